@@ -1,0 +1,44 @@
+cmake_minimum_required(VERSION 3.22)
+project(md-run VERSION 0.1.0 DESCRIPTION "Molecular dynamics of graphene" LANGUAGES C)
+
+option(MD_STATIC "Link HDF5 and libconfig statically, for machines without them" OFF)
+option(MD_SANITIZE "Build the host code with ASan and UBSan" OFF)
+option(MD_WERROR "Treat compiler warnings as errors" OFF)
+
+if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+set(CMAKE_C_STANDARD 11)
+set(CMAKE_C_STANDARD_REQUIRED ON)
+set(CMAKE_C_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+
+include(cmake/Dependencies.cmake)
+include(cmake/Cuda.cmake)
+
+# Contraction is off so that a formula rounds alike wherever it is inlined. The two -fno flags change
+# no result, and let loops with square roots and selections vectorise.
+add_library(md_flags INTERFACE)
+target_include_directories(md_flags INTERFACE src src/include)
+target_compile_definitions(md_flags INTERFACE
+  $<$<COMPILE_LANGUAGE:C>:_GNU_SOURCE MD_VERSION="${PROJECT_VERSION}">)
+target_compile_options(md_flags INTERFACE $<$<COMPILE_LANGUAGE:C>:
+  -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wstrict-prototypes -Wmissing-prototypes
+  -ffp-contract=off -fno-math-errno -fno-trapping-math $<$<BOOL:${MD_WERROR}>:-Werror>>)
+if(MD_SANITIZE)
+  set(sanitizers -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all)
+  target_compile_options(md_flags INTERFACE "$<$<COMPILE_LANGUAGE:C>:${sanitizers};-g>")
+  target_link_options(md_flags INTERFACE $<HOST_LINK:${sanitizers}>)
+endif()
+
+if(MD_CUDA)
+  add_subdirectory(kernels)
+endif()
+add_subdirectory(src)
+add_subdirectory(tools)
+
+include(CTest)
+if(BUILD_TESTING)
+  add_subdirectory(tests)
+endif()

@@ -1,0 +1,32 @@
+# Defines md::hdf5 and md::libconfig, and finds OpenMP and threads.
+find_package(Threads REQUIRED)
+find_package(OpenMP REQUIRED COMPONENTS C)
+
+# Finds a shared library, or its archive under MD_STATIC.
+function(md_find_library variable name)
+  if(MD_STATIC)
+    set(name lib${name}.a)
+  endif()
+  find_library(${variable} ${name} ${ARGN})
+endfunction()
+
+set(HDF5_USE_STATIC_LIBRARIES ${MD_STATIC})
+find_package(HDF5 1.10.7 REQUIRED COMPONENTS C)
+add_library(md::hdf5 INTERFACE IMPORTED)
+target_include_directories(md::hdf5 INTERFACE ${HDF5_C_INCLUDE_DIRS})
+if(MD_STATIC)
+  foreach(name sz aec z)
+    md_find_library(MD_${name}_LIBRARY ${name} REQUIRED)
+    list(APPEND filters ${MD_${name}_LIBRARY})
+  endforeach()
+  list(GET HDF5_C_LIBRARIES 0 archive)
+  target_link_libraries(md::hdf5 INTERFACE ${archive} ${filters} ${CMAKE_DL_LIBS})
+else()
+  target_link_libraries(md::hdf5 INTERFACE ${HDF5_C_LIBRARIES})
+endif()
+
+find_path(MD_LIBCONFIG_INCLUDE libconfig.h REQUIRED)
+md_find_library(MD_LIBCONFIG_LIBRARY config REQUIRED)
+add_library(md::libconfig INTERFACE IMPORTED)
+target_include_directories(md::libconfig INTERFACE ${MD_LIBCONFIG_INCLUDE})
+target_link_libraries(md::libconfig INTERFACE ${MD_LIBCONFIG_LIBRARY})

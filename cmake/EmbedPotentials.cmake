@@ -1,0 +1,13 @@
+# Writes a C file that holds the published parameter sets, from pairs of a name and a file.
+function(md_embed_potentials output)
+  set(source "#include \"io/tersoff_file.h\"\n\nconst md_builtin_potential md_builtin_potentials[] = {\n")
+  while(ARGN)
+    list(POP_FRONT ARGN name file)
+    set(path ${PROJECT_SOURCE_DIR}/data/potentials/${file})
+    set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${path})
+    file(READ ${path} bytes HEX)
+    string(REGEX REPLACE "(..)" "\\\\x\\1" text "${bytes}")
+    string(APPEND source "    {\"${name}\", \"${text}\"},\n")
+  endwhile()
+  file(GENERATE OUTPUT ${output} CONTENT "${source}    {0},\n};\n")
+endfunction()

@@ -1,0 +1,25 @@
+#include "mailbox.cuh"
+#include "tile.cuh"
+
+namespace MD_PRECISION {
+
+static void fill_table(void *table, const md_tersoff *potential) {
+    md_tersoff_table_fill(static_cast<md_tersoff_table *>(table), potential);
+}
+
+static const md_gpu_kernels KERNELS = {
+    sizeof(md_real), sizeof(letter), sizeof(md_tersoff_table), fill_table, shared_bytes,
+    load_positions, load_velocities, export_field, export_pairs,
+    sample, make_keys, reorder, fill_bins, build_tiles, set_leashes,
+    open, step, finish, many_steps, many_steps_blocks, parent,
+};
+
+} // namespace MD_PRECISION
+
+#if MD_DOUBLE
+const md_gpu_kernels *md_gpu_kernels_double(void) {
+#else
+const md_gpu_kernels *md_gpu_kernels_mixed(void) {
+#endif
+    return &MD_PRECISION::KERNELS;
+}

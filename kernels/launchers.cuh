@@ -1,0 +1,59 @@
+// The members of md_gpu_kernels. Every kernel file is compiled once for each precision, into a
+// namespace of its own.
+#pragma once
+
+#include "gpu.h"
+
+#if MD_DOUBLE
+#define MD_PRECISION md_double
+#else
+#define MD_PRECISION md_mixed
+#endif
+
+namespace MD_PRECISION {
+
+// transfer.cu
+cudaError_t load_positions(const md_gpu_system *system, const double *position,
+                           const uint8_t *species);
+cudaError_t load_velocities(const md_gpu_system *system, const double *velocity);
+cudaError_t export_field(const md_gpu_system *system, md_field field, size_t first, size_t count,
+                         double *out);
+cudaError_t export_pairs(const md_gpu_system *system, md_pair *pairs, unsigned *count);
+
+// arrange.cu
+cudaError_t sample(const md_gpu_system *system, double *samples);
+cudaError_t make_keys(const md_gpu_system *system, const md_bins *bins, md_gpu_sort_pass pass,
+                      const int *order, uint32_t *keys, int *values);
+cudaError_t reorder(const md_gpu_system *system, const md_bins *bins, const int *order,
+                    md_gpu_anchor *anchor, md_gpu_record *record);
+cudaError_t fill_bins(const md_gpu_system *system, const md_bins *bins);
+cudaError_t set_leashes(const md_gpu_system *system, const md_gpu_leashes *leashes);
+
+// build_tiles.cu
+cudaError_t build_tiles(const md_gpu_system *system, const md_bins *bins, double link_range,
+                        md_gpu_census *census);
+
+// flat.cu
+cudaError_t open(const md_gpu_system *system);
+cudaError_t step(const md_gpu_system *system);
+cudaError_t finish(const md_gpu_system *system);
+
+// resident.cu
+cudaError_t many_steps(const md_gpu_system *system, int steps);
+cudaError_t many_steps_blocks(const md_gpu_system *system, int *per_multiprocessor);
+
+// dynamic.cu
+cudaError_t parent(const md_gpu_system *system, bool move, bool finish);
+
+// For kernels with one thread to an atom.
+constexpr int BLOCK = 256;
+
+inline int blocks_for(int count) {
+    return (count + BLOCK - 1) / BLOCK;
+}
+
+__device__ inline int thread_atom() {
+    return blockIdx.x * BLOCK + threadIdx.x;
+}
+
+} // namespace MD_PRECISION

@@ -1,0 +1,59 @@
+// How resident blocks pass positions to each other. A letter is made of 16-byte parts, each one
+// atomic access and each tagged with its step, so data and flag cannot be seen apart and no fence
+// is needed.
+#pragma once
+
+#include "fixed.cuh"
+
+namespace MD_PRECISION {
+
+constexpr int LETTER_PARTS = sizeof(word) / 4;
+
+struct letter {
+    uint4 part[LETTER_PARTS]; // 32 bits of x, y and z, and the tag
+};
+
+__device__ inline void store_atomic(uint4 *address, uint4 value) {
+    asm volatile("{ .reg .b64 low, high; .reg .b128 whole;\n"
+                 "  mov.b64 low, {%1, %2}; mov.b64 high, {%3, %4}; mov.b128 whole, {low, high};\n"
+                 "  st.relaxed.gpu.global.b128 [%0], whole; }"
+                 :
+                 : "l"(address), "r"(value.x), "r"(value.y), "r"(value.z), "r"(value.w)
+                 : "memory");
+}
+
+__device__ inline uint4 load_atomic(const uint4 *address) {
+    uint4 value;
+    asm volatile("{ .reg .b64 low, high; .reg .b128 whole;\n"
+                 "  ld.relaxed.gpu.global.b128 whole, [%4];\n"
+                 "  mov.b128 {low, high}, whole; mov.b64 {%0, %1}, low; mov.b64 {%2, %3}, high; }"
+                 : "=r"(value.x), "=r"(value.y), "=r"(value.z), "=r"(value.w)
+                 : "l"(address)
+                 : "memory");
+    return value;
+}
+
+__device__ inline void send(letter *box, const word x[3], uint32_t tag) {
+    for (int p = 0; p < LETTER_PARTS; p++)
+        store_atomic(&box->part[p], make_uint4(uint32_t(x[0] >> 32 * p), uint32_t(x[1] >> 32 * p),
+                                               uint32_t(x[2] >> 32 * p), tag));
+}
+
+// Returns false if the letter has not come after `limit` looks.
+__device__ inline bool receive(const letter *box, word x[3], uint32_t tag, int limit) {
+    bool arrived;
+    do {
+        arrived = true;
+        x[0] = x[1] = x[2] = 0;
+        for (int p = 0; p < LETTER_PARTS; p++) {
+            uint4 part = load_atomic(&box->part[p]);
+            x[0] |= word(part.x) << 32 * p;
+            x[1] |= word(part.y) << 32 * p;
+            x[2] |= word(part.z) << 32 * p;
+            arrived &= part.w == tag;
+        }
+    } while (!arrived && --limit > 0);
+    return arrived;
+}
+
+} // namespace MD_PRECISION

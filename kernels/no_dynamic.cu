@@ -1,0 +1,11 @@
+// Takes the place of dynamic.cu in a program that must hold no device launch: compute-sanitizer's
+// racecheck, initcheck and synccheck refuse any that does.
+#include "launchers.cuh"
+
+namespace MD_PRECISION {
+
+cudaError_t parent(const md_gpu_system *, bool, bool) {
+    return cudaErrorNotSupported;
+}
+
+} // namespace MD_PRECISION

@@ -1,0 +1,96 @@
+// The flat kernel, many steps to a launch. Each atom stays in its thread's registers, and a tile
+// waits only for the letters of its own halo. This is safe because:
+//
+// - the launch is cooperative, so every block is resident;
+// - halos are mutual. A tile sends step s + 2 only after it has had step s + 1 from every tile that
+//   reads it, and they sent that after reading step s. So two letters for each atom are enough;
+// - a tag is never used twice, across launches too;
+// - `from` is never written. After an alarm, or a wait that times out, the host starts again from it.
+#include "mailbox.cuh"
+#include "stencil.cuh"
+
+namespace MD_PRECISION {
+
+struct exchange {
+    letter *mailbox;
+    uint32_t first_tag;
+    int steps, poll_limit;
+};
+
+// Needs a thread for each halo atom.
+template <bool Alloy>
+MD_STENCIL_KERNEL resident_kernel(const __grid_constant__ launch l, const exchange e) {
+    if (cancelled(l, l.step))
+        return;
+    tile t = open_tile(l);
+    site s = load_site(l);
+    int atom = first_atom(l.tiles) + threadIdx.x;
+    bool owner = threadIdx.x < t.own;
+    bool sender = owner && l.tiles.exported[atom];
+    owned me = {};
+    if (owner)
+        me = load_owned(l, atom);
+    if (Alloy && owner)
+        t.species[threadIdx.x] = me.anchor.species;
+
+    int halo_slot = t.own + first_halo_index();
+    md_gpu_halo halo = {-1, 0};
+    if (first_halo_index() < l.tiles.halo_count)
+        halo = halo_of_tile(l.tiles)[first_halo_index()];
+    if (Alloy && halo.atom >= 0)
+        t.species[halo_slot] = uint8_t(halo.code >> SPECIES_SHIFT);
+    word shift[3];
+    halo_shift(l, halo.code, shift);
+
+    for (int elapsed = 0; elapsed < e.steps; elapsed++) {
+        uint32_t tag = e.first_tag + elapsed;
+        letter *letters = e.mailbox + (tag & 1) * l.count;
+        delay_if_asked(l, l.step + elapsed);
+        if (sender)
+            send(&letters[atom], me.m.x, tag);
+        if (owner)
+            place_atom(t, threadIdx.x, me.m.x);
+
+        bool arrived = true;
+        if (halo.atom >= 0) {
+            word x[3];
+            arrived = receive(&letters[halo.atom], x, tag, e.poll_limit);
+            for (int c = 0; c < 3; c++)
+                x[c] += shift[c];
+            place_atom(t, halo_slot, x);
+        }
+
+        outcome out;
+        if (!stencil<Alloy>(l, t, s, me, elapsed, arrived, out)) {
+            raise_alarm(l, l.step, MD_GPU_TIMED_OUT);
+            return;
+        }
+        if (owner) {
+            kick(l, me.m, out.acceleration);
+            kick(l, me.m, out.acceleration);
+            drift(l, me.m, l.step + elapsed);
+        }
+    }
+    if (owner)
+        store_motion(l, atom, me.m);
+}
+
+static auto kernel_for(const md_gpu_system *system) {
+    return system->alloy ? resident_kernel<true> : resident_kernel<false>;
+}
+
+cudaError_t many_steps_blocks(const md_gpu_system *system, int *per_multiprocessor) {
+    return cudaOccupancyMaxActiveBlocksPerMultiprocessor(
+        per_multiprocessor, kernel_for(system), system->tiles.threads, shared_bytes(system));
+}
+
+cudaError_t many_steps(const md_gpu_system *system, int steps) {
+    launch l = launch_of(*system);
+    exchange e = {static_cast<letter *>(system->mailbox), system->tag, steps, system->poll_limit};
+    void *arguments[] = {&l, &e};
+    return cudaLaunchCooperativeKernel(kernel_for(system), system->tiles.count,
+                                       system->tiles.threads, arguments, shared_bytes(system),
+                                       system->stream);
+}
+
+} // namespace MD_PRECISION

@@ -1,0 +1,67 @@
+// The sum of md_totals over a grid, finished by whichever block arrives last. No block waits for
+// another. Terms are integers, so neither the order of arrival nor the tiling changes a bit.
+#pragma once
+
+#include "launch.cuh"
+#include "physics/totals.h"
+
+#include <cooperative_groups.h>
+#include <cooperative_groups/reduce.h>
+
+namespace MD_PRECISION {
+
+constexpr double SUM_UNITS = double(1LL << 36); // in one eV
+constexpr double LARGEST_TERM = 1 << 21;        // so that a warp's sum fits 64 bits
+
+// Every thread of the grid calls this once, with zeros if it has no atom.
+__device__ inline void sum_totals(const launch &l, const md_totals &part) {
+    namespace cg = cooperative_groups;
+    __shared__ long long by_warp[MD_GPU_MAX_SITES / 32][MD_TOTALS_LENGTH];
+    __shared__ bool last;
+    md_gpu_control *control = l.control;
+
+    double terms[MD_TOTALS_LENGTH];
+    memcpy(terms, &part, sizeof terms);
+    auto warp = cg::tiled_partition<32>(cg::this_thread_block());
+    bool sound = true;
+#pragma unroll
+    for (int k = 0; k < MD_TOTALS_LENGTH; k++) {
+        sound &= fabs(terms[k]) < LARGEST_TERM;
+        long long sum = cg::reduce(warp, llrint(terms[k] * SUM_UNITS), cg::plus<long long>());
+        if (warp.thread_rank() == 0)
+            by_warp[threadIdx.x / 32][k] = sum;
+    }
+    if (!sound)
+        raise_alarm(l, l.step, MD_GPU_BLEW_UP);
+    __syncthreads(); // every warp's sums are in by_warp
+
+    // Two 32-bit limbs, each added in 64 bits, leave room for any number of warps.
+    delay_if_asked(l, l.step + 3);
+    int k = threadIdx.x;
+    if (k < MD_TOTALS_LENGTH) {
+        long long high = 0, low = 0;
+        for (int w = 0; w < blockDim.x / 32; w++) {
+            high += by_warp[w][k] >> 32;
+            low += by_warp[w][k] & 0xffffffff;
+        }
+        atomicAdd(&control->limbs[k][0], static_cast<unsigned long long>(high));
+        atomicAdd(&control->limbs[k][1], static_cast<unsigned long long>(low));
+        __threadfence(); // the additions are visible before the block counts itself
+    }
+    __syncthreads(); // all of this block's additions are made and fenced
+
+    // atomicInc wraps to zero with the last block, ready for the next launch.
+    if (threadIdx.x == 0)
+        last = atomicInc(&control->arrived, gridDim.x - 1) == gridDim.x - 1;
+    __syncthreads(); // `last` is set
+
+    if (last && k < MD_TOTALS_LENGTH) {
+        __threadfence(); // the reads below come after the count
+        auto high = static_cast<long long>(atomicExch(&control->limbs[k][0], 0ULL));
+        auto low = static_cast<long long>(atomicExch(&control->limbs[k][1], 0ULL));
+        reinterpret_cast<double *>(&control->totals)[k] =
+            (double(high + (low >> 32)) * 4294967296.0 + double(low & 0xffffffff)) / SUM_UNITS;
+    }
+}
+
+} // namespace MD_PRECISION

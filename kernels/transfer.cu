@@ -1,0 +1,123 @@
+// Between the host's plain doubles in input order, and the device's words and reals in tile order.
+#include "base/units.h"
+#include "tile.cuh"
+
+namespace MD_PRECISION {
+
+static __global__ void load_positions_kernel(const md_gpu_system system, const double *position,
+                                             const uint8_t *species) {
+    int i = thread_atom();
+    if (i >= system.count)
+        return;
+    md_gpu_anchor anchor = {{}, species[i], 0};
+    md_gpu_record record = {i, {}, {}};
+    for (int c = 0; c < 3; c++) {
+        wide x = wide_of(position[size_t(c) * system.count + i]);
+        static_cast<word *>(system.state.position[c])[i] = word(x);
+        set_anchor(x, c, anchor, record);
+    }
+    system.anchor[i] = anchor;
+    system.record[i] = record;
+}
+
+static __global__ void load_velocities_kernel(const md_gpu_system system, const double *velocity) {
+    int i = thread_atom();
+    for (int c = 0; c < 3 && i < system.count; c++)
+        static_cast<md_real *>(system.state.velocity[c])[i] =
+            md_real(velocity[size_t(c) * system.count + system.record[i].id]);
+}
+
+static __device__ double field_value(const md_gpu_system &system, md_field field, int i, int k) {
+    const md_gpu_record &record = system.record[i];
+    switch (field) {
+    case MD_FIELD_POSITION:
+        return angstrom_of(wide_position(system, i, k) + wide_shift(system.cell, record.wraps, k));
+    case MD_FIELD_VELOCITY:
+        return static_cast<const md_real *>(system.state.velocity[k])[i];
+    case MD_FIELD_FORCE:
+        return double(static_cast<const md_real *>(system.acceleration[k])[i]) /
+               static_cast<const md_real *>(system.mobility)[i];
+    case MD_FIELD_ENERGY:
+        return static_cast<const md_real *>(system.energy)[record.id];
+    default:
+        return static_cast<const md_real *>(system.virial)[9 * size_t(record.id) + k];
+    }
+}
+
+static __global__ void export_field_kernel(const __grid_constant__ md_gpu_system system,
+                                           md_field field, int width, size_t first, size_t count,
+                                           double *out) {
+    int i = thread_atom();
+    for (int k = 0; k < width && i < system.count; k++) {
+        size_t place = size_t(system.record[i].id) * width + k;
+        if (place >= first && place < first + count)
+            out[place - first] = field_value(system, field, i, k);
+    }
+}
+
+static __device__ int id_in_slot(const launch &l, const tile &t, int slot) {
+    int atom = slot < t.own ? first_atom(l.tiles) + slot : halo_of_tile(l.tiles)[slot - t.own].atom;
+    return l.record[atom].id;
+}
+
+static __device__ void emit_pair(const launch &l, const tile &t, int from, int to, md_pair *pairs,
+                                 unsigned *count) {
+    unsigned place = atomicAdd(count, 1U);
+    if (!pairs)
+        return;
+    pairs[place].from = id_in_slot(l, t, from);
+    pairs[place].to = id_in_slot(l, t, to);
+    for (int c = 0; c < 3; c++)
+        pairs[place].d[c] =
+            double(signed_word(t.position[to][c] - t.position[from][c])) / WORDS_PER_ANGSTROM;
+}
+
+// Reads the tiles as the stencil does. With `pairs` null, only counts.
+static __global__ void export_pairs_kernel(const __grid_constant__ launch l, md_pair *pairs,
+                                           unsigned *count) {
+    tile t = open_tile(l);
+    int me = threadIdx.x;
+    load_halo<false>(l, t);
+    if (me < t.own) {
+        word x[3];
+        for (int c = 0; c < 3; c++)
+            x[c] = l.from.position[c][first_atom(l.tiles) + me];
+        place_atom(t, me, x);
+    }
+    __syncthreads(); // every position is placed
+
+    for (int k = 0; me < t.own && k < link_entry(l.tiles, me, -1); k++)
+        emit_pair(l, t, me, slot_of(link_entry(l.tiles, me, k)), pairs, count);
+    for (int k = me; k < t.watches; k += blockDim.x) {
+        uint32_t pair = watches_of_tile(l.tiles)[k];
+        emit_pair(l, t, pair >> 16, pair & 0xffff, pairs, count);
+        emit_pair(l, t, pair & 0xffff, pair >> 16, pairs, count);
+    }
+}
+
+cudaError_t load_positions(const md_gpu_system *system, const double *position,
+                           const uint8_t *species) {
+    load_positions_kernel<<<blocks_for(system->count), BLOCK, 0, system->stream>>>(*system, position, species);
+    return cudaGetLastError();
+}
+
+cudaError_t load_velocities(const md_gpu_system *system, const double *velocity) {
+    load_velocities_kernel<<<blocks_for(system->count), BLOCK, 0, system->stream>>>(*system, velocity);
+    return cudaGetLastError();
+}
+
+cudaError_t export_field(const md_gpu_system *system, md_field field, size_t first, size_t count,
+                         double *out) {
+    export_field_kernel<<<blocks_for(system->count), BLOCK, 0, system->stream>>>(
+        *system, field, md_field_widths[field], first, count, out);
+    return cudaGetLastError();
+}
+
+cudaError_t export_pairs(const md_gpu_system *system, md_pair *pairs, unsigned *count) {
+    const md_gpu_tiles &tiles = system->tiles;
+    export_pairs_kernel<<<tiles.count, tiles.threads, shared_bytes(system), system->stream>>>(
+        launch_of(*system), pairs, count);
+    return cudaGetLastError();
+}
+
+} // namespace MD_PRECISION

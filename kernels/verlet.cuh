@@ -1,0 +1,55 @@
+// Velocity Verlet for one atom. The two half kicks of consecutive steps are never merged into one,
+// so stopping between them changes no bit.
+#pragma once
+
+#include "launch.cuh"
+
+namespace MD_PRECISION {
+
+struct motion {
+    word x[3];
+    md_real v[3];
+};
+
+__device__ inline motion load_motion(const launch &l, int atom) {
+    motion m;
+    for (int c = 0; c < 3; c++) {
+        m.x[c] = l.from.position[c][atom];
+        m.v[c] = l.from.velocity[c][atom];
+    }
+    return m;
+}
+
+__device__ inline void store_motion(const launch &l, int atom, const motion &m) {
+    for (int c = 0; c < 3; c++) {
+        l.to.position[c][atom] = m.x[c];
+        l.to.velocity[c][atom] = m.v[c];
+    }
+}
+
+__device__ inline void kick(const launch &l, motion &m, const md_real acceleration[3]) {
+    for (int c = 0; c < 3; c++)
+        m.v[c] = md_fma(acceleration[c], l.half_step, m.v[c]);
+}
+
+// Moves the atom from `step` to the next.
+__device__ inline void drift(const launch &l, motion &m, uint32_t step) {
+    if (!(md_real_dot(m.v, m.v) <= l.runaway_speed2))
+        raise_alarm(l, step + 1, MD_GPU_BLEW_UP);
+    for (int c = 0; c < 3; c++)
+        m.x[c] += rounded(m.v[c] * l.words_per_speed);
+}
+
+// The unfused update, from the acceleration buffer.
+__device__ inline void kick_and_drift(const launch &l, int atom, int kicks) {
+    motion m = load_motion(l, atom);
+    md_real acceleration[3];
+    for (int c = 0; c < 3; c++)
+        acceleration[c] = l.acceleration[c][atom];
+    for (int k = 0; k < kicks; k++)
+        kick(l, m, acceleration);
+    drift(l, m, l.step);
+    store_motion(l, atom, m);
+}
+
+} // namespace MD_PRECISION

@@ -1,0 +1,57 @@
+include(${PROJECT_SOURCE_DIR}/cmake/EmbedPotentials.cmake)
+md_embed_potentials(${CMAKE_CURRENT_BINARY_DIR}/builtin_potentials.c
+  lindsay-broido-2010 C_lindsay_broido_2010.tersoff
+  lindsay-broido-rescaled C_lindsay_broido_rescaled.tersoff
+  kinaci-2012 BNC_kinaci_2012.tersoff
+  erhart-albe-2005 SiC_erhart_albe_2005.tersoff
+  tersoff-1988 Si_tersoff_1988.tersoff)
+
+# All of the engine but the dynamic kernel.
+add_library(md_engine STATIC
+  base/error.c base/memory.c base/spelling.c
+  model/cell.c model/elements.c model/frame.c model/graphene.c model/settings.c model/system.c
+  model/tersoff.c model/thermo.c model/velocities.c
+  neighbors/bins.c neighbors/host_bins.c neighbors/list.c neighbors/overlap.c neighbors/rule.c
+  neighbors/shape.c
+  backend/backend.c backend/host_state.c
+  backend/reference/reference.c backend/reference/site.c
+  backend/cpu/cpu.c backend/cpu/dispatch.c
+  io/config.c io/config_keys.c io/config_override.c io/config_print.c io/config_read.c
+  io/config_scan.c io/h5md_writer.c io/hdf5_handle.c io/lines.c io/output_path.c io/tersoff_file.c
+  io/trajectory.c io/xyz.c io/xyz_structure.c ${CMAKE_CURRENT_BINARY_DIR}/builtin_potentials.c
+  sim/drift.c sim/recorder.c sim/setup.c sim/simulation.c sim/structure.c)
+target_link_libraries(md_engine PUBLIC md_flags m
+  PRIVATE md::hdf5 md::libconfig OpenMP::OpenMP_C Threads::Threads)
+
+# The cpu backend's arithmetic, once for each instruction set and precision.
+function(md_add_cpu_kernel simd)
+  foreach(precision mixed double)
+    set(name md_cpu_${simd}_${precision})
+    add_library(${name} OBJECT backend/cpu/sites.c)
+    target_compile_definitions(${name} PRIVATE
+      MD_CPU_KERNEL=${name} MD_DOUBLE=$<STREQUAL:${precision},double>)
+    target_compile_options(${name} PRIVATE ${ARGN})
+    target_link_libraries(${name} PRIVATE md_flags)
+    target_sources(md_engine PRIVATE $<TARGET_OBJECTS:${name}>)
+  endforeach()
+endfunction()
+
+md_add_cpu_kernel(portable)
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+  md_add_cpu_kernel(avx2 -mavx2 -mfma)
+  md_add_cpu_kernel(avx512 -mavx512f -mavx2 -mfma -mprefer-vector-width=512)
+endif()
+
+add_library(mdrun INTERFACE)
+target_link_libraries(mdrun INTERFACE md_engine)
+if(MD_CUDA)
+  target_sources(md_engine PRIVATE backend/cuda/advance.c backend/cuda/cuda.c backend/cuda/memory.c
+    backend/cuda/rebuild.c backend/cuda/tiling.c)
+  target_link_libraries(md_engine PUBLIC md_kernels)
+  target_link_libraries(mdrun INTERFACE md_kernels md_dynamic)
+else()
+  target_sources(md_engine PRIVATE backend/cuda/absent.c)
+endif()
+
+add_executable(md-run cli/main.c cli/progress.c)
+target_link_libraries(md-run PRIVATE mdrun)

@@ -1,0 +1,13 @@
+#include "backend/cuda/cuda.h"
+
+bool md_cuda_available(md_error *why) {
+    md_error_set(why, "the cuda backend needs a GPU, and this program was built without CUDA");
+    return false;
+}
+
+md_status md_cuda_create(const md_backend_input *input, md_backend **backend, md_error *error) {
+    (void)input;
+    (void)backend;
+    md_cuda_available(error);
+    return MD_BAD_INPUT;
+}

@@ -1,0 +1,210 @@
+/* Queues steps in batches, with one look at the device after each batch.
+ *
+ * A launch reads one state buffer and writes the other. If it finds that the lists no longer hold,
+ * it raises an alarm, what it wrote is ignored, and the launches behind it return at once. The host
+ * then goes on from the last good state to the step of the alarm, and rebuilds the lists there. */
+#include "backend/cuda/context.h"
+
+#include <inttypes.h>
+
+enum {
+    SHORTEST_BATCH = 16,
+    LONGEST_BATCH = 4096,
+    STEPS_PER_LAUNCH = 256, /* hides the launch, and is cheap to run again */
+
+    /* A build costs about as much as this many steps. If unlinked pairs close in sooner, more pairs
+     * are linked; after a long calm, fewer again. */
+    BUSY_LIFETIME = 100,
+    CALM_LIFETIME = 5000,
+};
+
+/* In angstrom. The narrowest leaves out graphene's second neighbours at room temperature. */
+static const double NARROWEST_MARGIN = 0.1, WIDEST_MARGIN = 0.8;
+
+static const int64_t NEVER = INT64_MAX;
+
+static int64_t min64(int64_t a, int64_t b) {
+    return a < b ? a : b;
+}
+
+static md_status clear_alarm(md_cuda *self, md_error *error) {
+    md_gpu_system *system = &self->system;
+    system->step = 0;
+    MD_CUDA_TRY(cudaMemsetAsync(&system->control->alarm, -1, sizeof(uint32_t), system->stream));
+    return MD_OK;
+}
+
+/* Tags start from 1 in an empty mailbox, and start again before they would wrap. */
+static md_status renew_tags(md_cuda *self, md_error *error) {
+    md_gpu_system *system = &self->system;
+    if (system->tag == 0 || system->tag > UINT32_MAX - LONGEST_BATCH) {
+        MD_CUDA_TRY(cudaMemsetAsync(system->mailbox, 0, self->buffers[MD_BUFFER_MAILBOX].bytes,
+                                    system->stream));
+        system->tag = 1;
+    }
+    return MD_OK;
+}
+
+static void stop_residing(md_cuda *self) {
+    self->may_reside = self->base.many_steps = false;
+}
+
+/* Queues up to `steps` steps on `ahead`, a copy of the system, and stops early if a cooperative
+ * launch is refused. */
+static md_status queue_resident(md_cuda *self, md_gpu_system *ahead, int steps, md_error *error) {
+    MD_TRY(renew_tags(self, error));
+    for (int done = 0; done < steps; done += STEPS_PER_LAUNCH) {
+        int length = (int)min64(steps - done, STEPS_PER_LAUNCH);
+        ahead->tag = self->system.tag;
+        self->system.tag += (uint32_t)length;
+        if (self->kernels->many_steps(ahead, length) != cudaSuccess) {
+            (void)cudaGetLastError(); /* a lasting error shows again at the next call */
+            stop_residing(self);
+            break;
+        }
+        md_gpu_system_pass(ahead, length);
+    }
+    return MD_OK;
+}
+
+static md_status queue_flat(md_cuda *self, md_gpu_system *ahead, int steps, md_error *error) {
+    for (int done = 0; done < steps; done++) {
+        MD_CUDA_TRY(self->kernels->step(ahead));
+        md_gpu_system_pass(ahead, 1);
+    }
+    return MD_OK;
+}
+
+/* The first parent only has the present accelerations computed. */
+static md_status queue_dynamic(md_cuda *self, md_gpu_system *ahead, int steps, bool finish,
+                               md_error *error) {
+    for (int k = 0; k <= steps; k++) {
+        MD_CUDA_TRY(self->kernels->parent(ahead, k > 0, finish && k == steps));
+        if (k > 0)
+            md_gpu_system_pass(ahead, 1);
+    }
+    return MD_OK;
+}
+
+typedef struct {
+    int steps;
+    bool finish; /* it ends by finishing the step that it reaches */
+    int launch_steps;
+} batch;
+
+/* Runs the batch, which may turn out shorter, and brings back the control block. */
+static md_status run_batch(md_cuda *self, batch *b, md_error *error) {
+    md_gpu_system ahead = self->system;
+    b->launch_steps = self->base.many_steps ? STEPS_PER_LAUNCH : 1;
+    if (self->engine.kernel == MD_KERNEL_DYNAMIC) {
+        MD_TRY(queue_dynamic(self, &ahead, b->steps, b->finish, error));
+    } else {
+        MD_TRY((self->base.many_steps ? queue_resident : queue_flat)(self, &ahead, b->steps, error));
+        int queued = (int)(ahead.step - self->system.step);
+        b->finish &= queued == b->steps;
+        b->steps = queued;
+        if (b->finish)
+            MD_CUDA_TRY(self->kernels->finish(&ahead));
+    }
+    return md_cuda_download(self, &self->host->control, self->system.control,
+                            offsetof(md_gpu_control, arrived), error);
+}
+
+/* Accepts the launches of a batch that ended within its first `good` steps. */
+static void commit(md_cuda *self, const batch *b, int good) {
+    for (int done = 0; done < b->steps; done += b->launch_steps) {
+        int length = (int)min64(b->steps - done, b->launch_steps);
+        if (done + length > good)
+            return;
+        md_gpu_system_pass(&self->system, length);
+        self->base.step += length;
+    }
+}
+
+/* Fails, or says at which step to rebuild. */
+static md_status answer_alarm(md_cuda *self, md_gpu_alarm reason, int64_t step,
+                              int64_t *rebuild_at, md_error *error) {
+    switch (reason) {
+    case MD_GPU_BLEW_UP:
+        return md_backend_blew_up(step, error);
+    case MD_GPU_CHILD_FAILED:
+        return MD_FAIL(error,
+                       "the child launch of the force kernel failed at step %" PRId64 ": %s. "
+                       "--kernel flat needs no device launch",
+                       step, cudaGetErrorString((cudaError_t)self->host->control.child_error));
+    case MD_GPU_TIMED_OUT:
+        stop_residing(self);
+        return MD_OK;
+    default:
+        if (step == self->built_at)
+            return MD_FAIL(error, "internal error: new lists fail their check at step %" PRId64,
+                           step);
+        if (reason == MD_GPU_PAIR_CLOSED && step - self->built_at < BUSY_LIFETIME)
+            self->link_margin =
+                fmin(2 * self->link_margin, fmin(WIDEST_MARGIN, self->system.rule.skin));
+        *rebuild_at = step;
+        return MD_OK;
+    }
+}
+
+static md_status narrow_links_if_calm(md_cuda *self, md_error *error) {
+    if (self->link_margin <= NARROWEST_MARGIN || self->base.step - self->built_at < CALM_LIFETIME)
+        return MD_OK;
+    self->link_margin /= 2;
+    return md_cuda_rebuild(self, true, error);
+}
+
+/* From a state whose forces are still to be computed, to the finished step `target`. */
+static md_status run_until(md_cuda *self, int64_t target, md_error *error) {
+    md_backend *base = &self->base;
+    int64_t rebuild_at = NEVER;
+    for (;;) {
+        if (base->step == rebuild_at) {
+            MD_TRY(md_cuda_rebuild(self, false, error));
+            rebuild_at = NEVER;
+        }
+        MD_TRY(narrow_links_if_calm(self, error));
+
+        /* Lists that have lasted long are likely to last on. */
+        int64_t hope = min64(SHORTEST_BATCH + base->step - self->built_at, LONGEST_BATCH);
+        int64_t start = base->step, end = min64(min64(target, rebuild_at), start + hope);
+        int64_t first = self->system.step;
+        batch b = {.steps = (int)(end - start), .finish = end == target && end != rebuild_at};
+        MD_TRY(run_batch(self, &b, error));
+
+        uint32_t alarm = self->host->control.alarm;
+        int64_t good = (int64_t)(alarm / MD_GPU_ALARM_KINDS) - first;
+        commit(self, &b, (int)min64(good, b.steps));
+        MD_TRY(clear_alarm(self, error));
+        if (alarm != MD_GPU_NO_ALARM) {
+            MD_TRY(answer_alarm(self, (md_gpu_alarm)(alarm % MD_GPU_ALARM_KINDS), start + good,
+                                &rebuild_at, error));
+        } else if (b.finish) {
+            md_gpu_system_pass(&self->system, 0);
+            base->totals = self->host->control.totals;
+            return MD_OK;
+        }
+    }
+}
+
+md_status md_cuda_start(md_cuda *self, md_error *error) {
+    self->link_margin = NARROWEST_MARGIN;
+    MD_TRY(md_cuda_rebuild(self, true, error));
+    MD_TRY(clear_alarm(self, error));
+    return run_until(self, 0, error); /* with no timestep yet, the kick does nothing */
+}
+
+md_status md_cuda_advance(md_backend *backend, double timestep, int64_t steps, md_error *error) {
+    md_cuda *self = (md_cuda *)backend;
+    md_gpu_system *system = &self->system;
+    int64_t target = backend->step + steps;
+    MD_CUDA_TRY(cudaSetDevice(self->engine.device));
+    system->timestep = timestep;
+    for (int c = 0; c < 3; c++)
+        system->drift_velocity[c] = backend->totals.momentum[c] / self->total_mass;
+
+    MD_CUDA_TRY(self->kernels->open(system));
+    md_gpu_system_pass(system, 1);
+    backend->step++;
+    return run_until(self, target, error);
+}

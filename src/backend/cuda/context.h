@@ -1,0 +1,85 @@
+/* What the files of the cuda backend share. */
+#ifndef MD_BACKEND_CUDA_CONTEXT_H
+#define MD_BACKEND_CUDA_CONTEXT_H
+
+#include "backend/backend.h"
+#include "gpu.h"
+
+/* Returns from the calling function, which has an `error`, unless a CUDA call succeeds. */
+#define MD_CUDA_TRY(call) MD_TRY(md_cuda_status((call), #call, error))
+
+/* Every device allocation. All are made once, except that the tile tables grow on overflow. */
+typedef enum {
+    MD_BUFFER_STATES,
+    MD_BUFFER_ACCELERATION,
+    MD_BUFFER_MOBILITY,
+    MD_BUFFER_MASS,
+    MD_BUFFER_ANCHORS,
+    MD_BUFFER_RECORDS,
+    MD_BUFFER_ENERGY,
+    MD_BUFFER_VIRIAL,
+    MD_BUFFER_TABLE,
+    MD_BUFFER_EXCHANGE,
+    MD_BUFFER_SORT,
+    MD_BUFFER_SORT_WORKSPACE,
+    MD_BUFFER_BUCKETS,
+    MD_BUFFER_MAILBOX,
+    MD_BUFFER_EXPORTED,
+    MD_BUFFER_TILES,
+    MD_BUFFER_LINKS,
+    MD_BUFFER_HALOS,
+    MD_BUFFER_WATCHES,
+    MD_BUFFER_PAIRS,
+    MD_BUFFER_COUNT
+} md_buffer_id;
+
+typedef struct {
+    void *data;
+    size_t bytes;
+} md_buffer;
+
+/* The small things that cross to the host. There is one on the device, and a pinned copy. */
+typedef struct {
+    md_gpu_control control;
+    md_gpu_census census;
+    double samples[3 * MD_SHAPE_SAMPLES];
+} md_cuda_exchange;
+
+typedef struct {
+    md_backend base;
+    md_engine_settings engine;
+    const md_gpu_kernels *kernels;
+    md_gpu_system system;
+    int multiprocessors;
+    double total_mass;
+    bool may_reside; /* cooperative launches are possible, wanted, and have not failed */
+
+    md_buffer buffers[MD_BUFFER_COUNT];
+    md_cuda_exchange *device, *host;
+    void *host_table;
+    md_gpu_anchor *spare_anchor;
+    md_gpu_record *spare_record; /* between sorts, scratch for 3 doubles and an int an atom */
+    uint32_t *keys[2];
+    int *values[2];
+
+    double link_margin; /* pairs this far beyond the cutoff are linked */
+    int64_t built_at;   /* the step of the last list build */
+} md_cuda;
+
+/* memory.c */
+md_status md_cuda_status(cudaError_t status, const char *call, md_error *error);
+md_status md_cuda_allocate(md_cuda *self, const md_backend_input *input, md_error *error);
+md_status md_cuda_reserve(md_cuda *self, md_buffer_id id, size_t bytes, md_error *error);
+md_status md_cuda_upload(md_cuda *self, void *to, const void *from, size_t bytes, md_error *error);
+md_status md_cuda_download(md_cuda *self, void *to, const void *from, size_t bytes,
+                           md_error *error); /* waits for it */
+void md_cuda_release(md_cuda *self);
+
+/* rebuild.c. `replan` chooses the tile size afresh. */
+md_status md_cuda_rebuild(md_cuda *self, bool replan, md_error *error);
+
+/* advance.c */
+md_status md_cuda_start(md_cuda *self, md_error *error);
+md_status md_cuda_advance(md_backend *backend, double timestep, int64_t steps, md_error *error);
+
+#endif

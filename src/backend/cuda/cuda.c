@@ -1,0 +1,170 @@
+/* The life of the cuda backend, and what goes in and out of it. */
+#include "backend/cuda/cuda.h"
+
+#include "backend/cuda/context.h"
+#include "backend/cuda/tiling.h"
+#include "base/memory.h"
+
+#include <stdio.h>
+
+bool md_cuda_available(md_error *why) {
+    int count = 0;
+    cudaError_t status = cudaGetDeviceCount(&count);
+    if (status == cudaSuccess && count > 0)
+        return true;
+    (void)cudaGetLastError();
+    md_error_set(why, "the cuda backend needs a GPU, and found none: %s",
+                 status == cudaErrorInsufficientDriver ? "the NVIDIA driver is missing or too old"
+                                                       : cudaGetErrorString(status));
+    return false;
+}
+
+static md_status fetch(md_backend *backend, md_frame *frame, md_error *error) {
+    md_cuda *self = (md_cuda *)backend;
+    double *scratch = (void *)self->spare_record;
+    size_t room = 3 * (size_t)frame->count;
+    MD_CUDA_TRY(cudaSetDevice(self->engine.device));
+    for (int f = 0; f < MD_FIELD_COUNT; f++) {
+        size_t length = frame->field[f] ? md_frame_length(frame, f) : 0;
+        for (size_t first = 0; first < length; first += room) {
+            size_t count = length - first < room ? length - first : room;
+            MD_CUDA_TRY(
+                self->kernels->export_field(&self->system, (md_field)f, first, count, scratch));
+            MD_TRY(md_cuda_download(self, frame->field[f] + first, scratch, count * sizeof(double),
+                                    error));
+        }
+    }
+    return MD_OK;
+}
+
+static md_status pin(md_backend *backend, const md_frame *frame, md_error *error) {
+    (void)backend;
+    for (int f = 0; f < MD_FIELD_COUNT; f++)
+        if (frame->field[f])
+            MD_CUDA_TRY(cudaHostRegister(frame->field[f], md_frame_length(frame, f) * sizeof(double),
+                                         cudaHostRegisterDefault));
+    return MD_OK;
+}
+
+static void unpin(md_backend *backend, const md_frame *frame) {
+    (void)backend;
+    for (int f = 0; f < MD_FIELD_COUNT; f++)
+        if (frame->field[f] && cudaHostUnregister(frame->field[f]) != cudaSuccess)
+            (void)cudaGetLastError(); /* pin had failed before this field */
+}
+
+static md_status export_pairs(md_cuda *self, md_pair *pairs, unsigned *count, md_error *error) {
+    unsigned *counter = self->keys[0];
+    MD_CUDA_TRY(cudaMemsetAsync(counter, 0, sizeof *counter, self->system.stream));
+    MD_CUDA_TRY(self->kernels->export_pairs(&self->system, pairs, counter));
+    return md_cuda_download(self, count, counter, sizeof *count, error);
+}
+
+static md_status list_pairs(md_backend *backend, md_pairs *pairs, md_error *error) {
+    md_cuda *self = (md_cuda *)backend;
+    unsigned count = 0;
+    MD_TRY(export_pairs(self, NULL, &count, error));
+    *pairs = (md_pairs){.rule = self->system.rule, .count = count};
+    MD_TRY(MD_ALLOCATE(pairs->pair, count, error));
+    MD_TRY(md_cuda_reserve(self, MD_BUFFER_PAIRS, (count + 1) * sizeof(md_pair), error));
+    md_pair *on_device = self->buffers[MD_BUFFER_PAIRS].data;
+    MD_TRY(export_pairs(self, on_device, &count, error));
+    return md_cuda_download(self, pairs->pair, on_device, count * sizeof(md_pair), error);
+}
+
+static void destroy(md_backend *backend) {
+    md_cuda *self = (md_cuda *)backend;
+    md_cuda_release(self);
+    if (self->system.stream)
+        (void)cudaStreamDestroy(self->system.stream);
+    free(self->host_table);
+    free(self);
+}
+
+static const md_backend_ops OPS = {.advance = md_cuda_advance,
+                                   .fetch = fetch,
+                                   .list_pairs = list_pairs,
+                                   .destroy = destroy,
+                                   .pin = pin,
+                                   .unpin = unpin};
+
+static md_status open_device(md_cuda *self, md_error *error) {
+    const md_engine_settings *engine = &self->engine;
+    int count = 0;
+    MD_CUDA_TRY(cudaGetDeviceCount(&count));
+    if (engine->device >= count)
+        return MD_REFUSE(error, "there is no CUDA device %d: the devices are 0 to %d",
+                         engine->device, count - 1);
+    struct cudaDeviceProp device;
+    MD_CUDA_TRY(cudaSetDevice(engine->device));
+    MD_CUDA_TRY(cudaGetDeviceProperties(&device, engine->device));
+    MD_CUDA_TRY(cudaStreamCreateWithFlags(&self->system.stream, cudaStreamNonBlocking));
+    snprintf(self->base.hardware, sizeof self->base.hardware, "%s", device.name);
+    self->multiprocessors = device.multiProcessorCount;
+
+    /* A thread of the stencil holds 64 reals in registers. */
+    size_t threads = (size_t)device.regsPerMultiprocessor / (16 * self->kernels->real_bytes);
+    int blocks = self->multiprocessors * (int)(threads / MD_GPU_MAX_SITES);
+    self->may_reside = engine->kernel == MD_KERNEL_FLAT && engine->diagnostics.many_steps &&
+                       device.cooperativeLaunch &&
+                       self->system.count <= blocks * md_tiling_own(MD_GPU_MAX_SITES);
+    return MD_OK;
+}
+
+static md_status upload_vectors(md_cuda *self, double *const arrays[3], md_error *error) {
+    size_t count = (size_t)self->system.count;
+    double *scratch = (void *)self->spare_record;
+    for (size_t c = 0; c < 3; c++)
+        MD_TRY(md_cuda_upload(self, scratch + c * count, arrays[c], count * sizeof(double), error));
+    return MD_OK;
+}
+
+static md_status load(md_cuda *self, const md_backend_input *input, md_error *error) {
+    const md_gpu_kernels *kernels = self->kernels;
+    const md_system *atoms = input->system;
+    md_gpu_system *system = &self->system;
+    size_t count = (size_t)atoms->count;
+
+    char *table = NULL;
+    MD_TRY(MD_ALLOCATE(table, kernels->table_bytes, error));
+    system->host_table = self->host_table = table;
+    kernels->fill_table(table, input->potential);
+    MD_TRY(md_cuda_upload(self, system->table, table, kernels->table_bytes, error));
+    MD_TRY(md_cuda_upload(self, system->mass, atoms->mass, count * sizeof(double), error));
+
+    const double *scratch = (void *)self->spare_record;
+    uint8_t *species = (uint8_t *)self->keys[0];
+    MD_TRY(md_cuda_upload(self, species, atoms->species, count, error));
+    MD_TRY(upload_vectors(self, atoms->position, error));
+    MD_CUDA_TRY(kernels->load_positions(system, scratch, species));
+    MD_TRY(upload_vectors(self, atoms->velocity, error));
+    MD_CUDA_TRY(kernels->load_velocities(system, scratch));
+    return MD_OK;
+}
+
+md_status md_cuda_create(const md_backend_input *input, md_backend **backend, md_error *error) {
+    if (!md_cuda_available(error))
+        return MD_BAD_INPUT;
+    md_cuda *self = NULL;
+    MD_TRY(MD_ALLOCATE(self, 1, error));
+    const md_engine_settings *engine = &input->engine;
+    self->base = (md_backend){.ops = &OPS, .kind = MD_BACKEND_CUDA, .precision = engine->precision};
+    *backend = &self->base;
+    self->engine = *engine;
+    self->kernels =
+        engine->precision == MD_PRECISION_MIXED ? md_gpu_kernels_mixed() : md_gpu_kernels_double();
+    self->total_mass = md_system_total_mass(input->system);
+    self->system = (md_gpu_system){
+        .count = input->system->count,
+        .cell = input->system->cell,
+        .rule = md_list_rule_isotropic(input->potential->cutoff, MD_SKIN),
+        .alloy = input->system->elements.count > 1,
+        .delay_warps = engine->diagnostics.delay_warps,
+        .fail_child_launch = engine->diagnostics.fail_child_launch,
+        .poll_limit = (int)engine->diagnostics.poll_limit,
+    };
+    MD_TRY(open_device(self, error));
+    MD_TRY(md_cuda_allocate(self, input, error));
+    MD_TRY(load(self, input, error));
+    return md_cuda_start(self, error);
+}

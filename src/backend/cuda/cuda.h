@@ -1,0 +1,12 @@
+/* The GPU backend. absent.c stands in for it in a build without CUDA. */
+#ifndef MD_BACKEND_CUDA_CUDA_H
+#define MD_BACKEND_CUDA_CUDA_H
+
+#include "backend/backend.h"
+
+/* Whether there is a GPU to run on. If not, `why` says so. */
+bool md_cuda_available(md_error *why);
+
+md_status md_cuda_create(const md_backend_input *input, md_backend **backend, md_error *error);
+
+#endif

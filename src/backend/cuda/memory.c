@@ -1,0 +1,117 @@
+#include "backend/cuda/context.h"
+
+#include <string.h>
+
+md_status md_cuda_status(cudaError_t status, const char *call, md_error *error) {
+    if (status == cudaSuccess)
+        return MD_OK;
+    (void)cudaGetLastError(); /* so that a later launch is not blamed */
+    return MD_FAIL(error, "CUDA failed in %.*s: %s", (int)strcspn(call, "("), call,
+                   cudaGetErrorString(status));
+}
+
+md_status md_cuda_reserve(md_cuda *self, md_buffer_id id, size_t bytes, md_error *error) {
+    md_buffer *buffer = &self->buffers[id];
+    if (bytes <= buffer->bytes)
+        return MD_OK;
+    if (buffer->data)
+        bytes += bytes / 8; /* what has grown once may grow again */
+    MD_CUDA_TRY(cudaFree(buffer->data));
+    self->base.device_bytes -= buffer->bytes;
+    *buffer = (md_buffer){0};
+    if (md_cuda_status(cudaMalloc(&buffer->data, bytes), "cudaMalloc", error) != MD_OK) {
+        md_error_prefix(error, "%d atoms hold %.2f GB of device memory and need %.2f GB more",
+                        self->system.count, 1e-9 * (double)self->base.device_bytes,
+                        1e-9 * (double)bytes);
+        return MD_FAILED;
+    }
+    buffer->bytes = bytes;
+    self->base.device_bytes += bytes;
+    self->base.device_allocations++;
+    return MD_OK;
+}
+
+md_status md_cuda_upload(md_cuda *self, void *to, const void *from, size_t bytes, md_error *error) {
+    MD_CUDA_TRY(cudaMemcpyAsync(to, from, bytes, cudaMemcpyHostToDevice, self->system.stream));
+    return MD_OK;
+}
+
+md_status md_cuda_download(md_cuda *self, void *to, const void *from, size_t bytes,
+                           md_error *error) {
+    MD_CUDA_TRY(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDeviceToHost, self->system.stream));
+    MD_CUDA_TRY(cudaStreamSynchronize(self->system.stream));
+    return MD_OK;
+}
+
+/* Arrays that share a buffer start on cache lines. */
+static size_t padded(int count) {
+    return ((size_t)count + 31) / 32 * 32;
+}
+
+/* Array k of a buffer that is divided into `parts`. */
+static void *part_of(const md_cuda *self, md_buffer_id id, size_t k, size_t parts) {
+    return (char *)self->buffers[id].data + k * (self->buffers[id].bytes / parts);
+}
+
+static void assign_buffers(md_cuda *self) {
+    md_gpu_system *system = &self->system;
+    for (size_t c = 0; c < 3; c++) {
+        system->state.position[c] = part_of(self, MD_BUFFER_STATES, c, 12);
+        system->state.velocity[c] = part_of(self, MD_BUFFER_STATES, 3 + c, 12);
+        system->next.position[c] = part_of(self, MD_BUFFER_STATES, 6 + c, 12);
+        system->next.velocity[c] = part_of(self, MD_BUFFER_STATES, 9 + c, 12);
+        system->acceleration[c] = part_of(self, MD_BUFFER_ACCELERATION, c, 3);
+    }
+    system->anchor = part_of(self, MD_BUFFER_ANCHORS, 0, 2);
+    self->spare_anchor = part_of(self, MD_BUFFER_ANCHORS, 1, 2);
+    system->record = part_of(self, MD_BUFFER_RECORDS, 0, 2);
+    self->spare_record = part_of(self, MD_BUFFER_RECORDS, 1, 2);
+    for (size_t half = 0; half < 2; half++) {
+        self->keys[half] = part_of(self, MD_BUFFER_SORT, half, 4);
+        self->values[half] = part_of(self, MD_BUFFER_SORT, 2 + half, 4);
+    }
+    system->mobility = self->buffers[MD_BUFFER_MOBILITY].data;
+    system->mass = self->buffers[MD_BUFFER_MASS].data;
+    system->energy = self->buffers[MD_BUFFER_ENERGY].data;
+    system->virial = self->buffers[MD_BUFFER_VIRIAL].data;
+    system->table = self->buffers[MD_BUFFER_TABLE].data;
+    system->mailbox = self->buffers[MD_BUFFER_MAILBOX].data;
+    system->tiles.exported = self->buffers[MD_BUFFER_EXPORTED].data;
+    self->device = self->buffers[MD_BUFFER_EXCHANGE].data;
+    system->control = &self->device->control;
+}
+
+md_status md_cuda_allocate(md_cuda *self, const md_backend_input *input, md_error *error) {
+    int count = self->system.count;
+    size_t atoms = padded(count), reals = atoms * self->kernels->real_bytes;
+    size_t bytes[MD_BUFFER_COUNT] = {
+        [MD_BUFFER_STATES] = 12 * reals,
+        [MD_BUFFER_ACCELERATION] = 3 * reals,
+        [MD_BUFFER_MOBILITY] = reals,
+        [MD_BUFFER_MASS] = atoms * sizeof(double),
+        [MD_BUFFER_ANCHORS] = 2 * atoms * sizeof(md_gpu_anchor),
+        [MD_BUFFER_RECORDS] = 2 * atoms * sizeof(md_gpu_record),
+        [MD_BUFFER_ENERGY] = input->fields & MD_FIELD_BIT(MD_FIELD_ENERGY) ? reals : 0,
+        [MD_BUFFER_VIRIAL] = input->fields & MD_FIELD_BIT(MD_FIELD_VIRIAL) ? 9 * reals : 0,
+        [MD_BUFFER_TABLE] = self->kernels->table_bytes,
+        [MD_BUFFER_EXCHANGE] = sizeof(md_cuda_exchange),
+        [MD_BUFFER_SORT] = 4 * atoms * sizeof(int),
+        [MD_BUFFER_BUCKETS] = md_bins_bucket_count(count) * sizeof(int),
+        [MD_BUFFER_MAILBOX] = self->may_reside ? 2 * atoms * self->kernels->letter_bytes : 0,
+        [MD_BUFFER_EXPORTED] = self->may_reside ? atoms : 0,
+    };
+    MD_CUDA_TRY(md_gpu_sort(self->keys, self->values, count, 32, NULL,
+                            &bytes[MD_BUFFER_SORT_WORKSPACE], self->system.stream));
+    for (int id = 0; id < MD_BUFFER_COUNT; id++)
+        MD_TRY(md_cuda_reserve(self, (md_buffer_id)id, bytes[id], error));
+    assign_buffers(self);
+    MD_CUDA_TRY(cudaMemsetAsync(self->device, 0, sizeof *self->device, self->system.stream));
+    MD_CUDA_TRY(cudaMallocHost((void **)&self->host, sizeof *self->host));
+    return MD_OK;
+}
+
+void md_cuda_release(md_cuda *self) {
+    for (int id = 0; id < MD_BUFFER_COUNT; id++)
+        (void)cudaFree(self->buffers[id].data);
+    (void)cudaFreeHost(self->host);
+}

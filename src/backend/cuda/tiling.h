@@ -1,0 +1,17 @@
+/* How to cut a shape into compact tiles of equal atom counts: sort along the longest axis and cut
+ * into slabs, then sort each slab along the next axis, and so on. */
+#ifndef MD_BACKEND_CUDA_TILING_H
+#define MD_BACKEND_CUDA_TILING_H
+
+#include "gpu.h"
+
+/* The sites of a sheet's tile that owns this many atoms, and the inverse. */
+int md_tiling_sites(int own);
+int md_tiling_own(int sites);
+
+/* Fills in up to three passes, and returns how many. */
+int md_tiling_passes(const md_shape *shape, int tiles, md_gpu_sort_pass passes[3]);
+
+int md_tiling_key_bits(const md_gpu_sort_pass *pass);
+
+#endif

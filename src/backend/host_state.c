@@ -1,0 +1,51 @@
+#include "backend/host_state.h"
+
+#include "base/memory.h"
+#include "base/units.h"
+
+#include <string.h>
+
+md_status md_host_state_create(md_host_state *state, const md_system *system, md_error *error) {
+    MD_TRY(md_system_copy(&state->system, system, error));
+    for (int c = 0; c < 3; c++)
+        MD_TRY(MD_ALLOCATE(state->acceleration[c], system->count, error));
+    MD_TRY(MD_ALLOCATE(state->energy, system->count, error));
+    return MD_ALLOCATE(state->virial, system->count, error);
+}
+
+void md_host_state_destroy(md_host_state *state) {
+    md_system_destroy(&state->system);
+    md_list_destroy(&state->list);
+    for (int c = 0; c < 3; c++)
+        free(state->acceleration[c]);
+    free(state->energy);
+    free(state->virial);
+}
+
+md_status md_host_state_fetch(md_backend *backend, md_frame *frame, md_error *error) {
+    (void)error;
+    const md_host_state *state = (const md_host_state *)backend;
+    const md_system *system = &state->system;
+    size_t count = (size_t)system->count;
+    double *const *field = frame->field;
+    for (size_t i = 0; i < count; i++)
+        for (size_t c = 0; c < 3; c++) {
+            if (field[MD_FIELD_POSITION])
+                field[MD_FIELD_POSITION][3 * i + c] = system->position[c][i];
+            if (field[MD_FIELD_VELOCITY])
+                field[MD_FIELD_VELOCITY][3 * i + c] = system->velocity[c][i];
+            if (field[MD_FIELD_FORCE])
+                field[MD_FIELD_FORCE][3 * i + c] =
+                    state->acceleration[c][i] * system->mass[i] / MD_ACCELERATION_UNIT;
+        }
+    if (field[MD_FIELD_ENERGY])
+        memcpy(field[MD_FIELD_ENERGY], state->energy, count * sizeof *state->energy);
+    if (field[MD_FIELD_VIRIAL])
+        memcpy(field[MD_FIELD_VIRIAL], state->virial, count * sizeof *state->virial);
+    return MD_OK;
+}
+
+md_status md_host_state_list_pairs(md_backend *backend, md_pairs *pairs, md_error *error) {
+    const md_host_state *state = (const md_host_state *)backend;
+    return md_list_pairs(&state->list, &state->system, pairs, error);
+}

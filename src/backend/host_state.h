@@ -1,0 +1,24 @@
+/* The buffers of a backend that runs on the host, and the operations that only copy them. */
+#ifndef MD_BACKEND_HOST_STATE_H
+#define MD_BACKEND_HOST_STATE_H
+
+#include "backend/backend.h"
+#include "neighbors/list.h"
+
+typedef struct {
+    md_backend base;
+    md_system system;
+    md_list list;
+    double *acceleration[3];
+    double *energy;
+    double (*virial)[3][3];
+} md_host_state;
+
+/* Leaves `base` and `list` to the caller. */
+md_status md_host_state_create(md_host_state *state, const md_system *system, md_error *error);
+void md_host_state_destroy(md_host_state *state);
+
+md_status md_host_state_fetch(md_backend *backend, md_frame *frame, md_error *error);
+md_status md_host_state_list_pairs(md_backend *backend, md_pairs *pairs, md_error *error);
+
+#endif

@@ -1,0 +1,153 @@
+#include "backend/reference/reference.h"
+
+#include "backend/host_state.h"
+#include "backend/reference/site.h"
+#include "base/memory.h"
+#include "base/units.h"
+
+#include <string.h>
+
+typedef struct {
+    md_host_state state;
+    const md_tersoff *potential;
+    md_reference_bond *bonds; /* of the atom in hand */
+    size_t bond_capacity;
+} reference;
+
+static md_status refresh_list(md_host_state *state, md_error *error) {
+    const double no_drift[3] = {0};
+    for (int i = 0; i < state->system.count; i++)
+        if (md_list_outrun(&state->list, &state->system, i, no_drift))
+            return md_list_build(&state->list, &state->system, error);
+    return MD_OK;
+}
+
+static md_status find_bonds(reference *self, int i, int *count, md_error *error) {
+    const md_list *list = &self->state.list;
+    const md_system *system = &self->state.system;
+    MD_TRY(MD_RESERVE(self->bonds, self->bond_capacity, list->first[i + 1] - list->first[i], error));
+    *count = 0;
+    for (size_t entry = list->first[i]; entry < list->first[i + 1]; entry++) {
+        int j = list->neighbors[entry].atom;
+        md_reference_bond bond = {.atom = j, .species = system->species[j]};
+        md_neighbor_vector(system, i, &list->neighbors[entry], bond.d);
+        bond.r = md_norm(bond.d);
+        if (bond.r < self->potential->cutoff)
+            self->bonds[(*count)++] = bond;
+    }
+    return MD_OK;
+}
+
+/* U_i depends on r_ij = r_j - r_i, so its gradient pulls i forward and j back. */
+static void apply_bond(md_host_state *state, int i, const md_reference_bond *bond) {
+    int j = bond->atom;
+    for (int a = 0; a < 3; a++) {
+        double force = bond->gradient[a] * MD_ACCELERATION_UNIT;
+        state->acceleration[a][i] += force / state->system.mass[i];
+        state->acceleration[a][j] -= force / state->system.mass[j];
+        for (int b = 0; b < 3; b++)
+            state->virial[j][a][b] -= bond->d[a] * bond->gradient[b];
+    }
+}
+
+static md_status compute_forces(reference *self, md_error *error) {
+    md_host_state *state = &self->state;
+    size_t atoms = (size_t)state->system.count;
+    MD_TRY(refresh_list(state, error));
+    state->base.list_builds = state->list.builds;
+    for (int c = 0; c < 3; c++)
+        memset(state->acceleration[c], 0, atoms * sizeof(double));
+    memset(state->virial, 0, atoms * sizeof *state->virial);
+
+    for (int i = 0; i < state->system.count; i++) {
+        int count = 0;
+        MD_TRY(find_bonds(self, i, &count, error));
+        state->energy[i] =
+            md_reference_site(self->potential, state->system.species[i], self->bonds, count);
+        for (int k = 0; k < count; k++)
+            apply_bond(state, i, &self->bonds[k]);
+    }
+    return MD_OK;
+}
+
+static void sum_totals(md_host_state *state) {
+    md_totals totals = {0};
+    for (int i = 0; i < state->system.count; i++) {
+        double v[3], mass = state->system.mass[i];
+        md_gather(state->system.velocity, i, v);
+        totals.potential_energy += state->energy[i];
+        for (int a = 0; a < 3; a++) {
+            totals.momentum[a] += mass * v[a];
+            totals.heat_current[a] += md_dot(state->virial[i][a], v);
+            for (int b = 0; b < 3; b++) {
+                totals.kinetic[a][b] += mass * v[a] * v[b] / MD_ACCELERATION_UNIT;
+                totals.virial[a][b] += state->virial[i][a][b];
+            }
+        }
+    }
+    state->base.totals = totals;
+}
+
+static void kick(md_host_state *state, double time) {
+    for (int c = 0; c < 3; c++)
+        for (int i = 0; i < state->system.count; i++)
+            state->system.velocity[c][i] += state->acceleration[c][i] * time;
+}
+
+/* Returns false if an atom runs away. */
+static bool drift(md_system *system, double time) {
+    for (int i = 0; i < system->count; i++) {
+        double v[3];
+        md_gather(system->velocity, i, v);
+        if (!(md_norm(v) * fabs(time) <= MD_MAX_MOVE))
+            return false;
+        for (int c = 0; c < 3; c++)
+            system->position[c][i] += v[c] * time;
+    }
+    return true;
+}
+
+static md_status advance(md_backend *backend, double timestep, int64_t steps, md_error *error) {
+    reference *self = (reference *)backend;
+    for (int64_t step = 0; step < steps; step++) {
+        backend->step++;
+        kick(&self->state, timestep / 2);
+        if (!drift(&self->state.system, timestep))
+            return md_backend_blew_up(backend->step, error);
+        MD_TRY(compute_forces(self, error));
+        kick(&self->state, timestep / 2);
+    }
+    sum_totals(&self->state);
+    return MD_OK;
+}
+
+static void destroy(md_backend *backend) {
+    reference *self = (reference *)backend;
+    md_host_state_destroy(&self->state);
+    free(self->bonds);
+    free(self);
+}
+
+static const md_backend_ops OPS = {.advance = advance,
+                                   .fetch = md_host_state_fetch,
+                                   .list_pairs = md_host_state_list_pairs,
+                                   .destroy = destroy};
+
+md_status md_reference_create(const md_backend_input *input, md_backend **backend,
+                              md_error *error) {
+    reference *self = NULL;
+    MD_TRY(MD_ALLOCATE(self, 1, error));
+    md_host_state *state = &self->state;
+    state->base = (md_backend){.ops = &OPS,
+                               .kind = MD_BACKEND_REFERENCE,
+                               .precision = MD_PRECISION_DOUBLE,
+                               .hardware = "1 CPU thread"};
+    *backend = &state->base;
+    self->potential = input->potential;
+    MD_TRY(md_host_state_create(state, input->system, error));
+    md_list_rule rule = md_list_rule_isotropic(input->potential->cutoff, MD_SKIN);
+    MD_TRY(md_list_create(&state->list, &state->system, rule, false, 1, error));
+    MD_TRY(compute_forces(self, error));
+    sum_totals(state);
+    return MD_OK;
+}

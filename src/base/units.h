@@ -1,0 +1,18 @@
+/* Conversions between angstrom, fs, eV, amu, K and GPa, from CODATA 2018. */
+#ifndef MD_BASE_UNITS_H
+#define MD_BASE_UNITS_H
+
+#define MD_JOULE_PER_EV 1.602176634e-19
+#define MD_KG_PER_AMU 1.66053906660e-27
+
+/* eV per K */
+#define MD_BOLTZMANN (1.380649e-23 / MD_JOULE_PER_EV)
+
+/* 1 eV / (angstrom amu) in angstrom / fs^2. Its inverse is 1 amu angstrom^2 / fs^2 in eV. */
+#define MD_ACCELERATION_UNIT (MD_JOULE_PER_EV / MD_KG_PER_AMU * 1e-10)
+
+#define MD_GPA_PER_EV_PER_CUBIC_ANGSTROM (MD_JOULE_PER_EV * 1e21)
+#define MD_KJ_PER_MOL_PER_EV (MD_JOULE_PER_EV * 6.02214076e20)
+#define MD_FS_PER_NS 1e6
+
+#endif

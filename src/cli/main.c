@@ -1,0 +1,156 @@
+/* md-run: the command line of the library. */
+#include "base/clock.h"
+#include "cli/progress.h"
+
+#include <getopt.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+static const char USAGE[] =
+    "usage: md-run CONFIG [options]\n"
+    "\n"
+    "Runs the molecular dynamics that a libconfig file describes, and writes an H5MD file.\n"
+    "\n"
+    "  --backend auto|cuda|cpu|reference  auto takes the GPU if there is one\n"
+    "  --kernel flat|dynamic              of the cuda backend (flat)\n"
+    "  --precision mixed|double           of the arithmetic (mixed)\n"
+    "  --threads N                        of the cpu backend (all)\n"
+    "  --device N                         CUDA device (0)\n"
+    "  --set key=value                    change a key, as in --set 'stages.[0].steps=100'\n"
+    "  --output FILE                      in place of output.file\n"
+    "  --overwrite                        replace an existing output, with no backup\n"
+    "  --quiet                            print only warnings and errors\n"
+    "  --version, --help\n"
+    "\n"
+    "Exit status: 0 done, 1 the run failed, 2 bad input or usage.\n";
+
+static const struct option FLAGS[] = {
+    {"backend", required_argument, NULL, 'e'}, {"kernel", required_argument, NULL, 'e'},
+    {"precision", required_argument, NULL, 'e'}, {"threads", required_argument, NULL, 't'},
+    {"device", required_argument, NULL, 'd'}, {"set", required_argument, NULL, 's'},
+    {"output", required_argument, NULL, 'o'}, {"overwrite", no_argument, NULL, 'w'},
+    {"quiet", no_argument, NULL, 'q'}, {"version", no_argument, NULL, 'v'},
+    {"help", no_argument, NULL, 'h'}, {0},
+};
+
+/* Aim for calls of about this long, to keep the progress display alive. */
+static const double SECONDS_PER_CALL = 0.1;
+
+typedef struct {
+    md_options options;
+    char **overrides; /* owned, with room for one for each argument */
+    bool quiet;
+    bool finished; /* by --help or --version */
+} command;
+
+static md_status refuse_usage(const char *why) {
+    fprintf(stderr, "%sTry 'md-run --help'.\n", why);
+    return MD_BAD_INPUT;
+}
+
+static md_status parse_count(const char *flag, const char *text, int least, int *count) {
+    char *end = NULL;
+    long value = strtol(text, &end, 10);
+    if (end == text || *end || value < least || value > 65535) {
+        fprintf(stderr, "md-run: error: --%s needs a whole number from %d to 65535\n", flag, least);
+        return MD_BAD_INPUT;
+    }
+    *count = (int)value;
+    return MD_OK;
+}
+
+static md_status take_flag(command *cmd, int code, const char *name, const char *value) {
+    md_options *options = &cmd->options;
+    char **override = &cmd->overrides[options->override_count];
+    switch (code) {
+    case 'e':
+    case 's':
+        if ((code == 'e' ? asprintf(override, "engine.%s=%s", name, value)
+                         : asprintf(override, "%s", value)) < 0)
+            return MD_FAILED;
+        options->override_count++;
+        return MD_OK;
+    case 't':
+        return parse_count(name, value, 1, &options->threads);
+    case 'd':
+        return parse_count(name, value, 0, &options->device);
+    case 'o':
+        options->output_path = value;
+        return *value ? MD_OK : refuse_usage("md-run: error: --output needs a file name\n");
+    case 'w':
+        options->overwrite = true;
+        return MD_OK;
+    case 'q':
+        cmd->quiet = true;
+        return MD_OK;
+    case 'v':
+        printf("md-run %s\n", md_version());
+        cmd->finished = true;
+        return MD_OK;
+    case 'h':
+        fputs(USAGE, stdout);
+        cmd->finished = true;
+        return MD_OK;
+    default:
+        return refuse_usage(""); /* getopt has said why */
+    }
+}
+
+static md_status parse_command(command *cmd, int argc, char **argv) {
+    int code = 0, index = 0;
+    while ((code = getopt_long(argc, argv, "h", FLAGS, &index)) != -1) {
+        md_status status = take_flag(cmd, code, FLAGS[index].name, optarg);
+        if (status != MD_OK || cmd->finished)
+            return status;
+    }
+    if (argc - optind != 1)
+        return refuse_usage("md-run: error: give one config file\nusage: md-run CONFIG [options]\n");
+    cmd->options.config_path = argv[optind];
+    cmd->options.overrides = (const char *const *)cmd->overrides;
+    return MD_OK;
+}
+
+static md_status run_stages(md_simulation *simulation, progress *display, md_error *error) {
+    md_report report = md_simulation_report(simulation);
+    progress_begin(display, &report);
+    for (int64_t stride = 1; report.step < report.total_steps;) {
+        double before = md_clock_seconds();
+        md_status status = md_simulation_advance(simulation, stride, error);
+        if (status != MD_OK)
+            return status;
+        if (md_clock_seconds() - before < SECONDS_PER_CALL)
+            stride *= 2;
+        report = md_simulation_report(simulation);
+        progress_update(display, &report);
+    }
+    md_status status = md_simulation_close(simulation, error);
+    if (status == MD_OK)
+        progress_end(display, &report);
+    return status;
+}
+
+static md_status run(command *cmd) {
+    progress display = progress_create(cmd->quiet);
+    cmd->options.warn = progress_warn;
+    cmd->options.context = &display;
+    md_error error;
+    md_simulation *simulation = NULL;
+    md_status status = md_simulation_create(&cmd->options, &simulation, &error);
+    if (status == MD_OK)
+        status = run_stages(simulation, &display, &error);
+    if (status != MD_OK)
+        progress_error(&display, error.message);
+    md_simulation_destroy(simulation);
+    return status;
+}
+
+int main(int argc, char **argv) {
+    command cmd = {.overrides = calloc((size_t)argc, sizeof(char *))};
+    md_status status = cmd.overrides ? parse_command(&cmd, argc, argv) : MD_FAILED;
+    if (status == MD_OK && !cmd.finished)
+        status = run(&cmd);
+    for (int k = 0; k < cmd.options.override_count; k++)
+        free(cmd.overrides[k]);
+    free(cmd.overrides);
+    return (int)status;
+}

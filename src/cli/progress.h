@@ -1,0 +1,22 @@
+/* What md-run prints: a bar that redraws on a terminal, and plain lines anywhere else. */
+#ifndef MD_CLI_PROGRESS_H
+#define MD_CLI_PROGRESS_H
+
+#include "mdrun.h"
+
+typedef struct {
+    bool quiet, terminal, bar_drawn;
+    double started, shown_at; /* seconds */
+    int shown_tenths;
+} progress;
+
+progress progress_create(bool quiet);
+void progress_begin(progress *self, const md_report *report);
+void progress_update(progress *self, const md_report *report);
+void progress_end(progress *self, const md_report *report);
+
+/* One line on standard error, clear of the bar. These print when quiet too. */
+void progress_warn(const char *message, void *self);
+void progress_error(progress *self, const char *message);
+
+#endif

@@ -1,0 +1,76 @@
+/* md-run: molecular dynamics of graphene and other Tersoff materials.
+ *
+ * Units are angstrom, fs, eV, amu, K and GPa. The library never exits, prints or installs a signal
+ * handler: a call that fails returns a status and says why in an md_error. */
+#ifndef MDRUN_H
+#define MDRUN_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* The values double as the exit statuses of the programs. */
+typedef enum { MD_OK = 0, MD_FAILED = 1, MD_BAD_INPUT = 2 } md_status;
+
+typedef struct {
+    char message[2048];
+} md_error;
+
+typedef struct {
+    const char *config_path;
+    const char *const *overrides; /* "key=value" in libconfig syntax, applied in order */
+    int override_count;
+    const char *output_path; /* replaces output.file; NULL keeps it */
+    bool overwrite;          /* replace an existing output, with no backup */
+    int threads;             /* CPU threads; 0 lets OpenMP choose */
+    int device;              /* CUDA device number */
+    void (*warn)(const char *message, void *context); /* may be NULL */
+    void *context;
+} md_options;
+
+/* Where a simulation stands. The strings live as long as the simulation. */
+typedef struct {
+    const char *backend, *precision, *hardware;
+    const char *kernel; /* NULL unless the backend is cuda */
+    const char *stage;
+    const char *output_path;
+    const char *backup_path; /* where an earlier output went, or NULL */
+    int64_t atoms, step, total_steps, frames;
+    double time;
+    double temperature;
+    double kinetic_energy, potential_energy;
+    double energy_change; /* of the conserved energy since step 0, eV/atom */
+    double energy_drift;  /* its fitted slope in eV/atom/ns; NaN before three samples */
+    int64_t list_builds;
+    int64_t device_allocations;
+    size_t device_bytes;
+    bool many_steps; /* one GPU launch runs many steps */
+} md_report;
+
+typedef struct md_simulation md_simulation;
+
+/* Reads and checks all input, and only then opens the output and records step 0. */
+md_status md_simulation_create(const md_options *options, md_simulation **simulation,
+                               md_error *error);
+
+/* Runs up to `steps` more steps, across stage boundaries, and records what falls due. How a run is
+ * divided into calls changes no bit of it. After a failure only close and destroy are valid. */
+md_status md_simulation_advance(md_simulation *simulation, int64_t steps, md_error *error);
+
+md_report md_simulation_report(const md_simulation *simulation);
+
+/* Completes the output file and reports any failure to write it. */
+md_status md_simulation_close(md_simulation *simulation, md_error *error);
+
+void md_simulation_destroy(md_simulation *simulation);
+
+const char *md_version(void);
+
+#ifdef __cplusplus
+}
+#endif
+#endif

@@ -1,0 +1,29 @@
+/* A config file with its overrides, and the settings that it describes. */
+#ifndef MD_IO_CONFIG_H
+#define MD_IO_CONFIG_H
+
+#include "base/error.h"
+#include "model/settings.h"
+
+typedef struct md_config md_config;
+
+/* Parses the file and applies "key=value" overrides. Destroy the config after a failure too. */
+md_status md_config_open(const char *path, const char *const *overrides, int override_count,
+                         md_config **config, md_error *error);
+void md_config_destroy(md_config *config);
+
+/* Checks each key's name, type and range. Rules that involve several keys are the caller's.
+ * Destroy the settings after a failure too. */
+md_status md_config_read(const md_config *config, md_settings *settings, md_error *error);
+
+/* Puts "file:line: key: " before the message, and returns `status`, unless that is MD_OK. */
+md_status md_config_blame(const md_config *config, const char *key, md_status status,
+                          md_error *error);
+
+/* Makes an input path, which is relative to the config file, usable from the working directory. */
+md_status md_config_locate(const md_config *config, char **path, md_error *error);
+
+/* Settings as config text. The caller frees it. */
+md_status md_config_print(const md_settings *settings, char **text, md_error *error);
+
+#endif

@@ -1,0 +1,37 @@
+/* The table of config keys. It drives reading, checking and printing, and a test holds
+ * docs/config.md to it. A new key is a field in model/settings.h and a line in config_keys.c. */
+#ifndef MD_IO_CONFIG_KEYS_H
+#define MD_IO_CONFIG_KEYS_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+typedef enum {
+    MD_KEY_REAL,    /* double */
+    MD_KEY_INTEGER, /* int64_t */
+    MD_KEY_BOOL,    /* int */
+    MD_KEY_STRING,  /* char *, owned */
+    MD_KEY_CHOICE,  /* int: an index into `choices` */
+    MD_KEY_SET,     /* unsigned: a bit for each of `choices` */
+    MD_KEY_GROUP,   /* `members`, with offsets from the same base */
+    MD_KEY_STAGES,  /* a list of groups of `members`, with offsets in an md_stage */
+} md_key_type;
+
+typedef struct md_key {
+    const char *name; /* NULL ends a table */
+    md_key_type type;
+    size_t offset;
+    int length;       /* of an array; 0 for a single value */
+    double low, high; /* the range of a number */
+    bool above_low;   /* `low` itself is out of range */
+    const char *const *choices;
+    const struct md_key *members;
+} md_key;
+
+/* Offsets are in an md_settings. */
+extern const md_key md_config_keys[];
+
+/* The bytes of one value of a key that is no group or list. */
+size_t md_key_value_size(const md_key *key);
+
+#endif

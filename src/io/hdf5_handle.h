@@ -1,0 +1,65 @@
+/* A thin layer on HDF5 that keeps the first failure, so that a run of calls needs one check, and
+ * closes every object that it handed out. */
+#ifndef MD_IO_HDF5_HANDLE_H
+#define MD_IO_HDF5_HANDLE_H
+
+#include "base/error.h"
+
+#include <hdf5.h>
+
+enum { MD_H5_MAX_RANK = 4, MD_H5_MAX_OPEN = 128 };
+
+typedef struct {
+    hid_t file;
+    bool failed;
+    char cause[256];
+    int open_count;
+    hid_t open[MD_H5_MAX_OPEN];
+} md_h5;
+
+typedef struct {
+    int rank;
+    hsize_t size[MD_H5_MAX_RANK];
+} md_h5_shape;
+
+/* Stops HDF5 from printing its errors. Each thread must call it. */
+void md_h5_silence(void);
+
+/* Neither takes HDF5's lock, so a file can be read while it is written. Creating fails if the file
+ * exists. */
+void md_h5_create(md_h5 *h5, const char *path);
+void md_h5_open(md_h5 *h5, const char *path);
+void md_h5_close(md_h5 *h5);
+
+/* Notes a failure if the result of an HDF5 call is negative, and passes the result on. */
+hid_t md_h5_check(md_h5 *h5, hid_t result);
+
+/* The same, for an object that is to be closed with the file. */
+hid_t md_h5_keep(md_h5 *h5, hid_t object);
+
+hid_t md_h5_group(md_h5 *h5, hid_t parent, const char *name);
+
+/* Attributes. A count of 0 makes a scalar. Strings are UTF-8 of variable length. */
+void md_h5_attribute(md_h5 *h5, hid_t object, const char *name, hid_t type, hsize_t count,
+                     const void *values);
+void md_h5_strings(md_h5 *h5, hid_t object, const char *name, hsize_t count,
+                   const char *const *values);
+void md_h5_string(md_h5 *h5, hid_t object, const char *name, const char *value);
+
+/* Datasets, with a `unit` attribute unless that is NULL. */
+void md_h5_array(md_h5 *h5, hid_t parent, const char *name, hid_t type, md_h5_shape shape,
+                 const void *values, const char *unit);
+void md_h5_text(md_h5 *h5, hid_t parent, const char *name, const char *text);
+
+/* A dataset that grows by rows of this shape. */
+hid_t md_h5_series(md_h5 *h5, hid_t parent, const char *name, hid_t type, md_h5_shape row,
+                   const char *unit);
+void md_h5_append(md_h5 *h5, hid_t series, hid_t memory_type, hsize_t rows, const void *values);
+
+/* Reading. The dataset is negative if the file has none at that path. */
+hid_t md_h5_find(md_h5 *h5, const char *path);
+md_h5_shape md_h5_shape_of(md_h5 *h5, hid_t dataset);
+void md_h5_read_rows(md_h5 *h5, hid_t dataset, hid_t memory_type, hsize_t first, hsize_t rows,
+                     void *values);
+
+#endif

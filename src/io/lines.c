@@ -1,0 +1,97 @@
+#include "io/lines.h"
+
+#include "base/memory.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <string.h>
+
+md_status md_lines_open(md_lines *lines, const char *path, md_error *error) {
+    *lines = (md_lines){.file = fopen(path, "rb"), .path = path};
+    if (!lines->file)
+        return MD_REFUSE(error, "cannot read %s: %s", path, strerror(errno));
+    return MD_OK;
+}
+
+md_status md_lines_next(md_lines *lines, md_error *error) {
+    lines->line = NULL;
+    ssize_t length = getline(&lines->buffer, &lines->capacity, lines->file);
+    if (length < 0)
+        return feof(lines->file)
+                   ? MD_OK
+                   : MD_REFUSE(error, "cannot read %s: %s", lines->path, strerror(errno));
+    char *line = lines->buffer;
+    lines->number++;
+    if (memchr(line, '\0', (size_t)length))
+        return MD_REFUSE(error,
+                         "%s:%" PRId64 ": this is not UTF-8 text: it holds a zero byte, as UTF-16 "
+                         "and binary files do. Save it as UTF-8",
+                         lines->path, lines->number);
+    while (length > 0 && (line[length - 1] == '\n' || line[length - 1] == '\r'))
+        line[--length] = '\0';
+    if (strchr(line, '\r'))
+        return MD_REFUSE(error,
+                         "%s:%" PRId64 ": lines end in a lone carriage return. Save the file with "
+                         "LF or CRLF line ends",
+                         lines->path, lines->number);
+    bool marked = lines->number == 1 && strncmp(line, "\xEF\xBB\xBF", 3) == 0;
+    lines->line = marked ? line + 3 : line;
+    return MD_OK;
+}
+
+void md_lines_close(md_lines *lines) {
+    if (lines->file)
+        (void)fclose(lines->file);
+    free(lines->buffer);
+    *lines = (md_lines){0};
+}
+
+static md_status join_lines(md_lines *lines, char **text, md_error *error) {
+    size_t length = 0, capacity = 0;
+    MD_TRY(MD_RESERVE(*text, capacity, 1, error));
+    for (;;) {
+        (*text)[length] = '\0';
+        MD_TRY(md_lines_next(lines, error));
+        if (!lines->line)
+            return MD_OK;
+        size_t added = strlen(lines->line);
+        MD_TRY(MD_RESERVE(*text, capacity, length + added + 2, error));
+        memcpy(*text + length, lines->line, added);
+        length += added;
+        (*text)[length++] = '\n';
+    }
+}
+
+md_status md_lines_read_all(const char *path, char **text, md_error *error) {
+    md_lines lines;
+    *text = NULL;
+    md_status status = md_lines_open(&lines, path, error);
+    if (status == MD_OK)
+        status = join_lines(&lines, text, error);
+    md_lines_close(&lines);
+    return status;
+}
+
+md_status md_close_written(FILE *file, const char *path, md_error *error) {
+    bool failed = ferror(file);
+    if (fclose(file) != 0 || failed)
+        return MD_FAIL(error, "cannot write %s: %s", path, strerror(errno));
+    return MD_OK;
+}
+
+char *md_next_word(char **cursor) {
+    return strtok_r(*cursor, " \t", cursor);
+}
+
+md_status md_parse_number(const char *word, double *number, md_error *error) {
+    char *end = NULL;
+    *number = strtod(word, &end);
+    if (end != word && *end == '\0')
+        return MD_OK;
+    const char *hint = "";
+    if (*end == ',')
+        hint = ": write a decimal point, not a comma, and separate numbers with spaces";
+    else if ((unsigned char)*end >= 0x80)
+        hint = ": it holds a character that is not ASCII, such as a no-break space or a long dash";
+    return MD_REFUSE(error, "'%.60s' is not a number%s", word, hint);
+}

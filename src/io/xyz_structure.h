@@ -1,0 +1,18 @@
+/* A system from a frame of extended XYZ, and back. */
+#ifndef MD_IO_XYZ_STRUCTURE_H
+#define MD_IO_XYZ_STRUCTURE_H
+
+#include "io/xyz.h"
+
+/* From the frame in hand. Destroy the system after a failure too. */
+md_status md_xyz_to_system(const md_xyz *xyz, md_system *system, md_error *error);
+
+/* From a frame counted from 0, or the last if `frame` is negative. *first_atom_line gets the line
+ * of atom 0, for messages. */
+md_status md_xyz_read_system(const char *path, int64_t frame, md_system *system,
+                             int64_t *first_atom_line, md_error *error);
+
+/* With `mass` and `vel` columns, to full precision. */
+md_status md_xyz_write_system(const char *path, const md_system *system, md_error *error);
+
+#endif

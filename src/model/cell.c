@@ -1,0 +1,101 @@
+#include "model/cell.h"
+
+#include "base/vector.h"
+
+#include <string.h>
+
+/* Lattice planes any closer would put a bonded image beyond the bits that the GPU keeps for it. */
+static const double THINNEST = 0.25; /* angstrom */
+
+typedef struct {
+    double unit[3][3];
+    int count;
+} orthonormal_set;
+
+/* Removes from v its part within the set, and returns the length that is left. */
+static double reject(const orthonormal_set *set, double v[3]) {
+    for (int k = 0; k < set->count; k++) {
+        double along = md_dot(v, set->unit[k]);
+        for (int c = 0; c < 3; c++)
+            v[c] -= along * set->unit[k][c];
+    }
+    return md_norm(v);
+}
+
+static double extend(orthonormal_set *set, const double direction[3]) {
+    double *v = set->unit[set->count];
+    memcpy(v, direction, sizeof *set->unit);
+    double length = reject(set, v);
+    for (int c = 0; c < 3 && length > 0; c++)
+        v[c] /= length;
+    set->count++;
+    return length;
+}
+
+static double span_periodic(const md_cell *cell, orthonormal_set *set) {
+    double measure = 1;
+    for (int k = 0; k < 3; k++)
+        if (cell->periodic[k])
+            measure *= extend(set, cell->vector[k]);
+    return measure;
+}
+
+/* Extends the set by a Cartesian axis: `preferred`, unless it lies too nearly within the set. */
+static void extend_by_axis(orthonormal_set *set, int preferred) {
+    for (int k = 0; k < 3; k++) {
+        double axis[3] = {0};
+        axis[(preferred + k) % 3] = 1;
+        if (reject(set, axis) > 0.5) {
+            extend(set, axis);
+            return;
+        }
+    }
+}
+
+int md_cell_periodic_count(const md_cell *cell) {
+    return cell->periodic[0] + cell->periodic[1] + cell->periodic[2];
+}
+
+double md_cell_measure(const md_cell *cell) {
+    orthonormal_set set = {0};
+    return span_periodic(cell, &set);
+}
+
+md_axes md_cell_axes(const md_cell *cell) {
+    orthonormal_set set = {0};
+    span_periodic(cell, &set);
+    double basis[3][3];
+    for (int k = 0; k < 3; k++) {
+        if (!cell->periodic[k])
+            extend_by_axis(&set, k);
+        memcpy(basis[k], cell->periodic[k] ? cell->vector[k] : set.unit[set.count - 1],
+               sizeof basis[k]);
+    }
+    md_axes axes;
+    for (int k = 0; k < 3; k++) {
+        md_cross(basis[(k + 1) % 3], basis[(k + 2) % 3], axes.dual[k]);
+        double volume = md_dot(basis[k], axes.dual[k]);
+        for (int c = 0; c < 3; c++)
+            axes.dual[k][c] /= volume;
+    }
+    return axes;
+}
+
+md_status md_cell_check(const md_cell *cell, md_error *error) {
+    for (int k = 0; k < 3; k++)
+        if (cell->periodic[k] && md_norm(cell->vector[k]) == 0)
+            return MD_REFUSE(error, "axis %c is periodic, but its cell vector is zero or missing",
+                             "abc"[k]);
+    if (!(md_cell_measure(cell) > 0))
+        return MD_REFUSE(error, "the periodic cell vectors are parallel or lie in one plane");
+    md_axes axes = md_cell_axes(cell);
+    for (int k = 0; k < 3; k++) {
+        double height = 1 / md_norm(axes.dual[k]);
+        if (cell->periodic[k] && !(height >= THINNEST))
+            return MD_REFUSE(error,
+                             "the cell is %.3g angstrom thick along axis %c, under the limit of "
+                             "%g: its vectors are too short or nearly parallel",
+                             height, "abc"[k], THINNEST);
+    }
+    return MD_OK;
+}

@@ -1,0 +1,36 @@
+/* The simulation cell: any three vectors, each periodic or open. */
+#ifndef MD_MODEL_CELL_H
+#define MD_MODEL_CELL_H
+
+#include "base/error.h"
+#include "base/portable.h"
+
+typedef struct {
+    double vector[3][3]; /* rows a, b, c. An open axis bounds nothing, and its row may be zero. */
+    bool periodic[3];
+} md_cell;
+
+/* Coordinate k of a point r is dual[k] . r: the fraction of the cell on a periodic axis, and
+ * angstrom, at right angles to every other axis, on an open one. */
+typedef struct {
+    double dual[3][3];
+} md_axes;
+
+int md_cell_periodic_count(const md_cell *cell);
+
+/* Refuses periodic vectors that are zero, parallel or absurdly close. */
+md_status md_cell_check(const md_cell *cell, md_error *error);
+
+md_axes md_cell_axes(const md_cell *cell);
+
+/* The volume, area or length that the periodic vectors span. */
+double md_cell_measure(const md_cell *cell);
+
+/* image . cell. Negating the image negates the shift exactly, so a pair has one length. */
+MD_INLINE void md_cell_shift(const md_cell *cell, const int image[3], double shift[3]) {
+    for (int c = 0; c < 3; c++)
+        shift[c] = image[0] * cell->vector[0][c] + image[1] * cell->vector[1][c] +
+                   image[2] * cell->vector[2][c];
+}
+
+#endif

@@ -1,0 +1,17 @@
+/* The limits that docs/config.md states. */
+#ifndef MD_MODEL_LIMITS_H
+#define MD_MODEL_LIMITS_H
+
+enum {
+    MD_MAX_ATOMS = 2000000000,
+    MD_MAX_ELEMENTS = 16,
+    MD_MAX_BONDS = 64, /* atoms within the cutoff of one atom */
+};
+
+/* In angstrom. */
+#define MD_MAX_COORDINATE 1e8
+#define MD_MAX_CUTOFF 12.0
+#define MD_MIN_DISTANCE 0.4 /* input atoms any closer overlap */
+#define MD_MAX_MOVE 16.0    /* an atom that goes further in one step has run away */
+
+#endif

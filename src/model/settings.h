@@ -1,0 +1,80 @@
+/* A run as its config describes it. io/config_keys.c maps the keys onto these fields.
+ * A number that was not given is NaN or MD_UNSET, and a string is NULL. */
+#ifndef MD_MODEL_SETTINGS_H
+#define MD_MODEL_SETTINGS_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+enum { MD_UNSET = -1 };
+
+enum { MD_LATTICE_GRAPHENE };
+enum { MD_ENSEMBLE_NVE };
+enum { MD_BACKEND_AUTO, MD_BACKEND_CUDA, MD_BACKEND_CPU, MD_BACKEND_REFERENCE };
+enum { MD_KERNEL_FLAT, MD_KERNEL_DYNAMIC };
+enum { MD_PRECISION_MIXED, MD_PRECISION_DOUBLE };
+enum { MD_SIMD_AUTO, MD_SIMD_AVX512, MD_SIMD_AVX2, MD_SIMD_PORTABLE };
+enum { MD_STORE_SINGLE, MD_STORE_DOUBLE };
+
+/* The names of those choices, each list ending in NULL. */
+extern const char *const md_backend_names[], *const md_kernel_names[], *const md_precision_names[],
+    *const md_simd_names[];
+
+typedef struct {
+    int lattice;
+    int64_t cells[2];
+    double bond;
+    char *file;
+    int64_t frame;
+    int periodic[3];
+    double thickness, volume;
+} md_structure_settings;
+
+typedef struct {
+    char *name;
+    int ensemble;
+    int64_t steps;
+    double timestep;
+} md_stage;
+
+typedef struct {
+    char *file;
+    int64_t trajectory_every, thermo_every;
+    unsigned fields; /* a set of MD_FIELD_BIT */
+    int heat_current;
+    int precision;
+} md_output_settings;
+
+/* Switches for tests and profiling. None but the last changes a bit of a GPU run. */
+typedef struct {
+    int simd;
+    int64_t tile_atoms; /* 0 chooses by itself */
+    int many_steps;
+    int delay_warps;
+    int64_t poll_limit;
+    int fail_child_launch;
+} md_diagnostics;
+
+typedef struct {
+    int backend, kernel, precision;
+    md_diagnostics diagnostics;
+    int threads, device; /* from the command line */
+} md_engine_settings;
+
+typedef struct {
+    md_structure_settings structure;
+    char *tersoff;
+    double initial_temperature;
+    double timestep;
+    int64_t seed;
+    md_stage *stages;
+    int stage_count;
+    md_output_settings output;
+    md_engine_settings engine;
+} md_settings;
+
+md_settings md_settings_defaults(void);
+md_stage md_stage_defaults(void);
+void md_settings_destroy(md_settings *settings);
+
+#endif

@@ -1,0 +1,67 @@
+#include "model/system.h"
+
+#include "base/memory.h"
+#include "model/elements.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+md_status md_system_create(md_system *system, int64_t count, md_error *error) {
+    *system = (md_system){0};
+    if (count < 1)
+        return MD_REFUSE(error, "the structure has no atoms");
+    if (count > MD_MAX_ATOMS)
+        return MD_REFUSE(error, "%" PRId64 " atoms are over the limit of %d", count, MD_MAX_ATOMS);
+    system->count = (int)count;
+    for (int c = 0; c < 3; c++) {
+        MD_TRY(MD_ALLOCATE(system->position[c], count, error));
+        MD_TRY(MD_ALLOCATE(system->velocity[c], count, error));
+    }
+    MD_TRY(MD_ALLOCATE(system->mass, count, error));
+    return MD_ALLOCATE(system->species, count, error);
+}
+
+md_status md_system_copy(md_system *copy, const md_system *system, md_error *error) {
+    MD_TRY(md_system_create(copy, system->count, error));
+    size_t count = (size_t)system->count;
+    copy->cell = system->cell;
+    copy->elements = system->elements;
+    for (int c = 0; c < 3; c++) {
+        memcpy(copy->position[c], system->position[c], count * sizeof(double));
+        memcpy(copy->velocity[c], system->velocity[c], count * sizeof(double));
+    }
+    memcpy(copy->mass, system->mass, count * sizeof(double));
+    memcpy(copy->species, system->species, count);
+    return MD_OK;
+}
+
+void md_system_destroy(md_system *system) {
+    for (int c = 0; c < 3; c++) {
+        free(system->position[c]);
+        free(system->velocity[c]);
+    }
+    free(system->mass);
+    free(system->species);
+    *system = (md_system){0};
+}
+
+md_status md_system_set_element(md_system *system, int atom, int number, md_error *error) {
+    md_elements *elements = &system->elements;
+    int species = 0;
+    while (species < elements->count && elements->number[species] != number)
+        species++;
+    if (species == MD_MAX_ELEMENTS)
+        return MD_REFUSE(error, "the structure is over the limit of %d elements", MD_MAX_ELEMENTS);
+    if (species == elements->count)
+        elements->number[elements->count++] = number;
+    system->species[atom] = (uint8_t)species;
+    system->mass[atom] = md_element_mass(number);
+    return MD_OK;
+}
+
+double md_system_total_mass(const md_system *system) {
+    double total = 0;
+    for (int i = 0; i < system->count; i++)
+        total += system->mass[i];
+    return total;
+}

@@ -1,0 +1,19 @@
+/* One row of the thermodynamic series. */
+#ifndef MD_MODEL_THERMO_H
+#define MD_MODEL_THERMO_H
+
+#include "model/frame.h"
+
+typedef struct {
+    int64_t step;
+    double time;
+    double temperature, kinetic_energy, potential_energy, conserved_energy;
+    double virial[3][3];
+    double stress[3][3]; /* GPa, tension positive, with its kinetic part */
+    double heat_current[3];
+} md_thermo;
+
+/* With a NaN volume, the stress is NaN. */
+md_thermo md_thermo_of(const md_totals *totals, double freedoms, double volume);
+
+#endif

@@ -1,0 +1,10 @@
+#ifndef MD_MODEL_VELOCITIES_H
+#define MD_MODEL_VELOCITIES_H
+
+#include "model/system.h"
+
+/* Draws Maxwell velocities, removes the net momentum and any spin that the cell would conserve,
+ * and scales to exactly `temperature`. Returns the degrees of freedom that remain. */
+double md_velocities_draw(md_system *system, double temperature, uint64_t seed);
+
+#endif

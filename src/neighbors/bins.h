@@ -1,0 +1,135 @@
+/* The cell-binned pair search that the host and the GPU both run.
+ *
+ * Bins are at least as wide as the list's range. They are hashed into about as many buckets as
+ * there are atoms, so empty space costs no memory. Each bucket is a linked list of atoms. */
+#ifndef MD_NEIGHBORS_BINS_H
+#define MD_NEIGHBORS_BINS_H
+
+#include "neighbors/rule.h"
+
+typedef struct {
+    md_shape shape;
+    md_list_rule rule;
+    double per_unit[3]; /* bins per unit of coordinate; on a periodic axis, their number */
+    int reach[3];       /* bins to visit either way: more than 1 only in a thin cell */
+    uint32_t stride[3], buckets;
+
+    /* Owned by whoever fills them. */
+    double *position[3]; /* moved into the cell by md_bins_wrap */
+    int *head;           /* [bucket] its first atom, or -1 */
+    int *next;           /* [atom] the next in its bucket, or -1 */
+} md_bins;
+
+/* A visit to every atom within range of one atom. After each md_search_next that returns true,
+ * `atom`, `image` and `d` describe one of them. */
+typedef struct {
+    int atom;
+    int image[3];
+    double d[3]; /* from the centre to that image of the atom */
+
+    int centre, following;
+    int64_t home[3];
+    int offset[3];
+    double shift[3];
+} md_search;
+
+#ifndef __CUDACC__
+/* How many buckets `count` atoms need. */
+uint32_t md_bins_bucket_count(int count);
+
+/* Sets all but the three arrays. */
+void md_bins_lay_out(md_bins *bins, const md_shape *shape, const md_list_rule *rule, int count);
+#endif
+
+MD_INLINE double md_bins_coordinate(const md_bins *bins, int axis, const double r[3]) {
+    return md_dot(bins->shape.axes.dual[axis], r) - bins->shape.start[axis];
+}
+
+/* The whole cells to subtract from r to bring it into the cell. */
+MD_INLINE void md_bins_wrap(const md_bins *bins, const double r[3], int cells[3]) {
+    for (int k = 0; k < 3; k++)
+        cells[k] = bins->shape.cell.periodic[k] ? (int)floor(md_bins_coordinate(bins, k, r)) : 0;
+}
+
+MD_INLINE void md_bins_locate(const md_bins *bins, int atom, int64_t bin[3]) {
+    double r[3];
+    md_gather(bins->position, atom, r);
+    for (int k = 0; k < 3; k++) {
+        double place = floor(md_bins_coordinate(bins, k, r) * bins->per_unit[k]);
+        if (bins->shape.cell.periodic[k]) /* rounding can leave an atom just outside */
+            place = fmin(fmax(place, 0.0), bins->per_unit[k] - 1);
+        bin[k] = (int64_t)place;
+    }
+}
+
+MD_INLINE uint32_t md_bins_bucket(const md_bins *bins, const int64_t bin[3]) {
+    uint32_t sum = 0;
+    for (int k = 0; k < 3; k++)
+        sum += (uint32_t)bin[k] * bins->stride[k];
+    return sum & (bins->buckets - 1);
+}
+
+MD_INLINE md_search md_search_begin(const md_bins *bins, int centre) {
+    md_search search;
+    search.centre = centre;
+    search.following = -1;
+    md_bins_locate(bins, centre, search.home);
+    for (int k = 0; k < 3; k++) {
+        search.offset[k] = -bins->reach[k] - (k == 0);
+        search.image[k] = 0;
+        search.shift[k] = 0;
+    }
+    return search;
+}
+
+/* Steps to the next bin, and returns false after the last. */
+MD_INLINE bool md_search_next_bin(const md_bins *bins, md_search *search) {
+    bool carry = true;
+    MD_UNROLL
+    for (int k = 0; k < 3; k++)
+        if (carry) {
+            carry = ++search->offset[k] > bins->reach[k];
+            if (carry)
+                search->offset[k] = -bins->reach[k];
+        }
+    if (carry)
+        return false;
+
+    int64_t bin[3];
+    MD_UNROLL
+    for (int k = 0; k < 3; k++) {
+        int64_t count = (int64_t)bins->per_unit[k];
+        bin[k] = search->home[k] + search->offset[k];
+        search->image[k] = 0;
+        for (; bins->shape.cell.periodic[k] && bin[k] < 0; bin[k] += count)
+            search->image[k]--;
+        for (; bins->shape.cell.periodic[k] && bin[k] >= count; bin[k] -= count)
+            search->image[k]++;
+    }
+    search->following = bins->head[md_bins_bucket(bins, bin)];
+    if (search->following >= 0)
+        md_cell_shift(&bins->shape.cell, search->image, search->shift);
+    return true;
+}
+
+MD_INLINE bool md_search_next(const md_bins *bins, md_search *search) {
+    double range = bins->rule.cutoff + bins->rule.skin;
+    for (;;) {
+        while (search->following < 0)
+            if (!md_search_next_bin(bins, search))
+                return false;
+        int atom = search->following;
+        search->following = bins->next[atom];
+        for (int c = 0; c < 3; c++)
+            search->d[c] =
+                (bins->position[c][atom] - bins->position[c][search->centre]) + search->shift[c];
+        bool itself =
+            atom == search->centre && !(search->image[0] | search->image[1] | search->image[2]);
+        if (!itself && md_list_rule_norm2(&bins->rule, search->d) < range * range) {
+            search->atom = atom;
+            return true;
+        }
+    }
+}
+
+#endif

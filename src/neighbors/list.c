@@ -1,0 +1,96 @@
+#include "neighbors/list.h"
+
+#include "base/memory.h"
+
+#include <string.h>
+
+static int compare_neighbors(const void *a, const void *b) {
+    const md_neighbor *x = a, *y = b;
+    if (x->atom != y->atom)
+        return x->atom < y->atom ? -1 : 1;
+    for (int k = 0; k < 3; k++)
+        if (x->image[k] != y->image[k])
+            return x->image[k] < y->image[k] ? -1 : 1;
+    return 0;
+}
+
+/* Sets `first`, and returns how many of the pairs are within range in true distance. */
+static int64_t count_neighbors(md_list *list, int count) {
+    double range = list->rule.cutoff + list->rule.skin;
+    int64_t near = 0;
+#pragma omp parallel for num_threads(list->threads) reduction(+ : near)
+    for (int i = 0; i < count; i++) {
+        size_t found = 0;
+        md_search search = md_search_begin(&list->host.bins, i);
+        for (; md_search_next(&list->host.bins, &search); found++)
+            near += md_dot(search.d, search.d) < range * range;
+        list->first[i + 1] = found;
+    }
+    for (int i = 0; i < count; i++)
+        list->first[i + 1] += list->first[i];
+    return near;
+}
+
+static void store_neighbors(md_list *list, int count) {
+#pragma omp parallel for num_threads(list->threads)
+    for (int i = 0; i < count; i++) {
+        md_neighbor *row = &list->neighbors[list->first[i]];
+        size_t found = 0;
+        md_search search = md_search_begin(&list->host.bins, i);
+        for (; md_search_next(&list->host.bins, &search); found++) {
+            row[found].atom = search.atom;
+            md_host_bins_image(&list->host, &search, row[found].image);
+        }
+        qsort(row, found, sizeof *row, compare_neighbors);
+    }
+}
+
+md_status md_list_build(md_list *list, const md_system *system, md_error *error) {
+    md_shape shape = md_host_shape(system);
+    if (list->adapt)
+        md_list_rule_fit(&list->rule, &shape, list->builds);
+    int64_t near = 0;
+    do {
+        md_host_bins_fill(&list->host, system, &shape, &list->rule);
+        near = count_neighbors(list, system->count);
+    } while (md_list_rule_relax(&list->rule, (int64_t)list->first[system->count], near));
+    MD_TRY(MD_RESERVE(list->neighbors, list->capacity, list->first[system->count], error));
+    store_neighbors(list, system->count);
+    for (int c = 0; c < 3; c++)
+        memcpy(list->anchor[c], system->position[c], (size_t)system->count * sizeof(double));
+    list->builds++;
+    return MD_OK;
+}
+
+md_status md_list_create(md_list *list, const md_system *system, md_list_rule rule, bool adapt,
+                         int threads, md_error *error) {
+    *list = (md_list){.rule = rule, .adapt = adapt, .threads = threads};
+    int count = system->count;
+    for (int c = 0; c < 3; c++)
+        MD_TRY(MD_ALLOCATE(list->anchor[c], count, error));
+    MD_TRY(MD_ALLOCATE(list->first, count + 1, error));
+    MD_TRY(md_host_bins_create(&list->host, count, error));
+    return md_list_build(list, system, error);
+}
+
+void md_list_destroy(md_list *list) {
+    for (int c = 0; c < 3; c++)
+        free(list->anchor[c]);
+    free(list->first);
+    free(list->neighbors);
+    md_host_bins_destroy(&list->host);
+    *list = (md_list){0};
+}
+
+md_status md_list_pairs(const md_list *list, const md_system *system, md_pairs *pairs,
+                        md_error *error) {
+    pairs->rule = list->rule;
+    pairs->count = list->first[system->count];
+    MD_TRY(MD_ALLOCATE(pairs->pair, pairs->count, error));
+    for (int i = 0; i < system->count; i++)
+        for (size_t k = list->first[i]; k < list->first[i + 1]; k++) {
+            pairs->pair[k] = (md_pair){.from = i, .to = list->neighbors[k].atom};
+            md_neighbor_vector(system, i, &list->neighbors[k], pairs->pair[k].d);
+        }
+    return MD_OK;
+}

@@ -1,0 +1,55 @@
+/* A full neighbour list on the host, linear in time and memory. */
+#ifndef MD_NEIGHBORS_LIST_H
+#define MD_NEIGHBORS_LIST_H
+
+#include "neighbors/host_bins.h"
+#include "neighbors/pairs.h"
+
+/* The vector to this neighbour is (position[atom] - position[centre]) + image . cell. */
+typedef struct {
+    int atom;
+    int image[3];
+} md_neighbor;
+
+typedef struct {
+    md_list_rule rule;
+    bool adapt; /* fit the rule to the shape at each build */
+    int threads;
+    int64_t builds;
+
+    size_t *first;          /* [atom + 1]: atom i has neighbors[first[i] .. first[i + 1]) */
+    md_neighbor *neighbors; /* each atom's by atom, then image, whenever it was built */
+    size_t capacity;
+    double *anchor[3]; /* positions at the build */
+    md_host_bins host;
+} md_list;
+
+/* Builds the first list. Destroy it after a failure too. */
+md_status md_list_create(md_list *list, const md_system *system, md_list_rule rule, bool adapt,
+                         int threads, md_error *error);
+void md_list_destroy(md_list *list);
+
+md_status md_list_build(md_list *list, const md_system *system, md_error *error);
+
+/* Whether atom i has moved too far since the build, net of a `drift` common to all atoms. */
+static inline bool md_list_outrun(const md_list *list, const md_system *system, int i,
+                                  const double drift[3]) {
+    double moved[3];
+    for (int c = 0; c < 3; c++)
+        moved[c] = system->position[c][i] - list->anchor[c][i] - drift[c];
+    return 4 * md_list_rule_norm2(&list->rule, moved) > list->rule.skin * list->rule.skin;
+}
+
+static inline void md_neighbor_vector(const md_system *system, int centre,
+                                      const md_neighbor *neighbor, double d[3]) {
+    double shift[3] = {0, 0, 0};
+    if (neighbor->image[0] | neighbor->image[1] | neighbor->image[2])
+        md_cell_shift(&system->cell, neighbor->image, shift);
+    for (int c = 0; c < 3; c++)
+        d[c] = (system->position[c][neighbor->atom] - system->position[c][centre]) + shift[c];
+}
+
+md_status md_list_pairs(const md_list *list, const md_system *system, md_pairs *pairs,
+                        md_error *error);
+
+#endif

@@ -1,0 +1,15 @@
+#ifndef MD_NEIGHBORS_OVERLAP_H
+#define MD_NEIGHBORS_OVERLAP_H
+
+#include "model/system.h"
+
+typedef struct {
+    bool found, across_cell;
+    int atom[2]; /* the second is the later one */
+    double distance;
+} md_overlap;
+
+/* Looks for two atoms closer than MD_MIN_DISTANCE, in time linear in their number. */
+md_status md_overlap_find(const md_system *system, md_overlap *overlap, md_error *error);
+
+#endif

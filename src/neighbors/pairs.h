@@ -1,0 +1,18 @@
+/* A list's contents in plain form, to check it against a brute-force search. */
+#ifndef MD_NEIGHBORS_PAIRS_H
+#define MD_NEIGHBORS_PAIRS_H
+
+#include "neighbors/rule.h"
+
+typedef struct {
+    int from, to; /* in input order */
+    double d[3];  /* the vector between them now */
+} md_pair;
+
+typedef struct {
+    md_list_rule rule;
+    size_t count;
+    md_pair *pair; /* each pair in both directions; the caller frees it */
+} md_pairs;
+
+#endif

@@ -1,0 +1,116 @@
+/* The Tersoff potential's terms, arranged for speed and for fp32. The cpu and cuda backends build
+ * an atom's energy from them in two ways: tersoff_trio.h and tersoff_crowd.h. */
+#ifndef MD_PHYSICS_TERSOFF_TERMS_H
+#define MD_PHYSICS_TERSOFF_TERMS_H
+
+#include "model/tersoff.h"
+#include "physics/real.h"
+
+typedef struct __attribute__((aligned(16))) {
+    md_real half_A, half_B;
+    md_real rate1, rate2; /* -lambda log2(e) */
+    md_real beta, n;
+    md_real power;  /* -1 / 2n */
+    md_real plain2; /* a bond shorter than the root of this may be part of a trio */
+} md_pair_terms;
+
+typedef struct __attribute__((aligned(16))) {
+    md_real gamma, height /* gamma c^2 / d^2 */, d2, h;
+} md_angle_terms;
+
+typedef struct {
+    md_angle_terms angle;
+    md_real R, D, lambda3, m;
+} md_triple_terms;
+
+typedef struct {
+    md_pair_terms pair[MD_MAX_ELEMENTS][MD_MAX_ELEMENTS];
+    md_triple_terms triple[MD_MAX_ELEMENTS][MD_MAX_ELEMENTS][MD_MAX_ELEMENTS];
+} md_tersoff_table;
+
+typedef struct {
+    md_real value, slope;
+} md_curve;
+
+/* A trio takes no cutoff function, no lambda3, and one angular term for each centre. Returns the
+ * length up to which a bond i-j needs no more than that. */
+static inline double md_tersoff_plain_length(const md_tersoff *potential, int i, int j) {
+    const md_tersoff_entry *first = md_tersoff_at(potential, i, 0, 0);
+    double length = potential->cutoff;
+    for (int k = 0; k < potential->elements.count; k++) {
+        const md_tersoff_entry *entries[2] = {md_tersoff_at(potential, i, j, k),
+                                              md_tersoff_at(potential, i, k, j)};
+        for (int e = 0; e < 2; e++) {
+            const md_tersoff_entry *p = entries[e];
+            bool plain = p->lambda3 == 0 && p->gamma == first->gamma && p->c == first->c &&
+                         p->d == first->d && p->h == first->h;
+            length = fmin(length, plain ? p->R - p->D : 0);
+        }
+    }
+    return length;
+}
+
+static inline void md_tersoff_table_fill(md_tersoff_table *table, const md_tersoff *potential) {
+    int count = potential->elements.count;
+    for (int i = 0; i < count; i++)
+        for (int j = 0; j < count; j++) {
+            const md_tersoff_entry *p = md_tersoff_at(potential, i, j, j);
+            double plain = md_tersoff_plain_length(potential, i, j);
+            md_pair_terms pair = {MD_REAL(p->A / 2),
+                                  MD_REAL(p->B / 2),
+                                  MD_REAL(-p->lambda1 * M_LOG2E),
+                                  MD_REAL(-p->lambda2 * M_LOG2E),
+                                  MD_REAL(p->beta),
+                                  MD_REAL(p->n),
+                                  MD_REAL(-0.5 / p->n),
+                                  MD_REAL(plain * plain)};
+            table->pair[i][j] = pair;
+            for (int k = 0; k < count; k++) {
+                p = md_tersoff_at(potential, i, j, k);
+                double d2 = p->d * p->d;
+                md_triple_terms triple = {{MD_REAL(p->gamma), MD_REAL(p->gamma * p->c * p->c / d2),
+                                           MD_REAL(d2), MD_REAL(p->h)},
+                                          MD_REAL(p->R),
+                                          MD_REAL(p->D),
+                                          MD_REAL(p->lambda3),
+                                          MD_REAL(p->m)};
+                table->triple[i][j][k] = triple;
+            }
+        }
+}
+
+/* g = gamma + height t^2 / (d^2 + t^2), t = cos - h. The textbook form cancels to nothing in fp32. */
+MD_INLINE md_curve md_angular(const md_angle_terms *angle, md_real cosine) {
+    md_real t = cosine - angle->h;
+    md_real q = md_inverse(md_fma(t, t, angle->d2));
+    md_real common = angle->height * t * q;
+    md_curve g = {md_fma(common, t, angle->gamma), common * q * (2 * angle->d2)};
+    return g;
+}
+
+/* V = (fR + b fA) / 2, and its derivatives. */
+typedef struct {
+    md_real energy, by_length, by_zeta;
+} md_bond_terms;
+
+MD_INLINE md_bond_terms md_bond_energy(const md_pair_terms *pair, md_real r, md_real zeta) {
+    /* With y = log2 (beta zeta)^n, log2 b = power * log2(1 + 2^y). Splitting off max(y, 0) keeps
+     * every step in range, for n = 23 and for zeta = 0. */
+    md_real scaled = pair->beta * zeta;
+    md_real y = pair->n * md_log2(md_max(scaled, MD_REAL_TINY));
+    y = scaled > 0 ? y : -MD_EXPONENT_BIAS;
+    md_real small = md_exp2(-MD_LIBM(fabs)(y));
+    md_real log2_b = pair->power * (md_max(y, 0) + md_log2(1 + small));
+
+    md_real repulsion = pair->half_A * md_exp2(pair->rate1 * r);
+    md_real attraction = pair->half_B * md_exp2(md_fma(pair->rate2, r, log2_b));
+    md_real share = (y > 0 ? 1 : small) * md_inverse((1 + small) * md_max(zeta, MD_REAL_TINY));
+    md_bond_terms terms = {
+        repulsion - attraction,
+        MD_REAL(M_LN2) * md_fma(pair->rate1, repulsion, -pair->rate2 * attraction),
+        MD_REAL(0.5) * attraction * share,
+    };
+    return terms;
+}
+
+#endif

@@ -1,0 +1,177 @@
+#include "sim/recorder.h"
+
+#include "base/clock.h"
+#include "base/memory.h"
+#include "io/output_path.h"
+
+#include <pthread.h>
+#include <stdatomic.h>
+#include <string.h>
+#include <unistd.h>
+
+enum { PARCEL_ROWS = 2048 };
+
+static const double SECONDS_BETWEEN_PARCELS = 2; /* at most, so that the file stays current */
+
+/* The simulation fills one parcel while the thread writes the other. */
+typedef struct {
+    int row_count;
+    md_thermo rows[PARCEL_ROWS];
+    bool has_frame;
+    int64_t step;
+    double time;
+    md_frame frame;
+} parcel;
+
+struct md_recorder {
+    md_backend *backend;
+    md_h5md_writer *writer;
+    int lock_descriptor;
+    parcel parcels[2], *filling;
+    double sent_at;
+    _Atomic double reach;
+
+    bool running;
+    pthread_t thread;
+    pthread_mutex_t mutex; /* guards the rest */
+    pthread_cond_t changed;
+    parcel *writing; /* NULL while the thread is idle */
+    bool closing;
+    md_status status;
+    md_error error;
+};
+
+static void note_reach(md_recorder *self, const md_frame *frame) {
+    const double *position = frame->field[MD_FIELD_POSITION];
+    double reach = self->reach;
+    for (size_t k = 0; position && k < md_frame_length(frame, MD_FIELD_POSITION); k++)
+        reach = fabs(position[k]) > reach ? fabs(position[k]) : reach;
+    self->reach = reach;
+}
+
+static md_status write_parcel(md_recorder *self, parcel *p, md_error *error) {
+    MD_TRY(md_h5md_write_thermo(self->writer, p->rows, p->row_count, error));
+    if (p->has_frame) {
+        note_reach(self, &p->frame);
+        MD_TRY(md_h5md_write_frame(self->writer, p->step, p->time, &p->frame, error));
+    }
+    return md_h5md_flush(self->writer, error);
+}
+
+static void *write_parcels(void *recorder) {
+    md_recorder *self = recorder;
+    pthread_mutex_lock(&self->mutex);
+    while (self->writing || !self->closing) {
+        parcel *p = self->writing;
+        if (!p) {
+            pthread_cond_wait(&self->changed, &self->mutex);
+            continue;
+        }
+        pthread_mutex_unlock(&self->mutex);
+        md_status status = write_parcel(self, p, &self->error);
+        pthread_mutex_lock(&self->mutex);
+        self->status = status;
+        self->writing = NULL;
+        pthread_cond_signal(&self->changed);
+    }
+    pthread_mutex_unlock(&self->mutex);
+    return NULL;
+}
+
+/* Waits for the thread to be idle, and hands it the parcel that was being filled. */
+static md_status send_parcel(md_recorder *self, md_error *error) {
+    pthread_mutex_lock(&self->mutex);
+    while (self->writing)
+        pthread_cond_wait(&self->changed, &self->mutex);
+    md_status status = self->status;
+    if (status == MD_OK)
+        self->writing = self->filling;
+    else
+        *error = self->error;
+    pthread_cond_signal(&self->changed);
+    pthread_mutex_unlock(&self->mutex);
+
+    self->filling = &self->parcels[self->filling == &self->parcels[0]];
+    self->filling->row_count = 0;
+    self->filling->has_frame = false;
+    self->sent_at = md_clock_seconds();
+    return status;
+}
+
+md_status md_recorder_add_thermo(md_recorder *recorder, const md_thermo *row, md_error *error) {
+    parcel *p = recorder->filling;
+    p->rows[p->row_count++] = *row;
+    bool due = p->row_count == PARCEL_ROWS ||
+               md_clock_seconds() - recorder->sent_at > SECONDS_BETWEEN_PARCELS;
+    return due ? send_parcel(recorder, error) : MD_OK;
+}
+
+md_status md_recorder_add_frame(md_recorder *recorder, double time, md_error *error) {
+    parcel *p = recorder->filling;
+    MD_TRY(recorder->backend->ops->fetch(recorder->backend, &p->frame, error));
+    p->has_frame = true;
+    p->step = recorder->backend->step;
+    p->time = time;
+    return send_parcel(recorder, error);
+}
+
+double md_recorder_reach(md_recorder *recorder) {
+    return recorder->reach;
+}
+
+md_status md_recorder_create(const md_h5md_header *header, md_backend *backend, bool overwrite,
+                             char **backup, md_recorder **recorder, md_error *error) {
+    MD_TRY(MD_ALLOCATE(*recorder, 1, error));
+    md_recorder *self = *recorder;
+    self->backend = backend;
+    self->lock_descriptor = -1;
+    self->filling = &self->parcels[0];
+    pthread_mutex_init(&self->mutex, NULL);
+    pthread_cond_init(&self->changed, NULL);
+
+    const md_output_settings *output = &header->settings->output;
+    for (int k = 0; k < 2 && output->trajectory_every > 0; k++) {
+        md_frame *frame = &self->parcels[k].frame;
+        MD_TRY(md_frame_create(frame, header->system->count, output->fields, error));
+        if (backend->ops->pin)
+            MD_TRY(backend->ops->pin(backend, frame, error));
+    }
+    MD_TRY(md_output_check(output->file, error)); /* again: starting the backend takes time */
+    MD_TRY(md_output_clear(output->file, overwrite, backup, error));
+    MD_TRY(md_h5md_writer_create(header, &self->writer, error));
+    self->lock_descriptor = md_output_hold(output->file);
+
+    int failure = pthread_create(&self->thread, NULL, write_parcels, self);
+    self->running = failure == 0;
+    return failure ? MD_FAIL(error, "cannot start the writer thread: %s", strerror(failure)) : MD_OK;
+}
+
+static void stop_thread(md_recorder *self) {
+    md_error ignored; /* the recorder keeps the failure too */
+    send_parcel(self, &ignored);
+    pthread_mutex_lock(&self->mutex);
+    self->closing = true;
+    pthread_cond_signal(&self->changed);
+    pthread_mutex_unlock(&self->mutex);
+    pthread_join(self->thread, NULL);
+}
+
+md_status md_recorder_close(md_recorder *recorder, double *reach, md_error *error) {
+    if (!recorder)
+        return MD_OK;
+    if (recorder->running)
+        stop_thread(recorder);
+    *reach = recorder->reach;
+    md_status status = md_h5md_writer_close(recorder->writer, error); /* repeats any failure */
+    if (recorder->lock_descriptor >= 0)
+        close(recorder->lock_descriptor);
+    for (int k = 0; k < 2; k++) {
+        if (recorder->backend->ops->unpin)
+            recorder->backend->ops->unpin(recorder->backend, &recorder->parcels[k].frame);
+        md_frame_destroy(&recorder->parcels[k].frame);
+    }
+    pthread_mutex_destroy(&recorder->mutex);
+    pthread_cond_destroy(&recorder->changed);
+    free(recorder);
+    return status;
+}

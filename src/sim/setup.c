@@ -1,0 +1,121 @@
+#include "sim/setup.h"
+
+#include "base/memory.h"
+#include "io/config.h"
+#include "io/output_path.h"
+#include "io/tersoff_file.h"
+#include "model/velocities.h"
+#include "sim/structure.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/stat.h>
+
+static const char DEFAULT_POTENTIAL[] = "lindsay-broido-2010";
+
+static md_status resolve_stage(md_settings *settings, int s, md_error *error) {
+    md_stage *stage = &settings->stages[s];
+    if (stage->steps == MD_UNSET)
+        return MD_REFUSE(error, "a stage needs 'steps'");
+    if (isnan(stage->timestep))
+        stage->timestep = settings->timestep;
+    if (!stage->name)
+        MD_TRY(md_string_set(&stage->name, error, "stage%d", s + 1));
+    for (int earlier = 0; earlier < s; earlier++)
+        if (strcmp(settings->stages[earlier].name, stage->name) == 0)
+            return MD_REFUSE(error, "two stages have the name \"%s\"", stage->name);
+    return MD_OK;
+}
+
+static md_status resolve_stages(md_setup *setup, const md_config *config, md_error *error) {
+    md_settings *settings = &setup->settings;
+    if (settings->stage_count == 0)
+        return md_config_blame(
+            config, "stages",
+            MD_REFUSE(error, "a run needs a stage, as in stages = ( { steps = 1000; } );"), error);
+    for (int s = 0; s < settings->stage_count; s++) {
+        char key[32];
+        snprintf(key, sizeof key, "stages.[%d]", s);
+        MD_TRY(md_config_blame(config, key, resolve_stage(settings, s, error), error));
+        if (__builtin_add_overflow(setup->total_steps, settings->stages[s].steps,
+                                   &setup->total_steps))
+            return md_config_blame(config, key, MD_REFUSE(error, "too many steps in all"), error);
+    }
+    return MD_OK;
+}
+
+static md_status resolve_potential(md_settings *settings, const md_config *config,
+                                   md_error *error) {
+    if (!settings->tersoff)
+        MD_TRY(md_string_set(&settings->tersoff, error, "%s", DEFAULT_POTENTIAL));
+    if (md_builtin_potential_text(settings->tersoff))
+        return MD_OK;
+    MD_TRY(md_config_locate(config, &settings->tersoff, error));
+    struct stat found;
+    if (stat(settings->tersoff, &found) == 0)
+        return MD_OK;
+    char names[512] = "";
+    for (const md_builtin_potential *set = md_builtin_potentials; set->name; set++)
+        snprintf(names + strlen(names), sizeof names - strlen(names), " \"%s\"", set->name);
+    return MD_REFUSE(error, "there is no file %s, and the built-in sets are%s", settings->tersoff,
+                     names);
+}
+
+static bool same_file(const char *a, const char *b) {
+    struct stat x, y;
+    return b && stat(a, &x) == 0 && stat(b, &y) == 0 && x.st_dev == y.st_dev &&
+           x.st_ino == y.st_ino;
+}
+
+static md_status resolve_output(md_settings *settings, const md_options *options, md_error *error) {
+    char **file = &settings->output.file;
+    const char *slash = strrchr(options->config_path, '/');
+    const char *name = slash ? slash + 1 : options->config_path;
+    if (options->output_path)
+        MD_TRY(md_string_set(file, error, "%s", options->output_path));
+    if (!*file)
+        MD_TRY(md_string_set(file, error, "%.*s.h5md", md_path_stem_length(name), name));
+    if (same_file(*file, options->config_path) || same_file(*file, settings->structure.file) ||
+        same_file(*file, settings->tersoff))
+        return MD_REFUSE(error, "the output %s is an input of this run", *file);
+    return md_output_check(*file, error);
+}
+
+static md_status prepare(md_setup *setup, const md_config *config, const md_options *options,
+                         md_error *error) {
+    md_settings *settings = &setup->settings;
+    MD_TRY(md_config_read(config, settings, error));
+    settings->engine.threads = options->threads;
+    settings->engine.device = options->device;
+    MD_TRY(md_config_blame(config, "potential.tersoff", resolve_potential(settings, config, error),
+                           error));
+    MD_TRY(md_structure_check_keys(&settings->structure, config, error));
+    MD_TRY(resolve_stages(setup, config, error));
+    MD_TRY(md_structure_prepare(setup, config, error));
+    md_status output = resolve_output(settings, options, error);
+    MD_TRY(options->output_path ? output : md_config_blame(config, "output.file", output, error));
+
+    setup->freedoms = 3.0 * setup->system.count - 3;
+    if (!isnan(settings->initial_temperature))
+        setup->freedoms = md_velocities_draw(&setup->system, settings->initial_temperature,
+                                             (uint64_t)settings->seed);
+    return MD_OK;
+}
+
+md_status md_setup_create(md_setup *setup, const md_options *options, md_error *error) {
+    *setup = (md_setup){0};
+    md_config *config = NULL;
+    md_status status = md_config_open(options->config_path, options->overrides,
+                                      options->override_count, &config, error);
+    if (status == MD_OK)
+        status = prepare(setup, config, options, error);
+    md_config_destroy(config);
+    return status;
+}
+
+void md_setup_destroy(md_setup *setup) {
+    md_settings_destroy(&setup->settings);
+    md_system_destroy(&setup->system);
+    md_tersoff_destroy(&setup->potential);
+}

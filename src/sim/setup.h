@@ -1,0 +1,21 @@
+/* From a config to everything that a run starts from, with all of the input checked. */
+#ifndef MD_SIM_SETUP_H
+#define MD_SIM_SETUP_H
+
+#include "model/settings.h"
+#include "model/tersoff.h"
+
+typedef struct {
+    md_settings settings; /* with every default filled in */
+    md_system system;
+    md_tersoff potential;
+    double freedoms;
+    double volume; /* for stress; NaN if there is none */
+    int64_t total_steps;
+} md_setup;
+
+/* Touches no output. Destroy the setup after a failure too. */
+md_status md_setup_create(md_setup *setup, const md_options *options, md_error *error);
+void md_setup_destroy(md_setup *setup);
+
+#endif

@@ -1,0 +1,115 @@
+#include "sim/structure.h"
+
+#include "backend/reference/site.h"
+#include "io/tersoff_file.h"
+#include "io/xyz_structure.h"
+#include "model/elements.h"
+#include "model/graphene.h"
+#include "neighbors/overlap.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+static const double DEFAULT_THICKNESS = 3.35; /* the spacing of graphite's layers */
+
+static md_status refuse_if(bool wrong, const md_config *config, const char *key, const char *why,
+                           md_error *error) {
+    return wrong ? md_config_blame(config, key, MD_REFUSE(error, "%s", why), error) : MD_OK;
+}
+
+md_status md_structure_check_keys(const md_structure_settings *keys, const md_config *config,
+                                  md_error *error) {
+    static const char FOR_LATTICE[] = "applies to a built lattice, not to structure.file";
+    bool built = keys->lattice != MD_UNSET, read = keys->file != NULL;
+    bool has_cells = keys->cells[0] != MD_UNSET;
+    MD_TRY(refuse_if(built == read, config, "structure",
+                     "needs either 'lattice' or 'file', and not both", error));
+    MD_TRY(refuse_if(built && !has_cells, config, "structure",
+                     "a lattice needs 'cells', as in cells = [70, 36];", error));
+    MD_TRY(refuse_if(read && has_cells, config, "structure.cells", FOR_LATTICE, error));
+    MD_TRY(refuse_if(read && !isnan(keys->bond), config, "structure.bond", FOR_LATTICE, error));
+    return refuse_if(built && keys->frame != MD_UNSET, config, "structure.frame",
+                     "applies to structure.file, not to a built lattice", error);
+}
+
+static md_status load_potential(md_setup *setup, const md_config *config,
+                                const md_elements *elements, md_error *error) {
+    return md_config_blame(config, "potential.tersoff",
+                           md_tersoff_load(&setup->potential, setup->settings.tersoff, elements, error),
+                           error);
+}
+
+static md_status build_lattice(md_setup *setup, const md_config *config, md_error *error) {
+    md_structure_settings *keys = &setup->settings.structure;
+    MD_TRY(load_potential(setup, config, &(md_elements){1, {MD_CARBON}}, error));
+    if (isnan(keys->bond))
+        keys->bond = md_reference_honeycomb_bond(&setup->potential);
+    MD_TRY(refuse_if(isnan(keys->bond), config, "structure",
+                     "needs 'bond': graphene has no relaxed bond length with this potential", error));
+    return md_config_blame(config, "structure.cells",
+                           md_graphene_build(&setup->system, keys->cells, keys->bond, error), error);
+}
+
+static md_status set_boundaries(md_setup *setup, const md_config *config, md_error *error) {
+    md_structure_settings *keys = &setup->settings.structure;
+    md_cell *cell = &setup->system.cell;
+    bool given = keys->periodic[0] != MD_UNSET;
+    for (int k = 0; k < 3; k++) {
+        cell->periodic[k] = given ? keys->periodic[k] : cell->periodic[k];
+        keys->periodic[k] = cell->periodic[k];
+    }
+    return md_config_blame(config, given ? "structure.periodic" : "structure.file",
+                           md_cell_check(cell, error), error);
+}
+
+static md_status set_volume(md_setup *setup, const md_config *config, md_error *error) {
+    md_structure_settings *keys = &setup->settings.structure;
+    const md_cell *cell = &setup->system.cell;
+    int periodic = md_cell_periodic_count(cell);
+    MD_TRY(refuse_if(periodic != 2 && !isnan(keys->thickness) && keys->thickness != DEFAULT_THICKNESS,
+                     config, "structure.thickness",
+                     "applies only to a sheet, with two periodic axes", error));
+    MD_TRY(refuse_if(periodic >= 2 && !isnan(keys->volume), config, "structure.volume",
+                     "applies only with fewer than two periodic axes", error));
+    if (periodic == 2 && isnan(keys->thickness))
+        keys->thickness = DEFAULT_THICKNESS;
+    setup->volume =
+        periodic < 2 ? keys->volume : md_cell_measure(cell) * (periodic == 2 ? keys->thickness : 1);
+    return MD_OK;
+}
+
+static md_status refuse_overlap(const md_setup *setup, int64_t first_line, md_error *error) {
+    md_overlap overlap;
+    MD_TRY(md_overlap_find(&setup->system, &overlap, error));
+    if (!overlap.found)
+        return MD_OK;
+    return MD_REFUSE(error,
+                     "%s:%" PRId64 ": atom %d overlaps %satom %d of line %" PRId64 ": they are "
+                     "%.3g angstrom apart, under the limit of %g. Is an atom listed twice, or are "
+                     "the coordinates not in angstrom?",
+                     setup->settings.structure.file, first_line + overlap.atom[1], overlap.atom[1],
+                     overlap.across_cell ? "a periodic image of " : "", overlap.atom[0],
+                     first_line + overlap.atom[0], overlap.distance, MD_MIN_DISTANCE);
+}
+
+static md_status read_file(md_setup *setup, const md_config *config, md_error *error) {
+    md_structure_settings *keys = &setup->settings.structure;
+    int64_t first_line = 0;
+    MD_TRY(md_config_locate(config, &keys->file, error));
+    MD_TRY(md_config_blame(
+        config, "structure.file",
+        md_xyz_read_system(keys->file, keys->frame, &setup->system, &first_line, error), error));
+    MD_TRY(set_boundaries(setup, config, error));
+    MD_TRY(md_config_blame(config, "structure.file", refuse_overlap(setup, first_line, error), error));
+    return load_potential(setup, config, &setup->system.elements, error);
+}
+
+md_status md_structure_prepare(md_setup *setup, const md_config *config, md_error *error) {
+    if (setup->settings.structure.file) {
+        MD_TRY(read_file(setup, config, error));
+    } else {
+        MD_TRY(build_lattice(setup, config, error));
+        MD_TRY(set_boundaries(setup, config, error));
+    }
+    return set_volume(setup, config, error);
+}

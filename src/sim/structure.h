@@ -1,0 +1,15 @@
+/* The `structure` group of a config: builds or reads the atoms, and finds their potential. */
+#ifndef MD_SIM_STRUCTURE_H
+#define MD_SIM_STRUCTURE_H
+
+#include "io/config.h"
+#include "sim/setup.h"
+
+/* Refuses keys that do not go together. */
+md_status md_structure_check_keys(const md_structure_settings *keys, const md_config *config,
+                                  md_error *error);
+
+/* Sets the system, potential and volume of a setup that has its settings. */
+md_status md_structure_prepare(md_setup *setup, const md_config *config, md_error *error);
+
+#endif
