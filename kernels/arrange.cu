@@ -87,13 +87,15 @@ cudaError_t sample(const md_gpu_system *system, double *samples) {
 
 cudaError_t make_keys(const md_gpu_system *system, const md_bins *bins, md_gpu_sort_pass pass,
                       const int *order, uint32_t *keys, int *values) {
-    keys_kernel<<<blocks_for(system->count), BLOCK, 0, system->stream>>>(*system, *bins, pass, order, keys, values);
+    keys_kernel<<<blocks_for(system->count), BLOCK, 0, system->stream>>>(*system, *bins, pass,
+                                                                         order, keys, values);
     return cudaGetLastError();
 }
 
 cudaError_t reorder(const md_gpu_system *system, const md_bins *bins, const int *order,
                     md_gpu_anchor *anchor, md_gpu_record *record) {
-    reorder_kernel<<<blocks_for(system->count), BLOCK, 0, system->stream>>>(*system, *bins, order, anchor, record);
+    reorder_kernel<<<blocks_for(system->count), BLOCK, 0, system->stream>>>(*system, *bins, order,
+                                                                            anchor, record);
     return cudaGetLastError();
 }
 

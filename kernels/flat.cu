@@ -15,7 +15,8 @@ template <bool Alloy, task Task> MD_STENCIL_KERNEL flat_kernel(const __grid_cons
 template <task Task> static cudaError_t launch_flat(const md_gpu_system *system) {
     auto kernel = system->alloy ? flat_kernel<true, Task> : flat_kernel<false, Task>;
     const md_gpu_tiles &tiles = system->tiles;
-    kernel<<<tiles.count, tiles.threads, shared_bytes(system), system->stream>>>(launch_of(*system));
+    kernel<<<tiles.count, tiles.threads, shared_bytes(system), system->stream>>>(
+        launch_of(*system));
     return cudaGetLastError();
 }
 

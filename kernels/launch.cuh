@@ -56,8 +56,8 @@ inline state typed(const md_gpu_state &buffers) {
 
 inline void set_list_checks(launch &l, const md_gpu_system &system) {
     const md_list_rule &rule = system.rule;
-    double watch = rule.cutoff + 1e-3;    // room for fp32
-    double leash = rule.skin / 2 - 0.01;  // and for the anchor's resolution
+    double watch = rule.cutoff + 1e-3;      // room for fp32
+    double leash = rule.skin / 2 - 0.01;    // and for the anchor's resolution
     double coarse_watch = watch * 32 + 3.2; // truncation and borrows cost (1, 2, 2, 1) at most
     l.watch2 = float(pow(watch * SHORT_PER_ANGSTROM, 2));
     l.leash2 = float(pow(leash * SHORT_PER_ANGSTROM, 2));

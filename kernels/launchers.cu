@@ -8,10 +8,27 @@ static void fill_table(void *table, const md_tersoff *potential) {
 }
 
 static const md_gpu_kernels KERNELS = {
-    sizeof(md_real), sizeof(letter), sizeof(md_tersoff_table), fill_table, shared_bytes,
-    load_positions, load_velocities, export_field, export_pairs,
-    sample, make_keys, reorder, fill_bins, build_tiles, set_leashes,
-    open, step, finish, many_steps, many_steps_blocks, parent,
+    sizeof(md_real),
+    sizeof(letter),
+    sizeof(md_tersoff_table),
+    fill_table,
+    shared_bytes,
+    load_positions,
+    load_velocities,
+    export_field,
+    export_pairs,
+    sample,
+    make_keys,
+    reorder,
+    fill_bins,
+    build_tiles,
+    set_leashes,
+    open,
+    step,
+    finish,
+    many_steps,
+    many_steps_blocks,
+    parent,
 };
 
 } // namespace MD_PRECISION

@@ -97,12 +97,14 @@ static __global__ void export_pairs_kernel(const __grid_constant__ launch l, md_
 
 cudaError_t load_positions(const md_gpu_system *system, const double *position,
                            const uint8_t *species) {
-    load_positions_kernel<<<blocks_for(system->count), BLOCK, 0, system->stream>>>(*system, position, species);
+    load_positions_kernel<<<blocks_for(system->count), BLOCK, 0, system->stream>>>(
+        *system, position, species);
     return cudaGetLastError();
 }
 
 cudaError_t load_velocities(const md_gpu_system *system, const double *velocity) {
-    load_velocities_kernel<<<blocks_for(system->count), BLOCK, 0, system->stream>>>(*system, velocity);
+    load_velocities_kernel<<<blocks_for(system->count), BLOCK, 0, system->stream>>>(*system,
+                                                                                    velocity);
     return cudaGetLastError();
 }
 

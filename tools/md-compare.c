@@ -53,8 +53,8 @@ static void note(comparison *c, quantity *q, double difference, int atom, int64_
     char where[64] = "";
     if (step >= 0)
         snprintf(where, sizeof where, " (step %" PRId64 ")", step);
-    NOTE_FAILURE(c, "frame %" PRId64 "%s is the first to fail: its %s %s", c->frames, where, q->name,
-                 isnan(difference) ? "is NaN or infinite" : "is out of tolerance");
+    NOTE_FAILURE(c, "frame %" PRId64 "%s is the first to fail: its %s %s", c->frames, where,
+                 q->name, isnan(difference) ? "is NaN or infinite" : "is out of tolerance");
 }
 
 static void compare_frames(comparison *c, const md_snapshot *a, const md_snapshot *b) {
@@ -88,7 +88,8 @@ static md_status compare_all(comparison *c, md_trajectory *first, md_trajectory 
             NOTE_FAILURE(c, "%s ends after %" PRId64 " frames, and the other has more",
                          in_a == 0 ? "A" : "B", c->frames);
         else if (in_a != in_b)
-            NOTE_FAILURE(c, "frame %" PRId64 " has %d atoms in A and %d in B", c->frames, in_a, in_b);
+            NOTE_FAILURE(c, "frame %" PRId64 " has %d atoms in A and %d in B", c->frames, in_a,
+                         in_b);
         if (in_a != in_b || in_a == 0)
             return MD_OK;
         compare_frames(c, a, b);
@@ -136,9 +137,12 @@ static md_status compare_files(comparison *c, const char *path_a, const char *pa
 
 static md_status run(int argc, char **argv, md_error *error) {
     static const struct option FLAGS[] = {
-        {"position", required_argument, NULL, POSITION}, {"velocity", required_argument, NULL, VELOCITY},
-        {"force", required_argument, NULL, FORCE}, {"energy", required_argument, NULL, ENERGY},
-        {"help", no_argument, NULL, 'h'}, {0},
+        {"position", required_argument, NULL, POSITION},
+        {"velocity", required_argument, NULL, VELOCITY},
+        {"force", required_argument, NULL, FORCE},
+        {"energy", required_argument, NULL, ENERGY},
+        {"help", no_argument, NULL, 'h'},
+        {0},
     };
     comparison c = {.quantities = {{.name = "position", .unit = "angstrom", .tolerance = 1e-3},
                                    {.name = "velocity", .unit = "angstrom/fs"},

@@ -1,5 +1,6 @@
 /* Counter-based random numbers: Philox4x32-10 of Salmon, Moraes, Dror and Shaw (SC11).
- * A draw is a function of (seed, purpose, step, index) alone, so threads and tiles cannot change it. */
+ * A draw is a function of (seed, purpose, step, index) alone, so threads and tiles cannot change
+ * it. */
 #ifndef MD_BASE_RANDOM_H
 #define MD_BASE_RANDOM_H
 

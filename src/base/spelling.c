@@ -13,7 +13,8 @@ int md_edit_distance(const char *a, const char *b) {
     for (int i = 0; i < LONGEST && a[i]; i++) {
         int diagonal = row[0]++;
         for (int j = 1; j <= length; j++) {
-            int best = diagonal + (tolower((unsigned char)a[i]) != tolower((unsigned char)b[j - 1]));
+            int best =
+                diagonal + (tolower((unsigned char)a[i]) != tolower((unsigned char)b[j - 1]));
             best = row[j] + 1 < best ? row[j] + 1 : best;
             best = row[j - 1] + 1 < best ? row[j - 1] + 1 : best;
             diagonal = row[j];

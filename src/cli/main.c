@@ -25,12 +25,18 @@ static const char USAGE[] =
     "Exit status: 0 done, 1 the run failed, 2 bad input or usage.\n";
 
 static const struct option FLAGS[] = {
-    {"backend", required_argument, NULL, 'e'}, {"kernel", required_argument, NULL, 'e'},
-    {"precision", required_argument, NULL, 'e'}, {"threads", required_argument, NULL, 't'},
-    {"device", required_argument, NULL, 'd'}, {"set", required_argument, NULL, 's'},
-    {"output", required_argument, NULL, 'o'}, {"overwrite", no_argument, NULL, 'w'},
-    {"quiet", no_argument, NULL, 'q'}, {"version", no_argument, NULL, 'v'},
-    {"help", no_argument, NULL, 'h'}, {0},
+    {"backend", required_argument, NULL, 'e'},
+    {"kernel", required_argument, NULL, 'e'},
+    {"precision", required_argument, NULL, 'e'},
+    {"threads", required_argument, NULL, 't'},
+    {"device", required_argument, NULL, 'd'},
+    {"set", required_argument, NULL, 's'},
+    {"output", required_argument, NULL, 'o'},
+    {"overwrite", no_argument, NULL, 'w'},
+    {"quiet", no_argument, NULL, 'q'},
+    {"version", no_argument, NULL, 'v'},
+    {"help", no_argument, NULL, 'h'},
+    {0},
 };
 
 /* Aim for calls of about this long, to keep the progress display alive. */
@@ -104,7 +110,8 @@ static md_status parse_command(command *cmd, int argc, char **argv) {
             return status;
     }
     if (argc - optind != 1)
-        return refuse_usage("md-run: error: give one config file\nusage: md-run CONFIG [options]\n");
+        return refuse_usage(
+            "md-run: error: give one config file\nusage: md-run CONFIG [options]\n");
     cmd->options.config_path = argv[optind];
     cmd->options.overrides = (const char *const *)cmd->overrides;
     return MD_OK;

@@ -41,7 +41,10 @@ static md_status read_choice(const config_setting_t *setting, const md_key *key,
         }
         size_t used = strlen(known);
         snprintf(known + used, sizeof known - used, "%s\"%s\"",
-                 k == 0 ? "" : key->choices[k + 1] ? ", " : " or ", key->choices[k]);
+                 k == 0                ? ""
+                 : key->choices[k + 1] ? ", "
+                                       : " or ",
+                 key->choices[k]);
     }
     return text ? MD_REFUSE(error, "must be %s, not \"%s\"", known, text)
                 : MD_REFUSE(error, "must be %s", known);
@@ -146,14 +149,16 @@ static md_status read_group(const md_config *config, const config_setting_t *gro
         while (key->name && strcmp(key->name, name) != 0)
             key++;
         if (!key->name)
-            return md_config_blame_setting(config, setting, refuse_unknown(name, keys, error), error);
+            return md_config_blame_setting(config, setting, refuse_unknown(name, keys, error),
+                                           error);
         if (key->type == MD_KEY_GROUP)
             MD_TRY(read_group(config, setting, key->members, base, error));
         else if (key->type == MD_KEY_STAGES)
             MD_TRY(read_stages(config, setting, key->members, base, error));
         else
             MD_TRY(md_config_blame_setting(
-                config, setting, read_values(setting, key, (char *)base + key->offset, error), error));
+                config, setting, read_values(setting, key, (char *)base + key->offset, error),
+                error));
     }
     return MD_OK;
 }

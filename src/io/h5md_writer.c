@@ -19,7 +19,8 @@ static const struct {
     [MD_FIELD_VIRIAL] = {"eV", 2},
 };
 
-#define COLUMN(name, unit, rank) {#name, unit, offsetof(md_thermo, name), rank}
+#define COLUMN(name, unit, rank)                                                                   \
+    { #name, unit, offsetof(md_thermo, name), rank }
 
 static const struct {
     const char *name, *unit;
@@ -133,8 +134,8 @@ static md_status add_trajectory(md_h5md_writer *writer, const md_h5md_header *he
     for (int f = 0; f < MD_FIELD_COUNT && output->trajectory_every > 0; f++) {
         md_h5_shape row = {1 + FIELDS[f].rank, {(hsize_t)header->system->count, 3, 3}};
         if (output->fields & MD_FIELD_BIT(f))
-            writer->fields[f] =
-                add_element(h5, group, md_field_names[f], &writer->frames, type, row, FIELDS[f].unit);
+            writer->fields[f] = add_element(h5, group, md_field_names[f], &writer->frames, type,
+                                            row, FIELDS[f].unit);
     }
     return write_atoms(h5, group, header->system, error);
 }
@@ -148,7 +149,8 @@ static void add_thermo(md_h5md_writer *writer, const md_h5md_header *header) {
         if ((COLUMNS[k].offset == offsetof(md_thermo, stress) && !header->has_stress) ||
             (COLUMNS[k].offset == offsetof(md_thermo, heat_current) && !output->heat_current))
             continue;
-        writer->columns[k] = add_element(h5, group, COLUMNS[k].name, &writer->samples, H5T_NATIVE_DOUBLE,
+        writer->columns[k] =
+            add_element(h5, group, COLUMNS[k].name, &writer->samples, H5T_NATIVE_DOUBLE,
                         (md_h5_shape){COLUMNS[k].rank, {3, 3}}, COLUMNS[k].unit);
     }
 }

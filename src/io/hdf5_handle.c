@@ -86,7 +86,8 @@ void md_h5_attribute(md_h5 *h5, hid_t object, const char *name, hid_t type, hsiz
                      const void *values) {
     int mark = h5->open_count;
     hid_t space = space_of(h5, (md_h5_shape){count > 0, {count}});
-    hid_t attribute = md_h5_keep(h5, H5Acreate2(object, name, type, space, H5P_DEFAULT, H5P_DEFAULT));
+    hid_t attribute =
+        md_h5_keep(h5, H5Acreate2(object, name, type, space, H5P_DEFAULT, H5P_DEFAULT));
     md_h5_check(h5, H5Awrite(attribute, type, values));
     release_from(h5, mark);
 }

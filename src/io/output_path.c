@@ -31,12 +31,15 @@ md_status md_output_check(const char *path, md_error *error) {
     if (!S_ISREG(found.st_mode))
         return MD_REFUSE(error, "cannot write %s: it is a folder or a device, not a file", path);
     int descriptor = open(path, O_RDONLY | O_CLOEXEC);
-    bool held = descriptor >= 0 && flock(descriptor, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK;
+    bool held =
+        descriptor >= 0 && flock(descriptor, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK;
     if (descriptor >= 0)
         close(descriptor);
     if (held)
-        return MD_REFUSE(error, "%s is in use by another run or a reader: wait for that to end, "
-                                "or choose another output", path);
+        return MD_REFUSE(error,
+                         "%s is in use by another run or a reader: wait for that to end, "
+                         "or choose another output",
+                         path);
     return MD_OK;
 }
 

@@ -11,7 +11,8 @@ md_status md_output_check(const char *path, md_error *error);
  * frees. With `overwrite`, removes it instead. */
 md_status md_output_clear(const char *path, bool overwrite, char **backup, md_error *error);
 
-/* Returns a descriptor whose shared lock lets readers in and keeps other runs out. Close it last. */
+/* Returns a descriptor whose shared lock lets readers in and keeps other runs out. Close it last.
+ */
 int md_output_hold(const char *path);
 
 /* The length of a path without the extension of its last part. */

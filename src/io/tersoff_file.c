@@ -9,7 +9,9 @@
 
 enum { NUMBERS = sizeof(md_tersoff_entry) / sizeof(double), WORDS = 3 + NUMBERS };
 
-static const char *const PARAMETERS[NUMBERS] = {"m", "gamma", "lambda3", "c", "d", "costheta0", "n", "beta", "lambda2", "B", "R", "D", "lambda1", "A"};
+static const char *const PARAMETERS[NUMBERS] = {"m",         "gamma", "lambda3", "c",       "d",
+                                                "costheta0", "n",     "beta",    "lambda2", "B",
+                                                "R",         "D",     "lambda1", "A"};
 
 typedef struct {
     md_tersoff *potential;
@@ -30,8 +32,8 @@ const char *md_builtin_potential_text(const char *name) {
 static md_status parse_entry(char *const words[NUMBERS], md_tersoff_entry *entry, md_error *error) {
     double numbers[NUMBERS];
     for (int k = 0; k < NUMBERS; k++) {
-        bool may_be_negative = strcmp(PARAMETERS[k], "lambda3") == 0 ||
-                               strcmp(PARAMETERS[k], "costheta0") == 0;
+        bool may_be_negative =
+            strcmp(PARAMETERS[k], "lambda3") == 0 || strcmp(PARAMETERS[k], "costheta0") == 0;
         if (md_parse_number(words[k], &numbers[k], error) != MD_OK) {
             md_error_prefix(error, "%s", PARAMETERS[k]);
             return MD_BAD_INPUT;

@@ -101,8 +101,8 @@ md_status md_xyz_to_system(const md_xyz *xyz, md_system *system, md_error *error
     return status;
 }
 
-static md_status read_frame(md_xyz *xyz, int64_t frame, md_system *system,
-                            int64_t *first_atom_line, md_error *error) {
+static md_status read_frame(md_xyz *xyz, int64_t frame, md_system *system, int64_t *first_atom_line,
+                            md_error *error) {
     int64_t frames = 0;
     for (; frame < 0 || frames <= frame; frames++) {
         MD_TRY(md_xyz_next(xyz, error));

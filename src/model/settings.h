@@ -18,7 +18,7 @@ enum { MD_STORE_SINGLE, MD_STORE_DOUBLE };
 
 /* The names of those choices, each list ending in NULL. */
 extern const char *const md_backend_names[], *const md_kernel_names[], *const md_precision_names[],
-    *const md_simd_names[];
+                                                                           *const md_simd_names[];
 
 typedef struct {
     int lattice;

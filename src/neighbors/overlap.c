@@ -17,8 +17,8 @@ md_status md_overlap_find(const md_system *system, md_overlap *overlap, md_error
             continue;
         int image[3];
         md_host_bins_image(&host, &search, image);
-        *overlap = (md_overlap){true, image[0] || image[1] || image[2], {i, search.atom},
-                                md_norm(search.d)};
+        *overlap = (md_overlap){
+            true, image[0] || image[1] || image[2], {i, search.atom}, md_norm(search.d)};
     }
     md_host_bins_destroy(&host);
     return status;

@@ -2,10 +2,11 @@
  *
  * Distances are measured after shrinking their part along `normal` by `squash` <= 1. That is a
  * norm, and it is never longer than the true distance. A list holds every pair within cutoff + skin
- * in that norm. By the triangle inequality, no other pair can come within the cutoff until some atom
- * has moved skin / 2 in that norm, net of any shift common to all atoms.
+ * in that norm. By the triangle inequality, no other pair can come within the cutoff until some
+ * atom has moved skin / 2 in that norm, net of any shift common to all atoms.
  *
- * With a small squash, the ripples of a sheet hardly count. With squash = 1 this is the usual rule. */
+ * With a small squash, the ripples of a sheet hardly count. With squash = 1 this is the usual rule.
+ */
 #ifndef MD_NEIGHBORS_RULE_H
 #define MD_NEIGHBORS_RULE_H
 

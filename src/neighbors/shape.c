@@ -43,8 +43,8 @@ static void measure_axis(md_shape *shape, int axis, const double *samples) {
         shape->start[axis] = sorted[first - 1] + gap / 2;
         shape->gap[axis] = gap / md_norm(dual);
     }
-    double inner = around(sorted, first + MD_SHAPE_SAMPLES - 1 - OUTLIERS) -
-                   around(sorted, first + OUTLIERS);
+    double inner =
+        around(sorted, first + MD_SHAPE_SAMPLES - 1 - OUTLIERS) - around(sorted, first + OUTLIERS);
     shape->extent[axis] =
         inner / md_norm(dual) * MD_SHAPE_SAMPLES / (MD_SHAPE_SAMPLES - 2.0 * OUTLIERS);
 }

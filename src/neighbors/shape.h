@@ -10,7 +10,8 @@ enum { MD_SHAPE_SAMPLES = 256 };
 typedef struct {
     md_cell cell;
     md_axes axes;
-    double start[3];  /* coordinate of the cut, in the widest gap; on an open axis, of the first atoms */
+    double start[3];  /* coordinate of the cut, in the widest gap; on an open axis, of the first
+                         atoms */
     double extent[3]; /* angstrom that the atoms fill, a few outliers aside */
     double gap[3];    /* angstrom of vacuum; infinite on an open axis */
 } md_shape;

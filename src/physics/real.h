@@ -83,7 +83,8 @@ MD_INLINE md_real md_real_of(md_real_bits bits) {
     return x;
 }
 
-/* Adding this to a small number rounds it to an integer, which then stands in the sum's low bits. */
+/* Adding this to a small number rounds it to an integer, which then stands in the sum's low bits.
+ */
 #define MD_ROUNDER MD_REAL((md_real_bits)3 << (MD_MANTISSA_BITS - 1))
 
 /* The GPU has fp32 exp2 and log2 in hardware. Elsewhere they are series with no branch or table:
@@ -117,7 +118,8 @@ MD_INLINE md_real md_log2(md_real x) {
 #else
     /* x = 2^e m with m within a factor sqrt 2 of 1, and ln m = 2 atanh((m - 1) / (m + 1)). */
     md_real_bits one = md_bits_of(1);
-    md_real_bits biased = (md_bits_of(x) + (one - md_bits_of(MD_REAL(M_SQRT1_2)))) >> MD_MANTISSA_BITS;
+    md_real_bits biased =
+        (md_bits_of(x) + (one - md_bits_of(MD_REAL(M_SQRT1_2)))) >> MD_MANTISSA_BITS;
     md_real m = md_real_of(md_bits_of(x) - (biased << MD_MANTISSA_BITS) + one);
     md_real e = md_real_of(md_bits_of(MD_ROUNDER) + biased) - (MD_ROUNDER + MD_EXPONENT_BIAS);
     md_real s = (m - 1) * md_inverse(m + 1);

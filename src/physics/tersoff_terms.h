@@ -79,7 +79,8 @@ static inline void md_tersoff_table_fill(md_tersoff_table *table, const md_terso
         }
 }
 
-/* g = gamma + height t^2 / (d^2 + t^2), t = cos - h. The textbook form cancels to nothing in fp32. */
+/* g = gamma + height t^2 / (d^2 + t^2), t = cos - h. The textbook form cancels to nothing in fp32.
+ */
 MD_INLINE md_curve md_angular(const md_angle_terms *angle, md_real cosine) {
     md_real t = cosine - angle->h;
     md_real q = md_inverse(md_fma(t, t, angle->d2));

@@ -143,7 +143,8 @@ md_status md_recorder_create(const md_h5md_header *header, md_backend *backend, 
 
     int failure = pthread_create(&self->thread, NULL, write_parcels, self);
     self->running = failure == 0;
-    return failure ? MD_FAIL(error, "cannot start the writer thread: %s", strerror(failure)) : MD_OK;
+    return failure ? MD_FAIL(error, "cannot start the writer thread: %s", strerror(failure))
+                   : MD_OK;
 }
 
 static void stop_thread(md_recorder *self) {

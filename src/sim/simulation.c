@@ -142,12 +142,9 @@ static md_status start(md_simulation *self, md_error *error) {
     settings->engine.backend = self->backend->kind;
     settings->engine.precision = self->backend->precision;
 
-    md_h5md_header header = {settings,
-                             &setup->system,
-                             setup->potential.text,
-                             self->backend->hardware,
-                             setup->freedoms,
-                             !isnan(setup->volume)};
+    md_h5md_header header = {
+        settings,        &setup->system,       setup->potential.text, self->backend->hardware,
+        setup->freedoms, !isnan(setup->volume)};
     MD_TRY(md_recorder_create(&header, self->backend, self->options.overwrite, &self->backup_path,
                               &self->recorder, error));
     warn_of_tilted_cell(self);
@@ -180,7 +177,8 @@ md_report md_simulation_report(const md_simulation *simulation) {
         .backend = md_backend_names[backend->kind],
         .precision = md_precision_names[backend->precision],
         .hardware = backend->hardware,
-        .kernel = backend->kind == MD_BACKEND_CUDA ? md_kernel_names[settings->engine.kernel] : NULL,
+        .kernel =
+            backend->kind == MD_BACKEND_CUDA ? md_kernel_names[settings->engine.kernel] : NULL,
         .stage = present_stage(self)->name,
         .output_path = settings->output.file,
         .backup_path = self->backup_path,

@@ -34,9 +34,9 @@ md_status md_structure_check_keys(const md_structure_settings *keys, const md_co
 
 static md_status load_potential(md_setup *setup, const md_config *config,
                                 const md_elements *elements, md_error *error) {
-    return md_config_blame(config, "potential.tersoff",
-                           md_tersoff_load(&setup->potential, setup->settings.tersoff, elements, error),
-                           error);
+    return md_config_blame(
+        config, "potential.tersoff",
+        md_tersoff_load(&setup->potential, setup->settings.tersoff, elements, error), error);
 }
 
 static md_status build_lattice(md_setup *setup, const md_config *config, md_error *error) {
@@ -45,9 +45,11 @@ static md_status build_lattice(md_setup *setup, const md_config *config, md_erro
     if (isnan(keys->bond))
         keys->bond = md_reference_honeycomb_bond(&setup->potential);
     MD_TRY(refuse_if(isnan(keys->bond), config, "structure",
-                     "needs 'bond': graphene has no relaxed bond length with this potential", error));
+                     "needs 'bond': graphene has no relaxed bond length with this potential",
+                     error));
     return md_config_blame(config, "structure.cells",
-                           md_graphene_build(&setup->system, keys->cells, keys->bond, error), error);
+                           md_graphene_build(&setup->system, keys->cells, keys->bond, error),
+                           error);
 }
 
 static md_status set_boundaries(md_setup *setup, const md_config *config, md_error *error) {
@@ -66,9 +68,9 @@ static md_status set_volume(md_setup *setup, const md_config *config, md_error *
     md_structure_settings *keys = &setup->settings.structure;
     const md_cell *cell = &setup->system.cell;
     int periodic = md_cell_periodic_count(cell);
-    MD_TRY(refuse_if(periodic != 2 && !isnan(keys->thickness) && keys->thickness != DEFAULT_THICKNESS,
-                     config, "structure.thickness",
-                     "applies only to a sheet, with two periodic axes", error));
+    MD_TRY(refuse_if(
+        periodic != 2 && !isnan(keys->thickness) && keys->thickness != DEFAULT_THICKNESS, config,
+        "structure.thickness", "applies only to a sheet, with two periodic axes", error));
     MD_TRY(refuse_if(periodic >= 2 && !isnan(keys->volume), config, "structure.volume",
                      "applies only with fewer than two periodic axes", error));
     if (periodic == 2 && isnan(keys->thickness))
@@ -100,7 +102,8 @@ static md_status read_file(md_setup *setup, const md_config *config, md_error *e
         config, "structure.file",
         md_xyz_read_system(keys->file, keys->frame, &setup->system, &first_line, error), error));
     MD_TRY(set_boundaries(setup, config, error));
-    MD_TRY(md_config_blame(config, "structure.file", refuse_overlap(setup, first_line, error), error));
+    MD_TRY(
+        md_config_blame(config, "structure.file", refuse_overlap(setup, first_line, error), error));
     return load_potential(setup, config, &setup->system.elements, error);
 }
 

@@ -111,8 +111,8 @@ MD_INLINE void evaluate_lanes(lanes *restrict tile, int count, const md_tersoff_
         MD_UNROLL
         for (int j = 0; j < 3; j++) {
             md_real(*p)[MD_CPU_TILE] = tile->pair[j];
-            trio.pair[j] = alloy ? (md_pair_terms){p[0][l], p[1][l], p[2][l], p[3][l], p[4][l],
-                                                   p[5][l], p[6][l], p[7][l]}
+            trio.pair[j] = alloy ? (md_pair_terms){p[0][l], p[1][l], p[2][l], p[3][l],
+                                                   p[4][l], p[5][l], p[6][l], p[7][l]}
                                  : only_pair;
             trio.present[j] = tile->present[j][l];
             MD_UNROLL

@@ -99,7 +99,8 @@ static md_status run_batch(md_cuda *self, batch *b, md_error *error) {
     if (self->engine.kernel == MD_KERNEL_DYNAMIC) {
         MD_TRY(queue_dynamic(self, &ahead, b->steps, b->finish, error));
     } else {
-        MD_TRY((self->base.many_steps ? queue_resident : queue_flat)(self, &ahead, b->steps, error));
+        MD_TRY(
+            (self->base.many_steps ? queue_resident : queue_flat)(self, &ahead, b->steps, error));
         int queued = (int)(ahead.step - self->system.step);
         b->finish &= queued == b->steps;
         b->steps = queued;
@@ -122,8 +123,8 @@ static void commit(md_cuda *self, const batch *b, int good) {
 }
 
 /* Fails, or says at which step to rebuild. */
-static md_status answer_alarm(md_cuda *self, md_gpu_alarm reason, int64_t step,
-                              int64_t *rebuild_at, md_error *error) {
+static md_status answer_alarm(md_cuda *self, md_gpu_alarm reason, int64_t step, int64_t *rebuild_at,
+                              md_error *error) {
     switch (reason) {
     case MD_GPU_BLEW_UP:
         return md_backend_blew_up(step, error);

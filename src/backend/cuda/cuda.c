@@ -41,7 +41,8 @@ static md_status pin(md_backend *backend, const md_frame *frame, md_error *error
     (void)backend;
     for (int f = 0; f < MD_FIELD_COUNT; f++)
         if (frame->field[f])
-            MD_CUDA_TRY(cudaHostRegister(frame->field[f], md_frame_length(frame, f) * sizeof(double),
+            MD_CUDA_TRY(cudaHostRegister(frame->field[f],
+                                         md_frame_length(frame, f) * sizeof(double),
                                          cudaHostRegisterDefault));
     return MD_OK;
 }

@@ -201,7 +201,8 @@ static md_status lengthen_leashes(md_cuda *self, const md_shape *shape, md_error
 /* Many steps in a launch need a thread for each halo atom, and room for all blocks at once. */
 static md_status choose_launches(md_cuda *self, md_error *error) {
     md_gpu_system resident = self->system;
-    resident.tiles.threads = max_int(resident.tiles.threads, round_up(resident.tiles.halo_count, 32));
+    resident.tiles.threads =
+        max_int(resident.tiles.threads, round_up(resident.tiles.halo_count, 32));
     self->base.many_steps = false;
     if (!self->may_reside || resident.tiles.threads > resident.tiles.site_stride)
         return MD_OK;

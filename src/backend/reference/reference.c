@@ -25,7 +25,8 @@ static md_status refresh_list(md_host_state *state, md_error *error) {
 static md_status find_bonds(reference *self, int i, int *count, md_error *error) {
     const md_list *list = &self->state.list;
     const md_system *system = &self->state.system;
-    MD_TRY(MD_RESERVE(self->bonds, self->bond_capacity, list->first[i + 1] - list->first[i], error));
+    MD_TRY(
+        MD_RESERVE(self->bonds, self->bond_capacity, list->first[i + 1] - list->first[i], error));
     *count = 0;
     for (size_t entry = list->first[i]; entry < list->first[i + 1]; entry++) {
         int j = list->neighbors[entry].atom;
