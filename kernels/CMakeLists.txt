@@ -1,8 +1,7 @@
-# Flushing denormals spares fp32 exp2 and log2 their range checks.
 add_library(md_kernel_flags INTERFACE)
 target_include_directories(md_kernel_flags INTERFACE .)
 target_compile_options(md_kernel_flags INTERFACE $<$<COMPILE_LANGUAGE:CUDA>:
-  -fmad=false -ftz=true -lineinfo $<$<BOOL:${MD_WERROR}>:--Werror=all-warnings>>)
+  -fmad=false -lineinfo $<$<BOOL:${MD_WERROR}>:--Werror=all-warnings>>)
 target_link_libraries(md_kernel_flags INTERFACE md_flags CUDA::cudart_static)
 
 # A static library of the sources compiled once for each precision.

@@ -8,7 +8,7 @@
 
 namespace MD_PRECISION {
 
-constexpr int SET_BITS = MD_GPU_SLOT_BITS + 1, SET_SIZE = 1 << SET_BITS;
+constexpr int SET_BITS = SLOT_BITS + 1, SET_SIZE = 1 << SET_BITS;
 constexpr unsigned long long VACANT = ~0ULL;
 
 // Until the slots are settled, an atom is known by a handle: its place in the set, or SET_SIZE
@@ -16,7 +16,7 @@ constexpr unsigned long long VACANT = ~0ULL;
 struct builder {
     unsigned long long key[SET_SIZE]; // image << 32 | atom
     uint16_t slot[SET_SIZE];
-    uint16_t place[MD_GPU_MAX_SLOTS]; // in the set, by slot
+    uint16_t place[MAX_SLOTS]; // in the set, by slot
     int first, own, slots, watches, links, listed, near;
     int low[3], high[3];
 };
@@ -40,12 +40,12 @@ static __device__ uint16_t handle_of(builder &b, int atom, const int image[3]) {
     unsigned long long key = static_cast<unsigned long long>(pack_image(image)) << 32 | atom;
     int place = int(key * 0x9E3779B97F4A7C15ULL >> (64 - SET_BITS));
     // Giving up at the limit keeps the set from filling: each thread can add at most one more.
-    while (atomicAdd(&b.slots, 0) <= MD_GPU_MAX_SLOTS) {
+    while (atomicAdd(&b.slots, 0) <= MAX_SLOTS) {
         unsigned long long held = atomicCAS(&b.key[place], VACANT, key);
         if (held == VACANT) {
             int slot = atomicAdd(&b.slots, 1);
             b.slot[place] = uint16_t(slot);
-            if (slot < MD_GPU_MAX_SLOTS)
+            if (slot < MAX_SLOTS)
                 b.place[slot] = uint16_t(place);
         }
         if (held == VACANT || held == key)
@@ -183,13 +183,13 @@ static __device__ void write_links(const md_gpu_tiles &tiles, const builder &b, 
         int slot = links.link[k], rank = 0;
         while (slot < b.own && link_entry(tiles, slot, rank) != me)
             rank++;
-        links.link[k] = uint16_t(rank << MD_GPU_SLOT_BITS | slot);
+        links.link[k] = uint16_t(rank << SLOT_BITS | slot);
     }
     __syncthreads(); // all ranks are found before any entry changes
 
     for (int k = 0; k < max(links.count, 3); k++)
         link_entry(tiles, me, k) =
-            k < links.count ? links.link[k] : uint16_t(k << MD_GPU_SLOT_BITS | me);
+            k < links.count ? links.link[k] : uint16_t(k << SLOT_BITS | me);
 }
 
 static __device__ void reset(builder &b, const md_gpu_system &system) {
@@ -242,7 +242,7 @@ static __global__ void __launch_bounds__(MD_GPU_MAX_SITES, 2)
         report(j, b, sites);
         tiles.tile[blockIdx.x] = {sites, b.watches};
     }
-    if (sites > blockDim.x || b.slots > MD_GPU_MAX_SLOTS || b.slots - b.own > tiles.halo_stride ||
+    if (sites > blockDim.x || b.slots > MAX_SLOTS || b.slots - b.own > tiles.halo_stride ||
         b.watches > tiles.watch_stride || b.links >= tiles.link_rows)
         return; // the same answer in every thread
     write_halo(j, b);

@@ -41,8 +41,6 @@ typedef struct {
 
 enum {
     MD_GPU_MAX_SITES = 512,
-    MD_GPU_SLOT_BITS = 10,
-    MD_GPU_MAX_SLOTS = 1 << MD_GPU_SLOT_BITS,
     MD_GPU_MAX_SHARED = 44 * 1024, /* with the sum's own, within what any launch may have */
 };
 
@@ -108,6 +106,7 @@ typedef struct {
 
 typedef struct {
     cudaStream_t stream;
+    int multiprocessors;
     int count;
     md_cell cell;
     md_list_rule rule;
@@ -162,6 +161,7 @@ typedef struct {
 
 /* For one precision. Each queues its work on the system's stream. */
 typedef struct {
+    int max_slots;
     size_t real_bytes, letter_bytes, table_bytes;
     void (*fill_table)(void *table, const md_tersoff *potential);
     size_t (*shared_bytes)(const md_gpu_system *system);

@@ -13,15 +13,15 @@ __device__ inline uint4 load_watches(const launch &l, const tile &t, int group) 
 }
 
 // A lower bound on the squared distance, less the slack in launch::coarse_watch2.
-__device__ inline int coarse_distance2(const tile &t, uint32_t pair) {
-    int bytes = int(t.coarse[pair >> 16] - t.coarse[pair & 0xffff]);
+__device__ inline int coarse_distance2(uint32_t pair) {
+    int bytes = int(shared().coarse[pair >> 16] - shared().coarse[pair & 0xffff]);
     return __dp4a(bytes, bytes, 0);
 }
 
-__device__ inline float short_distance2(const tile &t, uint32_t pair) {
+__device__ inline float short_distance2(uint32_t pair) {
     float sum = 0;
     for (int c = 0; c < 3; c++) {
-        float d = float(int(short_word(t.position[pair >> 16][c] - t.position[pair & 0xffff][c])));
+        float d = float(int(short_word(shared().position[pair >> 16][c] - shared().position[pair & 0xffff][c])));
         sum = fmaf(d, d, sum);
     }
     return sum;
@@ -31,12 +31,12 @@ __device__ inline float short_distance2(const tile &t, uint32_t pair) {
 __device__ inline void check_watches(const launch &l, const tile &t, uint4 pairs, uint32_t step) {
 #pragma unroll 1
     for (int group = threadIdx.x; 4 * group < t.watches;) {
-        int nearest = min(min(coarse_distance2(t, pairs.x), coarse_distance2(t, pairs.y)),
-                          min(coarse_distance2(t, pairs.z), coarse_distance2(t, pairs.w)));
+        int nearest = min(min(coarse_distance2(pairs.x), coarse_distance2(pairs.y)),
+                          min(coarse_distance2(pairs.z), coarse_distance2(pairs.w)));
         if (nearest < l.coarse_watch2) {
 #pragma unroll 1
             for (int k = 0; k < 4; k++)
-                if (short_distance2(t, watches_of_tile(l.tiles)[4 * group + k]) < l.watch2)
+                if (short_distance2(watches_of_tile(l.tiles)[4 * group + k]) < l.watch2)
                     raise_alarm(l, step, MD_GPU_PAIR_CLOSED);
         }
         group += blockDim.x;
@@ -45,8 +45,8 @@ __device__ inline void check_watches(const launch &l, const tile &t, uint4 pairs
 }
 
 // The rule of neighbors/rule.h, `elapsed` steps into the launch.
-__device__ inline void check_leash(const launch &l, md_gpu_anchor anchor, const word x[3],
-                                   uint32_t elapsed) {
+__device__ inline void check_leash(const launch &l, md_gpu_anchor anchor, uint32_t elapsed) {
+    const word *x = shared().position[threadIdx.x];
     float moved2 = 0, along = 0;
     for (int c = 0; c < 3; c++) {
         uint32_t drift = l.drift[c] + elapsed * l.drift_per_step[c];
@@ -57,6 +57,14 @@ __device__ inline void check_leash(const launch &l, md_gpu_anchor anchor, const 
     if (fmaf(-along, along, moved2) > l.leash2 &&
         sqrtf(moved2) > anchor.leash * float(SHORT_PER_ANGSTROM))
         raise_alarm(l, l.step + elapsed, MD_GPU_LIST_OUTRUN);
+}
+
+// Needs every position of the tile in shared memory.
+__device__ inline void check_lists(const launch &l, const tile &t, uint4 pairs,
+                                   md_gpu_anchor anchor, uint32_t elapsed) {
+    check_watches(l, t, pairs, l.step + elapsed);
+    if (threadIdx.x < t.own)
+        check_leash(l, anchor, elapsed);
 }
 
 } // namespace MD_PRECISION

@@ -18,9 +18,14 @@ struct exchange {
     int steps, poll_limit;
 };
 
-// Needs a thread for each halo atom.
-template <bool Alloy>
-MD_STENCIL_KERNEL resident_kernel(const __grid_constant__ launch l, const exchange e) {
+__device__ inline letter *letter_of(const launch &l, const exchange &e, int atom, uint32_t tag) {
+    return &e.mailbox[(tag & 1) * l.count + atom];
+}
+
+// Needs a thread for each halo atom. `Blocks` is how many must fit on a multiprocessor: a block
+// that has one to itself gets more registers, and with them a shorter step.
+template <bool Alloy, int Blocks>
+__global__ void __launch_bounds__(MD_GPU_MAX_SITES, Blocks) resident_kernel(const __grid_constant__ launch l, const exchange e) {
     if (cancelled(l, l.step))
         return;
     tile t = open_tile(l);
@@ -32,33 +37,32 @@ MD_STENCIL_KERNEL resident_kernel(const __grid_constant__ launch l, const exchan
     if (owner)
         me = load_owned(l, atom);
     if (Alloy && owner)
-        t.species[threadIdx.x] = me.anchor.species;
+        shared().species[threadIdx.x] = me.anchor.species;
 
     int halo_slot = t.own + first_halo_index();
     md_gpu_halo halo = {-1, 0};
     if (first_halo_index() < l.tiles.halo_count)
         halo = halo_of_tile(l.tiles)[first_halo_index()];
     if (Alloy && halo.atom >= 0)
-        t.species[halo_slot] = uint8_t(halo.code >> SPECIES_SHIFT);
+        shared().species[halo_slot] = uint8_t(halo.code >> SPECIES_SHIFT);
     word shift[3];
     halo_shift(l, halo.code, shift);
 
+    if (sender)
+        send(letter_of(l, e, atom, e.first_tag), me.m.x, e.first_tag);
     for (int elapsed = 0; elapsed < e.steps; elapsed++) {
         uint32_t tag = e.first_tag + elapsed;
-        letter *letters = e.mailbox + (tag & 1) * l.count;
         delay_if_asked(l, l.step + elapsed);
-        if (sender)
-            send(&letters[atom], me.m.x, tag);
         if (owner)
-            place_atom(t, threadIdx.x, me.m.x);
+            place_atom(threadIdx.x, me.m.x);
 
         bool arrived = true;
         if (halo.atom >= 0) {
             word x[3];
-            arrived = receive(&letters[halo.atom], x, tag, e.poll_limit);
+            arrived = receive(letter_of(l, e, halo.atom, tag), x, tag, e.poll_limit);
             for (int c = 0; c < 3; c++)
                 x[c] += shift[c];
-            place_atom(t, halo_slot, x);
+            place_atom(halo_slot, x);
         }
 
         outcome out;
@@ -71,13 +75,21 @@ MD_STENCIL_KERNEL resident_kernel(const __grid_constant__ launch l, const exchan
             kick(l, me.m, out.acceleration);
             drift(l, me.m, l.step + elapsed);
         }
+        if (sender && elapsed + 1 < e.steps)
+            send(letter_of(l, e, atom, tag + 1), me.m.x, tag + 1);
+
+        // The letters are on their way meanwhile.
+        check_lists(l, t, load_watches(l, t, threadIdx.x), me.anchor, elapsed);
+        __syncthreads(); // the checks have read this step's positions before the next are placed
     }
     if (owner)
         store_motion(l, atom, me.m);
 }
 
 static auto kernel_for(const md_gpu_system *system) {
-    return system->alloy ? resident_kernel<true> : resident_kernel<false>;
+    if (system->tiles.count <= system->multiprocessors)
+        return system->alloy ? resident_kernel<true, 1> : resident_kernel<false, 1>;
+    return system->alloy ? resident_kernel<true, MD_BLOCKS> : resident_kernel<false, MD_BLOCKS>;
 }
 
 cudaError_t many_steps_blocks(const md_gpu_system *system, int *per_multiprocessor) {

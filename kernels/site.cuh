@@ -10,16 +10,15 @@
 #include "tile.cuh"
 
 struct md_crowd_source {
-    const MD_PRECISION::word (*position)[3];
-    const uint8_t *species; // NULL unless an alloy
-    uint16_t link[MD_MAX_BONDS];
+    bool alloy;
+    const uint16_t *link;
 };
 
 MD_INLINE int md_crowd_bond(const md_crowd_source *source, int j, md_real d[3]) {
 #ifdef __CUDA_ARCH__
-    int slot = MD_PRECISION::slot_of(source->link[j]);
-    MD_PRECISION::bond_vector(source->position, threadIdx.x, slot, d);
-    return source->species ? source->species[slot] : 0;
+    using namespace MD_PRECISION;
+    bond_vector(source->link[j], d);
+    return source->alloy ? shared().species[slot_of(source->link[j])] : 0;
 #else
     return 0;
 #endif
@@ -45,46 +44,41 @@ __device__ inline site load_site(const launch &l) {
     return s;
 }
 
-__device__ inline void post(const tile &t, int depth, uint32_t link, const md_real gradient[3]) {
+__device__ inline void post(const launch &l, const tile &t, uint32_t link, const md_real gradient[3]) {
     if (slot_of(link) < t.own)
         for (int c = 0; c < 3; c++)
-            t.inbox[slot_of(link) * depth + rank_of(link)][c] = gradient[c];
+            inbox(l, slot_of(link), rank_of(link))[c] = gradient[c];
 }
 
 // Whether the link is within the cutoff. If not, its inbox gets zeros.
-__device__ inline bool is_bond(const tile &t, int depth, md_real cutoff2, uint32_t link) {
+__device__ inline bool is_bond(const launch &l, const tile &t, uint32_t link) {
     md_real d[3];
-    bond_vector(t.position, threadIdx.x, slot_of(link), d);
-    if (slot_of(link) != threadIdx.x && md_real_dot(d, d) < cutoff2)
+    bond_vector(link, d);
+    if (slot_of(link) != threadIdx.x && md_real_dot(d, d) < l.cutoff2)
         return true;
     const md_real nothing[3] = {0, 0, 0};
-    post(t, depth, link, nothing);
+    post(l, t, link, nothing);
     return false;
 }
 
-// Out of line, so that its stack and registers do not weigh on the trio. `links` is the site's
-// column, with `stride` between entries.
-static __device__ __noinline__ site_result evaluate_crowd(tile t, const md_tersoff_table *table,
-                                                          md_real cutoff2, int depth,
-                                                          const uint16_t *links, int stride,
-                                                          int count) {
-    md_crowd_source source;
-    source.position = t.position;
-    source.species = t.species;
-    md_crowd crowd;
-    crowd.source = &source;
-    crowd.table = table;
-    crowd.species = t.species ? t.species[threadIdx.x] : 0;
-    crowd.count = 0;
-    for (int k = 0; k < max(count, 3); k++)
-        if (is_bond(t, depth, cutoff2, links[k * stride]))
-            source.link[crowd.count++] = links[k * stride];
+template <bool Alloy>
+__device__ inline site_result evaluate_crowd(const launch &l, const tile &t, int links) {
+    uint16_t bonds[MD_MAX_BONDS];
+    md_real by_length[MD_MAX_BONDS], by_zeta[MD_MAX_BONDS];
+    md_crowd_source source = {Alloy, bonds};
+    md_crowd crowd = {&source, l.table, Alloy ? shared().species[threadIdx.x] : 0, 0, by_length, by_zeta};
+#pragma unroll 1
+    for (int k = 0; k < max(links, 3); k++) {
+        uint16_t link = link_entry(l.tiles, threadIdx.x, k);
+        if (is_bond(l, t, link))
+            bonds[crowd.count++] = link;
+    }
 
     site_result result = {md_crowd_energy(&crowd), {0, 0, 0}};
     for (int j = 0; j < crowd.count; j++) {
         md_real gradient[3];
         md_crowd_gradient(&crowd, j, gradient);
-        post(t, depth, source.link[j], gradient);
+        post(l, t, bonds[j], gradient);
         for (int c = 0; c < 3; c++)
             result.force[c] += gradient[c];
     }
@@ -98,7 +92,7 @@ __device__ inline bool pick_three(const launch &l, const tile &t, site &s) {
 #pragma unroll 1
     for (int k = 0; k < s.count; k++) {
         uint32_t link = link_entry(l.tiles, threadIdx.x, k);
-        if (!is_bond(t, l.tiles.depth, l.cutoff2, link)) {
+        if (!is_bond(l, t, link)) {
             idle = link;
             continue;
         }
@@ -113,15 +107,14 @@ __device__ inline bool pick_three(const launch &l, const tile &t, site &s) {
 
 // Fills the trio, and says if it is one.
 template <bool Alloy>
-__device__ inline bool load_trio(const launch &l, const tile &t, const site &s, md_trio &trio) {
-    int species = Alloy ? t.species[threadIdx.x] : 0;
+__device__ inline bool load_trio(const launch &l, const site &s, md_trio &trio) {
+    int species = Alloy ? shared().species[threadIdx.x] : 0;
     trio.angle = Alloy ? l.table->triple[species][0][0].angle : l.angle;
     bool plain = true;
 #pragma unroll
     for (int j = 0; j < 3; j++) {
-        int slot = slot_of(s.link[j]);
-        trio.pair[j] = Alloy ? l.table->pair[species][t.species[slot]] : l.pair;
-        bond_vector(t.position, threadIdx.x, slot, trio.d[j]);
+        trio.pair[j] = Alloy ? l.table->pair[species][shared().species[slot_of(s.link[j])]] : l.pair;
+        bond_vector(s.link[j], trio.d[j]);
         md_real r2 = md_real_dot(trio.d[j], trio.d[j]);
         bool present = j < s.count && r2 < l.cutoff2;
         trio.present[j] = present;
@@ -130,46 +123,41 @@ __device__ inline bool load_trio(const launch &l, const tile &t, const site &s, 
     return plain;
 }
 
-template <bool Alloy> __device__ inline site_result evaluate_site(const launch &l, tile t, site s) {
+template <bool Alloy> __device__ inline site_result evaluate_site(const launch &l, const tile &t, site s) {
     bool few = s.count <= 3 || pick_three(l, t, s);
     md_trio trio;
-    if (!(load_trio<Alloy>(l, t, s, trio) && few)) {
-        t.species = Alloy ? t.species : nullptr;
-        return evaluate_crowd(t, l.table, l.cutoff2, l.tiles.depth,
-                              &link_entry(l.tiles, threadIdx.x, 0), l.tiles.site_stride, s.count);
-    }
+    if (__builtin_expect(!(load_trio<Alloy>(l, s, trio) && few), 0))
+        return evaluate_crowd<Alloy>(l, t, s.count);
     site_result result;
     md_real gradient[3][3];
     result.energy = md_trio_energy(&trio, gradient);
 #pragma unroll
     for (int k = 0; k < 3; k++) {
-        post(t, l.tiles.depth, s.link[k], gradient[k]);
+        post(l, t, s.link[k], gradient[k]);
         result.force[k] = gradient[0][k] + gradient[1][k] + gradient[2][k];
     }
     return result;
 }
 
 // F_i = sum_j dU_i/dr_ij - sum_j dU_j/dr_ji, for an own atom once all sites have posted.
-__device__ inline void gather_force(const launch &l, const tile &t, const site &s,
-                                    md_real force[3]) {
-    const md_real(*inbox)[3] = t.inbox + threadIdx.x * l.tiles.depth;
+__device__ inline void gather_force(const launch &l, const site &s, md_real force[3]) {
 #pragma unroll
     for (int k = 0; k < 3; k++)
         for (int c = 0; c < 3; c++)
-            force[c] -= inbox[k][c];
+            force[c] -= inbox(l, threadIdx.x, k)[c];
 #pragma unroll 1
     for (int k = 3; k < s.count; k++)
         for (int c = 0; c < 3; c++)
-            force[c] -= inbox[k][c];
+            force[c] -= inbox(l, threadIdx.x, k)[c];
 }
 
 // W_i = sum_j r_ij (x) dU_j/dr_ji, likewise.
-__device__ inline void gather_virial(const launch &l, const tile &t, const site &s,
+__device__ inline void gather_virial(const launch &l, const site &s,
                                      md_real virial[9]) {
     for (int k = 0; k < s.count; k++) {
         md_real d[3];
-        bond_vector(t.position, threadIdx.x, slot_of(link_entry(l.tiles, threadIdx.x, k)), d);
-        const md_real *gradient = t.inbox[threadIdx.x * l.tiles.depth + k];
+        bond_vector(link_entry(l.tiles, threadIdx.x, k), d);
+        const md_real *gradient = inbox(l, threadIdx.x, k);
         for (int a = 0; a < 3; a++)
             for (int b = 0; b < 3; b++)
                 virial[3 * a + b] = md_fma(d[a], gradient[b], virial[3 * a + b]);

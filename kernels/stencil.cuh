@@ -30,16 +30,14 @@ __device__ inline owned load_owned(const launch &l, int atom) {
     return {load_motion(l, atom), l.mobility[atom], l.anchor[atom]};
 }
 
-// Call with the halo already placed. Every thread of the block must call it: both barriers stand
+// Call with all atoms placed. Every thread of the block must call it: both barriers stand
 // outside all branches. Returns false, to all of them, if any came with `proceed` false.
 template <bool Alloy>
 __device__ inline bool stencil(const launch &l, const tile &t, const site &s, const owned &me,
                                uint32_t elapsed, bool proceed, outcome &out) {
     bool owner = threadIdx.x < t.own;
-    uint4 watches = load_watches(l, t, threadIdx.x);
-
-    // First barrier: every position is in shared memory before any site reads one. In a loop, it
-    // also keeps this step's posts behind the last step's gathers.
+    
+    // First barrier: every position is in shared memory before any site reads one. 
     if (!__syncthreads_and(proceed))
         return false;
 
@@ -47,16 +45,12 @@ __device__ inline bool stencil(const launch &l, const tile &t, const site &s, co
     site_result result = {};
     if (threadIdx.x < t.sites)
         result = evaluate_site<Alloy>(l, t, s);
-    check_watches(l, t, watches, l.step + elapsed);
-    if (owner)
-        check_leash(l, me.anchor, me.m.x, elapsed);
-
-    // Second barrier: every site has posted before any atom gathers. In a loop, it also keeps the
-    // next step's positions behind this step's reads of them.
+    
+    // Second barrier: every site has posted before any atom gathers. 
     __syncthreads();
 
     if (owner) {
-        gather_force(l, t, s, result.force);
+        gather_force(l, s, result.force);
         out.energy = result.energy;
         for (int c = 0; c < 3; c++)
             out.acceleration[c] = result.force[c] * me.mobility;
@@ -70,11 +64,11 @@ __device__ inline void store_acceleration(const launch &l, int atom, const outco
 }
 
 // Stores the per-atom fields that were asked for, and returns the atom's part of the totals.
-__device__ inline md_totals observe(const launch &l, const tile &t, const site &s, int atom,
+__device__ inline md_totals observe(const launch &l, const site &s, int atom,
                                     const motion &m, md_real energy) {
     size_t id = l.record[atom].id;
     md_real virial[9] = {};
-    gather_virial(l, t, s, virial);
+    gather_virial(l, s, virial);
     if (l.energy)
         l.energy[id] = energy;
     double v[3] = {m.v[0], m.v[1], m.v[2]}, w[9];
@@ -104,10 +98,11 @@ template <bool Alloy, task Task> __device__ inline void run_tile(const launch &l
     if (owner)
         me = load_owned(l, atom);
     load_halo<Alloy>(l, t);
+    uint4 watches = load_watches(l, t, threadIdx.x);
     if (owner) {
-        place_atom(t, threadIdx.x, me.m.x);
+        place_atom(threadIdx.x, me.m.x);
         if (Alloy)
-            t.species[threadIdx.x] = me.anchor.species;
+            shared().species[threadIdx.x] = me.anchor.species;
     }
 
     outcome out;
@@ -125,8 +120,9 @@ template <bool Alloy, task Task> __device__ inline void run_tile(const launch &l
         if (Task != FORCE)
             store_motion(l, atom, me.m);
         if (Task == FINISH)
-            part = observe(l, t, s, atom, me.m, out.energy);
+            part = observe(l, s, atom, me.m, out.energy);
     }
+    check_lists(l, t, watches, me.anchor, 0);
     if (Task == FINISH)
         sum_totals(l, part);
 }

@@ -5,13 +5,15 @@
 
 namespace MD_PRECISION {
 
+constexpr int SLOT_BITS = 10, MAX_SLOTS = MD_DOUBLE ? 640 : 1 << SLOT_BITS;
+
 // A link is the slot at its far end, and above that the rank of the same link among that atom's.
 __device__ inline int slot_of(uint32_t link) {
-    return link & (MD_GPU_MAX_SLOTS - 1);
+    return link & ((1 << SLOT_BITS) - 1);
 }
 
 __device__ inline int rank_of(uint32_t link) {
-    return link >> MD_GPU_SLOT_BITS;
+    return link >> SLOT_BITS;
 }
 
 // A halo code is three image counts, the first one highest, under the species.
@@ -58,43 +60,43 @@ __device__ inline uint32_t *watches_of_tile(const md_gpu_tiles &tiles) {
     return tiles.watch + size_t(blockIdx.x) * tiles.watch_stride;
 }
 
-struct tile {
-    int own, sites, watches;
-    md_real (*inbox)[3]; // [own slot * depth + rank]: dU_j/dr_ji from the far end of that link
-    word (*position)[3]; // [slot]
-    uint32_t *coarse;    // [slot]
-    uint8_t *species;    // [slot], in an alloy
+// A block's shared memory. Fixed sizes give every array an address that costs no register.
+struct tile_memory {
+    word position[MAX_SLOTS][3];
+    uint32_t coarse[MAX_SLOTS];
+    uint8_t species[MAX_SLOTS]; // in an alloy
+    md_real inbox[1][3]; // runs on: [own slot * depth + rank] is dU_j/dr_ji from that link's end
 };
 
 inline size_t shared_bytes(const md_gpu_system *system) {
-    const md_gpu_tiles &tiles = system->tiles;
-    size_t per_slot = sizeof(word[3]) + sizeof(uint32_t) + system->alloy;
-    return size_t(tiles.own) * tiles.depth * sizeof(md_real[3]) +
-           size_t(tiles.own + tiles.halo_count) * per_slot;
+    return offsetof(tile_memory, inbox) + sizeof(md_real[3]) * system->tiles.own * system->tiles.depth;
 }
+
+__device__ inline tile_memory &shared() {
+    extern __shared__ uint64_t shared_memory[];
+    return *reinterpret_cast<tile_memory *>(shared_memory);
+}
+
+__device__ inline md_real *inbox(const launch &l, int slot, int rank) {
+    return shared().inbox[0] + 3 * (slot * l.tiles.depth + rank);
+}
+
+struct tile {
+    int own, sites, watches;
+};
 
 __device__ inline tile open_tile(const launch &l) {
-    extern __shared__ uint64_t shared_memory[];
     md_gpu_tile header = l.tiles.tile[blockIdx.x];
-    int slots = l.tiles.own + l.tiles.halo_count;
-    tile t;
-    t.own = own_count(l.tiles, l.count);
-    t.sites = header.sites;
-    t.watches = header.watches;
-    t.inbox = reinterpret_cast<md_real(*)[3]>(shared_memory);
-    t.position = reinterpret_cast<word(*)[3]>(t.inbox + l.tiles.own * l.tiles.depth);
-    t.coarse = reinterpret_cast<uint32_t *>(t.position + slots);
-    t.species = reinterpret_cast<uint8_t *>(t.coarse + slots);
-    return t;
+    return {own_count(l.tiles, l.count), header.sites, header.watches};
 }
 
-__device__ inline void place_atom(const tile &t, int slot, const word x[3]) {
+__device__ inline void place_atom(int slot, const word x[3]) {
     uint32_t coarse = 0;
     for (int c = 0; c < 3; c++) {
-        t.position[slot][c] = x[c];
+        shared().position[slot][c] = x[c];
         coarse |= (short_word(x[c]) >> COARSE_SHIFT & 255) << 8 * c;
     }
-    t.coarse[slot] = coarse;
+    shared().coarse[slot] = coarse;
 }
 
 // The last threads go first, since they have no atom of their own to load.
@@ -112,15 +114,16 @@ template <bool Alloy> __device__ inline void load_halo(const launch &l, const ti
         halo_shift(l, halo.code, x);
         for (int c = 0; c < 3; c++)
             x[c] += l.from.position[c][halo.atom];
-        place_atom(t, t.own + h, x);
+        place_atom(t.own + h, x);
         if (Alloy)
-            t.species[t.own + h] = uint8_t(halo.code >> SPECIES_SHIFT);
+            shared().species[t.own + h] = uint8_t(halo.code >> SPECIES_SHIFT);
     }
 }
 
-__device__ inline void bond_vector(const word (*position)[3], int from, int to, md_real d[3]) {
+// From this thread's site.
+__device__ inline void bond_vector(uint32_t link, md_real d[3]) {
     for (int c = 0; c < 3; c++)
-        d[c] = separation(position[from][c], position[to][c]);
+        d[c] = separation(shared().position[threadIdx.x][c], shared().position[slot_of(link)][c]);
 }
 
 } // namespace MD_PRECISION

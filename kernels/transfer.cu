@@ -69,7 +69,7 @@ static __device__ void emit_pair(const launch &l, const tile &t, int from, int t
     pairs[place].to = id_in_slot(l, t, to);
     for (int c = 0; c < 3; c++)
         pairs[place].d[c] =
-            double(signed_word(t.position[to][c] - t.position[from][c])) / WORDS_PER_ANGSTROM;
+            double(signed_word(shared().position[to][c] - shared().position[from][c])) / WORDS_PER_ANGSTROM;
 }
 
 // Reads the tiles as the stencil does. With `pairs` null, only counts.
@@ -82,7 +82,7 @@ static __global__ void export_pairs_kernel(const __grid_constant__ launch l, md_
         word x[3];
         for (int c = 0; c < 3; c++)
             x[c] = l.from.position[c][first_atom(l.tiles) + me];
-        place_atom(t, me, x);
+        place_atom(me, x);
     }
     __syncthreads(); // every position is placed
 

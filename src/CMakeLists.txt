@@ -10,7 +10,7 @@ md_embed_potentials(${CMAKE_CURRENT_BINARY_DIR}/builtin_potentials.c
 add_library(md_engine STATIC
   base/error.c base/memory.c base/spelling.c
   model/cell.c model/elements.c model/frame.c model/graphene.c model/settings.c model/system.c
-  model/tersoff.c model/thermo.c model/velocities.c
+  model/tersoff.c model/thermo.c model/vacancies.c model/velocities.c
   neighbors/bins.c neighbors/host_bins.c neighbors/list.c neighbors/overlap.c neighbors/rule.c
   neighbors/shape.c
   backend/backend.c backend/host_state.c

@@ -49,6 +49,12 @@ MD_INLINE md_real md_real_dot(const md_real a[3], const md_real b[3]) {
     return md_fma(a[2], b[2], md_fma(a[1], b[1], a[0] * b[0]));
 }
 
+/* One of the GPU's fp32 approximations, which are good to an ulp or two. */
+#define MD_RETURN_APPROXIMATION(operation, x)                                                      \
+    float result;                                                                                  \
+    asm(operation ".approx.ftz.f32 %0, %1;" : "=f"(result) : "f"(x));                              \
+    return result
+
 /* 1 / x, for x that is neither tiny nor huge. */
 MD_INLINE md_real md_inverse(md_real x) {
 #if defined(__CUDA_ARCH__) && MD_DOUBLE
@@ -57,15 +63,20 @@ MD_INLINE md_real md_inverse(md_real x) {
     double error = fma(-x, rough, 1.0);
     return fma(rough, fma(error, error, error), rough);
 #elif defined(__CUDA_ARCH__)
-    return __fdividef(1, x);
+    MD_RETURN_APPROXIMATION("rcp", x);
 #else
     return 1 / x;
 #endif
 }
 
 MD_INLINE md_real md_rsqrt(md_real x) {
-#ifdef __CUDA_ARCH__
-    return MD_LIBM(rsqrt)(x);
+#if defined(__CUDA_ARCH__) && MD_DOUBLE
+    double rough;
+    asm("rsqrt.approx.ftz.f64 %0, %1;" : "=d"(rough) : "d"(x));
+    double error = fma(-x * rough, rough, 1.0);
+    return fma(rough * error, fma(error, 0.375, 0.5), rough);
+#elif defined(__CUDA_ARCH__)
+    MD_RETURN_APPROXIMATION("rsqrt", x);
 #else
     return 1 / MD_LIBM(sqrt)(x);
 #endif
@@ -93,7 +104,7 @@ MD_INLINE md_real md_real_of(md_real_bits bits) {
 /* For x under the exponent bias. */
 MD_INLINE md_real md_exp2(md_real x) {
 #if defined(__CUDA_ARCH__) && !MD_DOUBLE
-    return exp2f(x);
+    MD_RETURN_APPROXIMATION("ex2", x);
 #else
     x = md_max(x, 1 - MD_EXPONENT_BIAS);
     md_real rounded = x + MD_ROUNDER;
@@ -111,10 +122,10 @@ MD_INLINE md_real md_exp2(md_real x) {
 #endif
 }
 
-/* For positive, normal x. */
+/* For x >= 0. What is too small to be normal counts as 0, and gives minus infinity. */
 MD_INLINE md_real md_log2(md_real x) {
 #if defined(__CUDA_ARCH__) && !MD_DOUBLE
-    return __log2f(x);
+    MD_RETURN_APPROXIMATION("lg2", x);
 #else
     /* x = 2^e m with m within a factor sqrt 2 of 1, and ln m = 2 atanh((m - 1) / (m + 1)). */
     md_real_bits one = md_bits_of(1);
@@ -128,7 +139,7 @@ MD_INLINE md_real md_log2(md_real x) {
     MD_UNROLL
     for (int k = MD_LOG_TERMS - 2; k >= 0; k--)
         sum = md_fma(sum, s * s, MD_REAL(2 * M_LOG2E / (2 * k + 1)));
-    return md_fma(sum, s, e);
+    return biased > 0 ? md_fma(sum, s, e) : -MD_REAL(INFINITY);
 #endif
 }
 

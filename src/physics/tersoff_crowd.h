@@ -17,7 +17,7 @@ typedef struct {
     const struct md_crowd_source *source;
     const md_tersoff_table *table;
     int species, count;
-    md_real by_length[MD_MAX_BONDS], by_zeta[MD_MAX_BONDS]; /* set by md_crowd_energy */
+    md_real *by_length, *by_zeta; /* [count], for md_crowd_energy to fill */
 } md_crowd;
 
 typedef struct {

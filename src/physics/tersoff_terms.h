@@ -97,15 +97,13 @@ typedef struct {
 MD_INLINE md_bond_terms md_bond_energy(const md_pair_terms *pair, md_real r, md_real zeta) {
     /* With y = log2 (beta zeta)^n, log2 b = power * log2(1 + 2^y). Splitting off max(y, 0) keeps
      * every step in range, for n = 23 and for zeta = 0. */
-    md_real scaled = pair->beta * zeta;
-    md_real y = pair->n * md_log2(md_max(scaled, MD_REAL_TINY));
-    y = scaled > 0 ? y : -MD_EXPONENT_BIAS;
+    md_real y = pair->n * md_log2(pair->beta * zeta);
     md_real small = md_exp2(-MD_LIBM(fabs)(y));
     md_real log2_b = pair->power * (md_max(y, 0) + md_log2(1 + small));
 
     md_real repulsion = pair->half_A * md_exp2(pair->rate1 * r);
     md_real attraction = pair->half_B * md_exp2(md_fma(pair->rate2, r, log2_b));
-    md_real share = (y > 0 ? 1 : small) * md_inverse((1 + small) * md_max(zeta, MD_REAL_TINY));
+    md_real share = (y > 0 ? 1 : small) * md_inverse(md_fma(1 + small, zeta, MD_REAL_TINY));
     md_bond_terms terms = {
         repulsion - attraction,
         MD_REAL(M_LN2) * md_fma(pair->rate1, repulsion, -pair->rate2 * attraction),

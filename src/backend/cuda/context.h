@@ -50,7 +50,6 @@ typedef struct {
     md_engine_settings engine;
     const md_gpu_kernels *kernels;
     md_gpu_system system;
-    int multiprocessors;
     double total_mass;
     bool may_reside; /* cooperative launches are possible, wanted, and have not failed */
 

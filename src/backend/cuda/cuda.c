@@ -101,11 +101,11 @@ static md_status open_device(md_cuda *self, md_error *error) {
     MD_CUDA_TRY(cudaGetDeviceProperties(&device, engine->device));
     MD_CUDA_TRY(cudaStreamCreateWithFlags(&self->system.stream, cudaStreamNonBlocking));
     snprintf(self->base.hardware, sizeof self->base.hardware, "%s", device.name);
-    self->multiprocessors = device.multiProcessorCount;
+    self->system.multiprocessors = device.multiProcessorCount;
 
     /* A thread of the stencil holds 64 reals in registers. */
     size_t threads = (size_t)device.regsPerMultiprocessor / (16 * self->kernels->real_bytes);
-    int blocks = self->multiprocessors * (int)(threads / MD_GPU_MAX_SITES);
+    int blocks = self->system.multiprocessors * (int)(threads / MD_GPU_MAX_SITES);
     self->may_reside = engine->kernel == MD_KERNEL_FLAT && engine->diagnostics.many_steps &&
                        device.cooperativeLaunch &&
                        self->system.count <= blocks * md_tiling_own(MD_GPU_MAX_SITES);

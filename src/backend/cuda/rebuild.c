@@ -25,8 +25,8 @@ static int plan_own(const md_cuda *self) {
         return (int)self->engine.diagnostics.tile_atoms;
     if (!self->may_reside)
         return md_tiling_own(STREAMING_SITES);
-    int wave = self->multiprocessors * md_tiling_own(MD_GPU_MAX_SITES);
-    int tiles = self->multiprocessors * (round_up(self->system.count, wave) / wave);
+    int wave = self->system.multiprocessors * md_tiling_own(MD_GPU_MAX_SITES);
+    int tiles = self->system.multiprocessors * (round_up(self->system.count, wave) / wave);
     return max_int(round_up(self->system.count, tiles) / tiles, FEWEST_OWN);
 }
 
@@ -138,8 +138,11 @@ static bool grow_tables(md_gpu_tiles *tiles, const md_gpu_census *census) {
 /* By how much the largest tile is over the limits of a block: at most 1 if it fits. */
 static double excess(const md_cuda *self) {
     const md_gpu_census *census = &self->host->census;
-    double shared = (double)self->kernels->shared_bytes(&self->system) / MD_GPU_MAX_SHARED;
-    double slots = census->slots > MD_GPU_MAX_SLOTS ? 1.5 : 0; /* their count stops at the limit */
+    md_gpu_system empty = {0};
+    double fixed = (double)self->kernels->shared_bytes(&empty);
+    double shared =
+        ((double)self->kernels->shared_bytes(&self->system) - fixed) / (MD_GPU_MAX_SHARED - fixed);
+    double slots = census->slots > self->kernels->max_slots ? 1.3 : 0; /* counting stops there */
     return fmax(fmax(shared, slots), (double)census->sites / MD_GPU_MAX_SITES);
 }
 
@@ -208,7 +211,7 @@ static md_status choose_launches(md_cuda *self, md_error *error) {
         return MD_OK;
     int blocks = 0;
     MD_CUDA_TRY(self->kernels->many_steps_blocks(&resident, &blocks));
-    self->base.many_steps = resident.tiles.count <= blocks * self->multiprocessors;
+    self->base.many_steps = resident.tiles.count <= blocks * self->system.multiprocessors;
     if (self->base.many_steps)
         self->system = resident;
     return MD_OK;

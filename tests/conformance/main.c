@@ -1,0 +1,9 @@
+/* usage: test-conformance BACKEND [KERNEL] [PRECISION] [SIMD] [one-step] [TEST-PATTERN] */
+#include "conformance/suites.h"
+
+md_engine_settings engine;
+
+int main(int argc, char **argv) {
+    engine = engine_from_words(argc - 1, argv + 1);
+    return run_published_suite() + run_dynamics_suite() + run_list_suite() > 0;
+}

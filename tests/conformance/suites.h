@@ -1,0 +1,15 @@
+/* What every backend must pass. Each suite returns its number of failures. */
+#ifndef MD_TESTS_CONFORMANCE_SUITES_H
+#define MD_TESTS_CONFORMANCE_SUITES_H
+
+#include "support/rig.h"
+#include "support/systems.h"
+
+/* The engine under test, from the command line. */
+extern md_engine_settings engine;
+
+int run_published_suite(void);
+int run_dynamics_suite(void);
+int run_list_suite(void);
+
+#endif

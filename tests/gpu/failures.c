@@ -1,0 +1,169 @@
+/* The five classic CUDA failures of docs/architecture.md. */
+#include "gpu/suites.h"
+
+#include "base/memory.h"
+#include "io/tersoff_file.h"
+#include "physics/totals.h"
+
+#include <cuda_runtime_api.h>
+
+static void buffers_are_reused_across_calls(void **state) {
+    (void)state;
+    static const double STAGE_TIMESTEPS[] = {1, 0.5, 0.25, 1};
+    md_system system = make_sheet(20, 12, 600);
+    rig *calls = rig_create(&system, CARBON, &engine), *whole = rig_create(&system, CARBON, &engine);
+    int64_t allocations = calls->backend->device_allocations;
+    assert_true(allocations > 0);
+    for (int stage = 0; stage < MD_COUNT_OF(STAGE_TIMESTEPS); stage++) {
+        for (int call = 0; call < 250; call++)
+            rig_advance(calls, STAGE_TIMESTEPS[stage], 3);
+        rig_advance(whole, STAGE_TIMESTEPS[stage], 750);
+    }
+    assert_int_equal(calls->backend->device_allocations, allocations);
+    assert_same_bits(calls, whole);
+    rig_destroy(whole);
+    rig_destroy(calls);
+    md_system_destroy(&system);
+}
+
+static size_t free_device_memory(void) {
+    size_t available = 0, total = 0;
+    assert_int_equal(cudaMemGetInfo(&available, &total), cudaSuccess);
+    return available;
+}
+
+static void destroying_gives_the_memory_back(void **state) {
+    (void)state;
+    md_system system = make_sheet(70, 36, 600);
+    size_t before = 0;
+    for (int run = 0; run <= 100; run++) {
+        rig *r = rig_create(&system, CARBON, &engine);
+        rig_advance(r, 1, 5);
+        rig_destroy(r);
+        if (run == 0) /* the runtime has now loaded the kernels and reserved their stacks */
+            before = free_device_memory();
+    }
+    assert_true(free_device_memory() >= before);
+    md_system_destroy(&system);
+}
+
+static void assert_totals_are_the_sums(const rig *r) {
+    md_totals sum = {0};
+    double *const *field = r->frame.field;
+    for (size_t i = 0; i < (size_t)r->system.count; i++) {
+        md_totals atom = md_totals_of_atom(r->system.mass[i], &field[MD_FIELD_VELOCITY][3 * i],
+                                           field[MD_FIELD_ENERGY][i], &field[MD_FIELD_VIRIAL][9 * i]);
+        md_totals_add(&sum, &atom);
+    }
+    double expected[MD_TOTALS_LENGTH], actual[MD_TOTALS_LENGTH];
+    memcpy(expected, &sum, sizeof sum);
+    memcpy(actual, &r->backend->totals, sizeof sum);
+    ASSERT_ALL_NEAR("totals", actual, expected, MD_TOTALS_LENGTH, 1e-10 * r->system.count);
+}
+
+static void the_last_block_finishes_the_sum(void **state) {
+    (void)state;
+    static const int SIZES[] = {1, 31, 33, 257, 1001, 20011};
+    for (int k = 0; k < 2 * MD_COUNT_OF(SIZES); k++) {
+        md_engine_settings tested = engine;
+        tested.diagnostics.delay_warps = k % 2;
+        tested.diagnostics.tile_atoms = 45;
+        md_system system = make_sheet(100, 51, 600);
+        system.count = SIZES[k / 2];
+        rig *r = rig_create(&system, CARBON, &tested);
+        for (int launch = 0; launch < 20; launch++) {
+            rig_advance(r, 0.25, 1);
+            assert_totals_are_the_sums(r);
+        }
+        rig_destroy(r);
+        md_system_destroy(&system);
+    }
+}
+
+static void a_failed_child_launch_is_named(void **state) {
+    (void)state;
+    if (engine.kernel != MD_KERNEL_DYNAMIC)
+        skip();
+    md_system system = make_sheet(5, 3, 600);
+    md_tersoff potential;
+    ASSERT_OK(md_tersoff_load(&potential, CARBON, &system.elements, &error));
+    md_backend_input input = {&system, &potential, engine, 0};
+    input.engine.diagnostics.fail_child_launch = true;
+    md_backend *backend = NULL;
+    md_error error;
+    assert_int_equal(md_backend_create(&input, &backend, &error), MD_FAILED);
+    ASSERT_CONTAINS(error.message, "child launch of the force kernel failed at step 0");
+    md_backend_destroy(backend);
+
+    rig *r = rig_create(&system, CARBON, &engine); /* the device is still sound */
+    rig_confirm_forces(r, CARBON);
+    rig_destroy(r);
+    md_tersoff_destroy(&potential);
+    md_system_destroy(&system);
+}
+
+/* 50,400 blocks, where an H100 holds 4,224. */
+static void a_grid_far_larger_than_the_gpu_completes(void **state) {
+    (void)state;
+    md_system system = make_sheet(168, 150, 600);
+    md_engine_settings tiny_tiles = engine;
+    tiny_tiles.diagnostics.tile_atoms = 2;
+    rig *huge = rig_create(&system, CARBON, &tiny_tiles), *usual = rig_create(&system, CARBON, &engine);
+    rig_advance(huge, 1, 20);
+    rig_advance(usual, 1, 20);
+    assert_false(huge->backend->many_steps);
+    assert_same_bits(huge, usual);
+    rig_destroy(usual);
+    rig_destroy(huge);
+    md_system_destroy(&system);
+}
+
+static void a_wait_that_times_out_is_rolled_back(void **state) {
+    (void)state;
+    if (engine.kernel != MD_KERNEL_FLAT || !engine.diagnostics.many_steps)
+        skip();
+    md_system system = make_sheet(30, 20, 600);
+    md_engine_settings impatient = engine;
+    impatient.diagnostics.poll_limit = 1;
+    impatient.diagnostics.delay_warps = true;
+    rig *r = rig_create(&system, CARBON, &impatient), *usual = rig_create(&system, CARBON, &engine);
+    assert_true(r->backend->many_steps);
+    rig_advance(r, 1, 100);
+    rig_advance(usual, 1, 100);
+    assert_false(r->backend->many_steps);
+    assert_true(usual->backend->many_steps);
+    assert_same_bits(r, usual);
+    rig_destroy(usual);
+    rig_destroy(r);
+    md_system_destroy(&system);
+}
+
+/* Without either barrier, a warp that is not held back reads what a delayed one has yet to write. */
+static void barriers_hold_with_delayed_warps(void **state) {
+    (void)state;
+    md_system system = make_vacant_sheet(20, 12, 600, 0.01);
+    md_engine_settings delayed = engine;
+    delayed.diagnostics.delay_warps = true;
+    delayed.diagnostics.tile_atoms = 160;
+    rig *r = rig_create(&system, CARBON, &delayed), *usual = rig_create(&system, CARBON, &engine);
+    rig_advance(r, 0.25, 20);
+    rig_advance(usual, 0.25, 20);
+    rig_confirm_forces(r, CARBON);
+    assert_same_bits(r, usual);
+    rig_destroy(usual);
+    rig_destroy(r);
+    md_system_destroy(&system);
+}
+
+int run_failure_suite(void) {
+    const struct CMUnitTest failures[] = {
+        cmocka_unit_test(buffers_are_reused_across_calls),
+        cmocka_unit_test(destroying_gives_the_memory_back),
+        cmocka_unit_test(the_last_block_finishes_the_sum),
+        cmocka_unit_test(a_failed_child_launch_is_named),
+        cmocka_unit_test(a_grid_far_larger_than_the_gpu_completes),
+        cmocka_unit_test(a_wait_that_times_out_is_rolled_back),
+        cmocka_unit_test(barriers_hold_with_delayed_warps),
+    };
+    return cmocka_run_group_tests(failures, NULL, NULL);
+}

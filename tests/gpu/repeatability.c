@@ -1,0 +1,78 @@
+/* Kernels, launch lengths, tiles and timing change no bit. */
+#include "gpu/suites.h"
+
+#include "model/elements.h"
+
+/* Holds the engine under test, with its warps delayed, to the flat kernel at one launch a step and
+ * on other tiles. Destroys the system, and returns the tested engine's number of list builds. */
+static int64_t assert_repeats(md_system *system, const char *potential, double timestep, int steps) {
+    md_engine_settings tested = engine, plain = engine;
+    tested.diagnostics.delay_warps = true;
+    plain.kernel = MD_KERNEL_FLAT;
+    plain.diagnostics.many_steps = false;
+    plain.diagnostics.tile_atoms = 111;
+    rig *a = rig_create(system, potential, &tested), *b = rig_create(system, potential, &plain);
+    assert_int_equal(a->backend->many_steps,
+                     engine.kernel == MD_KERNEL_FLAT && engine.diagnostics.many_steps);
+    rig_advance(a, timestep, steps);
+    rig_advance(b, timestep, steps);
+    assert_same_bits(a, b);
+    rig_confirm_forces(a, potential);
+    int64_t builds = a->backend->list_builds;
+    rig_destroy(a);
+    rig_destroy(b);
+    md_system_destroy(system);
+    return builds;
+}
+
+static void a_pristine_sheet_repeats(void **state) {
+    (void)state;
+    md_system system = make_sheet(70, 36, 600);
+    assert_int_equal(assert_repeats(&system, CARBON, 1, 2000), 1);
+}
+
+static void a_hot_alloy_repeats(void **state) {
+    (void)state;
+    md_system system = make_vacant_sheet(24, 14, 7000, 0.02);
+    for (int i = 0; i < system.count; i += 7)
+        ASSERT_OK(md_system_set_element(&system, i, i % 2 ? MD_BORON : MD_NITROGEN, &error));
+    assert_true(assert_repeats(&system, BNC, 0.2, 600) > 2);
+}
+
+/* An atom is shot through a quiet sheet, and arrives some 400 steps in, in mid-launch. */
+static void a_bond_that_breaks_in_mid_launch_repeats(void **state) {
+    (void)state;
+    md_system system = make_sheet(30, 20, 100);
+    system.position[0][0] = system.position[0][1000] + 0.2;
+    system.position[1][0] = system.position[1][1000];
+    system.position[2][0] = 18;
+    system.velocity[2][0] = -0.4;
+    assert_true(assert_repeats(&system, CARBON, 0.1, 900) > 1);
+}
+
+static void a_large_hot_sheet_keeps_its_energy(void **state) {
+    (void)state;
+    md_system system = make_vacant_sheet(168, 150, 6000, 0.01); /* it settles at 3,000 K or more */
+    rig *r = rig_create(&system, CARBON, &engine);
+    double start = rig_energy_per_atom(r), worst = 0;
+    for (int sample = 0; sample < 10; sample++) {
+        rig_advance(r, 0.1, 1000);
+        ASSERT_NEAR(rig_energy_per_atom(r), start, 2e-4);
+        worst = fmax(worst, fabs(rig_energy_per_atom(r) - start));
+    }
+    print_message("energy held within %.2g eV/atom, over %d list builds\n", worst,
+                  (int)r->backend->list_builds);
+    rig_confirm_forces(r, CARBON);
+    rig_destroy(r);
+    md_system_destroy(&system);
+}
+
+int run_repeatability_suite(void) {
+    const struct CMUnitTest repeatability[] = {
+        cmocka_unit_test(a_pristine_sheet_repeats),
+        cmocka_unit_test(a_hot_alloy_repeats),
+        cmocka_unit_test(a_bond_that_breaks_in_mid_launch_repeats),
+        cmocka_unit_test(a_large_hot_sheet_keeps_its_energy),
+    };
+    return cmocka_run_group_tests(repeatability, NULL, NULL);
+}

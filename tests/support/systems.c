@@ -1,0 +1,34 @@
+#include "support/systems.h"
+
+#include "base/random.h"
+#include "io/xyz_structure.h"
+#include "model/graphene.h"
+#include "model/vacancies.h"
+#include "model/velocities.h"
+#include "support/check.h"
+
+double draw(uint32_t *counter, double low, double high) {
+    md_random_bits bits = md_philox(2010, (md_random_bits){{(*counter)++, 0, 0, 0}});
+    return low + (high - low) * md_random_uniform(bits.word[0]);
+}
+
+md_system make_vacant_sheet(int nx, int ny, double temperature, double fraction) {
+    md_system system;
+    ASSERT_OK(md_graphene_build(&system, (const int64_t[]){nx, ny}, 1.44, &error));
+    md_vacancies_make(&system, fraction, 1);
+    md_velocities_draw(&system, temperature, 1);
+    return system;
+}
+
+md_system make_sheet(int nx, int ny, double temperature) {
+    return make_vacant_sheet(nx, ny, temperature, 0);
+}
+
+md_system read_system(const char *name) {
+    char path[1024];
+    snprintf(path, sizeof path, "%s/%s", MD_DATA, name);
+    md_system system;
+    int64_t line = 0;
+    ASSERT_OK(md_xyz_read_system(path, -1, &system, &line, &error));
+    return system;
+}

@@ -1,0 +1,104 @@
+/* Random numbers, velocities, builders and potentials. */
+#include "backend/reference/site.h"
+#include "base/random.h"
+#include "base/units.h"
+#include "io/tersoff_file.h"
+#include "model/elements.h"
+#include "model/velocities.h"
+#include "support/rig.h"
+#include "support/systems.h"
+
+static void comparisons_fail_on_nan(void **state) {
+    (void)state;
+    const double clean[] = {1, 2, 3}, spoilt[] = {1, NAN, 3};
+    assert_true(largest_difference(clean, clean, 3) <= 0);
+    assert_true(isnan(largest_difference(clean, spoilt, 3)));
+    assert_true(isnan(largest_difference(spoilt, spoilt, 3)));
+}
+
+/* The known answers that are published with Random123. */
+static void philox_gives_its_known_answers(void **state) {
+    (void)state;
+    md_random_bits zeros = md_philox(0, (md_random_bits){{0, 0, 0, 0}});
+    md_random_bits pi = md_philox(0x299f31d0a4093822,
+                                  (md_random_bits){{0x243f6a88, 0x85a308d3, 0x13198a2e, 0x03707344}});
+    assert_memory_equal(zeros.word, ((uint32_t[]){0x6627e8d5, 0xe169c58d, 0xbc57ac4c, 0x9b00dbd8}), 16);
+    assert_memory_equal(pi.word, ((uint32_t[]){0xd16cfe09, 0x94fdcceb, 0x5001e420, 0x24126ea1}), 16);
+}
+
+static void graphene_is_built_at_its_relaxed_bond(void **state) {
+    (void)state;
+    md_tersoff potential;
+    ASSERT_OK(md_tersoff_load(&potential, CARBON, &(md_elements){1, {MD_CARBON}}, &error));
+    ASSERT_NEAR(md_reference_honeycomb_bond(&potential), 1.438785, 1e-6);
+    md_tersoff_destroy(&potential);
+}
+
+static void velocities_are_maxwellian_for_each_mass(void **state) {
+    (void)state;
+    md_system system = make_sheet(100, 50, 0);
+    for (int i = 0; i < system.count; i += 2)
+        system.mass[i] = 100;
+    ASSERT_NEAR(md_velocities_draw(&system, 300, 7), 3.0 * system.count - 3, 0);
+    double second[2] = {0}, fourth = 0, samples = 3.0 * system.count;
+    for (int k = 0; k < 3 * system.count; k++) {
+        double square = system.mass[k / 3] * pow(system.velocity[k % 3][k / 3], 2) /
+                        (MD_BOLTZMANN * 300 * MD_ACCELERATION_UNIT);
+        second[k / 3 % 2] += square;
+        fourth += square * square;
+    }
+    ASSERT_NEAR(second[0] + second[1], samples - 3, 1e-6);
+    ASSERT_NEAR(second[0] / second[1], 1, 4 * sqrt(8 / samples)); /* four standard errors */
+    ASSERT_NEAR(fourth / samples, 3, 4 * sqrt(24 / samples));
+    md_system_destroy(&system);
+}
+
+/* Draws velocities, and returns the size of the angular momentum about the origin. */
+static double draw_and_spin(md_system *system, double expected_freedoms) {
+    ASSERT_NEAR(md_velocities_draw(system, 300, 3), expected_freedoms, 0);
+    double momentum[3] = {0}, spin[3] = {0};
+    for (int i = 0; i < system->count; i++) {
+        double r[3], v[3], moment[3];
+        md_gather(system->position, i, r);
+        md_gather(system->velocity, i, v);
+        md_cross(r, v, moment);
+        for (int c = 0; c < 3; c++) {
+            momentum[c] += system->mass[i] * v[c];
+            spin[c] += system->mass[i] * moment[c];
+        }
+    }
+    ASSERT_NEAR(md_norm(momentum), 0, 1e-12);
+    return md_norm(spin);
+}
+
+static void only_free_bodies_lose_their_spin(void **state) {
+    (void)state;
+    md_system system = make_sheet(4, 3, 0);
+    assert_true(draw_and_spin(&system, 3 * 48 - 3) > 0.01);
+    system.cell.periodic[0] = system.cell.periodic[1] = false;
+    ASSERT_NEAR(draw_and_spin(&system, 3 * 48 - 6), 0, 1e-11);
+    system.count = 2;
+    ASSERT_NEAR(draw_and_spin(&system, 1), 0, 1e-11);
+    system.count = 1;
+    ASSERT_NEAR(draw_and_spin(&system, 0), 0, 1e-11);
+    md_system_destroy(&system);
+}
+
+static void vacancies_remove_an_exact_share(void **state) {
+    (void)state;
+    md_system system = make_vacant_sheet(50, 25, 0, 0.01);
+    assert_int_equal(system.count, 4950);
+    md_system_destroy(&system);
+}
+
+int main(void) {
+    const struct CMUnitTest model[] = {
+        cmocka_unit_test(comparisons_fail_on_nan),
+        cmocka_unit_test(philox_gives_its_known_answers),
+        cmocka_unit_test(graphene_is_built_at_its_relaxed_bond),
+        cmocka_unit_test(velocities_are_maxwellian_for_each_mass),
+        cmocka_unit_test(only_free_bodies_lose_their_spin),
+        cmocka_unit_test(vacancies_remove_an_exact_share),
+    };
+    return cmocka_run_group_tests(model, NULL, NULL);
+}
