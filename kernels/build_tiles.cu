@@ -188,8 +188,7 @@ static __device__ void write_links(const md_gpu_tiles &tiles, const builder &b, 
     __syncthreads(); // all ranks are found before any entry changes
 
     for (int k = 0; k < max(links.count, 3); k++)
-        link_entry(tiles, me, k) =
-            k < links.count ? links.link[k] : uint16_t(k << SLOT_BITS | me);
+        link_entry(tiles, me, k) = k < links.count ? links.link[k] : uint16_t(k << SLOT_BITS | me);
 }
 
 static __device__ void reset(builder &b, const md_gpu_system &system) {

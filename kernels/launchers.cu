@@ -8,7 +8,8 @@ static void fill_table(void *table, const md_tersoff *potential) {
 }
 
 static const md_gpu_kernels KERNELS = {
-    MAX_SLOTS, sizeof(md_real),
+    MAX_SLOTS,
+    sizeof(md_real),
     sizeof(letter),
     sizeof(md_tersoff_table),
     fill_table,

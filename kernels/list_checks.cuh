@@ -21,7 +21,8 @@ __device__ inline int coarse_distance2(uint32_t pair) {
 __device__ inline float short_distance2(uint32_t pair) {
     float sum = 0;
     for (int c = 0; c < 3; c++) {
-        float d = float(int(short_word(shared().position[pair >> 16][c] - shared().position[pair & 0xffff][c])));
+        float d = float(int(
+            short_word(shared().position[pair >> 16][c] - shared().position[pair & 0xffff][c])));
         sum = fmaf(d, d, sum);
     }
     return sum;

@@ -25,7 +25,8 @@ __device__ inline letter *letter_of(const launch &l, const exchange &e, int atom
 // Needs a thread for each halo atom. `Blocks` is how many must fit on a multiprocessor: a block
 // that has one to itself gets more registers, and with them a shorter step.
 template <bool Alloy, int Blocks>
-__global__ void __launch_bounds__(MD_GPU_MAX_SITES, Blocks) resident_kernel(const __grid_constant__ launch l, const exchange e) {
+__global__ void __launch_bounds__(MD_GPU_MAX_SITES, Blocks)
+    resident_kernel(const __grid_constant__ launch l, const exchange e) {
     if (cancelled(l, l.step))
         return;
     tile t = open_tile(l);

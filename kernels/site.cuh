@@ -44,7 +44,8 @@ __device__ inline site load_site(const launch &l) {
     return s;
 }
 
-__device__ inline void post(const launch &l, const tile &t, uint32_t link, const md_real gradient[3]) {
+__device__ inline void post(const launch &l, const tile &t, uint32_t link,
+                            const md_real gradient[3]) {
     if (slot_of(link) < t.own)
         for (int c = 0; c < 3; c++)
             inbox(l, slot_of(link), rank_of(link))[c] = gradient[c];
@@ -66,7 +67,8 @@ __device__ inline site_result evaluate_crowd(const launch &l, const tile &t, int
     uint16_t bonds[MD_MAX_BONDS];
     md_real by_length[MD_MAX_BONDS], by_zeta[MD_MAX_BONDS];
     md_crowd_source source = {Alloy, bonds};
-    md_crowd crowd = {&source, l.table, Alloy ? shared().species[threadIdx.x] : 0, 0, by_length, by_zeta};
+    md_crowd crowd = {&source, l.table,   Alloy ? shared().species[threadIdx.x] : 0,
+                      0,       by_length, by_zeta};
 #pragma unroll 1
     for (int k = 0; k < max(links, 3); k++) {
         uint16_t link = link_entry(l.tiles, threadIdx.x, k);
@@ -113,7 +115,8 @@ __device__ inline bool load_trio(const launch &l, const site &s, md_trio &trio) 
     bool plain = true;
 #pragma unroll
     for (int j = 0; j < 3; j++) {
-        trio.pair[j] = Alloy ? l.table->pair[species][shared().species[slot_of(s.link[j])]] : l.pair;
+        trio.pair[j] =
+            Alloy ? l.table->pair[species][shared().species[slot_of(s.link[j])]] : l.pair;
         bond_vector(s.link[j], trio.d[j]);
         md_real r2 = md_real_dot(trio.d[j], trio.d[j]);
         bool present = j < s.count && r2 < l.cutoff2;
@@ -123,7 +126,8 @@ __device__ inline bool load_trio(const launch &l, const site &s, md_trio &trio) 
     return plain;
 }
 
-template <bool Alloy> __device__ inline site_result evaluate_site(const launch &l, const tile &t, site s) {
+template <bool Alloy>
+__device__ inline site_result evaluate_site(const launch &l, const tile &t, site s) {
     bool few = s.count <= 3 || pick_three(l, t, s);
     md_trio trio;
     if (__builtin_expect(!(load_trio<Alloy>(l, s, trio) && few), 0))
@@ -152,8 +156,7 @@ __device__ inline void gather_force(const launch &l, const site &s, md_real forc
 }
 
 // W_i = sum_j r_ij (x) dU_j/dr_ji, likewise.
-__device__ inline void gather_virial(const launch &l, const site &s,
-                                     md_real virial[9]) {
+__device__ inline void gather_virial(const launch &l, const site &s, md_real virial[9]) {
     for (int k = 0; k < s.count; k++) {
         md_real d[3];
         bond_vector(link_entry(l.tiles, threadIdx.x, k), d);

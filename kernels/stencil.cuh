@@ -36,8 +36,8 @@ template <bool Alloy>
 __device__ inline bool stencil(const launch &l, const tile &t, const site &s, const owned &me,
                                uint32_t elapsed, bool proceed, outcome &out) {
     bool owner = threadIdx.x < t.own;
-    
-    // First barrier: every position is in shared memory before any site reads one. 
+
+    // First barrier: every position is in shared memory before any site reads one.
     if (!__syncthreads_and(proceed))
         return false;
 
@@ -45,8 +45,8 @@ __device__ inline bool stencil(const launch &l, const tile &t, const site &s, co
     site_result result = {};
     if (threadIdx.x < t.sites)
         result = evaluate_site<Alloy>(l, t, s);
-    
-    // Second barrier: every site has posted before any atom gathers. 
+
+    // Second barrier: every site has posted before any atom gathers.
     __syncthreads();
 
     if (owner) {
@@ -64,8 +64,8 @@ __device__ inline void store_acceleration(const launch &l, int atom, const outco
 }
 
 // Stores the per-atom fields that were asked for, and returns the atom's part of the totals.
-__device__ inline md_totals observe(const launch &l, const site &s, int atom,
-                                    const motion &m, md_real energy) {
+__device__ inline md_totals observe(const launch &l, const site &s, int atom, const motion &m,
+                                    md_real energy) {
     size_t id = l.record[atom].id;
     md_real virial[9] = {};
     gather_virial(l, s, virial);

@@ -69,7 +69,8 @@ struct tile_memory {
 };
 
 inline size_t shared_bytes(const md_gpu_system *system) {
-    return offsetof(tile_memory, inbox) + sizeof(md_real[3]) * system->tiles.own * system->tiles.depth;
+    return offsetof(tile_memory, inbox) +
+           sizeof(md_real[3]) * system->tiles.own * system->tiles.depth;
 }
 
 __device__ inline tile_memory &shared() {

@@ -69,7 +69,8 @@ static __device__ void emit_pair(const launch &l, const tile &t, int from, int t
     pairs[place].to = id_in_slot(l, t, to);
     for (int c = 0; c < 3; c++)
         pairs[place].d[c] =
-            double(signed_word(shared().position[to][c] - shared().position[from][c])) / WORDS_PER_ANGSTROM;
+            double(signed_word(shared().position[to][c] - shared().position[from][c])) /
+            WORDS_PER_ANGSTROM;
 }
 
 // Reads the tiles as the stencil does. With `pairs` null, only counts.

@@ -72,6 +72,11 @@ md_status md_lines_read_all(const char *path, char **text, md_error *error) {
     return status;
 }
 
+md_status md_open_for_writing(const char *path, FILE **file, md_error *error) {
+    *file = fopen(path, "w");
+    return *file ? MD_OK : MD_FAIL(error, "cannot write %s: %s", path, strerror(errno));
+}
+
 md_status md_close_written(FILE *file, const char *path, md_error *error) {
     bool failed = ferror(file);
     if (fclose(file) != 0 || failed)

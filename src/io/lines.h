@@ -23,7 +23,8 @@ void md_lines_close(md_lines *lines);
 /* A whole file, with every line ending in '\n'. The caller frees *text, after a failure too. */
 md_status md_lines_read_all(const char *path, char **text, md_error *error);
 
-/* Closes a file that was written with fprintf, and fails if any write to it did. */
+/* Around writing with fprintf. Closing fails if any write did. */
+md_status md_open_for_writing(const char *path, FILE **file, md_error *error);
 md_status md_close_written(FILE *file, const char *path, md_error *error);
 
 /* Cuts the next blank-separated word off *cursor, in place. NULL if there is none. */

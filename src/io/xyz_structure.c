@@ -3,7 +3,6 @@
 #include "base/units.h"
 #include "model/elements.h"
 
-#include <errno.h>
 #include <inttypes.h>
 #include <math.h>
 #include <string.h>
@@ -134,9 +133,8 @@ md_status md_xyz_read_system(const char *path, int64_t frame, md_system *system,
 }
 
 md_status md_xyz_write_system(const char *path, const md_system *system, md_error *error) {
-    FILE *file = fopen(path, "w");
-    if (!file)
-        return MD_FAIL(error, "cannot write %s: %s", path, strerror(errno));
+    FILE *file = NULL;
+    MD_TRY(md_open_for_writing(path, &file, error));
     const md_cell *cell = &system->cell;
     fprintf(file, "%d\nLattice=\"", system->count);
     for (int k = 0; k < 9; k++)

@@ -60,7 +60,8 @@ static md_list_rule run_audit(const rig *r, bool exact) {
         for (a.row = a.row_end; a.row_end < a.listed.count && a.listed.pair[a.row_end].from == i;)
             a.row_end++;
         for (int j = 0; j < r->system.count; j++)
-            audit_pair(&a, i, j, (double[]){x[j][0] - x[i][0], x[j][1] - x[i][1], x[j][2] - x[i][2]});
+            audit_pair(&a, i, j,
+                       (double[]){x[j][0] - x[i][0], x[j][1] - x[i][1], x[j][2] - x[i][2]});
     }
     if (exact)
         assert_int_equal(a.matched, a.listed.count);

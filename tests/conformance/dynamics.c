@@ -45,7 +45,8 @@ static void forces_are_the_energys_gradient(void **state) {
             double below = energy_of(&system, DISORDERED[d].potential);
             *x = start;
             ASSERT_NEAR(forces[k], (below - above) / (2 * STEP),
-                        scale * (DIFFERENCE_ERROR + tolerances_for(engine.precision)->relative_force));
+                        scale *
+                            (DIFFERENCE_ERROR + tolerances_for(engine.precision)->relative_force));
         }
         rig_destroy(r);
         md_system_destroy(&system);
@@ -218,5 +219,5 @@ int run_dynamics_suite(void) {
         cmocka_unit_test(a_lone_atom_flies_straight),
         cmocka_unit_test(a_run_that_blows_up_stops_and_names_the_step),
     };
-    return cmocka_run_group_tests(dynamics, NULL, NULL);
+    return RUN_SUITE(dynamics);
 }

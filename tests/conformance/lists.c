@@ -36,7 +36,8 @@ static md_cell random_cell(uint32_t seed, uint32_t *counter) {
         for (int c = 0; c < 3 && seed % 2; c++)
             cell.vector[k][c] = c == k ? draw(counter, 1.9, 11) : c < k ? draw(counter, -3, 3) : 0;
         if (seed % 2 == 0)
-            cell.vector[k][k] = floor(draw(counter, 1, 4)) * RANGE - pow(10, draw(counter, -12, -2));
+            cell.vector[k][k] =
+                floor(draw(counter, 1, 4)) * RANGE - pow(10, draw(counter, -12, -2));
     }
     return cell;
 }
@@ -209,13 +210,14 @@ static void an_atom_that_leaves_does_not_come_back(void **state) {
     rig *r = rig_create(&system, CARBON, &engine);
     size_t last = (size_t)system.count - 1, bytes = r->backend->device_bytes;
     for (int check = 0; check < 16; check++) {
-        rig_advance(r, 0.25, check ? 64 : 60); /* each check finds it at a multiple of 64 angstrom */
+        rig_advance(r, 0.25,
+                    check ? 64 : 60); /* each check finds it at a multiple of 64 angstrom */
         rig_confirm_forces(r, CARBON);
         ASSERT_ALL_NEAR("velocity", &r->frame.field[MD_FIELD_VELOCITY][3 * last], velocity, 3, 0);
         ASSERT_NEAR(r->frame.field[MD_FIELD_POSITION][3 * last + 2], 64.0 * (check + 1), 1e-7);
     }
-    assert_lists_complete(r);
     assert_int_equal(r->backend->device_bytes, bytes);
+    assert_lists_complete(r);
     rig_destroy(r);
     md_system_destroy(&system);
 }
@@ -248,5 +250,5 @@ int run_list_suite(void) {
         cmocka_unit_test(an_atom_that_leaves_does_not_come_back),
         cmocka_unit_test(an_atom_from_afar_meets_the_sheet),
     };
-    return cmocka_run_group_tests(lists, NULL, NULL);
+    return RUN_SUITE(lists);
 }

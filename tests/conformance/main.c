@@ -1,4 +1,4 @@
-/* usage: test-conformance BACKEND [KERNEL] [PRECISION] [SIMD] [one-step] [TEST-PATTERN] */
+/* usage: test-conformance BACKEND [KERNEL] [PRECISION] [SIMD] [one-step] [TEST-PATTERN]... */
 #include "conformance/suites.h"
 
 md_engine_settings engine;

@@ -99,7 +99,7 @@ static int run_on_files(const char *pattern, CMUnitTestFunction check) {
         tests[k] = (struct CMUnitTest){.name = strrchr(found.gl_pathv[k], '/') + 1,
                                        .test_func = check,
                                        .initial_state = found.gl_pathv[k]};
-    int failures = _cmocka_run_group_tests(pattern, tests, found.gl_pathc, NULL, NULL);
+    int failures = run_chosen_tests(pattern, tests, found.gl_pathc);
     free(tests);
     globfree(&found);
     return failures;

@@ -11,7 +11,8 @@ static void buffers_are_reused_across_calls(void **state) {
     (void)state;
     static const double STAGE_TIMESTEPS[] = {1, 0.5, 0.25, 1};
     md_system system = make_sheet(20, 12, 600);
-    rig *calls = rig_create(&system, CARBON, &engine), *whole = rig_create(&system, CARBON, &engine);
+    rig *calls = rig_create(&system, CARBON, &engine),
+        *whole = rig_create(&system, CARBON, &engine);
     int64_t allocations = calls->backend->device_allocations;
     assert_true(allocations > 0);
     for (int stage = 0; stage < MD_COUNT_OF(STAGE_TIMESTEPS); stage++) {
@@ -51,8 +52,9 @@ static void assert_totals_are_the_sums(const rig *r) {
     md_totals sum = {0};
     double *const *field = r->frame.field;
     for (size_t i = 0; i < (size_t)r->system.count; i++) {
-        md_totals atom = md_totals_of_atom(r->system.mass[i], &field[MD_FIELD_VELOCITY][3 * i],
-                                           field[MD_FIELD_ENERGY][i], &field[MD_FIELD_VIRIAL][9 * i]);
+        md_totals atom =
+            md_totals_of_atom(r->system.mass[i], &field[MD_FIELD_VELOCITY][3 * i],
+                              field[MD_FIELD_ENERGY][i], &field[MD_FIELD_VIRIAL][9 * i]);
         md_totals_add(&sum, &atom);
     }
     double expected[MD_TOTALS_LENGTH], actual[MD_TOTALS_LENGTH];
@@ -108,7 +110,8 @@ static void a_grid_far_larger_than_the_gpu_completes(void **state) {
     md_system system = make_sheet(168, 150, 600);
     md_engine_settings tiny_tiles = engine;
     tiny_tiles.diagnostics.tile_atoms = 2;
-    rig *huge = rig_create(&system, CARBON, &tiny_tiles), *usual = rig_create(&system, CARBON, &engine);
+    rig *huge = rig_create(&system, CARBON, &tiny_tiles),
+        *usual = rig_create(&system, CARBON, &engine);
     rig_advance(huge, 1, 20);
     rig_advance(usual, 1, 20);
     assert_false(huge->backend->many_steps);
@@ -138,7 +141,8 @@ static void a_wait_that_times_out_is_rolled_back(void **state) {
     md_system_destroy(&system);
 }
 
-/* Without either barrier, a warp that is not held back reads what a delayed one has yet to write. */
+/* Without either barrier, a warp that is not held back reads what a delayed one has yet to write.
+ */
 static void barriers_hold_with_delayed_warps(void **state) {
     (void)state;
     md_system system = make_vacant_sheet(20, 12, 600, 0.01);
@@ -165,5 +169,5 @@ int run_failure_suite(void) {
         cmocka_unit_test(a_wait_that_times_out_is_rolled_back),
         cmocka_unit_test(barriers_hold_with_delayed_warps),
     };
-    return cmocka_run_group_tests(failures, NULL, NULL);
+    return RUN_SUITE(failures);
 }

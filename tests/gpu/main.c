@@ -1,4 +1,4 @@
-/* usage: test-gpu cuda KERNEL PRECISION [one-step] [TEST-PATTERN] */
+/* usage: test-gpu cuda KERNEL PRECISION [one-step] [TEST-PATTERN]... */
 #include "gpu/suites.h"
 
 md_engine_settings engine;

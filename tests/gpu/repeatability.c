@@ -5,7 +5,8 @@
 
 /* Holds the engine under test, with its warps delayed, to the flat kernel at one launch a step and
  * on other tiles. Destroys the system, and returns the tested engine's number of list builds. */
-static int64_t assert_repeats(md_system *system, const char *potential, double timestep, int steps) {
+static int64_t assert_repeats(md_system *system, const char *potential, double timestep,
+                              int steps) {
     md_engine_settings tested = engine, plain = engine;
     tested.diagnostics.delay_warps = true;
     plain.kernel = MD_KERNEL_FLAT;
@@ -74,5 +75,5 @@ int run_repeatability_suite(void) {
         cmocka_unit_test(a_bond_that_breaks_in_mid_launch_repeats),
         cmocka_unit_test(a_large_hot_sheet_keeps_its_energy),
     };
-    return cmocka_run_group_tests(repeatability, NULL, NULL);
+    return RUN_SUITE(repeatability);
 }

@@ -30,9 +30,9 @@
 
 #define ASSERT_ALL_NEAR(what, actual, expected, count, tolerance)                                  \
     do {                                                                                           \
-        double off_by = largest_difference(actual, expected, count);                                \
-        if (!(off_by <= (tolerance)))                                                               \
-            FAIL("%s: off by %.3g, with a tolerance of %.3g", what, off_by, (double)(tolerance));   \
+        double off_by = largest_difference(actual, expected, count);                               \
+        if (!(off_by <= (tolerance)))                                                              \
+            FAIL("%s: off by %.3g, with a tolerance of %.3g", what, off_by, (double)(tolerance));  \
     } while (0)
 
 #define ASSERT_CONTAINS(text, part)                                                                \

@@ -6,6 +6,7 @@
 #include "io/tersoff_file.h"
 #include "physics/totals.h"
 
+#include <fnmatch.h>
 #include <stdio.h>
 
 const tolerances *tolerances_for(int precision) {
@@ -14,6 +15,20 @@ const tolerances *tolerances_for(int precision) {
         [MD_PRECISION_MIXED] = {0, 1e-4, 2e-5, 2e-4, 1e-3, 0.02, 1e-3},
     };
     return &TABLE[precision];
+}
+
+static const char *patterns[16];
+static int pattern_count;
+
+int run_chosen_tests(const char *suite, const struct CMUnitTest *tests, size_t count) {
+    if (pattern_count == 0)
+        return _cmocka_run_group_tests(suite, tests, count, NULL, NULL);
+    int failures = 0;
+    for (size_t t = 0; t < count; t++)
+        for (int p = 0; p < pattern_count; p++)
+            if (fnmatch(patterns[p], tests[t].name, 0) == 0)
+                failures += _cmocka_run_group_tests(suite, &tests[t], 1, NULL, NULL);
+    return failures;
 }
 
 static bool choose(const char *const *names, const char *word, int *choice) {
@@ -34,7 +49,8 @@ md_engine_settings engine_from_words(int count, char *const *words) {
                    !choose(md_kernel_names, words[k], &engine.kernel) &&
                    !choose(md_precision_names, words[k], &engine.precision) &&
                    !choose(md_simd_names, words[k], &engine.diagnostics.simd)) {
-            cmocka_set_test_filter(words[k]);
+            if (pattern_count < MD_COUNT_OF(patterns))
+                patterns[pattern_count++] = words[k];
         }
     }
     md_error why = {"this processor lacks that instruction set"};

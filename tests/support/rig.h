@@ -30,6 +30,11 @@ enum { SKIPPED = 77 }; /* the exit status that CTest reports as a skip */
  * cannot run that engine. */
 md_engine_settings engine_from_words(int count, char *const *words);
 
+/* Runs the tests whose names match the other words, or all if there were none. Returns the number
+ * of failures. */
+int run_chosen_tests(const char *suite, const struct CMUnitTest *tests, size_t count);
+#define RUN_SUITE(tests) run_chosen_tests(#tests, tests, sizeof(tests) / sizeof *(tests))
+
 md_engine_settings reference_engine(void);
 
 /* Copies the system, and fetches step 0. `potential` is a built-in name or a path. */

@@ -12,7 +12,10 @@ static md_simulation *create(const char *output) {
     snprintf(backend, sizeof backend, "engine.backend=%s", md_backend_names[engine.backend]);
     snprintf(kernel, sizeof kernel, "engine.kernel=%s", md_kernel_names[engine.kernel]);
     const char *overrides[] = {
-        backend, kernel, "structure.cells=[6,4]", "output.precision=double",
+        backend,
+        kernel,
+        "structure.cells=[6,4]",
+        "output.precision=double",
         "output.trajectory_every=700",
         "stages=({steps=1001;}, {steps=0;}, {steps=500; timestep=0.5;}, {steps=1499;})"};
     md_options options = {.config_path = MD_DATA "/../configs/graphene.cfg",
@@ -72,5 +75,5 @@ int main(int argc, char **argv) {
     const struct CMUnitTest library[] = {
         cmocka_unit_test(a_thousand_calls_through_stages_equal_one),
     };
-    return cmocka_run_group_tests(library, NULL, NULL);
+    return RUN_SUITE(library);
 }

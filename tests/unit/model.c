@@ -20,10 +20,12 @@ static void comparisons_fail_on_nan(void **state) {
 static void philox_gives_its_known_answers(void **state) {
     (void)state;
     md_random_bits zeros = md_philox(0, (md_random_bits){{0, 0, 0, 0}});
-    md_random_bits pi = md_philox(0x299f31d0a4093822,
-                                  (md_random_bits){{0x243f6a88, 0x85a308d3, 0x13198a2e, 0x03707344}});
-    assert_memory_equal(zeros.word, ((uint32_t[]){0x6627e8d5, 0xe169c58d, 0xbc57ac4c, 0x9b00dbd8}), 16);
-    assert_memory_equal(pi.word, ((uint32_t[]){0xd16cfe09, 0x94fdcceb, 0x5001e420, 0x24126ea1}), 16);
+    md_random_bits pi = md_philox(
+        0x299f31d0a4093822, (md_random_bits){{0x243f6a88, 0x85a308d3, 0x13198a2e, 0x03707344}});
+    assert_memory_equal(zeros.word, ((uint32_t[]){0x6627e8d5, 0xe169c58d, 0xbc57ac4c, 0x9b00dbd8}),
+                        16);
+    assert_memory_equal(pi.word, ((uint32_t[]){0xd16cfe09, 0x94fdcceb, 0x5001e420, 0x24126ea1}),
+                        16);
 }
 
 static void graphene_is_built_at_its_relaxed_bond(void **state) {
@@ -100,5 +102,5 @@ int main(void) {
         cmocka_unit_test(only_free_bodies_lose_their_spin),
         cmocka_unit_test(vacancies_remove_an_exact_share),
     };
-    return cmocka_run_group_tests(model, NULL, NULL);
+    return RUN_SUITE(model);
 }

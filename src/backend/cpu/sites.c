@@ -62,7 +62,8 @@ MD_INLINE void find_bonds(const md_cpu_sites *sites, int i, struct md_crowd_sour
 
 static void evaluate_crowd(const md_cpu_sites *sites, int i, const struct md_crowd_source *found) {
     md_real by_length[MD_MAX_BONDS], by_zeta[MD_MAX_BONDS];
-    md_crowd crowd = {found, sites->table, sites->system->species[i], found->count, by_length, by_zeta};
+    md_crowd crowd = {found,        sites->table, sites->system->species[i],
+                      found->count, by_length,    by_zeta};
     sites->energy[i] = md_crowd_energy(&crowd);
     for (int j = 0; j < found->count; j++) {
         md_real gradient[3];

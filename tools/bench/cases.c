@@ -1,0 +1,113 @@
+#include "cases.h"
+
+#include "io/xyz_structure.h"
+#include "model/elements.h"
+#include "model/graphene.h"
+#include "model/vacancies.h"
+#include "model/velocities.h"
+
+#include <inttypes.h>
+
+static const double BOND = 1.44, TEMPERATURE = 600;
+
+const bench_case bench_cases[] = {
+    {"nve_1k", "960 atoms", {20, 12}, .timestep = 1},
+    {"nve_10k", "10,080 atoms", {70, 36}, 1, .by_default = true},
+    {"nve_100k", "100,800 atoms", {168, 150}, 1, .by_default = true},
+    {"nve_1m", "995,328 atoms", {576, 432}, 1, .by_default = true},
+    {"nve_10m", "10,000,800 atoms", {1800, 1389}, .timestep = 1},
+    {"nve_100m", "100,016,640 atoms", {5760, 4341}, .timestep = 1},
+    {"pristine_100k", "nve_100k at 0.25 fs", {168, 150}, .timestep = 0.25},
+    {"vacancies_100k", "the same with 1% vacancies", {168, 150}, 0.25, .sheet = VACANCIES},
+    {"alloy_100k",
+     "the same with a tenth of the C-C pairs made B-N",
+     {168, 150},
+     0.25,
+     .sheet = ALLOY},
+    {"stray_100k",
+     "nve_100k with a free atom that flies off at a slant",
+     {168, 150},
+     1,
+     .sheet = STRAY},
+    {"frames_1m",
+     "nve_1m writing positions every 10,000 steps",
+     {576, 432},
+     1,
+     .trajectory_every = 10000,
+     .least_steps = 40000},
+    {"drift_10k",
+     "nve_10k for 1 ns, to measure the energy drift",
+     {70, 36},
+     1,
+     .least_steps = 1000000},
+    {0},
+};
+
+const char *bench_potential(const bench_case *c) {
+    return c->sheet == ALLOY ? "kinaci-2012" : "lindsay-broido-2010";
+}
+
+/* The first two atoms of a cell are bonded to each other. */
+static md_status substitute_pairs(md_system *system, md_error *error) {
+    for (int i = 0; i < system->count; i += 20) {
+        MD_TRY(md_system_set_element(system, i, MD_BORON, error));
+        MD_TRY(md_system_set_element(system, i + 1, MD_NITROGEN, error));
+    }
+    return MD_OK;
+}
+
+/* Adds an atom 5 angstrom above the sheet, leaving with 7 eV. */
+static md_status add_stray(md_system *system, md_error *error) {
+    static const double POSITION[3] = {1, 1, 5}, VELOCITY[3] = {0.03, 0.02, 0.1};
+    md_system sheet = *system;
+    md_status status = md_system_create(system, sheet.count + 1, error);
+    system->cell = sheet.cell;
+    for (int i = 0; i < system->count && status == MD_OK; i++) {
+        status = md_system_set_element(system, i, MD_CARBON, error);
+        for (int c = 0; c < 3; c++) {
+            system->position[c][i] = i < sheet.count ? sheet.position[c][i] : POSITION[c];
+            system->velocity[c][i] = i < sheet.count ? sheet.velocity[c][i] : VELOCITY[c];
+        }
+    }
+    md_system_destroy(&sheet);
+    return status;
+}
+
+md_status bench_build(const bench_case *c, md_system *system, md_error *error) {
+    MD_TRY(md_graphene_build(system, c->cells, BOND, error));
+    if (c->sheet == VACANCIES)
+        md_vacancies_make(system, 0.01, 1);
+    if (c->sheet == ALLOY)
+        MD_TRY(substitute_pairs(system, error));
+    md_velocities_draw(system, TEMPERATURE, 1);
+    return c->sheet == STRAY ? add_stray(system, error) : MD_OK;
+}
+
+static md_status write_model(const bench_case *c, md_error *error) {
+    md_system system;
+    md_status status = bench_build(c, &system, error);
+    if (status == MD_OK)
+        status = md_xyz_write_system("model.xyz", &system, error);
+    md_system_destroy(&system);
+    return status;
+}
+
+md_status bench_write_config(const bench_case *c, md_error *error) {
+    if (c->sheet != PRISTINE)
+        MD_TRY(write_model(c, error));
+    FILE *file = NULL;
+    MD_TRY(md_open_for_writing("run.cfg", &file, error));
+    if (c->sheet == PRISTINE)
+        fprintf(file,
+                "structure = { lattice = \"graphene\"; cells = [%" PRId64 ", %" PRId64
+                "]; bond = %g; };\nvelocities = { temperature = %g; };\n",
+                c->cells[0], c->cells[1], BOND, TEMPERATURE);
+    else
+        fputs("structure = { file = \"model.xyz\"; };\n", file);
+    fprintf(file,
+            "potential = { tersoff = \"%s\"; };\ntimestep = %g;\nstages = ( { steps = 1e9; } );\n"
+            "output = { thermo_every = %d; trajectory_every = %" PRId64
+            "; fields = [\"position\"]; };\n",
+            bench_potential(c), c->timestep, BENCH_THERMO_EVERY, c->trajectory_every);
+    return md_close_written(file, "run.cfg", error);
+}

@@ -1,0 +1,85 @@
+#include "peers.h"
+
+#include "base/memory.h"
+#include "io/lines.h"
+#include "io/tersoff_file.h"
+
+#include <fcntl.h>
+#include <math.h>
+#include <spawn.h>
+#include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+md_status peer_read_numbers(const char *path, const char *lead, double *numbers, int count,
+                            md_error *error) {
+    char *text = NULL, *last = NULL;
+    md_status status = md_lines_read_all(path, &text, error);
+    for (char *cursor = text, *line = NULL;
+         status == MD_OK && (line = strtok_r(cursor, "\n", &cursor));)
+        if (strncmp(line, lead, strlen(lead)) == 0)
+            last = line + strlen(lead);
+    for (int k = 0; k < count && status == MD_OK; k++) {
+        const char *word = last ? md_next_word(&last) : NULL;
+        if (!word || md_parse_number(word, &numbers[k], error) != MD_OK)
+            status = MD_FAIL(error, "%s has no line \"%s\" with %d numbers", path, lead, count);
+    }
+    free(text);
+    return status;
+}
+
+static md_status spawn(const peer *p, char *program, md_error *error) {
+    char log[64];
+    snprintf(log, sizeof log, "%s.log", p->name);
+    char *arguments[2 + MD_COUNT_OF(p->arguments)] = {program};
+    memcpy(arguments + 1, p->arguments, sizeof p->arguments);
+    posix_spawn_file_actions_t actions;
+    posix_spawn_file_actions_init(&actions);
+    posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, log, O_WRONLY | O_CREAT | O_TRUNC,
+                                     0666);
+    pid_t child = 0;
+    int failure = posix_spawnp(&child, program, &actions, NULL, arguments, environ), outcome = 0;
+    posix_spawn_file_actions_destroy(&actions);
+    if (failure)
+        return MD_REFUSE(error, "cannot run %s: %s", program, strerror(failure));
+    if (waitpid(child, &outcome, 0) != child || outcome != 0)
+        return MD_FAIL(error, "%s failed; --inputs DIR keeps its %s", program, log);
+    return MD_OK;
+}
+
+static md_status write_and_run(const peer *p, peer_input *input, char *program,
+                               bench_result *result, md_error *error) {
+    MD_TRY(bench_build(input->c, &input->system, error));
+    if (input->system.elements.count > p->most_elements)
+        return MD_OK;
+    MD_TRY(md_tersoff_load(&input->potential, bench_potential(input->c), &input->system.elements,
+                           error));
+    double steps = 3 * fmin(p->usual_rate / input->system.count, p->usual_steps);
+    input->steps = 100 * (int64_t)ceil(steps / 100);
+    MD_TRY(p->write(input, error));
+    if (!program)
+        return MD_OK;
+    MD_TRY(spawn(p, program, error));
+    result->atoms = input->system.count;
+    result->steps = input->steps;
+    return p->read(result, error);
+}
+
+md_status peer_run(const peer *p, const bench_case *c, char *program, const bench_result *ours,
+                   bench_result *result, md_error *error) {
+    *result = (bench_result){.precision = "double",
+                             .rebuilds = -1,
+                             .startup_seconds = NAN,
+                             .temperature = NAN,
+                             .energy_drift = NAN};
+    snprintf(result->engine, sizeof result->engine, "%s", p->name);
+    peer_input input = {.c = c};
+    md_status status = write_and_run(p, &input, program, result, error);
+    md_system_destroy(&input.system);
+    md_tersoff_destroy(&input.potential);
+    if (status == MD_OK && result->steps > 0 &&
+        !(fabs(result->energy - ours->energy) <= BENCH_ENERGY_TOLERANCE))
+        return MD_FAIL(error, "%s ended at %.6f eV/atom, and the case has %.6f", p->name,
+                       result->energy, ours->energy);
+    return status;
+}
