@@ -41,11 +41,18 @@ typedef struct {
 
 enum {
     MD_GPU_MAX_SITES = 512,
+    MD_GPU_MAX_PLACES = 2047,      /* in a tile's inbox */
     MD_GPU_MAX_SHARED = 44 * 1024, /* with the sum's own, within what any launch may have */
 };
 
+/* Pairs are linked up to this far beyond the cutoff, in angstrom, which leaves out the second
+ * neighbours of graphene at room temperature. A restless atom, whose watched neighbour has been
+ * that near, is linked further. */
+#define MD_GPU_NARROW_MARGIN 0.1
+
 typedef struct __attribute__((aligned(8))) {
-    int sites, watches;
+    uint16_t sites, spares;
+    int watches;
 } md_gpu_tile;
 
 typedef struct __attribute__((aligned(8))) {
@@ -53,28 +60,42 @@ typedef struct __attribute__((aligned(8))) {
     uint32_t code; /* its periodic image and its species */
 } md_gpu_halo;
 
+/* tile_tables.cuh has their entries. */
+typedef enum {
+    MD_GPU_SITES,
+    MD_GPU_LINKS,
+    MD_GPU_SPARES,
+    MD_GPU_HALO,    /* by slot, from the first that is not the tile's own */
+    MD_GPU_WATCHES, /* pairs that are listed but not linked */
+    MD_GPU_TABLES
+} md_gpu_table_id;
+
+typedef struct {
+    void *data;
+    int stride; /* the entries that each tile has room for */
+} md_gpu_table;
+
 typedef struct {
     int count, own; /* tile t owns the atoms from t * own */
     int threads;    /* the most sites that a tile has, in whole warps */
     int halo_count; /* the most halo atoms */
-    int depth;      /* the most links of a site, made odd to spread shared-memory banks */
+    int places;     /* and the most places in its inbox */
 
-    int site_stride, link_rows, halo_stride, watch_stride; /* capacities */
     md_gpu_tile *tile;
-    uint16_t *link;    /* [tile][row][site]: row 0 counts the site's links, which follow */
-    md_gpu_halo *halo; /* [tile][slot - own] */
-    uint32_t *watch;   /* [tile][k]: two slots that are listed but not linked */
+    md_gpu_table table[MD_GPU_TABLES];
     uint8_t *exported; /* [atom] whether a halo holds it; NULL unless launches take many steps */
 } md_gpu_tiles;
 
 /* What building the tiles found. They are usable only if all of it was within capacity. */
 typedef struct {
-    int sites, slots, halo, watches, links; /* the most of any tile or site */
-    unsigned long long listed, near;        /* for md_list_rule_relax */
-    int low[3], high[3];                    /* range of the linked atoms on the shape's axes */
+    int entries[MD_GPU_TABLES], slots, places; /* the most of any tile */
+    int links;                                 /* and of any site */
+    unsigned long long listed, near;           /* for md_list_rule_relax */
+    int low[3], high[3];                       /* range of the linked atoms on the shape's axes */
     int unlinked;
     int stray_atom[MD_MAX_STRAYS];
     double stray_coordinate[MD_MAX_STRAYS][3];
+    double stray_velocity[MD_MAX_STRAYS][3];
 } md_gpu_census;
 
 /* ---- Progress ---- */
@@ -121,6 +142,7 @@ typedef struct {
     md_gpu_anchor *anchor;
     md_gpu_record *record;
     double *mass;          /* by id */
+    uint8_t *restless;     /* by id */
     void *energy, *virial; /* reals by id, or NULL */
     md_gpu_tiles tiles;
     md_gpu_control *control;
@@ -181,7 +203,7 @@ typedef struct {
     cudaError_t (*reorder)(const md_gpu_system *system, const md_bins *bins, const int *order,
                            md_gpu_anchor *anchor, md_gpu_record *record);
     cudaError_t (*fill_bins)(const md_gpu_system *system, const md_bins *bins);
-    cudaError_t (*build_tiles)(const md_gpu_system *system, const md_bins *bins, double link_range,
+    cudaError_t (*build_tiles)(const md_gpu_system *system, const md_bins *bins, double wide_margin,
                                md_gpu_census *census);
     cudaError_t (*set_leashes)(const md_gpu_system *system, const md_gpu_leashes *leashes);
 

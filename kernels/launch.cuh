@@ -20,6 +20,7 @@ struct launch {
     const md_gpu_anchor *anchor;
     const md_gpu_record *record;
     const double *mass;
+    uint8_t *restless;
     md_real *energy, *virial;
     md_gpu_tiles tiles;
     md_gpu_control *control;
@@ -28,6 +29,8 @@ struct launch {
     const md_tersoff_table *table;
     md_pair_terms pair; // of a system with one element
     md_angle_terms angle;
+    md_cutoff_terms cutoff;
+    bool few_take_any_length;
     md_real cutoff2;
 
     md_real half_step;
@@ -35,7 +38,7 @@ struct launch {
     md_real runaway_speed2;
 
     // For the checks that the lists still hold, in short words.
-    float watch2, leash2, normal[3]; // the normal is scaled by sqrt(1 - squash^2)
+    float watch2, restless2, leash2, normal[3]; // the normal is scaled by sqrt(1 - squash^2)
     int coarse_watch2;
     uint32_t drift[3], drift_per_step[3];
 
@@ -60,6 +63,7 @@ inline void set_list_checks(launch &l, const md_gpu_system &system) {
     double leash = rule.skin / 2 - 0.01;    // and for the anchor's resolution
     double coarse_watch = watch * 32 + 3.2; // truncation and borrows cost (1, 2, 2, 1) at most
     l.watch2 = float(pow(watch * SHORT_PER_ANGSTROM, 2));
+    l.restless2 = float(pow((rule.cutoff + MD_GPU_NARROW_MARGIN) * SHORT_PER_ANGSTROM, 2));
     l.leash2 = float(pow(leash * SHORT_PER_ANGSTROM, 2));
     l.coarse_watch2 = int(coarse_watch * coarse_watch) + 1;
     for (int c = 0; c < 3; c++) {
@@ -85,6 +89,7 @@ inline launch launch_of(const md_gpu_system &system) {
     l.anchor = system.anchor;
     l.record = system.record;
     l.mass = system.mass;
+    l.restless = system.restless;
     l.energy = static_cast<md_real *>(system.energy);
     l.virial = static_cast<md_real *>(system.virial);
     l.tiles = system.tiles;
@@ -94,6 +99,8 @@ inline launch launch_of(const md_gpu_system &system) {
     l.table = static_cast<const md_tersoff_table *>(system.table);
     l.pair = table->pair[0][0];
     l.angle = table->triple[0][0][0].angle;
+    l.cutoff = table->triple[0][0][0].cutoff;
+    l.few_take_any_length = table->few_take_any_length;
     l.cutoff2 = md_real(system.rule.cutoff * system.rule.cutoff);
 
     l.half_step = md_real(system.timestep / 2);

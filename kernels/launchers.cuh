@@ -30,7 +30,7 @@ cudaError_t fill_bins(const md_gpu_system *system, const md_bins *bins);
 cudaError_t set_leashes(const md_gpu_system *system, const md_gpu_leashes *leashes);
 
 // build_tiles.cu
-cudaError_t build_tiles(const md_gpu_system *system, const md_bins *bins, double link_range,
+cudaError_t build_tiles(const md_gpu_system *system, const md_bins *bins, double wide_margin,
                         md_gpu_census *census);
 
 // flat.cu

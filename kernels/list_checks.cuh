@@ -28,6 +28,14 @@ __device__ inline float short_distance2(uint32_t pair) {
     return sum;
 }
 
+__device__ inline void check_near_pair(const launch &l, uint32_t pair, uint32_t step) {
+    float distance2 = short_distance2(pair);
+    if (distance2 < l.restless2)
+        l.restless[l.record[first_atom(l.tiles) + (pair >> 16)].id] = 1;
+    if (distance2 < l.watch2)
+        raise_alarm(l, step, MD_GPU_PAIR_CLOSED);
+}
+
 // `pairs` is this thread's first group, loaded ahead.
 __device__ inline void check_watches(const launch &l, const tile &t, uint4 pairs, uint32_t step) {
 #pragma unroll 1
@@ -37,8 +45,7 @@ __device__ inline void check_watches(const launch &l, const tile &t, uint4 pairs
         if (nearest < l.coarse_watch2) {
 #pragma unroll 1
             for (int k = 0; k < 4; k++)
-                if (short_distance2(watches_of_tile(l.tiles)[4 * group + k]) < l.watch2)
-                    raise_alarm(l, step, MD_GPU_PAIR_CLOSED);
+                check_near_pair(l, watches_of_tile(l.tiles)[4 * group + k], step);
         }
         group += blockDim.x;
         pairs = load_watches(l, t, group);
@@ -55,8 +62,10 @@ __device__ inline void check_leash(const launch &l, md_gpu_anchor anchor, uint32
         moved2 = fmaf(moved, moved, moved2);
         along = fmaf(moved, l.normal[c], along);
     }
-    if (fmaf(-along, along, moved2) > l.leash2 &&
-        sqrtf(moved2) > anchor.leash * float(SHORT_PER_ANGSTROM))
+    if (fmaf(-along, along, moved2) <= l.leash2)
+        return;
+    float leash = anchor.leash * float(SHORT_PER_ANGSTROM);
+    if (moved2 > leash * leash)
         raise_alarm(l, l.step + elapsed, MD_GPU_LIST_OUTRUN);
 }
 

@@ -18,6 +18,12 @@ struct exchange {
     int steps, poll_limit;
 };
 
+struct resident : owned {
+    int sender;    // whether some halo holds this thread's own atom
+    int source;    // the halo atom that it receives, or -1
+    word shift[3]; // and that atom's periodic shift
+};
+
 __device__ inline letter *letter_of(const launch &l, const exchange &e, int atom, uint32_t tag) {
     return &e.mailbox[(tag & 1) * l.count + atom];
 }
@@ -30,26 +36,22 @@ __global__ void __launch_bounds__(MD_GPU_MAX_SITES, Blocks)
     if (cancelled(l, l.step))
         return;
     tile t = open_tile(l);
-    site s = load_site(l);
+
     int atom = first_atom(l.tiles) + threadIdx.x;
     bool owner = threadIdx.x < t.own;
-    bool sender = owner && l.tiles.exported[atom];
-    owned me = {};
-    if (owner)
-        me = load_owned(l, atom);
+    resident me = {load_owned(l, owner ? atom : first_atom(l.tiles))};
+    me.sender = owner && l.tiles.exported[atom];
     if (Alloy && owner)
         shared().species[threadIdx.x] = me.anchor.species;
 
-    int halo_slot = t.own + first_halo_index();
-    md_gpu_halo halo = {-1, 0};
-    if (first_halo_index() < l.tiles.halo_count)
-        halo = halo_of_tile(l.tiles)[first_halo_index()];
+    int halo_slot = t.own + reverse_rank();
+    md_gpu_halo halo = load_halo_entry(l, reverse_rank());
     if (Alloy && halo.atom >= 0)
         shared().species[halo_slot] = uint8_t(halo.code >> SPECIES_SHIFT);
-    word shift[3];
-    halo_shift(l, halo.code, shift);
+    me.source = halo.atom;
+    halo_shift(l, halo.code, me.shift);
 
-    if (sender)
+    if (me.sender)
         send(letter_of(l, e, atom, e.first_tag), me.m.x, e.first_tag);
     for (int elapsed = 0; elapsed < e.steps; elapsed++) {
         uint32_t tag = e.first_tag + elapsed;
@@ -58,16 +60,16 @@ __global__ void __launch_bounds__(MD_GPU_MAX_SITES, Blocks)
             place_atom(threadIdx.x, me.m.x);
 
         bool arrived = true;
-        if (halo.atom >= 0) {
+        if (me.source >= 0) {
             word x[3];
-            arrived = receive(letter_of(l, e, halo.atom, tag), x, tag, e.poll_limit);
+            arrived = receive(letter_of(l, e, me.source, tag), x, tag, e.poll_limit);
             for (int c = 0; c < 3; c++)
-                x[c] += shift[c];
+                x[c] += me.shift[c];
             place_atom(halo_slot, x);
         }
 
         outcome out;
-        if (!stencil<Alloy>(l, t, s, me, elapsed, arrived, out)) {
+        if (!stencil<Alloy>(l, t, me, l.step + elapsed, arrived, out)) {
             raise_alarm(l, l.step, MD_GPU_TIMED_OUT);
             return;
         }
@@ -76,7 +78,7 @@ __global__ void __launch_bounds__(MD_GPU_MAX_SITES, Blocks)
             kick(l, me.m, out.acceleration);
             drift(l, me.m, l.step + elapsed);
         }
-        if (sender && elapsed + 1 < e.steps)
+        if (me.sender && elapsed + 1 < e.steps)
             send(letter_of(l, e, atom, tag + 1), me.m.x, tag + 1);
 
         // The letters are on their way meanwhile.

@@ -1,24 +1,25 @@
-// One site's share of the stencil: its energy U_i, and dU_i/dr_ij for each link, which it keeps
-// as its own force and posts to the inbox at the link's far end.
+// One site's share of the stencil: its energy U_i, and dU_i/dr_ij for each bond, which it keeps
+// as its own force and posts to the inbox at the bond's far end.
 //
-// Links are the pairs that were near the cutoff when the lists were built. Which of them are bonds,
-// and whether they make a trio, is decided from the present positions alone.
+// Every site first takes its three main links as a trio of plain bonds. If that was wrong, because
+// a spare link is a bond or a bond is not plain, the site is irregular and is done again from all
+// of its links. Either way the result depends on the present bonds alone.
 #pragma once
 
 #include "physics/tersoff_crowd.h"
-#include "physics/tersoff_trio.h"
+#include "physics/tersoff_few.h"
 #include "tile.cuh"
 
 struct md_crowd_source {
     bool alloy;
-    const uint16_t *link;
+    const uint16_t *slot;
 };
 
 MD_INLINE int md_crowd_bond(const md_crowd_source *source, int j, md_real d[3]) {
 #ifdef __CUDA_ARCH__
     using namespace MD_PRECISION;
-    bond_vector(source->link[j], d);
-    return source->alloy ? shared().species[slot_of(source->link[j])] : 0;
+    bond_vector(threadIdx.x, source->slot[j], d);
+    return source->alloy ? shared().species[source->slot[j]] : 0;
 #else
     return 0;
 #endif
@@ -26,144 +27,177 @@ MD_INLINE int md_crowd_bond(const md_crowd_source *source, int j, md_real d[3]) 
 
 namespace MD_PRECISION {
 
-// A site with fewer than three links is padded with links to itself.
-struct site {
-    int count;
-    uint32_t link[3];
-};
-
 struct site_result {
     md_real energy, force[3];
 };
 
-__device__ inline site load_site(const launch &l) {
-    site s;
-    s.count = link_entry(l.tiles, threadIdx.x, -1);
-    for (int k = 0; k < 3; k++)
-        s.link[k] = link_entry(l.tiles, threadIdx.x, k);
-    return s;
+__device__ inline void post(int place, const md_real gradient[3]) {
+    for (int c = 0; c < 3; c++)
+        inbox(place)[c] = gradient[c];
 }
 
-__device__ inline void post(const launch &l, const tile &t, uint32_t link,
-                            const md_real gradient[3]) {
-    if (slot_of(link) < t.own)
-        for (int c = 0; c < 3; c++)
-            inbox(l, slot_of(link), rank_of(link))[c] = gradient[c];
+__device__ inline void collect(int place, site_result &result) {
+    for (int c = 0; c < 3; c++)
+        result.force[c] -= inbox(place)[c];
 }
 
-// Whether the link is within the cutoff. If not, its inbox gets zeros.
-__device__ inline bool is_bond(const launch &l, const tile &t, uint32_t link) {
+__device__ inline bool is_bond(const launch &l, int from, int to) {
     md_real d[3];
-    bond_vector(link, d);
-    if (slot_of(link) != threadIdx.x && md_real_dot(d, d) < l.cutoff2)
-        return true;
-    const md_real nothing[3] = {0, 0, 0};
-    post(l, t, link, nothing);
-    return false;
+    bond_vector(from, to, d);
+    return md_real_dot(d, d) < l.cutoff2;
 }
 
+// Fills place j of `few` with the link to `slot`, and says if it is absent or plain.
 template <bool Alloy>
-__device__ inline site_result evaluate_crowd(const launch &l, const tile &t, int links) {
-    uint16_t bonds[MD_MAX_BONDS];
-    md_real by_length[MD_MAX_BONDS], by_zeta[MD_MAX_BONDS];
-    md_crowd_source source = {Alloy, bonds};
-    md_crowd crowd = {&source, l.table,   Alloy ? shared().species[threadIdx.x] : 0,
-                      0,       by_length, by_zeta};
-#pragma unroll 1
-    for (int k = 0; k < max(links, 3); k++) {
-        uint16_t link = link_entry(l.tiles, threadIdx.x, k);
-        if (is_bond(l, t, link))
-            bonds[crowd.count++] = link;
-    }
-
-    site_result result = {md_crowd_energy(&crowd), {0, 0, 0}};
-    for (int j = 0; j < crowd.count; j++) {
-        md_real gradient[3];
-        md_crowd_gradient(&crowd, j, gradient);
-        post(l, t, bonds[j], gradient);
-        for (int c = 0; c < 3; c++)
-            result.force[c] += gradient[c];
-    }
-    return result;
+__device__ inline bool load_bond(const launch &l, md_few &few, int j, int slot, bool linked) {
+    int here = Alloy ? shared().species[threadIdx.x] : 0,
+        there = Alloy ? shared().species[slot] : 0;
+    few.angle = Alloy ? read_only(l.table->triple[here][0][0].angle) : l.angle;
+    few.pair[j] = Alloy ? read_only(l.table->pair[here][there]) : l.pair;
+    few.cutoff[j] = Alloy ? l.table->triple[here][there][there].cutoff : l.cutoff;
+    bond_vector(threadIdx.x, slot, few.d[j]);
+    md_real r2 = md_real_dot(few.d[j], few.d[j]);
+    bool present = linked && r2 < l.cutoff2;
+    few.present[j] = present;
+    return !present || r2 < few.pair[j].plain2;
 }
 
-// For a site with more than three links: puts its bonds in `s.link`, and says if they all fit.
-__device__ inline bool pick_three(const launch &l, const tile &t, site &s) {
-    int bonds = 0;
-    uint32_t idle = 0;
-#pragma unroll 1
-    for (int k = 0; k < s.count; k++) {
-        uint32_t link = link_entry(l.tiles, threadIdx.x, k);
-        if (!is_bond(l, t, link)) {
-            idle = link;
-            continue;
-        }
-        for (int j = 0; j < 3; j++)
-            s.link[j] = j == bonds ? link : s.link[j];
-        bonds++;
-    }
-    for (int j = 0; j < 3; j++)
-        s.link[j] = j < bonds ? s.link[j] : idle;
-    return bonds <= 3;
-}
+// ---- The trio ----
 
-// Fills the trio, and says if it is one.
-template <bool Alloy>
-__device__ inline bool load_trio(const launch &l, const site &s, md_trio &trio) {
-    int species = Alloy ? shared().species[threadIdx.x] : 0;
-    trio.angle = Alloy ? l.table->triple[species][0][0].angle : l.angle;
-    bool plain = true;
+struct trio_result : site_result {
+    bool regular, present[3];
+};
+
+template <bool Alloy> __device__ inline trio_result evaluate_trio(const launch &l, site s) {
+    md_few few;
+    trio_result result;
+    result.regular = true;
 #pragma unroll
     for (int j = 0; j < 3; j++) {
-        trio.pair[j] =
-            Alloy ? l.table->pair[species][shared().species[slot_of(s.link[j])]] : l.pair;
-        bond_vector(s.link[j], trio.d[j]);
-        md_real r2 = md_real_dot(trio.d[j], trio.d[j]);
-        bool present = j < s.count && r2 < l.cutoff2;
-        trio.present[j] = present;
-        plain &= !present || r2 < trio.pair[j].plain2;
+        result.regular &= load_bond<Alloy>(l, few, j, s.main_slot(j), j < s.count());
+        result.present[j] = few.present[j] != 0;
     }
-    return plain;
-}
-
-template <bool Alloy>
-__device__ inline site_result evaluate_site(const launch &l, const tile &t, site s) {
-    bool few = s.count <= 3 || pick_three(l, t, s);
-    md_trio trio;
-    if (__builtin_expect(!(load_trio<Alloy>(l, s, trio) && few), 0))
-        return evaluate_crowd<Alloy>(l, t, s.count);
-    site_result result;
     md_real gradient[3][3];
-    result.energy = md_trio_energy(&trio, gradient);
+    result.energy = md_few_energy(&few, 3, false, gradient);
 #pragma unroll
     for (int k = 0; k < 3; k++) {
-        post(l, t, s.link[k], gradient[k]);
+        if (s.main_rank(k) != NO_RANK)
+            post(3 * s.main_slot(k) + s.main_rank(k), gradient[k]);
         result.force[k] = gradient[0][k] + gradient[1][k] + gradient[2][k];
     }
     return result;
 }
 
 // F_i = sum_j dU_i/dr_ij - sum_j dU_j/dr_ji, for an own atom once all sites have posted.
-__device__ inline void gather_force(const launch &l, const site &s, md_real force[3]) {
+__device__ inline void gather_trio(trio_result &result) {
 #pragma unroll
     for (int k = 0; k < 3; k++)
-        for (int c = 0; c < 3; c++)
-            force[c] -= inbox(l, threadIdx.x, k)[c];
-#pragma unroll 1
-    for (int k = 3; k < s.count; k++)
-        for (int c = 0; c < 3; c++)
-            force[c] -= inbox(l, threadIdx.x, k)[c];
+        if (result.present[k])
+            collect(3 * threadIdx.x + k, result);
 }
 
-// W_i = sum_j r_ij (x) dU_j/dr_ji, likewise.
-__device__ inline void gather_virial(const launch &l, const site &s, md_real virial[9]) {
-    for (int k = 0; k < s.count; k++) {
+// The whole block looks through the spare links. One that is a bond makes both ends irregular.
+__device__ inline bool flag_spare_bonds(const launch &l, const tile &t) {
+    bool found = false;
+#pragma unroll 1
+    for (int k = reverse_rank(); k < t.spares; k += blockDim.x) {
+        uint32_t pair = spares_of_tile(l.tiles)[k];
+        if (!is_bond(l, pair >> 16, pair & 0xffff))
+            continue;
+        found = true;
+        for (int slot : {pair >> 16, pair & 0xffff})
+            if (slot < t.sites)
+                atomicOr(&shared().irregular[slot / 32], 1U << slot % 32);
+    }
+    return found;
+}
+
+// ---- Irregular sites ----
+
+// Bit k says whether the site's link k is a bond.
+using bond_set = unsigned long long;
+static_assert(MD_MAX_BONDS <= 64, "a bond_set has 64 bits");
+
+__device__ inline bond_set find_bonds(const launch &l, const link *links, int count) {
+    bond_set bonds = 0;
+#pragma unroll 4
+    for (int k = 0; k < count; k++)
+        bonds |= bond_set(is_bond(l, threadIdx.x, links[k].slot())) << k;
+    return bonds;
+}
+
+__device__ inline link take_first(const link *links, bond_set &bonds) {
+    link first = links[__ffsll(bonds) - 1];
+    bonds &= bonds - 1;
+    return first;
+}
+
+__device__ inline void keep_and_post(link bond, const md_real gradient[3], site_result &result) {
+    if (bond.there() != NO_PLACE)
+        post(bond.there(), gradient);
+    for (int c = 0; c < 3; c++)
+        result.force[c] += gradient[c];
+}
+
+template <bool Alloy>
+__device__ inline site_result evaluate_crowd(const launch &l, const link *links, bond_set bonds) {
+    uint16_t slots[MD_MAX_BONDS];
+    md_real by_length[MD_MAX_BONDS], by_zeta[MD_MAX_BONDS];
+    md_crowd_source source = {Alloy, slots};
+    md_crowd crowd = {&source, l.table,   Alloy ? shared().species[threadIdx.x] : 0,
+                      0,       by_length, by_zeta};
+#pragma unroll 1
+    for (bond_set left = bonds; left;)
+        slots[crowd.count++] = uint16_t(take_first(links, left).slot());
+
+    site_result result = {md_crowd_energy(&crowd), {0, 0, 0}};
+    for (int j = 0; j < crowd.count; j++) {
+        md_real gradient[3];
+        md_crowd_gradient(&crowd, j, gradient);
+        keep_and_post(take_first(links, bonds), gradient, result);
+    }
+    return result;
+}
+
+template <bool Alloy>
+__device__ inline site_result evaluate_irregular(const launch &l, const link *links,
+                                                 bond_set bonds) {
+    md_few few;
+    link taken[MD_FEW];
+    bond_set left = bonds;
+    bool plain = true;
+#pragma unroll
+    for (int j = 0; j < MD_FEW; j++) {
+        bool linked = left != 0;
+        taken[j] = linked ? take_first(links, left) : link::to(0, NO_PLACE, NO_PLACE);
+        plain &= load_bond<Alloy>(l, few, j, taken[j].slot(), linked);
+    }
+    if (left != 0 || !(plain || l.few_take_any_length))
+        return evaluate_crowd<Alloy>(l, links, bonds);
+
+    md_real gradient[MD_FEW][3];
+    site_result result = {md_few_energy(&few, MD_FEW, true, gradient), {0, 0, 0}};
+#pragma unroll
+    for (int j = 0; j < MD_FEW; j++)
+        keep_and_post(taken[j], gradient[j], result);
+    return result;
+}
+
+__device__ inline void gather_irregular(const link *links, bond_set bonds, site_result &result) {
+    while (bonds)
+        collect(take_first(links, bonds).here(), result);
+}
+
+// W_i = sum_j r_ij (x) dU_j/dr_ji, for any own atom once all sites have posted.
+__device__ inline void gather_virial(const launch &l, site s, md_real virial[9]) {
+    const link *links = links_of_tile(l.tiles) + s.first();
+    for (int k = 0; k < s.count(); k++) {
         md_real d[3];
-        bond_vector(link_entry(l.tiles, threadIdx.x, k), d);
-        const md_real *gradient = inbox(l, threadIdx.x, k);
-        for (int a = 0; a < 3; a++)
-            for (int b = 0; b < 3; b++)
-                virial[3 * a + b] = md_fma(d[a], gradient[b], virial[3 * a + b]);
+        bond_vector(threadIdx.x, links[k].slot(), d);
+        if (md_real_dot(d, d) < l.cutoff2)
+            for (int a = 0; a < 3; a++)
+                for (int b = 0; b < 3; b++)
+                    virial[3 * a + b] = md_fma(d[a], inbox(links[k].here())[b], virial[3 * a + b]);
     }
 }
 

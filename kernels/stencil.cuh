@@ -10,16 +10,37 @@
 namespace MD_PRECISION {
 
 // Blocks of MD_GPU_MAX_SITES threads that the registers of a multiprocessor are to hold.
-#ifndef MD_BLOCKS
 #define MD_BLOCKS (MD_DOUBLE ? 1 : 2)
+#ifndef MD_BOUNDS
+#define MD_BOUNDS MD_GPU_MAX_SITES
 #endif
-#define MD_STENCIL_KERNEL __global__ void __launch_bounds__(MD_GPU_MAX_SITES, MD_BLOCKS)
+#define MD_STENCIL_KERNEL __global__ void __launch_bounds__(MD_BOUNDS, MD_BLOCKS)
 
-// What a thread keeps of the atom that it owns.
+// What a thread keeps across the stencil. The first three are of the atom that it owns.
 struct owned {
     motion m;
     md_real mobility;
     md_gpu_anchor anchor;
+    site s;
+};
+
+// A copy in local memory. The rare path needs every register, and if values stayed live across it
+// the compiler would keep them in memory on the usual path too.
+template <typename Kept> struct parked {
+    volatile uint32_t words[sizeof(Kept) / 4];
+
+    __device__ explicit parked(const Kept &kept) {
+        uint32_t copy[sizeof(Kept) / 4];
+        memcpy(copy, &kept, sizeof copy);
+        for (size_t k = 0; k < sizeof(Kept) / 4; k++)
+            words[k] = copy[k];
+    }
+    __device__ void restore(Kept &kept) const {
+        uint32_t copy[sizeof(Kept) / 4];
+        for (size_t k = 0; k < sizeof(Kept) / 4; k++)
+            copy[k] = words[k];
+        memcpy(&kept, copy, sizeof copy);
+    }
 };
 
 struct outcome {
@@ -27,30 +48,52 @@ struct outcome {
 };
 
 __device__ inline owned load_owned(const launch &l, int atom) {
-    return {load_motion(l, atom), l.mobility[atom], l.anchor[atom]};
+    return {load_motion(l, atom), l.mobility[atom], l.anchor[atom],
+            sites_of_tile(l.tiles)[threadIdx.x]};
 }
 
-// Call with all atoms placed. Every thread of the block must call it: both barriers stand
-// outside all branches. Returns false, to all of them, if any came with `proceed` false.
+// Does the irregular sites again. The whole block comes here if it has any.
 template <bool Alloy>
-__device__ inline bool stencil(const launch &l, const tile &t, const site &s, const owned &me,
-                               uint32_t elapsed, bool proceed, outcome &out) {
-    bool owner = threadIdx.x < t.own;
+__device__ inline void redo_irregular(const launch &l, const tile &t, site s, trio_result &result) {
+    bool irregular =
+        !result.regular || shared().irregular[threadIdx.x / 32] >> threadIdx.x % 32 & 1;
+    const link *links = links_of_tile(l.tiles) + s.first();
+    bond_set bonds = 0;
+    if (irregular) {
+        bonds = find_bonds(l, links, s.count());
+        result = {evaluate_irregular<Alloy>(l, links, bonds), false, {false, false, false}};
+    }
+    __syncthreads(); // they have posted again, and all have read their flag
+    clear_irregular();
+    if (threadIdx.x < t.own)
+        gather_irregular(links, bonds, result);
+}
 
+// Call with all atoms placed. Every thread of the block must call it: no barrier stands in a branch
+// that only some take. Returns false, to all of them, if any came with `proceed` false.
+template <bool Alloy, typename Kept>
+__device__ inline bool stencil(const launch &l, const tile &t, Kept &me, uint32_t step,
+                               bool proceed, outcome &out) {
     // First barrier: every position is in shared memory before any site reads one.
     if (!__syncthreads_and(proceed))
         return false;
 
-    delay_if_asked(l, l.step + elapsed + 1);
-    site_result result = {};
+    delay_if_asked(l, step + 1);
+    trio_result result = {{}, true, {}};
     if (threadIdx.x < t.sites)
-        result = evaluate_site<Alloy>(l, t, s);
+        result = evaluate_trio<Alloy>(l, me.s);
+    bool any_irregular = flag_spare_bonds(l, t) || !result.regular;
 
     // Second barrier: every site has posted before any atom gathers.
-    __syncthreads();
+    any_irregular = __syncthreads_or(any_irregular);
 
-    if (owner) {
-        gather_force(l, s, result.force);
+    if (__builtin_expect(any_irregular, 0)) {
+        parked<Kept> aside(me);
+        redo_irregular<Alloy>(l, t, me.s, result);
+        aside.restore(me);
+    }
+    if (threadIdx.x < t.own) {
+        gather_trio(result);
         out.energy = result.energy;
         for (int c = 0; c < 3; c++)
             out.acceleration[c] = result.force[c] * me.mobility;
@@ -64,7 +107,7 @@ __device__ inline void store_acceleration(const launch &l, int atom, const outco
 }
 
 // Stores the per-atom fields that were asked for, and returns the atom's part of the totals.
-__device__ inline md_totals observe(const launch &l, const site &s, int atom, const motion &m,
+__device__ inline md_totals observe(const launch &l, site s, int atom, const motion &m,
                                     md_real energy) {
     size_t id = l.record[atom].id;
     md_real virial[9] = {};
@@ -87,26 +130,26 @@ enum task {
 };
 
 template <bool Alloy, task Task> __device__ inline void run_tile(const launch &l) {
-    if (cancelled(l, l.step))
-        return;
+    // Everything that depends on no other load is asked for first.
     delay_if_asked(l, l.step);
+    bool wanted = !cancelled(l, l.step);
+    md_gpu_halo halo = load_halo_entry(l, reverse_rank());
     tile t = open_tile(l);
-    site s = load_site(l);
     int atom = first_atom(l.tiles) + threadIdx.x;
     bool owner = threadIdx.x < t.own;
-    owned me = {};
-    if (owner)
-        me = load_owned(l, atom);
-    load_halo<Alloy>(l, t);
-    uint4 watches = load_watches(l, t, threadIdx.x);
+    struct : owned {
+        uint4 watches;
+    } me = {load_owned(l, owner ? atom : first_atom(l.tiles)), load_watches(l, t, threadIdx.x)};
+
+    load_halo<Alloy>(l, t, halo);
     if (owner) {
         place_atom(threadIdx.x, me.m.x);
         if (Alloy)
             shared().species[threadIdx.x] = me.anchor.species;
     }
-
     outcome out;
-    stencil<Alloy>(l, t, s, me, 0, true, out);
+    if (!stencil<Alloy>(l, t, me, l.step, wanted, out))
+        return;
 
     md_totals part = {};
     if (owner) {
@@ -120,9 +163,9 @@ template <bool Alloy, task Task> __device__ inline void run_tile(const launch &l
         if (Task != FORCE)
             store_motion(l, atom, me.m);
         if (Task == FINISH)
-            part = observe(l, s, atom, me.m, out.energy);
+            part = observe(l, me.s, atom, me.m, out.energy);
     }
-    check_lists(l, t, watches, me.anchor, 0);
+    check_lists(l, t, me.watches, me.anchor, 0);
     if (Task == FINISH)
         sum_totals(l, part);
 }

@@ -1,76 +1,21 @@
-// A tile as its block sees it: the shared memory, and how links and halo atoms are encoded.
+// A tile as its block sees it: the shared memory, and how the atoms get there.
 #pragma once
 
-#include "launch.cuh"
+#include "tile_tables.cuh"
 
 namespace MD_PRECISION {
 
-constexpr int SLOT_BITS = 10, MAX_SLOTS = MD_DOUBLE ? 640 : 1 << SLOT_BITS;
-
-// A link is the slot at its far end, and above that the rank of the same link among that atom's.
-__device__ inline int slot_of(uint32_t link) {
-    return link & ((1 << SLOT_BITS) - 1);
-}
-
-__device__ inline int rank_of(uint32_t link) {
-    return link >> SLOT_BITS;
-}
-
-// A halo code is three image counts, the first one highest, under the species.
-constexpr int IMAGE_BITS = 9, IMAGE_BIAS = 1 << (IMAGE_BITS - 1), SPECIES_SHIFT = 3 * IMAGE_BITS;
-
-__device__ inline uint32_t pack_image(const int image[3]) {
-    uint32_t code = 0;
-    for (int k = 0; k < 3; k++)
-        code = code << IMAGE_BITS | uint32_t(image[k] + IMAGE_BIAS);
-    return code;
-}
-
-__device__ inline int unpack_image(uint32_t code, int k) {
-    return int(code >> (2 - k) * IMAGE_BITS & (2 * IMAGE_BIAS - 1)) - IMAGE_BIAS;
-}
-
-__device__ inline void halo_shift(const launch &l, uint32_t code, word shift[3]) {
-    for (int c = 0; c < 3; c++) {
-        shift[c] = 0;
-        for (int k = 0; k < 3; k++)
-            shift[c] += word(signed_word(unpack_image(code, k))) * l.cell[k][c];
-    }
-}
-
-__device__ inline int first_atom(const md_gpu_tiles &tiles) {
-    return blockIdx.x * tiles.own;
-}
-
-__device__ inline int own_count(const md_gpu_tiles &tiles, int atoms) {
-    return min(tiles.own, atoms - first_atom(tiles));
-}
-
-// Entry k of a site's column; -1 is its number of links.
-__device__ inline uint16_t &link_entry(const md_gpu_tiles &tiles, int site, int k) {
-    uint16_t *rows = tiles.link + size_t(blockIdx.x) * (tiles.link_rows * tiles.site_stride);
-    return rows[(k + 1) * tiles.site_stride + site];
-}
-
-__device__ inline md_gpu_halo *halo_of_tile(const md_gpu_tiles &tiles) {
-    return tiles.halo + size_t(blockIdx.x) * tiles.halo_stride;
-}
-
-__device__ inline uint32_t *watches_of_tile(const md_gpu_tiles &tiles) {
-    return tiles.watch + size_t(blockIdx.x) * tiles.watch_stride;
-}
-
-// A block's shared memory. Fixed sizes give every array an address that costs no register.
+// Fixed sizes give every array an address that costs no register.
 struct tile_memory {
     word position[MAX_SLOTS][3];
     uint32_t coarse[MAX_SLOTS];
-    uint8_t species[MAX_SLOTS]; // in an alloy
-    md_real inbox[1][3]; // runs on: [own slot * depth + rank] is dU_j/dr_ji from that link's end
+    uint8_t species[MAX_SLOTS];                // in an alloy
+    uint32_t irregular[MD_GPU_MAX_SITES / 32]; // a bit for each site
+    md_real inbox[1];                          // runs on: dU_j/dr_ji for each place
 };
 
 inline size_t shared_bytes(const md_gpu_system *system) {
-    return offsetof(tile_memory, inbox) +
-           sizeof(md_real[3]) * system->tiles.own * system->tiles.depth;
+    return offsetof(tile_memory, inbox) + sizeof(md_real[3]) * system->tiles.places;
 }
 
 __device__ inline tile_memory &shared() {
@@ -78,17 +23,23 @@ __device__ inline tile_memory &shared() {
     return *reinterpret_cast<tile_memory *>(shared_memory);
 }
 
-__device__ inline md_real *inbox(const launch &l, int slot, int rank) {
-    return shared().inbox[0] + 3 * (slot * l.tiles.depth + rank);
+__device__ inline md_real *inbox(int place) {
+    return shared().inbox + 3 * place;
+}
+
+__device__ inline void clear_irregular() {
+    if (threadIdx.x % 32 == 0)
+        shared().irregular[threadIdx.x / 32] = 0;
 }
 
 struct tile {
-    int own, sites, watches;
+    int own, sites, spares, watches;
 };
 
 __device__ inline tile open_tile(const launch &l) {
     md_gpu_tile header = l.tiles.tile[blockIdx.x];
-    return {own_count(l.tiles, l.count), header.sites, header.watches};
+    clear_irregular();
+    return {own_count(l.tiles, l.count), header.sites, header.spares, header.watches};
 }
 
 __device__ inline void place_atom(int slot, const word x[3]) {
@@ -100,17 +51,28 @@ __device__ inline void place_atom(int slot, const word x[3]) {
     shared().coarse[slot] = coarse;
 }
 
-// The last threads go first, since they have no atom of their own to load.
-__device__ inline int first_halo_index() {
+// Work that the block shares goes to its last threads first, since they have no atom of their own.
+__device__ inline int reverse_rank() {
     return blockDim.x - 1 - threadIdx.x;
 }
 
-template <bool Alloy> __device__ inline void load_halo(const launch &l, const tile &t) {
+__device__ inline md_gpu_halo load_halo_entry(const launch &l, int h) {
+    return h < l.tiles.halo_count ? halo_of_tile(l.tiles)[h] : md_gpu_halo{-1, 0};
+}
+
+__device__ inline void halo_shift(const launch &l, uint32_t code, word shift[3]) {
+    for (int c = 0; c < 3; c++) {
+        shift[c] = 0;
+        for (int k = 0; k < 3; k++)
+            shift[c] += word(signed_word(unpack_image(code, k))) * l.cell[k][c];
+    }
+}
+
+// `halo` is this thread's first entry, loaded ahead.
+template <bool Alloy>
+__device__ inline void load_halo(const launch &l, const tile &t, md_gpu_halo halo) {
 #pragma unroll 1
-    for (int h = first_halo_index(); h < l.tiles.halo_count; h += blockDim.x) {
-        md_gpu_halo halo = halo_of_tile(l.tiles)[h];
-        if (halo.atom < 0)
-            break;
+    for (int h = reverse_rank(); halo.atom >= 0; halo = load_halo_entry(l, h += blockDim.x)) {
         word x[3];
         halo_shift(l, halo.code, x);
         for (int c = 0; c < 3; c++)
@@ -121,10 +83,19 @@ template <bool Alloy> __device__ inline void load_halo(const launch &l, const ti
     }
 }
 
-// From this thread's site.
-__device__ inline void bond_vector(uint32_t link, md_real d[3]) {
+__device__ inline void bond_vector(int from, int to, md_real d[3]) {
     for (int c = 0; c < 3; c++)
-        d[c] = separation(shared().position[threadIdx.x][c], shared().position[slot_of(link)][c]);
+        d[c] = separation(shared().position[from][c], shared().position[to][c]);
+}
+
+// A copy of constant terms, by 16-byte loads that the compiler is free to move.
+template <typename Terms> __device__ inline Terms read_only(const Terms &terms) {
+    uint4 parts[sizeof terms / sizeof(uint4)];
+    for (size_t k = 0; k < sizeof terms / sizeof(uint4); k++)
+        parts[k] = __ldg(reinterpret_cast<const uint4 *>(&terms) + k);
+    Terms copy;
+    memcpy(&copy, parts, sizeof copy);
+    return copy;
 }
 
 } // namespace MD_PRECISION

@@ -78,7 +78,7 @@ static __global__ void export_pairs_kernel(const __grid_constant__ launch l, md_
                                            unsigned *count) {
     tile t = open_tile(l);
     int me = threadIdx.x;
-    load_halo<false>(l, t);
+    load_halo<false>(l, t, load_halo_entry(l, reverse_rank()));
     if (me < t.own) {
         word x[3];
         for (int c = 0; c < 3; c++)
@@ -87,8 +87,9 @@ static __global__ void export_pairs_kernel(const __grid_constant__ launch l, md_
     }
     __syncthreads(); // every position is placed
 
-    for (int k = 0; me < t.own && k < link_entry(l.tiles, me, -1); k++)
-        emit_pair(l, t, me, slot_of(link_entry(l.tiles, me, k)), pairs, count);
+    site s = sites_of_tile(l.tiles)[me];
+    for (int k = 0; me < t.own && k < s.count(); k++)
+        emit_pair(l, t, me, links_of_tile(l.tiles)[s.first() + k].slot(), pairs, count);
     for (int k = me; k < t.watches; k += blockDim.x) {
         uint32_t pair = watches_of_tile(l.tiles)[k];
         emit_pair(l, t, pair >> 16, pair & 0xffff, pairs, count);

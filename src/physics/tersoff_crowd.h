@@ -36,24 +36,6 @@ MD_INLINE md_arm md_crowd_arm(const md_crowd *crowd, int j) {
     return arm;
 }
 
-/* fC = sin^2 of a quarter turn's share: 1/2 - 1/2 sin(...) would lose its small values in fp32. */
-MD_INLINE md_curve md_cutoff(const md_triple_terms *terms, md_real r) {
-    md_real left = (terms->R - r) + terms->D;
-    md_curve cut = {MD_REAL(left > 0), 0};
-    if (left > 0 && left < 2 * terms->D) {
-        md_real rate = MD_REAL(M_PI_4) * md_inverse(terms->D);
-#ifdef __CUDA_ARCH__
-        md_real sine, cosine;
-        MD_LIBM(sincospi)(rate * left * MD_REAL(M_1_PI), &sine, &cosine);
-#else
-        md_real sine = MD_LIBM(sin)(rate * left), cosine = MD_LIBM(cos)(rate * left);
-#endif
-        cut.value = sine * sine;
-        cut.slope = -2 * rate * sine * cosine;
-    }
-    return cut;
-}
-
 /* exp[(lambda3 x)^m] for m = 1 or 3, capped at 1e30 as in LAMMPS. */
 MD_INLINE md_curve md_length_factor(const md_triple_terms *terms, md_real x) {
     md_curve factor = {1, 0};
@@ -73,7 +55,7 @@ typedef struct {
 
 MD_INLINE md_zeta_term md_crowd_zeta_term(const md_crowd *crowd, const md_arm *j, const md_arm *k) {
     const md_triple_terms *terms = &crowd->table->triple[crowd->species][j->species][k->species];
-    md_curve cut = md_cutoff(terms, k->r);
+    md_curve cut = md_cutoff(terms->cutoff, k->r);
     md_curve g = md_angular(&terms->angle, md_real_dot(j->unit, k->unit));
     md_curve length = md_length_factor(terms, j->r - k->r);
     md_real by_rij = cut.value * g.value * length.slope;
@@ -95,7 +77,8 @@ MD_INLINE md_real md_crowd_energy(md_crowd *crowd) {
                 zeta += md_crowd_zeta_term(crowd, &arm, &other).value;
             }
         const md_tersoff_table *table = crowd->table;
-        md_curve cut = md_cutoff(&table->triple[crowd->species][arm.species][arm.species], arm.r);
+        md_curve cut =
+            md_cutoff(table->triple[crowd->species][arm.species][arm.species].cutoff, arm.r);
         md_bond_terms bond = md_bond_energy(&table->pair[crowd->species][arm.species], arm.r, zeta);
         energy = md_fma(cut.value, bond.energy, energy);
         crowd->by_length[j] = md_fma(cut.slope, bond.energy, cut.value * bond.by_length);

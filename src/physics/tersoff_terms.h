@@ -1,5 +1,5 @@
 /* The Tersoff potential's terms, arranged for speed and for fp32. The cpu and cuda backends build
- * an atom's energy from them in two ways: tersoff_trio.h and tersoff_crowd.h. */
+ * an atom's energy from them in two ways: tersoff_few.h and tersoff_crowd.h. */
 #ifndef MD_PHYSICS_TERSOFF_TERMS_H
 #define MD_PHYSICS_TERSOFF_TERMS_H
 
@@ -11,7 +11,7 @@ typedef struct __attribute__((aligned(16))) {
     md_real rate1, rate2; /* -lambda log2(e) */
     md_real beta, n;
     md_real power;  /* -1 / 2n */
-    md_real plain2; /* a bond shorter than the root of this may be part of a trio */
+    md_real plain2; /* a bond shorter than the root of this is plain */
 } md_pair_terms;
 
 typedef struct __attribute__((aligned(16))) {
@@ -19,21 +19,30 @@ typedef struct __attribute__((aligned(16))) {
 } md_angle_terms;
 
 typedef struct {
+    md_real R, D;
+} md_cutoff_terms;
+
+typedef struct {
     md_angle_terms angle;
-    md_real R, D, lambda3, m;
+    md_cutoff_terms cutoff;
+    md_real lambda3, m;
 } md_triple_terms;
 
 typedef struct {
     md_pair_terms pair[MD_MAX_ELEMENTS][MD_MAX_ELEMENTS];
     md_triple_terms triple[MD_MAX_ELEMENTS][MD_MAX_ELEMENTS][MD_MAX_ELEMENTS];
+
+    /* Every bond would be plain but for its cutoff function, which depends on its two ends alone.
+     */
+    bool few_take_any_length;
 } md_tersoff_table;
 
 typedef struct {
     md_real value, slope;
 } md_curve;
 
-/* A trio takes no cutoff function, no lambda3, and one angular term for each centre. Returns the
- * length up to which a bond i-j needs no more than that. */
+/* A plain bond has no cutoff function, no lambda3, and the angular term of its centre, whatever the
+ * other atoms are. Returns the length up to which a bond i-j is plain. */
 static inline double md_tersoff_plain_length(const md_tersoff *potential, int i, int j) {
     const md_tersoff_entry *first = md_tersoff_at(potential, i, 0, 0);
     double length = potential->cutoff;
@@ -52,6 +61,7 @@ static inline double md_tersoff_plain_length(const md_tersoff *potential, int i,
 
 static inline void md_tersoff_table_fill(md_tersoff_table *table, const md_tersoff *potential) {
     int count = potential->elements.count;
+    table->few_take_any_length = true;
     for (int i = 0; i < count; i++)
         for (int j = 0; j < count; j++) {
             const md_tersoff_entry *p = md_tersoff_at(potential, i, j, j);
@@ -67,16 +77,35 @@ static inline void md_tersoff_table_fill(md_tersoff_table *table, const md_terso
             table->pair[i][j] = pair;
             for (int k = 0; k < count; k++) {
                 p = md_tersoff_at(potential, i, j, k);
+                const md_tersoff_entry *ends = md_tersoff_at(potential, i, k, k);
+                table->few_take_any_length &= plain > 0 && p->R == ends->R && p->D == ends->D;
                 double d2 = p->d * p->d;
                 md_triple_terms triple = {{MD_REAL(p->gamma), MD_REAL(p->gamma * p->c * p->c / d2),
                                            MD_REAL(d2), MD_REAL(p->h)},
-                                          MD_REAL(p->R),
-                                          MD_REAL(p->D),
+                                          {MD_REAL(p->R), MD_REAL(p->D)},
                                           MD_REAL(p->lambda3),
                                           MD_REAL(p->m)};
                 table->triple[i][j][k] = triple;
             }
         }
+}
+
+/* fC = sin^2 of a quarter turn's share: 1/2 - 1/2 sin(...) would lose its small values in fp32. */
+MD_INLINE md_curve md_cutoff(md_cutoff_terms terms, md_real r) {
+    md_real left = (terms.R - r) + terms.D;
+    md_curve cut = {MD_REAL(left > 0), 0};
+    if (left > 0 && left < 2 * terms.D) {
+        md_real rate = MD_REAL(M_PI_4) * md_inverse(terms.D);
+#ifdef __CUDA_ARCH__
+        md_real sine, cosine;
+        MD_LIBM(sincospi)(rate * left * MD_REAL(M_1_PI), &sine, &cosine);
+#else
+        md_real sine = MD_LIBM(sin)(rate * left), cosine = MD_LIBM(cos)(rate * left);
+#endif
+        cut.value = sine * sine;
+        cut.slope = -2 * rate * sine * cosine;
+    }
+    return cut;
 }
 
 /* g = gamma + height t^2 / (d^2 + t^2), t = cos - h. The textbook form cancels to nothing in fp32.

@@ -193,9 +193,11 @@ static void a_sheet_in_a_periodic_vacuum(void **state) {
     assert_true(squash < 1 || engine.backend == MD_BACKEND_REFERENCE);
 }
 
-/* Lifts the last atom off the sheet. */
+/* A whole sheet of four rows, and the first atom of a fifth lifted above it. */
 static md_system sheet_and_projectile(double height, const double velocity[3]) {
-    md_system system = make_sheet(6, 4, 100);
+    md_system system = make_sheet(6, 5, 100);
+    system.count = 4 * 6 * 4 + 1;
+    system.cell.vector[1][1] *= 4.0 / 5;
     system.position[0][system.count - 1] += 0.8;
     system.position[2][system.count - 1] = height;
     for (int c = 0; c < 3; c++)

@@ -2,7 +2,7 @@
 #include "backend/cpu/sites.h"
 
 #include "physics/tersoff_crowd.h"
-#include "physics/tersoff_trio.h"
+#include "physics/tersoff_few.h"
 
 enum {
     PAIR_TERMS = sizeof(md_pair_terms) / sizeof(md_real),
@@ -105,7 +105,7 @@ MD_INLINE void evaluate_lanes(lanes *restrict tile, int count, const md_tersoff_
     const md_pair_terms only_pair = table->pair[0][0];
     const md_angle_terms only_angle = table->triple[0][0][0].angle;
     for (int l = 0; l < count; l++) {
-        md_trio trio;
+        md_few trio;
         MD_UNROLL
         for (int j = 0; j < 3; j++) {
             md_real(*p)[MD_CPU_TILE] = tile->pair[j];
@@ -121,7 +121,7 @@ MD_INLINE void evaluate_lanes(lanes *restrict tile, int count, const md_tersoff_
         trio.angle = alloy ? (md_angle_terms){a[0][l], a[1][l], a[2][l], a[3][l]} : only_angle;
 
         md_real gradient[3][3];
-        tile->energy[l] = md_trio_energy(&trio, gradient);
+        tile->energy[l] = md_few_energy(&trio, 3, false, gradient);
         MD_UNROLL
         for (int k = 0; k < 9; k++)
             tile->gradient[k / 3][k % 3][l] = gradient[k / 3][k % 3];

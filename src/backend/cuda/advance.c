@@ -12,14 +12,11 @@ enum {
     LONGEST_BATCH = 4096,
     STEPS_PER_LAUNCH = 256, /* hides the launch, and is cheap to run again */
 
-    /* A build costs about as much as this many steps. If unlinked pairs close in sooner, more pairs
-     * are linked; after a long calm, fewer again. */
-    BUSY_LIFETIME = 100,
-    CALM_LIFETIME = 5000,
+    FIRST_CALM_STEPS = 20000,
 };
 
-/* In angstrom. The narrowest leaves out graphene's second neighbours at room temperature. */
-static const double NARROWEST_MARGIN = 0.1, WIDEST_MARGIN = 0.8;
+/* In angstrom. It takes in the second neighbours of graphene, and not the third. */
+static const double WIDE_MARGIN = 0.55;
 
 static const int64_t NEVER = INT64_MAX;
 
@@ -119,6 +116,7 @@ static void commit(md_cuda *self, const batch *b, int good) {
             return;
         md_gpu_system_pass(&self->system, length);
         self->base.step += length;
+        self->time_left -= length * self->system.timestep;
     }
 }
 
@@ -140,19 +138,36 @@ static md_status answer_alarm(md_cuda *self, md_gpu_alarm reason, int64_t step, 
         if (step == self->built_at)
             return MD_FAIL(error, "internal error: new lists fail their check at step %" PRId64,
                            step);
-        if (reason == MD_GPU_PAIR_CLOSED && step - self->built_at < BUSY_LIFETIME)
-            self->link_margin =
-                fmin(2 * self->link_margin, fmin(WIDEST_MARGIN, self->system.rule.skin));
+        self->ever_closed |= reason == MD_GPU_PAIR_CLOSED;
         *rebuild_at = step;
         return MD_OK;
     }
 }
 
-static md_status narrow_links_if_calm(md_cuda *self, md_error *error) {
-    if (self->link_margin <= NARROWEST_MARGIN || self->base.step - self->built_at < CALM_LIFETIME)
-        return MD_OK;
-    self->link_margin /= 2;
+static md_status forget_restless(md_cuda *self, md_error *error) {
+    md_gpu_system *system = &self->system;
+    self->ever_closed = false;
+    MD_CUDA_TRY(cudaMemsetAsync(system->restless, 0, (size_t)system->count, system->stream));
     return md_cuda_rebuild(self, true, error);
+}
+
+/* Rebuilds before any alarm, which would cost a launch and its replay: when a stray is about to
+ * outrun the lists, or when a system may have cooled. If it has not, it is asked half as often. */
+static md_status rebuild_if_due(md_cuda *self, md_error *error) {
+    if (self->ever_closed && self->base.step - self->built_at >= self->calm_steps) {
+        self->calm_steps *= 2;
+        return forget_restless(self, error);
+    }
+    bool due = self->time_left < self->system.timestep && self->base.step > self->built_at;
+    return due ? md_cuda_rebuild(self, false, error) : MD_OK;
+}
+
+/* Lists are likely to last as long as they, or the ones before them, already have. */
+static int64_t steps_worth_queueing(const md_cuda *self) {
+    double lasted =
+        (double)(SHORTEST_BATCH + self->base.step - self->built_at + self->lifetime / 2);
+    double leashed = fmax(1, self->time_left / self->system.timestep);
+    return (int64_t)fmin(fmin(lasted, leashed), LONGEST_BATCH);
 }
 
 /* From a state whose forces are still to be computed, to the finished step `target`. */
@@ -164,11 +179,10 @@ static md_status run_until(md_cuda *self, int64_t target, md_error *error) {
             MD_TRY(md_cuda_rebuild(self, false, error));
             rebuild_at = NEVER;
         }
-        MD_TRY(narrow_links_if_calm(self, error));
+        MD_TRY(rebuild_if_due(self, error));
 
-        /* Lists that have lasted long are likely to last on. */
-        int64_t hope = min64(SHORTEST_BATCH + base->step - self->built_at, LONGEST_BATCH);
-        int64_t start = base->step, end = min64(min64(target, rebuild_at), start + hope);
+        int64_t start = base->step,
+                end = min64(min64(target, rebuild_at), start + steps_worth_queueing(self));
         int64_t first = self->system.step;
         batch b = {.steps = (int)(end - start), .finish = end == target && end != rebuild_at};
         MD_TRY(run_batch(self, &b, error));
@@ -189,8 +203,9 @@ static md_status run_until(md_cuda *self, int64_t target, md_error *error) {
 }
 
 md_status md_cuda_start(md_cuda *self, md_error *error) {
-    self->link_margin = NARROWEST_MARGIN;
-    MD_TRY(md_cuda_rebuild(self, true, error));
+    self->wide_margin = WIDE_MARGIN;
+    self->calm_steps = FIRST_CALM_STEPS;
+    MD_TRY(forget_restless(self, error));
     MD_TRY(clear_alarm(self, error));
     return run_until(self, 0, error); /* with no timestep yet, the kick does nothing */
 }
@@ -207,5 +222,6 @@ md_status md_cuda_advance(md_backend *backend, double timestep, int64_t steps, m
     MD_CUDA_TRY(self->kernels->open(system));
     md_gpu_system_pass(system, 1);
     backend->step++;
+    self->time_left -= timestep;
     return run_until(self, target, error);
 }

@@ -14,6 +14,7 @@ typedef enum {
     MD_BUFFER_ACCELERATION,
     MD_BUFFER_MOBILITY,
     MD_BUFFER_MASS,
+    MD_BUFFER_RESTLESS,
     MD_BUFFER_ANCHORS,
     MD_BUFFER_RECORDS,
     MD_BUFFER_ENERGY,
@@ -26,11 +27,9 @@ typedef enum {
     MD_BUFFER_MAILBOX,
     MD_BUFFER_EXPORTED,
     MD_BUFFER_TILES,
-    MD_BUFFER_LINKS,
-    MD_BUFFER_HALOS,
-    MD_BUFFER_WATCHES,
     MD_BUFFER_PAIRS,
-    MD_BUFFER_COUNT
+    MD_BUFFER_TILE_TABLES, /* the first of MD_GPU_TABLES */
+    MD_BUFFER_COUNT = MD_BUFFER_TILE_TABLES + MD_GPU_TABLES
 } md_buffer_id;
 
 typedef struct {
@@ -61,8 +60,12 @@ typedef struct {
     uint32_t *keys[2];
     int *values[2];
 
-    double link_margin; /* pairs this far beyond the cutoff are linked */
+    double wide_margin; /* restless atoms are linked this far beyond the cutoff */
     int64_t built_at;   /* the step of the last list build */
+    int64_t lifetime;   /* of the lists before it, in steps */
+    int64_t calm_steps; /* lists that last this long forget which atoms are restless */
+    bool ever_closed;   /* a watched pair has closed in since they were last forgotten */
+    double time_left;   /* fs until a stray will reach the end of its leash */
 } md_cuda;
 
 /* memory.c */

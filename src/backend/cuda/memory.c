@@ -72,6 +72,7 @@ static void assign_buffers(md_cuda *self) {
     }
     system->mobility = self->buffers[MD_BUFFER_MOBILITY].data;
     system->mass = self->buffers[MD_BUFFER_MASS].data;
+    system->restless = self->buffers[MD_BUFFER_RESTLESS].data;
     system->energy = self->buffers[MD_BUFFER_ENERGY].data;
     system->virial = self->buffers[MD_BUFFER_VIRIAL].data;
     system->table = self->buffers[MD_BUFFER_TABLE].data;
@@ -89,6 +90,7 @@ md_status md_cuda_allocate(md_cuda *self, const md_backend_input *input, md_erro
         [MD_BUFFER_ACCELERATION] = 3 * reals,
         [MD_BUFFER_MOBILITY] = reals,
         [MD_BUFFER_MASS] = atoms * sizeof(double),
+        [MD_BUFFER_RESTLESS] = atoms,
         [MD_BUFFER_ANCHORS] = 2 * atoms * sizeof(md_gpu_anchor),
         [MD_BUFFER_RECORDS] = 2 * atoms * sizeof(md_gpu_record),
         [MD_BUFFER_ENERGY] = input->fields & MD_FIELD_BIT(MD_FIELD_ENERGY) ? reals : 0,

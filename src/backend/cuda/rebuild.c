@@ -35,25 +35,26 @@ static void size_tiles(md_gpu_tiles *tiles, int own, int atoms) {
     int ring = md_tiling_sites(own) - own;
     tiles->own = own;
     tiles->count = (atoms - 1) / own + 1;
-    tiles->site_stride = (int)fmin(round_up(own + 2 * ring, 32), MD_GPU_MAX_SITES);
-    tiles->link_rows = max_int(tiles->link_rows, 6);
-    tiles->halo_stride = round_up(4 * ring, 16);
-    tiles->watch_stride = round_up(5 * own + 64, 32);
+    md_gpu_table *table = tiles->table;
+    table[MD_GPU_SITES].stride = (int)fmin(round_up(own + 2 * ring, 32), MD_GPU_MAX_SITES);
+    table[MD_GPU_LINKS].stride = round_up(3 * (own + ring) + 32, 32);
+    table[MD_GPU_SPARES].stride = 32;
+    table[MD_GPU_HALO].stride = round_up(4 * ring, 32);
+    table[MD_GPU_WATCHES].stride = round_up(5 * own + 64, 32);
 }
 
 static md_status reserve_tables(md_cuda *self, md_error *error) {
     md_gpu_tiles *tiles = &self->system.tiles;
     size_t count = (size_t)tiles->count;
-    size_t links = (size_t)tiles->link_rows * (size_t)tiles->site_stride;
-    size_t halos = (size_t)tiles->halo_stride, watches = (size_t)tiles->watch_stride;
     MD_TRY(md_cuda_reserve(self, MD_BUFFER_TILES, count * sizeof *tiles->tile, error));
-    MD_TRY(md_cuda_reserve(self, MD_BUFFER_LINKS, count * links * sizeof *tiles->link, error));
-    MD_TRY(md_cuda_reserve(self, MD_BUFFER_HALOS, count * halos * sizeof *tiles->halo, error));
-    MD_TRY(md_cuda_reserve(self, MD_BUFFER_WATCHES, count * watches * sizeof *tiles->watch, error));
     tiles->tile = self->buffers[MD_BUFFER_TILES].data;
-    tiles->link = self->buffers[MD_BUFFER_LINKS].data;
-    tiles->halo = self->buffers[MD_BUFFER_HALOS].data;
-    tiles->watch = self->buffers[MD_BUFFER_WATCHES].data;
+    for (int t = 0; t < MD_GPU_TABLES; t++) {
+        md_buffer_id id = (md_buffer_id)(MD_BUFFER_TILE_TABLES + t);
+        size_t entry_bytes = t == MD_GPU_SITES || t == MD_GPU_HALO ? 8 : 4;
+        MD_TRY(
+            md_cuda_reserve(self, id, count * (size_t)tiles->table[t].stride * entry_bytes, error));
+        tiles->table[t].data = self->buffers[id].data;
+    }
     return MD_OK;
 }
 
@@ -110,28 +111,23 @@ static md_status take_census(md_cuda *self, const md_shape *shape, md_error *err
     MD_TRY(reserve_tables(self, error));
     MD_TRY(md_cuda_upload(self, on_device, census, sizeof *census, error));
     MD_CUDA_TRY(self->kernels->fill_bins(system, &bins));
-    MD_CUDA_TRY(self->kernels->build_tiles(system, &bins, system->rule.cutoff + self->link_margin,
-                                           on_device));
+    MD_CUDA_TRY(self->kernels->build_tiles(system, &bins, self->wide_margin, on_device));
     MD_TRY(md_cuda_download(self, census, on_device, sizeof *census, error));
-    system->tiles.threads = round_up(census->sites, 32);
-    system->tiles.halo_count = census->halo;
-    system->tiles.depth = max_int(census->links, 3) | 1;
+    system->tiles.threads = round_up(census->entries[MD_GPU_SITES], 32);
+    system->tiles.halo_count = census->entries[MD_GPU_HALO];
+    system->tiles.places = census->places;
     return MD_OK;
 }
 
-static bool grow(int *capacity, int needed, int multiple) {
-    if (needed <= *capacity)
-        return false;
-    *capacity = round_up(needed + needed / 8, multiple);
-    return true;
-}
-
 static bool grow_tables(md_gpu_tiles *tiles, const md_gpu_census *census) {
-    bool grown = grow(&tiles->site_stride, census->sites, 32);
-    tiles->site_stride = (int)fmin(tiles->site_stride, MD_GPU_MAX_SITES);
-    grown |= grow(&tiles->link_rows, census->links + 1, 1);
-    grown |= grow(&tiles->halo_stride, census->halo, 16);
-    grown |= grow(&tiles->watch_stride, census->watches, 32);
+    bool grown = false;
+    for (int t = 0; t < MD_GPU_TABLES; t++) {
+        int needed = census->entries[t], roomy = round_up(needed + needed / 8, 32);
+        if (needed > tiles->table[t].stride) {
+            tiles->table[t].stride = t == MD_GPU_SITES ? (int)fmin(roomy, MD_GPU_MAX_SITES) : roomy;
+            grown = true;
+        }
+    }
     return grown;
 }
 
@@ -143,14 +139,16 @@ static double excess(const md_cuda *self) {
     double shared =
         ((double)self->kernels->shared_bytes(&self->system) - fixed) / (MD_GPU_MAX_SHARED - fixed);
     double slots = census->slots > self->kernels->max_slots ? 1.3 : 0; /* counting stops there */
-    return fmax(fmax(shared, slots), (double)census->sites / MD_GPU_MAX_SITES);
+    double places = (double)census->places / MD_GPU_MAX_PLACES;
+    double sites = (double)census->entries[MD_GPU_SITES] / MD_GPU_MAX_SITES;
+    return fmax(fmax(shared, slots), fmax(places, sites));
 }
 
 /* Some atom has too many neighbours for any tile. Shorter lists may still do, for a while. */
 static bool shorten_lists(md_cuda *self) {
     md_list_rule *rule = &self->system.rule;
-    if (self->link_margin > 0.02)
-        self->link_margin /= 2;
+    if (self->wide_margin > 0.02)
+        self->wide_margin /= 2;
     else if (rule->skin > 0.2)
         rule->skin /= 2;
     else
@@ -183,6 +181,7 @@ static md_status build(md_cuda *self, const md_shape *shape, md_error *error) {
 
 static md_status lengthen_leashes(md_cuda *self, const md_shape *shape, md_error *error) {
     const md_gpu_census *census = &self->host->census;
+    self->time_left = INFINITY;
     if (census->unlinked == 0 || census->unlinked > MD_MAX_STRAYS)
         return MD_OK;
     md_strays strays = {.count = census->unlinked};
@@ -196,6 +195,9 @@ static md_status lengthen_leashes(md_cuda *self, const md_shape *shape, md_error
         double leash = md_list_rule_stray_leash(&self->system.rule, shape, &strays, k) - 0.01;
         leashes.atom[k] = census->stray_atom[k];
         leashes.leash[k] = (uint8_t)fmax(0, fmin(leash, LONGEST_LEASH));
+        if (leashes.leash[k] > self->system.rule.skin)
+            self->time_left =
+                fmin(self->time_left, 0.98 * leashes.leash[k] / md_norm(census->stray_velocity[k]));
     }
     MD_CUDA_TRY(self->kernels->set_leashes(&self->system, &leashes));
     return MD_OK;
@@ -207,7 +209,7 @@ static md_status choose_launches(md_cuda *self, md_error *error) {
     resident.tiles.threads =
         max_int(resident.tiles.threads, round_up(resident.tiles.halo_count, 32));
     self->base.many_steps = false;
-    if (!self->may_reside || resident.tiles.threads > resident.tiles.site_stride)
+    if (!self->may_reside || resident.tiles.threads > resident.tiles.table[MD_GPU_SITES].stride)
         return MD_OK;
     int blocks = 0;
     MD_CUDA_TRY(self->kernels->many_steps_blocks(&resident, &blocks));
@@ -226,6 +228,7 @@ md_status md_cuda_rebuild(md_cuda *self, bool replan, md_error *error) {
     MD_TRY(build(self, &shape, error));
     MD_TRY(lengthen_leashes(self, &shape, error));
     self->base.list_builds++;
+    self->lifetime = self->base.step - self->built_at;
     self->built_at = self->base.step;
     return choose_launches(self, error);
 }

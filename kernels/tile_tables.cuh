@@ -1,0 +1,113 @@
+// How a tile's sites, links and halo are encoded in device memory.
+//
+// A link joins two atoms that were near the cutoff when the lists were built. An atom's three
+// shortest links are its main ones, and any others are spares. Each link of an own atom has a place
+// in the tile's inbox: 3 * slot + rank for the main ones, and after all of those for the spares.
+#pragma once
+
+#include "launch.cuh"
+
+namespace MD_PRECISION {
+
+constexpr int SLOT_BITS = 10, MAX_SLOTS = MD_DOUBLE ? 640 : 1 << SLOT_BITS;
+constexpr int PLACE_BITS = 11, NO_PLACE = (1 << PLACE_BITS) - 1, NO_RANK = 3;
+static_assert(MD_GPU_MAX_PLACES <= NO_PLACE, "a place must fit its bits");
+
+__device__ inline int bits_at(uint64_t bits, int shift, int width) {
+    return int(bits >> shift) & ((1 << width) - 1);
+}
+
+struct link {
+    uint32_t bits;
+
+    __device__ static link to(int slot, int here, int there) {
+        return {(uint32_t(there) << PLACE_BITS | here) << SLOT_BITS | slot};
+    }
+    __device__ int slot() const {
+        return bits_at(bits, 0, SLOT_BITS);
+    }
+    // Its places in the inbox, for the atom at this end and for the one at the far end.
+    __device__ int here() const {
+        return bits_at(bits, SLOT_BITS, PLACE_BITS);
+    }
+    __device__ int there() const {
+        return bits_at(bits, SLOT_BITS + PLACE_BITS, PLACE_BITS);
+    }
+};
+
+// All that a regular site needs, in one load: for each main link the far slot, and the rank that
+// the link has there; then where the site's links stand in the tile's table, in order of id and
+// image.
+struct site {
+    static constexpr int MAIN_BITS = SLOT_BITS + 2, COUNT_SHIFT = 3 * MAIN_BITS, COUNT_BITS = 8;
+    uint64_t bits;
+
+    __device__ static site with(int first, int count) {
+        return {(uint64_t(first) << COUNT_BITS | count) << COUNT_SHIFT};
+    }
+    __device__ void set_main(int k, int slot, int rank) {
+        bits |= uint64_t(rank << SLOT_BITS | slot) << k * MAIN_BITS;
+    }
+    __device__ int main_slot(int k) const {
+        return bits_at(bits, k * MAIN_BITS, SLOT_BITS);
+    }
+    __device__ int main_rank(int k) const {
+        return bits_at(bits, k * MAIN_BITS + SLOT_BITS, 2);
+    }
+    __device__ int count() const {
+        return bits_at(bits, COUNT_SHIFT, COUNT_BITS);
+    }
+    __device__ int first() const {
+        return int(bits >> (COUNT_SHIFT + COUNT_BITS));
+    }
+};
+
+// A halo code is three image counts, the first one highest, under the species.
+constexpr int IMAGE_BITS = 9, IMAGE_BIAS = 1 << (IMAGE_BITS - 1), SPECIES_SHIFT = 3 * IMAGE_BITS;
+
+__device__ inline uint32_t pack_image(const int image[3]) {
+    uint32_t code = 0;
+    for (int k = 0; k < 3; k++)
+        code = code << IMAGE_BITS | uint32_t(image[k] + IMAGE_BIAS);
+    return code;
+}
+
+__device__ inline int unpack_image(uint32_t code, int k) {
+    return bits_at(code, (2 - k) * IMAGE_BITS, IMAGE_BITS) - IMAGE_BIAS;
+}
+
+__device__ inline int first_atom(const md_gpu_tiles &tiles) {
+    return blockIdx.x * tiles.own;
+}
+
+__device__ inline int own_count(const md_gpu_tiles &tiles, int atoms) {
+    return min(tiles.own, atoms - first_atom(tiles));
+}
+
+// This block's row of a table.
+template <typename Entry> __device__ inline Entry *row_of(const md_gpu_table &table) {
+    return static_cast<Entry *>(table.data) + size_t(blockIdx.x) * unsigned(table.stride);
+}
+
+__device__ inline site *sites_of_tile(const md_gpu_tiles &tiles) {
+    return row_of<site>(tiles.table[MD_GPU_SITES]);
+}
+
+__device__ inline link *links_of_tile(const md_gpu_tiles &tiles) {
+    return row_of<link>(tiles.table[MD_GPU_LINKS]);
+}
+
+__device__ inline md_gpu_halo *halo_of_tile(const md_gpu_tiles &tiles) {
+    return row_of<md_gpu_halo>(tiles.table[MD_GPU_HALO]);
+}
+
+// These two hold pairs of slots in 16 bits each: a site above, and its neighbour below.
+__device__ inline uint32_t *spares_of_tile(const md_gpu_tiles &tiles) {
+    return row_of<uint32_t>(tiles.table[MD_GPU_SPARES]);
+}
+
+__device__ inline uint32_t *watches_of_tile(const md_gpu_tiles &tiles) {
+    return row_of<uint32_t>(tiles.table[MD_GPU_WATCHES]);
+}
+
+} // namespace MD_PRECISION

@@ -1,0 +1,110 @@
+/* The energy of an atom with a few bonds, unrolled, so that it stays in registers on a GPU and
+ * vectorises on a CPU. Three plain bonds are the rule in a sheet, at an edge or a vacancy too. A
+ * fourth, or a bond in the cutoff zone, is the usual exception.
+ *
+ * An absent bond adds exact zeros, a plain one multiplies by exact ones, and sums run in the order
+ * of the bonds. So the result does not depend on `count`, on `smooth`, or on which places are
+ * empty, and hence not on when the lists were built. */
+#ifndef MD_PHYSICS_TERSOFF_FEW_H
+#define MD_PHYSICS_TERSOFF_FEW_H
+
+#include "physics/tersoff_terms.h"
+
+enum { MD_FEW = 4 };
+
+typedef struct {
+    md_real d[MD_FEW][3];    /* r_ij of each bond */
+    md_real present[MD_FEW]; /* 1 or 0 */
+    md_pair_terms pair[MD_FEW];
+    md_cutoff_terms cutoff[MD_FEW]; /* only if `smooth` */
+    md_angle_terms angle;
+} md_few;
+
+typedef struct {
+    md_real unit[MD_FEW][3], r[MD_FEW], inverse_r[MD_FEW];
+    md_curve cut[MD_FEW];
+    md_real cosine[MD_FEW][MD_FEW];
+    md_curve g[MD_FEW][MD_FEW];
+} md_few_shape;
+
+MD_INLINE void md_few_measure(const md_few *few, int count, bool smooth, md_few_shape *s) {
+    MD_UNROLL
+    for (int j = 0; j < count; j++) {
+        md_real r2 = md_real_dot(few->d[j], few->d[j]);
+        s->inverse_r[j] = few->present[j] * md_rsqrt(md_max(r2, MD_REAL_TINY));
+        s->r[j] = r2 * s->inverse_r[j];
+        MD_UNROLL
+        for (int c = 0; c < 3; c++)
+            s->unit[j][c] = few->d[j][c] * s->inverse_r[j];
+        s->cut[j].value = few->present[j];
+        s->cut[j].slope = 0;
+        if (smooth && few->present[j] != 0 && r2 >= few->pair[j].plain2)
+            s->cut[j] = md_cutoff(few->cutoff[j], s->r[j]);
+    }
+    MD_UNROLL
+    for (int j = 0; j < count; j++) {
+        MD_UNROLL
+        for (int k = j + 1; k < count; k++) {
+            s->cosine[j][k] = s->cosine[k][j] = md_real_dot(s->unit[j], s->unit[k]);
+            s->g[j][k] = s->g[k][j] = md_angular(&few->angle, s->cosine[j][k]);
+        }
+    }
+}
+
+/* dU_i / dr_ij. `bond` holds each V and its derivatives, with by_zeta times fC if `smooth`. */
+MD_INLINE void md_few_gradient(const md_few_shape *s, const md_bond_terms bond[MD_FEW], int count,
+                               bool smooth, int j, md_real gradient[3]) {
+    md_real along = bond[j].by_length, by_cut = bond[j].energy, toward[MD_FEW];
+    MD_UNROLL
+    for (int k = 0; k < count; k++)
+        if (smooth && k != j)
+            by_cut = md_fma(bond[k].by_zeta, s->g[j][k].value, by_cut);
+    if (smooth)
+        along = md_fma(s->cut[j].slope, by_cut, s->cut[j].value * along);
+
+    MD_UNROLL
+    for (int k = 0; k < count; k++)
+        if (k != j) {
+            md_real by_g =
+                smooth ? bond[j].by_zeta * s->cut[k].value + bond[k].by_zeta * s->cut[j].value
+                       : bond[j].by_zeta + bond[k].by_zeta;
+            toward[k] = by_g * s->g[j][k].slope * s->inverse_r[j];
+            along = md_fma(-toward[k], s->cosine[j][k], along);
+        }
+    MD_UNROLL
+    for (int c = 0; c < 3; c++) {
+        gradient[c] = along * s->unit[j][c];
+        MD_UNROLL
+        for (int k = 0; k < count; k++)
+            if (k != j)
+                gradient[c] = md_fma(toward[k], s->unit[k][c], gradient[c]);
+    }
+}
+
+/* Returns U_i and sets gradient[j] = dU_i / dr_ij. `count` and `smooth` are to be constants.
+ * Without `smooth`, every bond that is present must be plain. */
+MD_INLINE md_real md_few_energy(const md_few *few, int count, bool smooth, md_real gradient[][3]) {
+    md_few_shape s;
+    md_few_measure(few, count, smooth, &s);
+
+    md_real energy = 0;
+    md_bond_terms bond[MD_FEW];
+    MD_UNROLL
+    for (int j = 0; j < count; j++) {
+        md_real zeta = 0;
+        MD_UNROLL
+        for (int k = 0; k < count; k++)
+            if (k != j)
+                zeta = md_fma(s.cut[k].value, s.g[j][k].value, zeta);
+        bond[j] = md_bond_energy(&few->pair[j], s.r[j], zeta);
+        energy = md_fma(s.cut[j].value, bond[j].energy, energy);
+        if (smooth)
+            bond[j].by_zeta *= s.cut[j].value;
+    }
+    MD_UNROLL
+    for (int j = 0; j < count; j++)
+        md_few_gradient(&s, bond, count, smooth, j, gradient[j]);
+    return energy;
+}
+
+#endif
