@@ -90,36 +90,49 @@ static __device__ bool is_watcher(const md_search &found) {
     return (found.centre < found.atom) == ((found.centre ^ found.atom) & 1);
 }
 
-// Collects the links of an atom in the given image, or else the pairs that it watches.
-static __device__ void search_around(const job &j, builder &b, int atom, const int base[3],
-                                     bool watching, link_list &links) {
+// The atom whose neighbours a thread is collecting.
+struct centre {
+    int atom, image[3];
+    bool watching; // for the pairs that it watches, and not for its links
+    int listed, near;
+};
+
+static __device__ void take_neighbor(const job &j, builder &b, centre &c, const md_search &found,
+                                     link_list &links) {
     const md_gpu_tiles &tiles = j.system.tiles;
-    double range = j.bins.rule.cutoff + j.bins.rule.skin;
-    int listed = 0, near = 0;
-    md_search found = md_search_begin(&j.bins, atom);
-    while (md_search_next(&j.bins, &found)) {
-        double r2 = md_dot(found.d, found.d);
-        listed++;
-        near += r2 < range * range;
-        if (is_linked(j, found, r2) == watching)
-            continue;
-        int image[3];
-        for (int k = 0; k < 3; k++)
-            image[k] = base[k] + found.image[k];
-        // The end that does not watch takes the other into its halo too, to keep halos mutual.
-        uint16_t handle = handle_of(b, found.atom, image);
-        if (!watching) {
-            uint64_t id = j.system.record[found.atom].id;
-            insert_sorted(links, {id << 32 | pack_image(found.image), float(r2), handle});
-        } else if (is_watcher(found)) {
-            int k = atomicAdd(&b.entries[MD_GPU_WATCHES], 1);
-            if (k < tiles.table[MD_GPU_WATCHES].stride)
-                watches_of_tile(tiles)[k] = threadIdx.x << 16 | handle;
-        }
+    double range = j.bins.rule.cutoff + j.bins.rule.skin, r2 = md_dot(found.d, found.d);
+    c.listed += c.watching;
+    c.near += c.watching && r2 < range * range;
+    if (is_linked(j, found, r2) == c.watching)
+        return;
+    int image[3];
+    for (int k = 0; k < 3; k++)
+        image[k] = c.image[k] + found.image[k];
+    // The end that does not watch takes the other into its halo too, to keep halos mutual.
+    uint16_t handle = handle_of(b, found.atom, image);
+    if (!c.watching) {
+        uint64_t id = j.system.record[found.atom].id;
+        insert_sorted(links, {id << 32 | pack_image(found.image), float(r2), handle});
+    } else if (is_watcher(found)) {
+        int k = atomicAdd(&b.entries[MD_GPU_WATCHES], 1);
+        if (k < tiles.table[MD_GPU_WATCHES].stride)
+            watches_of_tile(tiles)[k] = threadIdx.x << 16 | handle;
     }
-    if (watching) {
-        atomicAdd(&b.listed, listed);
-        atomicAdd(&b.near, near);
+}
+
+// Every thread calls this. One that is `idle` only keeps step.
+static __device__ void search_around(const job &j, builder &b, centre &c, bool idle,
+                                     link_list &links) {
+    md_search found = md_search_begin(&j.bins, c.atom);
+    while (md_search_next_bin(&j.bins, &found)) {
+        int following = idle ? -1 : found.atom;
+        while (__any_sync(~0U, following >= 0))
+            if (following >= 0) {
+                found.atom = following;
+                following = j.bins.next[following];
+                if (md_search_in_range(&j.bins, &found))
+                    take_neighbor(j, b, c, found, links);
+            }
     }
 }
 
@@ -274,26 +287,27 @@ static __global__ void __launch_bounds__(MD_GPU_MAX_SITES, 2)
     __syncthreads(); // the set is empty
 
     bool owner = me < b.own;
-    int atom = b.first + me, image[3] = {0, 0, 0};
+    centre c = {b.first + (owner ? me : 0)};
     link_list links;
     links.count = 0;
-    if (owner) {
-        search_around(j, b, atom, image, false, links);
-        note_place(j, b, atom, links.count > 0);
-    }
+    search_around(j, b, c, !owner, links);
+    if (owner)
+        note_place(j, b, c.atom, links.count > 0);
     __syncthreads(); // ring 1 is complete
 
     int sites = b.slots;
     if (!owner && me < sites) {
         unsigned long long key = b.key[b.cell[me]];
-        atom = int(key & 0xffffffff);
+        c.atom = int(key & 0xffffffff);
         for (int k = 0; k < 3; k++)
-            image[k] = unpack_image(uint32_t(key >> 32), k);
+            c.image[k] = unpack_image(uint32_t(key >> 32), k);
     }
     __syncthreads(); // all have read the count and their ring-1 atom, before the set grows again
 
-    if (me < sites)
-        search_around(j, b, atom, image, owner, links);
+    c.watching = owner;
+    search_around(j, b, c, me >= sites, links);
+    atomicAdd(&b.listed, c.listed);
+    atomicAdd(&b.near, c.near);
     claim_entries(b, links);
     __syncthreads(); // the halo and all counts are complete
 

@@ -19,9 +19,7 @@ template <bool Alloy, task Task> MD_STENCIL_KERNEL force_child(const __grid_cons
 template <bool Alloy, task Task>
 __global__ void verlet_parent(const __grid_constant__ launch l, bool move,
                               const __grid_constant__ child_grid child) {
-    if (cancelled(l, child.l.step))
-        return;
-    if (thread_atom() == 0) {
+    if (blockIdx.x == 0 && threadIdx.x == 0 && !cancelled(l, child.l.step)) {
         force_child<Alloy, Task>
             <<<l.tiles.count, child.threads, child.shared_bytes, cudaStreamTailLaunch>>>(child.l);
         // Only the launching thread ever learns of a failure.
@@ -31,8 +29,8 @@ __global__ void verlet_parent(const __grid_constant__ launch l, bool move,
             raise_alarm(l, child.l.step, MD_GPU_CHILD_FAILED);
         }
     }
-    if (move && thread_atom() < l.count)
-        kick_and_drift(l, thread_atom(), 2);
+    if (move)
+        kick_and_drift(l, 2);
 }
 
 template <task Task> static cudaError_t launch_parent(const md_gpu_system *system, bool move) {
@@ -43,7 +41,7 @@ template <task Task> static cudaError_t launch_parent(const md_gpu_system *syste
     if (system->fail_child_launch)
         child.threads = 2048; // more than a block may have
     auto kernel = system->alloy ? verlet_parent<true, Task> : verlet_parent<false, Task>;
-    int blocks = move ? blocks_for(system->count) : 1;
+    int blocks = move ? blocks_for_update(system->count) : 1;
     kernel<<<blocks, BLOCK, 0, system->stream>>>(launch_of(*system), move, child);
     return cudaGetLastError();
 }

@@ -4,8 +4,7 @@
 namespace MD_PRECISION {
 
 static __global__ void open_kernel(const __grid_constant__ launch l) {
-    if (thread_atom() < l.count)
-        kick_and_drift(l, thread_atom(), 1);
+    kick_and_drift(l, 1);
 }
 
 template <bool Alloy, task Task> MD_STENCIL_KERNEL flat_kernel(const __grid_constant__ launch l) {
@@ -21,7 +20,7 @@ template <task Task> static cudaError_t launch_flat(const md_gpu_system *system)
 }
 
 cudaError_t open(const md_gpu_system *system) {
-    open_kernel<<<blocks_for(system->count), BLOCK, 0, system->stream>>>(launch_of(*system));
+    open_kernel<<<blocks_for_update(system->count), BLOCK, 0, system->stream>>>(launch_of(*system));
     return cudaGetLastError();
 }
 

@@ -28,8 +28,7 @@ struct launch {
 
     const md_tersoff_table *table;
     md_pair_terms pair; // of a system with one element
-    md_angle_terms angle;
-    md_cutoff_terms cutoff;
+    md_triple_terms triple;
     bool few_take_any_length;
     md_real cutoff2;
 
@@ -98,8 +97,7 @@ inline launch launch_of(const md_gpu_system &system) {
     const auto *table = static_cast<const md_tersoff_table *>(system.host_table);
     l.table = static_cast<const md_tersoff_table *>(system.table);
     l.pair = table->pair[0][0];
-    l.angle = table->triple[0][0][0].angle;
-    l.cutoff = table->triple[0][0][0].cutoff;
+    l.triple = table->triple[0][0][0];
     l.few_take_any_length = table->few_take_any_length;
     l.cutoff2 = md_real(system.rule.cutoff * system.rule.cutoff);
 

@@ -47,19 +47,26 @@ __device__ inline bool is_bond(const launch &l, int from, int to) {
     return md_real_dot(d, d) < l.cutoff2;
 }
 
-// Fills place j of `few` with the link to `slot`, and says if it is absent or plain.
-template <bool Alloy>
-__device__ inline bool load_bond(const launch &l, md_few &few, int j, int slot, bool linked) {
-    int here = Alloy ? shared().species[threadIdx.x] : 0,
-        there = Alloy ? shared().species[slot] : 0;
-    few.angle = Alloy ? read_only(l.table->triple[here][0][0].angle) : l.angle;
-    few.pair[j] = Alloy ? read_only(l.table->pair[here][there]) : l.pair;
-    few.cutoff[j] = Alloy ? l.table->triple[here][there][there].cutoff : l.cutoff;
-    bond_vector(threadIdx.x, slot, few.d[j]);
-    md_real r2 = md_real_dot(few.d[j], few.d[j]);
-    bool present = linked && r2 < l.cutoff2;
-    few.present[j] = present;
-    return !present || r2 < few.pair[j].plain2;
+// Fills `few` with the first `linked` of these slots, and says if every bond among them is plain.
+template <bool Alloy, int Count>
+__device__ inline bool load_few(const launch &l, const int (&slot)[Count], int linked,
+                                md_few &few) {
+    int species[Count];
+#pragma unroll
+    for (int j = 0; j < Count && Alloy; j++)
+        species[j] = shared().species[slot[j]];
+    if (Alloy)
+        md_few_look_up(&few, l.table, shared().species[threadIdx.x], species, Count);
+    else
+        md_few_use_terms(&few, &l.pair, &l.triple);
+
+    bool plain = true;
+#pragma unroll
+    for (int j = 0; j < Count; j++) {
+        bond_vector(threadIdx.x, slot[j], few.d[j]);
+        plain &= md_few_classify(&few, j, j < linked, l.cutoff2);
+    }
+    return plain;
 }
 
 // ---- The trio ----
@@ -71,16 +78,13 @@ struct trio_result : site_result {
 template <bool Alloy> __device__ inline trio_result evaluate_trio(const launch &l, site s) {
     md_few few;
     trio_result result;
-    result.regular = true;
-#pragma unroll
-    for (int j = 0; j < 3; j++) {
-        result.regular &= load_bond<Alloy>(l, few, j, s.main_slot(j), j < s.count());
-        result.present[j] = few.present[j] != 0;
-    }
+    const int slots[3] = {s.main_slot(0), s.main_slot(1), s.main_slot(2)};
+    result.regular = load_few<Alloy>(l, slots, s.count(), few);
     md_real gradient[3][3];
     result.energy = md_few_energy(&few, 3, false, gradient);
 #pragma unroll
     for (int k = 0; k < 3; k++) {
+        result.present[k] = few.present[k] != 0;
         if (s.main_rank(k) != NO_RANK)
             post(3 * s.main_slot(k) + s.main_rank(k), gradient[k]);
         result.force[k] = gradient[0][k] + gradient[1][k] + gradient[2][k];
@@ -165,13 +169,13 @@ __device__ inline site_result evaluate_irregular(const launch &l, const link *li
     md_few few;
     link taken[MD_FEW];
     bond_set left = bonds;
-    bool plain = true;
+    int slots[MD_FEW];
 #pragma unroll
     for (int j = 0; j < MD_FEW; j++) {
-        bool linked = left != 0;
-        taken[j] = linked ? take_first(links, left) : link::to(0, NO_PLACE, NO_PLACE);
-        plain &= load_bond<Alloy>(l, few, j, taken[j].slot(), linked);
+        taken[j] = left ? take_first(links, left) : link::to(0, NO_PLACE, NO_PLACE);
+        slots[j] = taken[j].slot();
     }
+    bool plain = load_few<Alloy>(l, slots, __popcll(bonds), few);
     if (left != 0 || !(plain || l.few_take_any_length))
         return evaluate_crowd<Alloy>(l, links, bonds);
 

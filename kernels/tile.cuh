@@ -88,14 +88,4 @@ __device__ inline void bond_vector(int from, int to, md_real d[3]) {
         d[c] = separation(shared().position[from][c], shared().position[to][c]);
 }
 
-// A copy of constant terms, by 16-byte loads that the compiler is free to move.
-template <typename Terms> __device__ inline Terms read_only(const Terms &terms) {
-    uint4 parts[sizeof terms / sizeof(uint4)];
-    for (size_t k = 0; k < sizeof terms / sizeof(uint4); k++)
-        parts[k] = __ldg(reinterpret_cast<const uint4 *>(&terms) + k);
-    Terms copy;
-    memcpy(&copy, parts, sizeof copy);
-    return copy;
-}
-
 } // namespace MD_PRECISION

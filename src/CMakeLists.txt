@@ -15,7 +15,7 @@ add_library(md_engine STATIC
   neighbors/shape.c
   backend/backend.c backend/host_state.c
   backend/reference/reference.c backend/reference/site.c
-  backend/cpu/cpu.c backend/cpu/dispatch.c
+  backend/cpu/cpu.c backend/cpu/dispatch.c backend/cpu/links.c
   io/config.c io/config_keys.c io/config_override.c io/config_print.c io/config_read.c
   io/config_scan.c io/h5md_writer.c io/hdf5_handle.c io/lines.c io/output_path.c io/tersoff_file.c
   io/trajectory.c io/xyz.c io/xyz_structure.c ${CMAKE_CURRENT_BINARY_DIR}/builtin_potentials.c
@@ -27,7 +27,7 @@ target_link_libraries(md_engine PUBLIC md_flags m
 function(md_add_cpu_kernel simd)
   foreach(precision mixed double)
     set(name md_cpu_${simd}_${precision})
-    add_library(${name} OBJECT backend/cpu/sites.c)
+    add_library(${name} OBJECT backend/cpu/tile.c)
     target_compile_definitions(${name} PRIVATE
       MD_CPU_KERNEL=${name} MD_DOUBLE=$<STREQUAL:${precision},double>)
     target_compile_options(${name} PRIVATE ${ARGN})

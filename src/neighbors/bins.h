@@ -20,14 +20,16 @@ typedef struct {
     int *next;           /* [atom] the next in its bucket, or -1 */
 } md_bins;
 
-/* A visit to every atom within range of one atom. After each md_search_next that returns true,
- * `atom`, `image` and `d` describe one of them. */
+/* A visit to every atom within range of one atom. The host calls md_search_next until it returns
+ * false. The GPU writes out the two loops inside that, so that a warp keeps step from bin to bin.
+ */
 typedef struct {
     int atom;
     int image[3];
     double d[3]; /* from the centre to that image of the atom */
 
-    int centre, following;
+    int centre;
+    double origin[3];
     int64_t home[3];
     int offset[3];
     double shift[3];
@@ -72,7 +74,8 @@ MD_INLINE uint32_t md_bins_bucket(const md_bins *bins, const int64_t bin[3]) {
 MD_INLINE md_search md_search_begin(const md_bins *bins, int centre) {
     md_search search;
     search.centre = centre;
-    search.following = -1;
+    search.atom = -1;
+    md_gather(bins->position, centre, search.origin);
     md_bins_locate(bins, centre, search.home);
     for (int k = 0; k < 3; k++) {
         search.offset[k] = -bins->reach[k] - (k == 0);
@@ -82,7 +85,7 @@ MD_INLINE md_search md_search_begin(const md_bins *bins, int centre) {
     return search;
 }
 
-/* Steps to the next bin, and returns false after the last. */
+/* Steps to the first atom of the next bin, or to -1 if that is empty. False after the last bin. */
 MD_INLINE bool md_search_next_bin(const md_bins *bins, md_search *search) {
     bool carry = true;
     MD_UNROLL
@@ -106,30 +109,31 @@ MD_INLINE bool md_search_next_bin(const md_bins *bins, md_search *search) {
         for (; bins->shape.cell.periodic[k] && bin[k] >= count; bin[k] -= count)
             search->image[k]++;
     }
-    search->following = bins->head[md_bins_bucket(bins, bin)];
-    if (search->following >= 0)
+    search->atom = bins->head[md_bins_bucket(bins, bin)];
+    if (search->atom >= 0)
         md_cell_shift(&bins->shape.cell, search->image, search->shift);
     return true;
 }
 
-MD_INLINE bool md_search_next(const md_bins *bins, md_search *search) {
+/* Sets `d`, and says whether the atom in hand is a neighbour. */
+MD_INLINE bool md_search_in_range(const md_bins *bins, md_search *search) {
     double range = bins->rule.cutoff + bins->rule.skin;
-    for (;;) {
-        while (search->following < 0)
-            if (!md_search_next_bin(bins, search))
-                return false;
-        int atom = search->following;
-        search->following = bins->next[atom];
-        for (int c = 0; c < 3; c++)
-            search->d[c] =
-                (bins->position[c][atom] - bins->position[c][search->centre]) + search->shift[c];
-        bool itself =
-            atom == search->centre && !(search->image[0] | search->image[1] | search->image[2]);
-        if (!itself && md_list_rule_norm2(&bins->rule, search->d) < range * range) {
-            search->atom = atom;
-            return true;
-        }
-    }
+    for (int c = 0; c < 3; c++)
+        search->d[c] = (bins->position[c][search->atom] - search->origin[c]) + search->shift[c];
+    bool itself =
+        search->atom == search->centre && !(search->image[0] | search->image[1] | search->image[2]);
+    return !itself && md_list_rule_norm2(&bins->rule, search->d) < range * range;
+}
+
+MD_INLINE bool md_search_next(const md_bins *bins, md_search *search) {
+    if (search->atom >= 0)
+        search->atom = bins->next[search->atom];
+    do
+        for (; search->atom >= 0; search->atom = bins->next[search->atom])
+            if (md_search_in_range(bins, search))
+                return true;
+    while (md_search_next_bin(bins, search));
+    return false;
 }
 
 #endif

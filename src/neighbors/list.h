@@ -31,15 +31,6 @@ void md_list_destroy(md_list *list);
 
 md_status md_list_build(md_list *list, const md_system *system, md_error *error);
 
-/* Whether atom i has moved too far since the build, net of a `drift` common to all atoms. */
-static inline bool md_list_outrun(const md_list *list, const md_system *system, int i,
-                                  const double drift[3]) {
-    double moved[3];
-    for (int c = 0; c < 3; c++)
-        moved[c] = system->position[c][i] - list->anchor[c][i] - drift[c];
-    return 4 * md_list_rule_norm2(&list->rule, moved) > list->rule.skin * list->rule.skin;
-}
-
 static inline void md_neighbor_vector(const md_system *system, int centre,
                                       const md_neighbor *neighbor, double d[3]) {
     double shift[3] = {0, 0, 0};

@@ -27,6 +27,11 @@ MD_INLINE double md_list_rule_norm2(const md_list_rule *rule, const double v[3])
     return md_dot(v, v) - (1 - rule->squash * rule->squash) * along * along;
 }
 
+/* Whether an atom that has moved so since the build has gone too far. */
+MD_INLINE bool md_list_rule_outrun(const md_list_rule *rule, const double moved[3]) {
+    return 4 * md_list_rule_norm2(rule, moved) > rule->skin * rule->skin;
+}
+
 /* The usual rule, with no direction singled out. */
 md_list_rule md_list_rule_isotropic(double cutoff, double skin);
 

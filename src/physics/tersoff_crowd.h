@@ -56,7 +56,7 @@ typedef struct {
 MD_INLINE md_zeta_term md_crowd_zeta_term(const md_crowd *crowd, const md_arm *j, const md_arm *k) {
     const md_triple_terms *terms = &crowd->table->triple[crowd->species][j->species][k->species];
     md_curve cut = md_cutoff(terms->cutoff, k->r);
-    md_curve g = md_angular(&terms->angle, md_real_dot(j->unit, k->unit));
+    md_curve g = md_angular(terms->angle, md_real_dot(j->unit, k->unit));
     md_curve length = md_length_factor(terms, j->r - k->r);
     md_real by_rij = cut.value * g.value * length.slope;
     md_zeta_term term = {cut.value * g.value * length.value, by_rij,
@@ -79,7 +79,7 @@ MD_INLINE md_real md_crowd_energy(md_crowd *crowd) {
         const md_tersoff_table *table = crowd->table;
         md_curve cut =
             md_cutoff(table->triple[crowd->species][arm.species][arm.species].cutoff, arm.r);
-        md_bond_terms bond = md_bond_energy(&table->pair[crowd->species][arm.species], arm.r, zeta);
+        md_bond_terms bond = md_bond_energy(table->pair[crowd->species][arm.species], arm.r, zeta);
         energy = md_fma(cut.value, bond.energy, energy);
         crowd->by_length[j] = md_fma(cut.slope, bond.energy, cut.value * bond.by_length);
         crowd->by_zeta[j] = cut.value * bond.by_zeta;

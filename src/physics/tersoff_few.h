@@ -15,10 +15,45 @@ enum { MD_FEW = 4 };
 typedef struct {
     md_real d[MD_FEW][3];    /* r_ij of each bond */
     md_real present[MD_FEW]; /* 1 or 0 */
-    md_pair_terms pair[MD_FEW];
-    md_cutoff_terms cutoff[MD_FEW]; /* only if `smooth` */
-    md_angle_terms angle;
+    const md_pair_terms *pair[MD_FEW];
+    const md_cutoff_terms *cutoff[MD_FEW];       /* only if `smooth` */
+    const md_angle_terms *angle[MD_FEW][MD_FEW]; /* of bond k in zeta_ij */
 } md_few;
+
+/* Points at the terms for a centre of one species, and bonds to atoms of these. */
+MD_INLINE void md_few_look_up(md_few *few, const md_tersoff_table *table, int centre,
+                              const int *species, int count) {
+    MD_UNROLL
+    for (int j = 0; j < count; j++) {
+        few->pair[j] = &table->pair[centre][species[j]];
+        few->cutoff[j] = &table->triple[centre][species[j]][species[j]].cutoff;
+        MD_UNROLL
+        for (int k = 0; k < count; k++)
+            few->angle[j][k] = &table->triple[centre][species[j]][species[k]].angle;
+    }
+}
+
+/* With the same terms throughout, the compiler evaluates each angle once and not twice. */
+MD_INLINE void md_few_use_terms(md_few *few, const md_pair_terms *pair,
+                                const md_triple_terms *triple) {
+    MD_UNROLL
+    for (int j = 0; j < MD_FEW; j++) {
+        few->pair[j] = pair;
+        few->cutoff[j] = &triple->cutoff;
+        MD_UNROLL
+        for (int k = 0; k < MD_FEW; k++)
+            few->angle[j][k] = &triple->angle;
+    }
+}
+
+/* Sets `present` for place j, whose vector is set if it is `linked`. Says if it is absent or plain.
+ */
+MD_INLINE bool md_few_classify(md_few *few, int j, bool linked, md_real cutoff2) {
+    md_real r2 = md_real_dot(few->d[j], few->d[j]);
+    bool present = linked & (r2 < cutoff2);
+    few->present[j] = present ? 1 : 0;
+    return !present | (r2 < few->pair[j]->plain2);
+}
 
 typedef struct {
     md_real unit[MD_FEW][3], r[MD_FEW], inverse_r[MD_FEW];
@@ -38,15 +73,16 @@ MD_INLINE void md_few_measure(const md_few *few, int count, bool smooth, md_few_
             s->unit[j][c] = few->d[j][c] * s->inverse_r[j];
         s->cut[j].value = few->present[j];
         s->cut[j].slope = 0;
-        if (smooth && few->present[j] != 0 && r2 >= few->pair[j].plain2)
-            s->cut[j] = md_cutoff(few->cutoff[j], s->r[j]);
+        if (smooth && few->present[j] != 0 && r2 >= few->pair[j]->plain2)
+            s->cut[j] = md_cutoff(*few->cutoff[j], s->r[j]);
     }
     MD_UNROLL
     for (int j = 0; j < count; j++) {
         MD_UNROLL
         for (int k = j + 1; k < count; k++) {
             s->cosine[j][k] = s->cosine[k][j] = md_real_dot(s->unit[j], s->unit[k]);
-            s->g[j][k] = s->g[k][j] = md_angular(&few->angle, s->cosine[j][k]);
+            s->g[j][k] = md_angular(*few->angle[j][k], s->cosine[j][k]);
+            s->g[k][j] = md_angular(*few->angle[k][j], s->cosine[j][k]);
         }
     }
 }
@@ -58,17 +94,17 @@ MD_INLINE void md_few_gradient(const md_few_shape *s, const md_bond_terms bond[M
     MD_UNROLL
     for (int k = 0; k < count; k++)
         if (smooth && k != j)
-            by_cut = md_fma(bond[k].by_zeta, s->g[j][k].value, by_cut);
+            by_cut = md_fma(bond[k].by_zeta, s->g[k][j].value, by_cut);
     if (smooth)
         along = md_fma(s->cut[j].slope, by_cut, s->cut[j].value * along);
 
     MD_UNROLL
     for (int k = 0; k < count; k++)
         if (k != j) {
-            md_real by_g =
-                smooth ? bond[j].by_zeta * s->cut[k].value + bond[k].by_zeta * s->cut[j].value
-                       : bond[j].by_zeta + bond[k].by_zeta;
-            toward[k] = by_g * s->g[j][k].slope * s->inverse_r[j];
+            md_real in_j = bond[j].by_zeta * s->g[j][k].slope,
+                    in_k = bond[k].by_zeta * s->g[k][j].slope;
+            toward[k] = (smooth ? in_j * s->cut[k].value + in_k * s->cut[j].value : in_j + in_k) *
+                        s->inverse_r[j];
             along = md_fma(-toward[k], s->cosine[j][k], along);
         }
     MD_UNROLL
@@ -96,7 +132,7 @@ MD_INLINE md_real md_few_energy(const md_few *few, int count, bool smooth, md_re
         for (int k = 0; k < count; k++)
             if (k != j)
                 zeta = md_fma(s.cut[k].value, s.g[j][k].value, zeta);
-        bond[j] = md_bond_energy(&few->pair[j], s.r[j], zeta);
+        bond[j] = md_bond_energy(*few->pair[j], s.r[j], zeta);
         energy = md_fma(s.cut[j].value, bond[j].energy, energy);
         if (smooth)
             bond[j].by_zeta *= s.cut[j].value;

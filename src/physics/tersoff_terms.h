@@ -32,8 +32,7 @@ typedef struct {
     md_pair_terms pair[MD_MAX_ELEMENTS][MD_MAX_ELEMENTS];
     md_triple_terms triple[MD_MAX_ELEMENTS][MD_MAX_ELEMENTS][MD_MAX_ELEMENTS];
 
-    /* Every bond would be plain but for its cutoff function, which depends on its two ends alone.
-     */
+    /* No bond has a lambda3, and each one's cutoff function depends on its two ends alone. */
     bool few_take_any_length;
 } md_tersoff_table;
 
@@ -41,20 +40,14 @@ typedef struct {
     md_real value, slope;
 } md_curve;
 
-/* A plain bond has no cutoff function, no lambda3, and the angular term of its centre, whatever the
- * other atoms are. Returns the length up to which a bond i-j is plain. */
+/* A plain bond needs no cutoff function and no lambda3, whatever the other bonds are. Returns the
+ * length up to which a bond i-j is plain. */
 static inline double md_tersoff_plain_length(const md_tersoff *potential, int i, int j) {
-    const md_tersoff_entry *first = md_tersoff_at(potential, i, 0, 0);
     double length = potential->cutoff;
-    for (int k = 0; k < potential->elements.count; k++) {
-        const md_tersoff_entry *entries[2] = {md_tersoff_at(potential, i, j, k),
-                                              md_tersoff_at(potential, i, k, j)};
-        for (int e = 0; e < 2; e++) {
-            const md_tersoff_entry *p = entries[e];
-            bool plain = p->lambda3 == 0 && p->gamma == first->gamma && p->c == first->c &&
-                         p->d == first->d && p->h == first->h;
-            length = fmin(length, plain ? p->R - p->D : 0);
-        }
+    for (int other = 0; other < potential->elements.count; other++) {
+        const md_tersoff_entry *as_j = md_tersoff_at(potential, i, j, other);
+        const md_tersoff_entry *as_k = md_tersoff_at(potential, i, other, j);
+        length = fmin(length, as_j->lambda3 == 0 ? as_k->R - as_k->D : 0);
     }
     return length;
 }
@@ -110,11 +103,11 @@ MD_INLINE md_curve md_cutoff(md_cutoff_terms terms, md_real r) {
 
 /* g = gamma + height t^2 / (d^2 + t^2), t = cos - h. The textbook form cancels to nothing in fp32.
  */
-MD_INLINE md_curve md_angular(const md_angle_terms *angle, md_real cosine) {
-    md_real t = cosine - angle->h;
-    md_real q = md_inverse(md_fma(t, t, angle->d2));
-    md_real common = angle->height * t * q;
-    md_curve g = {md_fma(common, t, angle->gamma), common * q * (2 * angle->d2)};
+MD_INLINE md_curve md_angular(md_angle_terms angle, md_real cosine) {
+    md_real t = cosine - angle.h;
+    md_real q = md_inverse(md_fma(t, t, angle.d2));
+    md_real common = angle.height * t * q;
+    md_curve g = {md_fma(common, t, angle.gamma), common * q * (2 * angle.d2)};
     return g;
 }
 
@@ -123,19 +116,19 @@ typedef struct {
     md_real energy, by_length, by_zeta;
 } md_bond_terms;
 
-MD_INLINE md_bond_terms md_bond_energy(const md_pair_terms *pair, md_real r, md_real zeta) {
+MD_INLINE md_bond_terms md_bond_energy(md_pair_terms pair, md_real r, md_real zeta) {
     /* With y = log2 (beta zeta)^n, log2 b = power * log2(1 + 2^y). Splitting off max(y, 0) keeps
      * every step in range, for n = 23 and for zeta = 0. */
-    md_real y = pair->n * md_log2(pair->beta * zeta);
+    md_real y = pair.n * md_log2(pair.beta * zeta);
     md_real small = md_exp2(-MD_LIBM(fabs)(y));
-    md_real log2_b = pair->power * (md_max(y, 0) + md_log2(1 + small));
+    md_real log2_b = pair.power * (md_max(y, 0) + md_log2(1 + small));
 
-    md_real repulsion = pair->half_A * md_exp2(pair->rate1 * r);
-    md_real attraction = pair->half_B * md_exp2(md_fma(pair->rate2, r, log2_b));
+    md_real repulsion = pair.half_A * md_exp2(pair.rate1 * r);
+    md_real attraction = pair.half_B * md_exp2(md_fma(pair.rate2, r, log2_b));
     md_real share = (y > 0 ? 1 : small) * md_inverse(md_fma(1 + small, zeta, MD_REAL_TINY));
     md_bond_terms terms = {
         repulsion - attraction,
-        MD_REAL(M_LN2) * md_fma(pair->rate1, repulsion, -pair->rate2 * attraction),
+        MD_REAL(M_LN2) * md_fma(pair.rate1, repulsion, -pair.rate2 * attraction),
         MD_REAL(0.5) * attraction * share,
     };
     return terms;

@@ -40,7 +40,7 @@ static void a_hot_alloy_repeats(void **state) {
     assert_true(assert_repeats(&system, BNC, 0.2, 600) > 2);
 }
 
-/* An atom is shot through a quiet sheet, and arrives some 400 steps in, in mid-launch. */
+/* An atom is shot through a quiet sheet, and arrives some 400 steps in. */
 static void a_bond_that_breaks_in_mid_launch_repeats(void **state) {
     (void)state;
     md_system system = make_sheet(30, 20, 100);

@@ -1,6 +1,6 @@
 #include "support/rig.h"
 
-#include "backend/cpu/sites.h"
+#include "backend/cpu/tile.h"
 #include "backend/cuda/cuda.h"
 #include "base/memory.h"
 #include "io/tersoff_file.h"

@@ -1,4 +1,4 @@
-#include "backend/cpu/sites.h"
+#include "backend/cpu/tile.h"
 
 #include "model/settings.h"
 

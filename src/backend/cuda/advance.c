@@ -10,7 +10,7 @@
 enum {
     SHORTEST_BATCH = 16,
     LONGEST_BATCH = 4096,
-    STEPS_PER_LAUNCH = 256, /* hides the launch, and is cheap to run again */
+    LONGEST_LAUNCH = 256,
 
     FIRST_CALM_STEPS = 20000,
 };
@@ -46,12 +46,19 @@ static void stop_residing(md_cuda *self) {
     self->may_reside = self->base.many_steps = false;
 }
 
-/* Queues up to `steps` steps on `ahead`, a copy of the system, and stops early if a cooperative
+typedef struct {
+    int steps;
+    bool finish; /* it ends by finishing the step that it reaches */
+    int launch_steps;
+} batch;
+
+/* Queues the steps on `ahead`, a copy of the system, and stops early if a cooperative
  * launch is refused. */
-static md_status queue_resident(md_cuda *self, md_gpu_system *ahead, int steps, md_error *error) {
+static md_status queue_resident(md_cuda *self, md_gpu_system *ahead, const batch *b,
+                                md_error *error) {
     MD_TRY(renew_tags(self, error));
-    for (int done = 0; done < steps; done += STEPS_PER_LAUNCH) {
-        int length = (int)min64(steps - done, STEPS_PER_LAUNCH);
+    for (int done = 0; done < b->steps; done += b->launch_steps) {
+        int length = (int)min64(b->steps - done, b->launch_steps);
         ahead->tag = self->system.tag;
         self->system.tag += (uint32_t)length;
         if (self->kernels->many_steps(ahead, length) != cudaSuccess) {
@@ -64,8 +71,8 @@ static md_status queue_resident(md_cuda *self, md_gpu_system *ahead, int steps, 
     return MD_OK;
 }
 
-static md_status queue_flat(md_cuda *self, md_gpu_system *ahead, int steps, md_error *error) {
-    for (int done = 0; done < steps; done++) {
+static md_status queue_flat(md_cuda *self, md_gpu_system *ahead, const batch *b, md_error *error) {
+    for (int done = 0; done < b->steps; done++) {
         MD_CUDA_TRY(self->kernels->step(ahead));
         md_gpu_system_pass(ahead, 1);
     }
@@ -73,31 +80,24 @@ static md_status queue_flat(md_cuda *self, md_gpu_system *ahead, int steps, md_e
 }
 
 /* The first parent only has the present accelerations computed. */
-static md_status queue_dynamic(md_cuda *self, md_gpu_system *ahead, int steps, bool finish,
+static md_status queue_dynamic(md_cuda *self, md_gpu_system *ahead, const batch *b,
                                md_error *error) {
-    for (int k = 0; k <= steps; k++) {
-        MD_CUDA_TRY(self->kernels->parent(ahead, k > 0, finish && k == steps));
+    for (int k = 0; k <= b->steps; k++) {
+        MD_CUDA_TRY(self->kernels->parent(ahead, k > 0, b->finish && k == b->steps));
         if (k > 0)
             md_gpu_system_pass(ahead, 1);
     }
     return MD_OK;
 }
 
-typedef struct {
-    int steps;
-    bool finish; /* it ends by finishing the step that it reaches */
-    int launch_steps;
-} batch;
-
 /* Runs the batch, which may turn out shorter, and brings back the control block. */
 static md_status run_batch(md_cuda *self, batch *b, md_error *error) {
     md_gpu_system ahead = self->system;
-    b->launch_steps = self->base.many_steps ? STEPS_PER_LAUNCH : 1;
+
     if (self->engine.kernel == MD_KERNEL_DYNAMIC) {
-        MD_TRY(queue_dynamic(self, &ahead, b->steps, b->finish, error));
+        MD_TRY(queue_dynamic(self, &ahead, b, error));
     } else {
-        MD_TRY(
-            (self->base.many_steps ? queue_resident : queue_flat)(self, &ahead, b->steps, error));
+        MD_TRY((self->base.many_steps ? queue_resident : queue_flat)(self, &ahead, b, error));
         int queued = (int)(ahead.step - self->system.step);
         b->finish &= queued == b->steps;
         b->steps = queued;
@@ -162,12 +162,19 @@ static md_status rebuild_if_due(md_cuda *self, md_error *error) {
     return due ? md_cuda_rebuild(self, false, error) : MD_OK;
 }
 
-/* Lists are likely to last as long as they, or the ones before them, already have. */
-static int64_t steps_worth_queueing(const md_cuda *self) {
-    double lasted =
-        (double)(SHORTEST_BATCH + self->base.step - self->built_at + self->lifetime / 2);
+/* The next batch toward `end`, which is to be finished if it is the `last`. */
+static batch plan_batch(const md_cuda *self, int64_t end, bool last) {
+    /* Lists are likely to last as long as they, or the ones before them, already have. */
+    double lasting = (double)(SHORTEST_BATCH + self->base.step - self->built_at + self->lifetime);
     double leashed = fmax(1, self->time_left / self->system.timestep);
-    return (int64_t)fmin(fmin(lasted, leashed), LONGEST_BATCH);
+    int64_t steps =
+        min64(end - self->base.step, (int64_t)fmin(fmin(lasting, leashed), LONGEST_BATCH));
+
+    /* A launch costs about two steps, and an alarm wastes about one launch and a half. */
+    double launch_steps = fmin(2 * sqrt(lasting), LONGEST_LAUNCH);
+    return (batch){.steps = (int)steps,
+                   .finish = last && self->base.step + steps == end,
+                   .launch_steps = self->base.many_steps ? (int)launch_steps : 1};
 }
 
 /* From a state whose forces are still to be computed, to the finished step `target`. */
@@ -181,10 +188,8 @@ static md_status run_until(md_cuda *self, int64_t target, md_error *error) {
         }
         MD_TRY(rebuild_if_due(self, error));
 
-        int64_t start = base->step,
-                end = min64(min64(target, rebuild_at), start + steps_worth_queueing(self));
-        int64_t first = self->system.step;
-        batch b = {.steps = (int)(end - start), .finish = end == target && end != rebuild_at};
+        int64_t start = base->step, first = self->system.step;
+        batch b = plan_batch(self, min64(target, rebuild_at), target < rebuild_at);
         MD_TRY(run_batch(self, &b, error));
 
         uint32_t alarm = self->host->control.alarm;

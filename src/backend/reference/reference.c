@@ -15,10 +15,13 @@ typedef struct {
 } reference;
 
 static md_status refresh_list(md_host_state *state, md_error *error) {
-    const double no_drift[3] = {0};
-    for (int i = 0; i < state->system.count; i++)
-        if (md_list_outrun(&state->list, &state->system, i, no_drift))
+    for (int i = 0; i < state->system.count; i++) {
+        double moved[3];
+        for (int c = 0; c < 3; c++)
+            moved[c] = state->system.position[c][i] - state->list.anchor[c][i];
+        if (md_list_rule_outrun(&state->list.rule, moved))
             return md_list_build(&state->list, &state->system, error);
+    }
     return MD_OK;
 }
 

@@ -1,0 +1,231 @@
+/* Loops over a tile's atoms that the compiler vectorises, one atom to a lane.
+ * The build defines MD_DOUBLE, and MD_CPU_KERNEL as the name of this copy. */
+#include "backend/cpu/tile.h"
+
+#include "backend/cpu/site.h"
+#include "physics/totals.h"
+
+enum {
+    LANES = MD_CPU_TILE,
+    IRREGULAR = 1 << 3, /* in `kind`, above a bit for each main link that is a bond */
+    PAIR_TERMS = sizeof(md_pair_terms) / sizeof(md_real),
+    ANGLE_TERMS = sizeof(md_angle_terms) / sizeof(md_real),
+};
+
+typedef struct {
+    md_real d[3][3][LANES];
+    md_real pair[3][PAIR_TERMS][LANES], angle[3][3][ANGLE_TERMS][LANES]; /* alloys only */
+} lanes;
+
+static int lanes_of(const md_cpu_atoms *atoms, int tile) {
+    int left = atoms->state.system.count - tile * LANES;
+    return left < LANES ? left : LANES;
+}
+
+/* Component c of main link k. */
+static void measure_links(const md_cpu_atoms *atoms, int tile, int k, int c, md_real *restrict d) {
+    const md_cpu_mains *mains = &atoms->links.mains[tile];
+    const double *x = atoms->state.system.position[c], *own = x + (ptrdiff_t)tile * LANES;
+    const double(*cell)[3] = atoms->state.system.cell.vector;
+    for (int l = 0, count = lanes_of(atoms, tile); l < count; l++) {
+        uint32_t image = mains->image[k][l];
+        double shift = md_cpu_field(image, 0) * cell[0][c] + md_cpu_field(image, 1) * cell[1][c] +
+                       md_cpu_field(image, 2) * cell[2][c];
+        d[l] = MD_REAL((x[mains->atom[k][l]] - own[l]) + shift);
+    }
+}
+
+MD_INLINE void spread(md_real (*rows)[LANES], int lane, const void *terms, int count) {
+    md_real values[PAIR_TERMS];
+    memcpy(values, terms, (size_t)count * sizeof *values);
+    for (int k = 0; k < count; k++)
+        rows[k][lane] = values[k];
+}
+
+static void spread_terms(const md_cpu_atoms *atoms, int tile, lanes *in) {
+    const uint8_t *species = atoms->state.system.species;
+    const md_cpu_mains *mains = &atoms->links.mains[tile];
+    for (int l = 0, count = lanes_of(atoms, tile); l < count; l++) {
+        const int ends[3] = {species[mains->atom[0][l]], species[mains->atom[1][l]],
+                             species[mains->atom[2][l]]};
+        md_few few;
+        md_few_look_up(&few, atoms->table, species[tile * LANES + l], ends, 3);
+        for (int j = 0; j < 3; j++) {
+            spread(in->pair[j], l, few.pair[j], PAIR_TERMS);
+            for (int k = 0; k < 3; k++)
+                if (k != j)
+                    spread(in->angle[j][k], l, few.angle[j][k], ANGLE_TERMS);
+        }
+    }
+}
+
+typedef struct {
+    md_pair_terms pair[3];
+    md_angle_terms angle[3][3];
+} lane_terms;
+
+MD_INLINE void use_lane_terms(md_few *few, lane_terms *terms, const lanes *in, int l) {
+    MD_UNROLL
+    for (int j = 0; j < 3; j++) {
+        const md_real(*p)[LANES] = in->pair[j];
+        terms->pair[j] =
+            (md_pair_terms){p[0][l], p[1][l], p[2][l], p[3][l], p[4][l], p[5][l], p[6][l], p[7][l]};
+        few->pair[j] = &terms->pair[j];
+        MD_UNROLL
+        for (int k = 0; k < 3; k++) {
+            const md_real(*a)[LANES] = in->angle[j][k];
+            if (k != j)
+                terms->angle[j][k] = (md_angle_terms){a[0][l], a[1][l], a[2][l], a[3][l]};
+            few->angle[j][k] = &terms->angle[j][k];
+        }
+    }
+}
+
+MD_INLINE void evaluate_trios(const md_cpu_atoms *atoms, int count, const lanes *restrict in,
+                              bool alloy, md_real (*restrict gradients)[LANES],
+                              double *restrict energy, uint32_t *restrict kind) {
+    const md_tersoff_table *table = atoms->table;
+    const md_pair_terms pair = table->pair[0][0];
+    const md_triple_terms triple = table->triple[0][0][0];
+    const md_real cutoff2 = cutoff2_of(atoms);
+    for (int l = 0; l < count; l++) {
+        md_few few;
+        lane_terms terms;
+        if (alloy)
+            use_lane_terms(&few, &terms, in, l);
+        else
+            md_few_use_terms(&few, &pair, &triple);
+        uint32_t found = 0;
+        MD_UNROLL
+        for (int j = 0; j < 3; j++) {
+            MD_UNROLL
+            for (int c = 0; c < 3; c++)
+                few.d[j][c] = in->d[j][c][l];
+            bool plain = md_few_classify(&few, j, md_real_dot(few.d[j], few.d[j]) > 0, cutoff2);
+            found |= (plain ? 0 : IRREGULAR) | (few.present[j] != 0 ? 1U << j : 0);
+        }
+        kind[l] = found;
+
+        md_real gradient[3][3];
+        energy[l] = md_few_energy(&few, 3, false, gradient);
+        MD_UNROLL
+        for (int k = 0; k < 9; k++)
+            gradients[k][l] = gradient[k / 3][k % 3];
+    }
+}
+
+static void check_watches(const md_cpu_atoms *atoms, int tile, uint32_t *restrict kind) {
+    /* Three roundings to a field, and two borrows into it, cost (1.5, 3.5, 3.5) at most. */
+    const int near2 = (int)pow(atoms->state.list.rule.cutoff * MD_COARSE_PER_ANGSTROM + 5.3, 2) + 1;
+    const md_cpu_links *links = &atoms->links;
+    const uint32_t *coarse = atoms->coarse, *own = coarse + (ptrdiff_t)tile * LANES;
+    int count = lanes_of(atoms, tile);
+    for (size_t r = links->first_row[tile]; r < links->first_row[tile + 1]; r++)
+        for (int l = 0; l < count; l++) {
+            uint32_t apart = coarse[links->rows[r].atom[l]] - own[l] + links->rows[r].shift[l];
+            int x = md_cpu_field(apart, 0), y = md_cpu_field(apart, 1), z = md_cpu_field(apart, 2);
+            kind[l] |= x * x + y * y + z * z < near2 ? IRREGULAR : 0;
+        }
+}
+
+static int evaluate(md_cpu_atoms *atoms, int tile) {
+    int first = tile * LANES, count = lanes_of(atoms, tile), found = 0;
+    md_real(*gradients)[LANES] = (void *)gradient_at(atoms, md_cpu_main_place(first, 0), 0);
+    uint32_t *kind = atoms->kind + first;
+    lanes in __attribute__((aligned(64)));
+    for (int k = 0; k < 9; k++)
+        measure_links(atoms, tile, k / 3, k % 3, in.d[k / 3][k % 3]);
+    if (atoms->state.system.elements.count > 1) {
+        spread_terms(atoms, tile, &in);
+        evaluate_trios(atoms, count, &in, true, gradients, atoms->state.energy + first, kind);
+    } else {
+        evaluate_trios(atoms, count, &in, false, gradients, atoms->state.energy + first, kind);
+    }
+    check_watches(atoms, tile, kind);
+    for (int l = 0; l < count; l++)
+        if (kind[l] & IRREGULAR && !evaluate_irregular(atoms, first + l))
+            found = MD_CPU_OVERCROWDED;
+    return found;
+}
+
+static void gather_trios(const md_cpu_atoms *atoms, int tile, int c, md_real *restrict force) {
+    const md_cpu_mains *mains = &atoms->links.mains[tile];
+    const md_real *all = gradient_at(atoms, 0, c), *own = all + md_cpu_main_place(tile * LANES, 0);
+    const uint32_t *kind = atoms->kind + (ptrdiff_t)tile * LANES;
+    for (int l = 0, count = lanes_of(atoms, tile); l < count; l++) {
+        md_real sum = own[l] + own[l + 3 * LANES] + own[l + 6 * LANES];
+        MD_UNROLL
+        for (int k = 0; k < 3; k++) {
+            md_real back = all[mains->back[k][l]];
+            md_real_bits wanted = kind[l] & 1U << k ? ~(md_real_bits)0 : 0;
+            sum -= md_real_of(md_bits_of(back) & wanted); /* a select would keep the load scalar */
+        }
+        force[l] = sum;
+    }
+}
+
+static void accelerate(md_cpu_atoms *atoms, int tile, double timestep) {
+    int first = tile * LANES, count = lanes_of(atoms, tile);
+    md_real force[3][LANES];
+    for (int c = 0; c < 3; c++)
+        gather_trios(atoms, tile, c, force[c]);
+    for (int l = 0; l < count; l++)
+        for (int c = 0; c < 3 && atoms->kind[first + l] & IRREGULAR; c++)
+            force[c][l] = gather_irregular(atoms, first + l, c);
+    for (int c = 0; c < 3; c++) {
+        double *restrict a = atoms->state.acceleration[c] + first;
+        double *restrict v = atoms->state.system.velocity[c] + first;
+        for (int l = 0; l < count; l++) {
+            a[l] = force[c][l] * atoms->mobility[first + l];
+            v[l] += a[l] * (timestep / 2);
+        }
+    }
+}
+
+static int move(md_cpu_atoms *atoms, int tile, double timestep) {
+    md_host_state *state = &atoms->state;
+    int first = tile * LANES, count = lanes_of(atoms, tile), found = 0;
+    uint32_t *restrict coarse = atoms->coarse + first;
+    double step2[LANES] = {0}, moved[3][LANES];
+    memset(coarse, 0, (size_t)count * sizeof *coarse);
+    for (int c = 0; c < 3; c++) {
+        double *restrict x = state->system.position[c] + first;
+        double *restrict v = state->system.velocity[c] + first;
+        const double *a = state->acceleration[c] + first, *anchor = state->list.anchor[c] + first;
+        double drift = atoms->drift[c];
+        for (int l = 0; l < count; l++) {
+            v[l] += a[l] * (timestep / 2);
+            x[l] += v[l] * timestep;
+            step2[l] += v[l] * timestep * (v[l] * timestep);
+            moved[c][l] = x[l] - anchor[l] - drift;
+            coarse[l] |= md_cpu_coarse(x[l], c);
+        }
+    }
+    for (int l = 0; l < count; l++) {
+        const double u[3] = {moved[0][l], moved[1][l], moved[2][l]};
+        found |= (md_list_rule_outrun(&state->list.rule, u) ? MD_CPU_LIST_OUTRUN : 0) |
+                 (step2[l] <= MD_MAX_MOVE * MD_MAX_MOVE ? 0 : MD_CPU_RUNAWAY);
+    }
+    return found;
+}
+
+static md_totals observe(md_cpu_atoms *atoms, int tile) {
+    md_host_state *state = &atoms->state;
+    md_totals sum = {0};
+    for (int i = tile * LANES, end = i + lanes_of(atoms, tile); i < end; i++) {
+        double v[3];
+        md_gather(state->system.velocity, i, v);
+        gather_virial(atoms, i, state->virial[i]);
+        md_totals atom = md_totals_of_atom(state->system.mass[i], v, state->energy[i],
+                                           (const double *)state->virial[i]);
+        md_totals_add(&sum, &atom);
+    }
+    return sum;
+}
+
+static void fill_table(void *table, const md_tersoff *potential) {
+    md_tersoff_table_fill(table, potential);
+}
+
+const md_cpu_kernel MD_CPU_KERNEL = {
+    sizeof(md_real), sizeof(md_tersoff_table), fill_table, evaluate, accelerate, move, observe};

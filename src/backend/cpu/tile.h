@@ -1,0 +1,45 @@
+/* What the cpu backend does to one tile. tile.c is compiled for each precision and instruction set.
+ * Tiles may run side by side, as long as all of them end one operation before any starts another
+ * that reads what it wrote: `evaluate` reads positions, and the rest read gradients. */
+#ifndef MD_BACKEND_CPU_TILE_H
+#define MD_BACKEND_CPU_TILE_H
+
+#include "backend/cpu/links.h"
+#include "backend/host_state.h"
+
+typedef struct {
+    md_host_state state;
+    md_cpu_links links;
+    void *table;
+    void *gradient;   /* reals, by place */
+    uint32_t *coarse; /* [atom] */
+    uint32_t *kind;   /* [atom] which main links are bonds, or that the atom is irregular */
+    double *mobility; /* [atom] acceleration per force */
+    double drift[3];  /* of the centre of mass since the list was built */
+} md_cpu_atoms;
+
+/* What a tile can find, as bits. */
+enum { MD_CPU_LIST_OUTRUN = 1, MD_CPU_RUNAWAY = 2, MD_CPU_OVERCROWDED = 4 };
+
+typedef struct {
+    size_t real_bytes, table_bytes;
+    void (*fill_table)(void *table, const md_tersoff *potential);
+
+    /* Site energies and their gradients. */
+    int (*evaluate)(md_cpu_atoms *atoms, int tile);
+
+    /* Gathers the accelerations, and kicks by half a timestep. */
+    void (*accelerate)(md_cpu_atoms *atoms, int tile, double timestep);
+
+    /* Kicks by half a timestep, and drifts by a whole one. */
+    int (*move)(md_cpu_atoms *atoms, int tile, double timestep);
+
+    /* Gathers the virials, and returns the tile's part of the totals. */
+    md_totals (*observe)(md_cpu_atoms *atoms, int tile);
+} md_cpu_kernel;
+
+/* The widest kernel that this processor runs, or the one that *simd names. Sets *simd to the
+ * choice. NULL if the processor lacks what was asked for. */
+const md_cpu_kernel *md_cpu_kernel_choose(int precision, int *simd);
+
+#endif
