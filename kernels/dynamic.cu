@@ -41,7 +41,7 @@ template <task Task> static cudaError_t launch_parent(const md_gpu_system *syste
     if (system->fail_child_launch)
         child.threads = 2048; // more than a block may have
     auto kernel = system->alloy ? verlet_parent<true, Task> : verlet_parent<false, Task>;
-    int blocks = move ? blocks_for_update(system->count) : 1;
+    int blocks = move ? blocks_for(system->count) : 1;
     kernel<<<blocks, BLOCK, 0, system->stream>>>(launch_of(*system), move, child);
     return cudaGetLastError();
 }

@@ -20,7 +20,7 @@ template <task Task> static cudaError_t launch_flat(const md_gpu_system *system)
 }
 
 cudaError_t open(const md_gpu_system *system) {
-    open_kernel<<<blocks_for_update(system->count), BLOCK, 0, system->stream>>>(launch_of(*system));
+    open_kernel<<<blocks_for(system->count), BLOCK, 0, system->stream>>>(launch_of(*system));
     return cudaGetLastError();
 }
 

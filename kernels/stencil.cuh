@@ -141,6 +141,8 @@ template <bool Alloy, task Task> __device__ inline void run_tile(const launch &l
         uint4 watches;
     } me = {load_owned(l, owner ? atom : first_atom(l.tiles)), load_watches(l, t, threadIdx.x)};
 
+    for (int c = 0; c < 3 && Task == FORCE; c++)
+        me.m.v[c] = 0; // so that it is never loaded
     load_halo<Alloy>(l, t, halo);
     if (owner) {
         place_atom(threadIdx.x, me.m.x);

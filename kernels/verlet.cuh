@@ -40,35 +40,22 @@ __device__ inline void drift(const launch &l, motion &m, uint32_t step) {
         m.x[c] += rounded(m.v[c] * l.words_per_speed);
 }
 
-// The unfused update, from the acceleration buffer. It only streams memory, so each thread has the
-// loads of several atoms in flight at once.
-constexpr int ATOMS_PER_THREAD = MD_DOUBLE ? 2 : 4;
-
-inline int blocks_for_update(int count) {
-    return blocks_for((count - 1) / ATOMS_PER_THREAD + 1);
-}
-
+// The unfused update, from the acceleration buffer, with one thread to an atom. The grid runs
+// backwards, to begin with what the stencil left in the L2 cache and end with what it needs next.
 __device__ inline void kick_and_drift(const launch &l, int kicks) {
-    int first = blockIdx.x * BLOCK * ATOMS_PER_THREAD + threadIdx.x;
-    motion m[ATOMS_PER_THREAD];
-    md_real acceleration[ATOMS_PER_THREAD][3];
-#pragma unroll
-    for (int k = 0; k < ATOMS_PER_THREAD; k++) {
-        int atom = min(first + k * BLOCK, l.count - 1);
-        m[k] = load_motion(l, atom);
-        for (int c = 0; c < 3; c++)
-            acceleration[k][c] = l.acceleration[c][atom];
-    }
+    int atom = (gridDim.x - 1 - blockIdx.x) * BLOCK + threadIdx.x;
+    if (atom >= l.count)
+        return;
+    motion m = load_motion(l, atom);
+    md_real acceleration[3];
+    for (int c = 0; c < 3; c++)
+        acceleration[c] = l.acceleration[c][atom];
+    for (int k = 0; k < kicks; k++)
+        kick(l, m, acceleration);
     if (cancelled(l, l.step + 1))
         return;
-#pragma unroll
-    for (int k = 0; k < ATOMS_PER_THREAD; k++)
-        if (first + k * BLOCK < l.count) {
-            for (int half = 0; half < kicks; half++)
-                kick(l, m[k], acceleration[k]);
-            drift(l, m[k], l.step);
-            store_motion(l, first + k * BLOCK, m[k]);
-        }
+    drift(l, m, l.step);
+    store_motion(l, atom, m);
 }
 
 } // namespace MD_PRECISION

@@ -53,6 +53,9 @@ foreach(precision mixed double)
   endforeach()
 endforeach()
 
+md_add_engine_test(child-launch "cuda dynamic"
+  ${CMAKE_CURRENT_SOURCE_DIR}/child_launch.sh ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
+
 if(MD_CUDA)
   md_add_test_program(test-gpu gpu/failures.c gpu/main.c gpu/repeatability.c)
   foreach(precision mixed double)

@@ -1,8 +1,8 @@
 #include "neighbors/rule.h"
 
-/* A sheet's atoms may then move 20 angstrom out of plane: more than ripples do, and well within
- * the 128 angstrom over which the GPU's 32-bit coordinates can be told apart. */
-static const double STRONGEST_SQUASH = 1.0 / 32;
+/* A sheet's atoms may then move 20 angstrom out of plane, which is more than ripples do. Listed
+ * pairs are also kept well under the 256 angstrom at which the GPU's 32-bit coordinates wrap. */
+static const double STRONGEST_SQUASH = 1.0 / 32, LONGEST_REACH = 160;
 
 static const int64_t BUILDS_BETWEEN_TRIES = 64;
 
@@ -21,7 +21,7 @@ void md_list_rule_fit(md_list_rule *rule, const md_shape *shape, int64_t builds)
 
     bool flat = 3 * extent[thin] < fmin(extent[(thin + 1) % 3], extent[(thin + 2) % 3]);
     /* Keep a sheet's own image across a periodic vacuum out of the list. */
-    double apart = 1.25 * (rule->cutoff + rule->skin) / shape->gap[thin];
+    double apart = (rule->cutoff + rule->skin) / fmin(0.8 * shape->gap[thin], LONGEST_REACH);
     double wanted = flat ? fmin(1, fmax(STRONGEST_SQUASH, apart)) : 1;
     rule->squash = builds % BUILDS_BETWEEN_TRIES == 0 ? wanted : fmax(wanted, rule->squash);
 }

@@ -12,11 +12,13 @@ enum {
     LONGEST_BATCH = 4096,
     LONGEST_LAUNCH = 256,
 
+    SHORT_LIFETIME = 2000, /* lists that are outrun sooner cost more than a wider skin does */
     FIRST_CALM_STEPS = 20000,
 };
 
-/* In angstrom. It takes in the second neighbours of graphene, and not the third. */
-static const double WIDE_MARGIN = 0.55;
+/* In angstrom. In graphene, links then take in the second neighbours and not the third, and lists
+ * the fourth and not the fifth. */
+static const double WIDE_MARGIN = 0.55, WIDE_SKIN = 2.0;
 
 static const int64_t NEVER = INT64_MAX;
 
@@ -120,6 +122,14 @@ static void commit(md_cuda *self, const batch *b, int good) {
     }
 }
 
+/* After a pair has closed in, the next build widens by itself, around the restless atoms. */
+static void widen_lists(md_cuda *self, md_gpu_alarm reason, int64_t lifetime) {
+    bool roomy = self->wide_margin == WIDE_MARGIN; /* no build has had to shorten the lists */
+    if (reason == MD_GPU_LIST_OUTRUN && lifetime < SHORT_LIFETIME && roomy)
+        self->system.rule.skin = WIDE_SKIN;
+    self->widened |= reason == MD_GPU_PAIR_CLOSED || self->system.rule.skin == WIDE_SKIN;
+}
+
 /* Fails, or says at which step to rebuild. */
 static md_status answer_alarm(md_cuda *self, md_gpu_alarm reason, int64_t step, int64_t *rebuild_at,
                               md_error *error) {
@@ -138,15 +148,17 @@ static md_status answer_alarm(md_cuda *self, md_gpu_alarm reason, int64_t step, 
         if (step == self->built_at)
             return MD_FAIL(error, "internal error: new lists fail their check at step %" PRId64,
                            step);
-        self->ever_closed |= reason == MD_GPU_PAIR_CLOSED;
+        widen_lists(self, reason, step - self->built_at);
         *rebuild_at = step;
         return MD_OK;
     }
 }
 
-static md_status forget_restless(md_cuda *self, md_error *error) {
+static md_status start_narrow(md_cuda *self, md_error *error) {
     md_gpu_system *system = &self->system;
-    self->ever_closed = false;
+    self->widened = false;
+    self->wide_margin = WIDE_MARGIN;
+    system->rule.skin = MD_SKIN;
     MD_CUDA_TRY(cudaMemsetAsync(system->restless, 0, (size_t)system->count, system->stream));
     return md_cuda_rebuild(self, true, error);
 }
@@ -154,9 +166,9 @@ static md_status forget_restless(md_cuda *self, md_error *error) {
 /* Rebuilds before any alarm, which would cost a launch and its replay: when a stray is about to
  * outrun the lists, or when a system may have cooled. If it has not, it is asked half as often. */
 static md_status rebuild_if_due(md_cuda *self, md_error *error) {
-    if (self->ever_closed && self->base.step - self->built_at >= self->calm_steps) {
+    if (self->widened && self->base.step - self->built_at >= self->calm_steps) {
         self->calm_steps *= 2;
-        return forget_restless(self, error);
+        return start_narrow(self, error);
     }
     bool due = self->time_left < self->system.timestep && self->base.step > self->built_at;
     return due ? md_cuda_rebuild(self, false, error) : MD_OK;
@@ -208,9 +220,8 @@ static md_status run_until(md_cuda *self, int64_t target, md_error *error) {
 }
 
 md_status md_cuda_start(md_cuda *self, md_error *error) {
-    self->wide_margin = WIDE_MARGIN;
     self->calm_steps = FIRST_CALM_STEPS;
-    MD_TRY(forget_restless(self, error));
+    MD_TRY(start_narrow(self, error));
     MD_TRY(clear_alarm(self, error));
     return run_until(self, 0, error); /* with no timestep yet, the kick does nothing */
 }

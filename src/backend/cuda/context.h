@@ -63,8 +63,8 @@ typedef struct {
     double wide_margin; /* restless atoms are linked this far beyond the cutoff */
     int64_t built_at;   /* the step of the last list build */
     int64_t lifetime;   /* of the lists before it, in steps */
-    int64_t calm_steps; /* lists that last this long forget which atoms are restless */
-    bool ever_closed;   /* a watched pair has closed in since they were last forgotten */
+    int64_t calm_steps; /* lists that last this long are narrowed again */
+    bool widened;       /* alarms have made the lists longer than they began */
     double time_left;   /* fs until a stray will reach the end of its leash */
 } md_cuda;
 

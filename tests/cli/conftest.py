@@ -1,0 +1,45 @@
+"""Runs the programs in MD_BIN as a user does, in a scratch folder."""
+
+import os
+import subprocess
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).resolve().parents[2]
+DATA = ROOT / "data"
+BIN = Path(os.environ.get("MD_BIN", ROOT / "build" / "bin"))
+
+SHEET = """\
+structure = { lattice = "graphene"; cells = [5, 3]; };
+velocities = { temperature = 600; };
+stages = ( { name = "only"; steps = 25; } );
+output = { trajectory_every = 10; thermo_every = 5; };
+"""
+
+
+def run(program, *arguments, status=0, **options):
+    result = subprocess.run(
+        [BIN / program, *map(str, arguments)],
+        capture_output=True,
+        text=True,
+        check=False,
+        **options,
+    )
+    assert result.returncode == status, result.stdout + result.stderr
+    return result
+
+
+def md_run(config=SHEET, *arguments, status=0, **options):
+    """Saves the text as run.cfg and runs it, on the CPU unless the arguments say otherwise."""
+    Path("run.cfg").write_bytes(config if isinstance(config, bytes) else config.encode())
+    return run("md-run", "run.cfg", "--backend", "cpu", *arguments, status=status, **options)
+
+
+def from_file(path, extra="", steps=0):
+    return f'structure = {{ file = "{path}"; }};\nstages = ( {{ steps = {steps}; }} );\n{extra}\n'
+
+
+@pytest.fixture(autouse=True)
+def scratch(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
