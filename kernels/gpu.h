@@ -153,7 +153,7 @@ typedef struct {
     uint32_t step;                      /* of `state`, counted from the start of the batch */
     uint32_t tag;                       /* the first that no letter has had */
 
-    bool delay_warps, fail_child_launch;
+    bool delay_warps, fail_cooperative_launch, fail_child_launch;
     int poll_limit;
 } md_gpu_system;
 

@@ -104,9 +104,9 @@ cudaError_t many_steps(const md_gpu_system *system, int steps) {
     launch l = launch_of(*system);
     exchange e = {static_cast<letter *>(system->mailbox), system->tag, steps, system->poll_limit};
     void *arguments[] = {&l, &e};
-    return cudaLaunchCooperativeKernel(kernel_for(system), system->tiles.count,
-                                       system->tiles.threads, arguments, shared_bytes(system),
-                                       system->stream);
+    int blocks = system->fail_cooperative_launch ? 1 << 20 : system->tiles.count; // too many to fit
+    return cudaLaunchCooperativeKernel(kernel_for(system), blocks, system->tiles.threads, arguments,
+                                       shared_bytes(system), system->stream);
 }
 
 } // namespace MD_PRECISION

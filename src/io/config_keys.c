@@ -57,6 +57,7 @@ static const md_key DIAGNOSTICS[] = {
     {"many_steps", MD_KEY_BOOL, AT(engine.diagnostics.many_steps)},
     {"delay_warps", MD_KEY_BOOL, AT(engine.diagnostics.delay_warps)},
     {"poll_limit", MD_KEY_INTEGER, AT(engine.diagnostics.poll_limit), FROM(1, 1e9)},
+    {"fail_cooperative_launch", MD_KEY_BOOL, AT(engine.diagnostics.fail_cooperative_launch)},
     {"fail_child_launch", MD_KEY_BOOL, AT(engine.diagnostics.fail_child_launch)},
     {0},
 };

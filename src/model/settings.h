@@ -45,14 +45,14 @@ typedef struct {
     int precision;
 } md_output_settings;
 
-/* Switches for tests and profiling. None but the last changes a bit of a GPU run. */
+/* Switches for tests and profiling. None changes a bit of a GPU run that completes. */
 typedef struct {
     int simd;
     int64_t tile_atoms; /* 0 chooses by itself */
     int many_steps;
     int delay_warps;
     int64_t poll_limit;
-    int fail_child_launch;
+    int fail_cooperative_launch, fail_child_launch;
 } md_diagnostics;
 
 typedef struct {

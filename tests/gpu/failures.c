@@ -121,15 +121,12 @@ static void a_grid_far_larger_than_the_gpu_completes(void **state) {
     md_system_destroy(&system);
 }
 
-static void a_wait_that_times_out_is_rolled_back(void **state) {
-    (void)state;
+/* For an engine that is set up to fail at taking many steps in a launch. */
+static void assert_falls_back(const md_engine_settings *hindered) {
     if (engine.kernel != MD_KERNEL_FLAT || !engine.diagnostics.many_steps)
         skip();
     md_system system = make_sheet(30, 20, 600);
-    md_engine_settings impatient = engine;
-    impatient.diagnostics.poll_limit = 1;
-    impatient.diagnostics.delay_warps = true;
-    rig *r = rig_create(&system, CARBON, &impatient), *usual = rig_create(&system, CARBON, &engine);
+    rig *r = rig_create(&system, CARBON, hindered), *usual = rig_create(&system, CARBON, &engine);
     assert_true(r->backend->many_steps);
     rig_advance(r, 1, 100);
     rig_advance(usual, 1, 100);
@@ -139,6 +136,21 @@ static void a_wait_that_times_out_is_rolled_back(void **state) {
     rig_destroy(usual);
     rig_destroy(r);
     md_system_destroy(&system);
+}
+
+static void a_wait_that_times_out_is_rolled_back(void **state) {
+    (void)state;
+    md_engine_settings impatient = engine;
+    impatient.diagnostics.poll_limit = 1;
+    impatient.diagnostics.delay_warps = true;
+    assert_falls_back(&impatient);
+}
+
+static void a_refused_cooperative_launch_is_done_without(void **state) {
+    (void)state;
+    md_engine_settings refused = engine;
+    refused.diagnostics.fail_cooperative_launch = true;
+    assert_falls_back(&refused);
 }
 
 /* Without either barrier, a warp that is not held back reads what a delayed one has yet to write.
@@ -167,6 +179,7 @@ int run_failure_suite(void) {
         cmocka_unit_test(a_failed_child_launch_is_named),
         cmocka_unit_test(a_grid_far_larger_than_the_gpu_completes),
         cmocka_unit_test(a_wait_that_times_out_is_rolled_back),
+        cmocka_unit_test(a_refused_cooperative_launch_is_done_without),
         cmocka_unit_test(barriers_hold_with_delayed_warps),
     };
     return RUN_SUITE(failures);

@@ -161,6 +161,7 @@ md_status md_cuda_create(const md_backend_input *input, md_backend **backend, md
         .rule = md_list_rule_isotropic(input->potential->cutoff, MD_SKIN),
         .alloy = input->system->elements.count > 1,
         .delay_warps = engine->diagnostics.delay_warps,
+        .fail_cooperative_launch = engine->diagnostics.fail_cooperative_launch,
         .fail_child_launch = engine->diagnostics.fail_child_launch,
         .poll_limit = (int)engine->diagnostics.poll_limit,
     };

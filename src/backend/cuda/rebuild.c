@@ -180,7 +180,11 @@ static md_status build(md_cuda *self, const md_shape *shape, md_error *error) {
 }
 
 /* A little less than the time in which a free atom outruns both its leash and the rule. */
-static double free_flight(const md_list_rule *rule, double leash, const double velocity[3]) {
+static double free_flight(const md_gpu_system *system, double leash, const double own_velocity[3]) {
+    const md_list_rule *rule = &system->rule;
+    double velocity[3];
+    for (int c = 0; c < 3; c++)
+        velocity[c] = own_velocity[c] - system->drift_velocity[c];
     double by_rule = rule->skin / 2 / sqrt(md_list_rule_norm2(rule, velocity));
     return 0.95 * fmax(by_rule, leash / md_norm(velocity));
 }
@@ -201,7 +205,7 @@ static md_status lengthen_leashes(md_cuda *self, const md_shape *shape, md_error
         double leash = md_list_rule_stray_leash(&self->system.rule, shape, &strays, k) - 0.01;
         leashes.atom[k] = census->stray_atom[k];
         leashes.leash[k] = (uint8_t)fmax(0, fmin(leash, LONGEST_LEASH));
-        self->time_left = fmin(self->time_left, free_flight(&self->system.rule, leashes.leash[k],
+        self->time_left = fmin(self->time_left, free_flight(&self->system, leashes.leash[k],
                                                             census->stray_velocity[k]));
     }
     MD_CUDA_TRY(self->kernels->set_leashes(&self->system, &leashes));
