@@ -27,7 +27,7 @@ def refusal(config, *arguments):
 
 def xyz_rows():
     with open(DATA / "structures/expected.tsv") as table:
-        return [row for row in csv.DictReader(table, delimiter="\t") if row["file"].endswith("xyz")]
+        return list(csv.DictReader(table, delimiter="\t"))
 
 
 @pytest.mark.parametrize("row", xyz_rows(), ids=lambda row: row["file"])
