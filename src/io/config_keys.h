@@ -20,8 +20,8 @@ typedef enum {
 typedef struct md_key {
     const char *name; /* NULL ends a table */
     md_key_type type;
+    int length; /* of an array; 0 for a single value */
     size_t offset;
-    int length;       /* of an array; 0 for a single value */
     double low, high; /* the range of a number */
     bool above_low;   /* `low` itself is out of range */
     const char *const *choices;

@@ -39,7 +39,7 @@ static void assert_field(const reference_file *file, md_field field, const char 
     const md_frame *frame = &file->r->frame;
     ASSERT_ALL_NEAR(column, frame->field[field],
                     md_xyz_column_values(&file->xyz, column, md_field_widths[field]),
-                    md_frame_length(frame, field), tolerance);
+                    md_frame_length(frame, (int)field), tolerance);
 }
 
 static void forces_match(void **path) {
