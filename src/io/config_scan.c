@@ -21,7 +21,8 @@ typedef struct {
     char open[MAX_NESTING + 1]; /* the brackets around this place, from 1 */
     const char *key;            /* the last name that was assigned to */
     int key_length;
-    bool in_include; /* the message already names a file */
+    bool wants_value; /* and nothing has followed its = yet */
+    bool in_include;  /* the message already names a file */
 } scanner;
 
 static md_status scan_file(const char *text, const char *name, const char *folder, int depth,
@@ -95,6 +96,8 @@ static md_status scan_word(scanner *s, md_error *error) {
     if (!isalpha((unsigned char)*word)) {
         MD_TRY(scan_number(s, length, error));
     } else if (next == '=' || next == ':') {
+        if (s->wants_value)
+            return MD_REFUSE(error, "has no value");
         s->key = word;
         s->key_length = length;
     } else if (!logical) {
@@ -103,6 +106,7 @@ static md_status scan_word(scanner *s, md_error *error) {
                          "and a key needs '='",
                          length, word);
     }
+    s->wants_value = s->key == word;
     s->at += length;
     return MD_OK;
 }
@@ -114,7 +118,10 @@ static md_status scan_mark(scanner *s, md_error *error) {
                                 "a curly quote, a long dash or a no-break space");
     if (mark == '\'')
         return MD_REFUSE(error, "text needs double quotes, not single ones");
+    if (s->wants_value && strchr(";}", mark))
+        return MD_REFUSE(error, "has no value");
     if (strchr("{[(", mark)) {
+        s->wants_value = false;
         if (s->nesting == MAX_NESTING)
             return MD_REFUSE(error, "brackets are over the limit of %d levels", MAX_NESTING);
         s->open[++s->nesting] = mark;
@@ -140,6 +147,7 @@ static md_status scan_token(scanner *s, md_error *error) {
         const char *end = string_end(at);
         if (!end)
             return MD_REFUSE(error, "this string has no closing quote on its line");
+        s->wants_value = false;
         s->at = end + 1;
     } else if (strncmp(at, "@include", 8) == 0) {
         return scan_include(s, error);

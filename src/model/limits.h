@@ -11,7 +11,7 @@ enum {
 /* In angstrom. */
 #define MD_MAX_COORDINATE 1e8
 #define MD_MAX_CUTOFF 12.0
-#define MD_MIN_DISTANCE 0.4 /* input atoms any closer overlap */
+#define MD_MIN_DISTANCE 0.5 /* input atoms any closer overlap */
 #define MD_MAX_MOVE 16.0    /* an atom that goes further in one step has run away */
 
 #endif

@@ -104,6 +104,7 @@ def test_set_changes_one_element_of_a_list():
         ("steps = 25", "steps = 1; timestep = 1e999", "over the limit"),
         ("steps = 25", 'steps = 1; ensemble = "nvx"', 'ensemble: must be "nve"'),
         ("steps = 25;", "", r"run.cfg:3: stages.\[0\]: a stage needs 'steps'"),
+        ("600", "", "run.cfg:2: temperature: has no value"),
         ("600", '"hot"', "temperature: must be a number"),
         ('"graphene"', "graphene", "double quotes"),
         ('"graphene"', "“graphene”", "not ASCII"),
