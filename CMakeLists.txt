@@ -27,9 +27,10 @@ target_compile_options(md_flags INTERFACE $<$<COMPILE_LANGUAGE:C>:
   -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wstrict-prototypes -Wmissing-prototypes
   -ffp-contract=off -fno-math-errno -fno-trapping-math $<$<BOOL:${MD_WERROR}>:-Werror>>)
 if(MD_SANITIZE)
-  set(sanitizers -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all)
+  set(sanitizers -fsanitize=address -fsanitize=undefined -fsanitize=float-cast-overflow
+    -fno-sanitize-recover=all)
   target_compile_options(md_flags INTERFACE "$<$<COMPILE_LANGUAGE:C>:${sanitizers};-g>")
-  target_link_options(md_flags INTERFACE $<HOST_LINK:${sanitizers}>)
+  target_link_options(md_flags INTERFACE "$<HOST_LINK:${sanitizers}>")
 endif()
 
 if(MD_CUDA)

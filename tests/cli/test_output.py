@@ -19,13 +19,13 @@ EV_PER_AMU_ANGSTROM2_PER_FS2 = 103.642696527
 KJ_PER_MOL_PER_EV = 96.48533212
 
 
+@pytest.mark.filterwarnings("ignore:.*guess")
 def test_the_example_runs_and_mdanalysis_opens_it():
     log = run("md-run", ROOT / "configs" / "graphene.cfg").stdout
     for word in ("backend", "precision", "600.0 K", "atom-steps/s", "drift", "graphene.h5md"):
         assert word in log
     assert "\r" not in log
-    with pytest.warns(UserWarning, match="guess"):
-        universe = MDAnalysis.Universe("graphene.h5md")
+    universe = MDAnalysis.Universe("graphene.h5md")
     with h5py.File("graphene.h5md") as file:
         positions = file["particles/trajectory/position/value"][:]
         assert file["thermo/temperature/value"][-1] == pytest.approx(300, abs=20)
