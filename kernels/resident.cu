@@ -5,8 +5,7 @@
 // - halos are mutual. A tile sends step s + 2 only after it has had step s + 1 from every tile that
 //   reads it, and they sent that after reading step s. So two letters for each atom are enough;
 // - a tag is never used twice, across launches too;
-// - `from` is never written. After an alarm, or a wait that times out, the host starts again from
-// it.
+// - `from` is never written, so the host can start from it again after an alarm or a time-out.
 #include "mailbox.cuh"
 #include "stencil.cuh"
 

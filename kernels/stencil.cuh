@@ -11,10 +11,7 @@ namespace MD_PRECISION {
 
 // Blocks of MD_GPU_MAX_SITES threads that the registers of a multiprocessor are to hold.
 #define MD_BLOCKS (MD_DOUBLE ? 1 : 2)
-#ifndef MD_BOUNDS
-#define MD_BOUNDS MD_GPU_MAX_SITES
-#endif
-#define MD_STENCIL_KERNEL __global__ void __launch_bounds__(MD_BOUNDS, MD_BLOCKS)
+#define MD_STENCIL_KERNEL __global__ void __launch_bounds__(MD_GPU_MAX_SITES, MD_BLOCKS)
 
 // What a thread keeps across the stencil. The first three are of the atom that it owns.
 struct owned {
@@ -130,8 +127,9 @@ enum task {
 };
 
 template <bool Alloy, task Task> __device__ inline void run_tile(const launch &l) {
-    // Everything that depends on no other load is asked for first.
     delay_if_asked(l, l.step);
+
+    // Everything that depends on no other load is asked for first.
     bool wanted = !cancelled(l, l.step);
     md_gpu_halo halo = load_halo_entry(l, reverse_rank());
     tile t = open_tile(l);

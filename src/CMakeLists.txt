@@ -45,8 +45,8 @@ endif()
 add_library(mdrun INTERFACE)
 target_link_libraries(mdrun INTERFACE md_engine)
 if(MD_CUDA)
-  target_sources(md_engine PRIVATE backend/cuda/advance.c backend/cuda/cuda.c backend/cuda/memory.c
-    backend/cuda/rebuild.c backend/cuda/tiling.c)
+  target_sources(md_engine PRIVATE backend/cuda/advance.c backend/cuda/cuda.c
+    backend/cuda/list_policy.c backend/cuda/memory.c backend/cuda/rebuild.c backend/cuda/tiling.c)
   target_link_libraries(md_engine PUBLIC md_kernels)
   target_link_libraries(mdrun INTERFACE md_kernels md_dynamic)
 else()

@@ -11,14 +11,7 @@ enum {
     SHORTEST_BATCH = 16,
     LONGEST_BATCH = 4096,
     LONGEST_LAUNCH = 256,
-
-    SHORT_LIFETIME = 2000, /* lists that are outrun sooner cost more than a wider skin does */
-    FIRST_CALM_STEPS = 20000,
 };
-
-/* In angstrom. In graphene, links then take in the second neighbours and not the third, and lists
- * the fourth and not the fifth. */
-static const double WIDE_MARGIN = 0.55, WIDE_SKIN = 2.0;
 
 static const int64_t NEVER = INT64_MAX;
 
@@ -95,7 +88,6 @@ static md_status queue_dynamic(md_cuda *self, md_gpu_system *ahead, const batch 
 /* Runs the batch, which may turn out shorter, and brings back the control block. */
 static md_status run_batch(md_cuda *self, batch *b, md_error *error) {
     md_gpu_system ahead = self->system;
-
     if (self->engine.kernel == MD_KERNEL_DYNAMIC) {
         MD_TRY(queue_dynamic(self, &ahead, b, error));
     } else {
@@ -122,14 +114,6 @@ static void commit(md_cuda *self, const batch *b, int good) {
     }
 }
 
-/* After a pair has closed in, the next build widens by itself, around the restless atoms. */
-static void widen_lists(md_cuda *self, md_gpu_alarm reason, int64_t lifetime) {
-    bool roomy = self->wide_margin == WIDE_MARGIN; /* no build has had to shorten the lists */
-    if (reason == MD_GPU_LIST_OUTRUN && lifetime < SHORT_LIFETIME && roomy)
-        self->system.rule.skin = WIDE_SKIN;
-    self->widened |= reason == MD_GPU_PAIR_CLOSED || self->system.rule.skin == WIDE_SKIN;
-}
-
 /* Fails, or says at which step to rebuild. */
 static md_status answer_alarm(md_cuda *self, md_gpu_alarm reason, int64_t step, int64_t *rebuild_at,
                               md_error *error) {
@@ -148,30 +132,10 @@ static md_status answer_alarm(md_cuda *self, md_gpu_alarm reason, int64_t step, 
         if (step == self->built_at)
             return MD_FAIL(error, "internal error: new lists fail their check at step %" PRId64,
                            step);
-        widen_lists(self, reason, step - self->built_at);
+        md_cuda_widen_lists(self, reason, step - self->built_at);
         *rebuild_at = step;
         return MD_OK;
     }
-}
-
-static md_status start_narrow(md_cuda *self, md_error *error) {
-    md_gpu_system *system = &self->system;
-    self->widened = false;
-    self->wide_margin = WIDE_MARGIN;
-    system->rule.skin = MD_SKIN;
-    MD_CUDA_TRY(cudaMemsetAsync(system->restless, 0, (size_t)system->count, system->stream));
-    return md_cuda_rebuild(self, true, error);
-}
-
-/* Rebuilds before any alarm, which would cost a launch and its replay: when a stray is about to
- * outrun the lists, or when a system may have cooled. If it has not, it is asked half as often. */
-static md_status rebuild_if_due(md_cuda *self, md_error *error) {
-    if (self->widened && self->base.step - self->built_at >= self->calm_steps) {
-        self->calm_steps *= 2;
-        return start_narrow(self, error);
-    }
-    bool due = self->time_left < self->system.timestep && self->base.step > self->built_at;
-    return due ? md_cuda_rebuild(self, false, error) : MD_OK;
 }
 
 /* The next batch toward `end`, which is to be finished if it is the `last`. */
@@ -198,7 +162,7 @@ static md_status run_until(md_cuda *self, int64_t target, md_error *error) {
             MD_TRY(md_cuda_rebuild(self, false, error));
             rebuild_at = NEVER;
         }
-        MD_TRY(rebuild_if_due(self, error));
+        MD_TRY(md_cuda_rebuild_if_due(self, error));
 
         int64_t start = base->step, first = self->system.step;
         batch b = plan_batch(self, min64(target, rebuild_at), target < rebuild_at);
@@ -220,8 +184,7 @@ static md_status run_until(md_cuda *self, int64_t target, md_error *error) {
 }
 
 md_status md_cuda_start(md_cuda *self, md_error *error) {
-    self->calm_steps = FIRST_CALM_STEPS;
-    MD_TRY(start_narrow(self, error));
+    MD_TRY(md_cuda_first_lists(self, error));
     MD_TRY(clear_alarm(self, error));
     return run_until(self, 0, error); /* with no timestep yet, the kick does nothing */
 }

@@ -80,6 +80,11 @@ void md_cuda_release(md_cuda *self);
 /* rebuild.c. `replan` chooses the tile size afresh. */
 md_status md_cuda_rebuild(md_cuda *self, bool replan, md_error *error);
 
+/* list_policy.c. Lists widen after an alarm that ended their `lifetime`, in steps. */
+md_status md_cuda_first_lists(md_cuda *self, md_error *error);
+void md_cuda_widen_lists(md_cuda *self, md_gpu_alarm reason, int64_t lifetime);
+md_status md_cuda_rebuild_if_due(md_cuda *self, md_error *error);
+
 /* advance.c */
 md_status md_cuda_start(md_cuda *self, md_error *error);
 md_status md_cuda_advance(md_backend *backend, double timestep, int64_t steps, md_error *error);

@@ -1,0 +1,140 @@
+// For build_tiles.cu: a block searches the bins for its tile's links and watched pairs, and numbers
+// its halo through a hash set in shared memory.
+//
+// Slot numbers depend on the order in which threads happen to run. No result does: a site's links
+// are sorted by the neighbour's id and image.
+#pragma once
+
+#include "tile_tables.cuh"
+
+namespace MD_PRECISION {
+
+constexpr int SET_BITS = SLOT_BITS + 1, SET_SIZE = 1 << SET_BITS;
+constexpr unsigned long long VACANT = ~0ULL;
+
+// Until the slots are settled, an atom is known by a handle: its cell in the set, or SET_SIZE
+// plus its slot if the tile owns it.
+struct builder {
+    unsigned long long key[SET_SIZE]; // image << 32 | atom
+    uint16_t slot[SET_SIZE];
+    uint16_t cell[MAX_SLOTS]; // of the set, by slot
+    int first, own, slots, places, links, listed, near;
+    int entries[MD_GPU_TABLES];
+    int low[3], high[3];
+};
+
+struct found_link {
+    uint64_t order; // id, then image
+    float length2;
+    uint32_t handle;
+};
+
+struct link_list {
+    int count;
+    found_link found[MD_MAX_BONDS];
+    int first, first_spare, first_place; // its share of the tile's links, spares and inbox
+};
+
+struct job {
+    md_gpu_system system;
+    md_bins bins;
+    double narrow2, wide2; // the ranges of links
+    md_gpu_census *census;
+};
+
+__device__ inline uint16_t handle_of(builder &b, int atom, const int image[3]) {
+    if (atom >= b.first && atom < b.first + b.own && !(image[0] | image[1] | image[2]))
+        return uint16_t(SET_SIZE + atom - b.first);
+    unsigned long long key = static_cast<unsigned long long>(pack_image(image)) << 32 | atom;
+    int cell = int(key * 0x9E3779B97F4A7C15ULL >> (64 - SET_BITS));
+    // Giving up at the limit keeps the set from filling: each thread can add at most one more.
+    while (atomicAdd(&b.slots, 0) <= MAX_SLOTS) {
+        unsigned long long held = atomicCAS(&b.key[cell], VACANT, key);
+        if (held == VACANT) {
+            int slot = atomicAdd(&b.slots, 1);
+            b.slot[cell] = uint16_t(slot);
+            if (slot < MAX_SLOTS)
+                b.cell[slot] = uint16_t(cell);
+        }
+        if (held == VACANT || held == key)
+            break;
+        cell = (cell + 1) % SET_SIZE;
+    }
+    return uint16_t(cell);
+}
+
+__device__ inline uint32_t slot_of_handle(const builder &b, uint32_t handle) {
+    return handle >= SET_SIZE ? handle - SET_SIZE : b.slot[handle];
+}
+
+__device__ inline void insert_sorted(link_list &links, found_link added) {
+    int k = links.count++;
+    if (k >= MD_MAX_BONDS)
+        return;
+    for (; k > 0 && links.found[k - 1].order > added.order; k--)
+        links.found[k] = links.found[k - 1];
+    links.found[k] = added;
+}
+
+__device__ inline bool is_linked(const job &j, const md_search &found, double r2) {
+    if (r2 < j.narrow2 || r2 >= j.wide2)
+        return r2 < j.narrow2;
+    const md_gpu_record *record = j.system.record;
+    return j.system.restless[record[found.centre].id] | j.system.restless[record[found.atom].id];
+}
+
+// One of a pair's two ends watches it. The parity spreads the pairs that cross between tiles.
+__device__ inline bool is_watcher(const md_search &found) {
+    const int origin[3] = {0, 0, 0};
+    if (found.atom == found.centre)
+        return pack_image(found.image) > pack_image(origin);
+    return (found.centre < found.atom) == ((found.centre ^ found.atom) & 1);
+}
+
+// The atom whose neighbours a thread is collecting.
+struct centre {
+    int atom, image[3];
+    bool watching; // for the pairs that it watches, and not for its links
+    int listed, near;
+};
+
+__device__ inline void take_neighbor(const job &j, builder &b, centre &c, const md_search &found,
+                                     link_list &links) {
+    const md_gpu_tiles &tiles = j.system.tiles;
+    double range = j.bins.rule.cutoff + j.bins.rule.skin, r2 = md_dot(found.d, found.d);
+    c.listed += c.watching;
+    c.near += c.watching && r2 < range * range;
+    if (is_linked(j, found, r2) == c.watching)
+        return;
+    int image[3];
+    for (int k = 0; k < 3; k++)
+        image[k] = c.image[k] + found.image[k];
+    // The end that does not watch takes the other into its halo too, to keep halos mutual.
+    uint16_t handle = handle_of(b, found.atom, image);
+    if (!c.watching) {
+        uint64_t id = j.system.record[found.atom].id;
+        insert_sorted(links, {id << 32 | pack_image(found.image), float(r2), handle});
+    } else if (is_watcher(found)) {
+        int k = atomicAdd(&b.entries[MD_GPU_WATCHES], 1);
+        if (k < tiles.table[MD_GPU_WATCHES].stride)
+            watches_of_tile(tiles)[k] = threadIdx.x << 16 | handle;
+    }
+}
+
+// Every thread calls this. One that is `idle` only keeps step.
+__device__ inline void search_around(const job &j, builder &b, centre &c, bool idle,
+                                     link_list &links) {
+    md_search found = md_search_begin(&j.bins, c.atom);
+    while (md_search_next_bin(&j.bins, &found)) {
+        int following = idle ? -1 : found.atom;
+        while (__any_sync(~0U, following >= 0))
+            if (following >= 0) {
+                found.atom = following;
+                following = j.bins.next[following];
+                if (md_search_in_range(&j.bins, &found))
+                    take_neighbor(j, b, c, found, links);
+            }
+    }
+}
+
+} // namespace MD_PRECISION
