@@ -17,9 +17,10 @@ add_library(md_engine STATIC
   backend/reference/reference.c backend/reference/site.c
   backend/cpu/cpu.c backend/cpu/dispatch.c backend/cpu/links.c
   io/config.c io/config_keys.c io/config_override.c io/config_print.c io/config_read.c
-  io/config_scan.c io/h5md_writer.c io/hdf5_handle.c io/lines.c io/output_path.c io/tersoff_file.c
+  io/config_scan.c io/h5md_structure.c io/h5md_writer.c io/hdf5_handle.c io/lammps_read.c
+  io/lammps_write.c io/lines.c io/output_path.c io/structure_file.c io/tersoff_file.c
   io/trajectory.c io/xyz.c io/xyz_structure.c ${CMAKE_CURRENT_BINARY_DIR}/builtin_potentials.c
-  sim/drift.c sim/recorder.c sim/setup.c sim/simulation.c sim/structure.c)
+  sim/drift.c sim/final_structure.c sim/recorder.c sim/setup.c sim/simulation.c sim/structure.c)
 target_link_libraries(md_engine PUBLIC md_flags m
   PRIVATE md::hdf5 md::libconfig OpenMP::OpenMP_C Threads::Threads)
 

@@ -17,6 +17,7 @@ static const md_key STRUCTURE[] = {
     {"bond", MD_KEY_REAL, AT(structure.bond), FROM(0.5, 5)},
     {"file", MD_KEY_STRING, AT(structure.file)},
     {"frame", MD_KEY_INTEGER, AT(structure.frame), FROM(0, 1e15)},
+    {"elements", MD_KEY_ELEMENTS, AT(structure.elements)},
     {"periodic", MD_KEY_BOOL, AT(structure.periodic), .length = 3},
     {"thickness", MD_KEY_REAL, AT(structure.thickness), POSITIVE(1e8)},
     {"volume", MD_KEY_REAL, AT(structure.volume), POSITIVE(1e24)},
@@ -48,6 +49,9 @@ static const md_key OUTPUT[] = {
     {"fields", MD_KEY_SET, AT(output.fields), .choices = md_field_names},
     {"heat_current", MD_KEY_BOOL, AT(output.heat_current)},
     {"precision", MD_KEY_CHOICE, AT(output.precision), CHOICES("single", "double")},
+    {"structure", MD_KEY_STRING, AT(output.structure)},
+    {"structure_columns", MD_KEY_SET, AT(output.structure_columns),
+     CHOICES("force", "energy", "stress", "coordination")},
     {0},
 };
 

@@ -2,6 +2,7 @@
 #include "io/config.h"
 
 #include "io/config_keys.h"
+#include "model/elements.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -34,6 +35,12 @@ static void print_set(FILE *out, const md_key *key, unsigned set) {
     fputc(']', out);
 }
 
+static void print_elements(FILE *out, const md_type_elements *elements) {
+    for (int k = 0; k < elements->count; k++)
+        fprintf(out, "%s\"%s\"", k ? ", " : "[", md_element_symbol(elements->number[k]));
+    fputc(']', out);
+}
+
 static void print_value(FILE *out, const md_key *key, const void *field) {
     if (key->type == MD_KEY_REAL)
         print_real(out, *(const double *)field);
@@ -46,6 +53,8 @@ static void print_value(FILE *out, const md_key *key, const void *field) {
         print_string(out, *(char *const *)field);
     else if (key->type == MD_KEY_CHOICE)
         print_string(out, key->choices[*(const int *)field]);
+    else if (key->type == MD_KEY_ELEMENTS)
+        print_elements(out, field);
     else
         print_set(out, key, *(const unsigned *)field);
 }
@@ -58,6 +67,10 @@ static bool is_unset(const md_key *key, const void *field) {
         return *(const int64_t *)field == MD_UNSET;
     case MD_KEY_STRING:
         return *(char *const *)field == NULL;
+    case MD_KEY_SET:
+        return *(const unsigned *)field == 0;
+    case MD_KEY_ELEMENTS:
+        return ((const md_type_elements *)field)->count == 0;
     case MD_KEY_BOOL:
     case MD_KEY_CHOICE:
         return *(const int *)field == MD_UNSET;

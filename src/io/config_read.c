@@ -4,6 +4,7 @@
 #include "base/memory.h"
 #include "base/spelling.h"
 #include "io/config_keys.h"
+#include "model/elements.h"
 
 #include <math.h>
 #include <string.h>
@@ -75,8 +76,26 @@ static md_status read_value(const config_setting_t *setting, const md_key *key, 
     }
 }
 
+static md_status read_elements(const config_setting_t *setting, md_type_elements *elements,
+                               md_error *error) {
+    int count = config_setting_is_group(setting) ? 0 : config_setting_length(setting);
+    if (count == 0 || count > MD_MAX_TYPES)
+        return MD_REFUSE(error, "must be a list of 1 to %d elements, as in [\"C\", \"C\"]",
+                         MD_MAX_TYPES);
+    for (elements->count = 0; elements->count < count; elements->count++) {
+        const char *symbol = config_setting_get_string_elem(setting, elements->count);
+        elements->number[elements->count] = symbol ? md_element_find(symbol) : 0;
+        if (elements->number[elements->count] == 0)
+            return MD_REFUSE(error, "entry %d is not a chemical symbol in quotes",
+                             elements->count + 1);
+    }
+    return MD_OK;
+}
+
 static md_status read_values(const config_setting_t *setting, const md_key *key, char *field,
                              md_error *error) {
+    if (key->type == MD_KEY_ELEMENTS)
+        return read_elements(setting, (void *)field, error);
     if (key->length == 0 && key->type != MD_KEY_SET)
         return read_value(setting, key, field, error);
     bool listed = config_setting_is_array(setting) || config_setting_is_list(setting);

@@ -12,6 +12,11 @@ void md_h5_silence(void) {
     H5Eset_auto2(H5E_DEFAULT, NULL, NULL);
 }
 
+bool md_h5_is_hdf5(const char *path) {
+    md_h5_silence();
+    return H5Fis_hdf5(path) > 0;
+}
+
 /* The deepest entry of HDF5's error stack quotes the operating system, if that was at fault. */
 static herr_t note_cause(unsigned depth, const H5E_error2_t *entry, void *context) {
     md_h5 *h5 = context;
@@ -185,6 +190,21 @@ void md_h5_append(md_h5 *h5, hid_t series, hid_t memory_type, hsize_t rows, cons
 hid_t md_h5_find(md_h5 *h5, const char *path) {
     hid_t dataset = H5Dopen2(h5->file, path, H5P_DEFAULT);
     return dataset < 0 ? dataset : md_h5_keep(h5, dataset);
+}
+
+void md_h5_read_words(md_h5 *h5, const char *path, const char *attribute, int count,
+                      char words[][MD_H5_WORD]) {
+    int mark = h5->open_count;
+    char *strings[MD_H5_MAX_RANK] = {NULL};
+    hid_t object =
+        md_h5_keep(h5, H5Aopen_by_name(h5->file, path, attribute, H5P_DEFAULT, H5P_DEFAULT));
+    bool fits = H5Sget_simple_extent_npoints(md_h5_keep(h5, H5Aget_space(object))) == count;
+    md_h5_check(h5, fits ? H5Aread(object, string_type(h5), strings) : -1);
+    for (int k = 0; k < count; k++) {
+        snprintf(words[k], MD_H5_WORD, "%s", strings[k] ? strings[k] : "");
+        H5free_memory(strings[k]);
+    }
+    release_from(h5, mark);
 }
 
 void md_h5_read_rows(md_h5 *h5, hid_t dataset, hid_t memory_type, hsize_t first, hsize_t rows,

@@ -7,7 +7,7 @@
 
 #include <hdf5.h>
 
-enum { MD_H5_MAX_RANK = 4, MD_H5_MAX_OPEN = 128 };
+enum { MD_H5_MAX_RANK = 4, MD_H5_MAX_OPEN = 128, MD_H5_WORD = 32 };
 
 typedef struct {
     hid_t file;
@@ -24,6 +24,8 @@ typedef struct {
 
 /* Stops HDF5 from printing its errors. Each thread must call it. */
 void md_h5_silence(void);
+
+bool md_h5_is_hdf5(const char *path);
 
 /* Neither takes HDF5's lock, so a file can be read while it is written. Creating fails if the file
  * exists. */
@@ -59,6 +61,8 @@ void md_h5_append(md_h5 *h5, hid_t series, hid_t memory_type, hsize_t rows, cons
 /* Reading. The dataset is negative if the file has none at that path. */
 hid_t md_h5_find(md_h5 *h5, const char *path);
 md_h5_shape md_h5_shape_of(md_h5 *h5, hid_t dataset);
+void md_h5_read_words(md_h5 *h5, const char *path, const char *attribute, int count,
+                      char words[][MD_H5_WORD]); /* at most MD_H5_MAX_RANK */
 void md_h5_read_rows(md_h5 *h5, hid_t dataset, hid_t memory_type, hsize_t first, hsize_t rows,
                      void *values);
 

@@ -132,8 +132,7 @@ md_status md_trajectory_open(const char *path, md_trajectory **trajectory, md_er
     MD_TRY(MD_ALLOCATE(*trajectory, 1, error));
     md_trajectory *self = *trajectory;
     self->path = path;
-    md_h5_silence();
-    self->is_h5md = H5Fis_hdf5(path) > 0;
+    self->is_h5md = md_h5_is_hdf5(path);
     return self->is_h5md ? open_h5md(self, error) : md_xyz_open(&self->xyz, path, error);
 }
 

@@ -54,9 +54,6 @@ static md_status read_cell(const md_xyz *xyz, md_cell *cell, md_error *error) {
     if (md_xyz_value(xyz, "pbc"))
         MD_TRY(md_xyz_numbers(xyz, "pbc", periodic, 3, error));
     for (int k = 0; k < 9; k++) {
-        if (!(fabs(lattice[k]) <= MD_MAX_COORDINATE))
-            return MD_REFUSE(error, "%s:%" PRId64 ": Lattice holds %g, over the limit of %g",
-                             xyz->lines.path, xyz->first_line + 1, lattice[k], MD_MAX_COORDINATE);
         cell->vector[k / 3][k % 3] = lattice[k];
         cell->periodic[k / 3] = periodic[k / 3] != 0;
     }
@@ -64,26 +61,13 @@ static md_status read_cell(const md_xyz *xyz, md_cell *cell, md_error *error) {
 }
 
 static md_status read_atom(const columns *from, int i, md_system *system, md_error *error) {
-    double number = from->species[i];
-    if (!(fabs(number) < 1000) || !md_element_exists((int64_t)number))
-        return MD_REFUSE(error, "no element has the atomic number %g", number);
-    MD_TRY(md_system_set_element(system, i, (int)number, error));
-    if (from->mass)
-        system->mass[i] = from->mass[i];
-    if (!(system->mass[i] > 0) || !isfinite(system->mass[i]))
-        return MD_REFUSE(error, "the mass must be positive and finite, not %g", system->mass[i]);
-    for (size_t c = 0, k = 3 * (size_t)i; c < 3; c++, k++) {
-        double x = from->position[k], v = from->velocity ? from->velocity[k] : 0;
-        if (from->momentum && !from->velocity)
-            v = from->momentum[k] / system->mass[i] * sqrt(MD_ACCELERATION_UNIT);
-        if (!(fabs(x) <= MD_MAX_COORDINATE))
-            return MD_REFUSE(error, "the coordinate %g is not a finite number within %g angstrom",
-                             x, MD_MAX_COORDINATE);
-        if (!isfinite(v))
-            return MD_REFUSE(error, "the velocity %g is not finite", v);
-        system->position[c][i] = x;
-        system->velocity[c][i] = v;
-    }
+    size_t first = 3 * (size_t)i;
+    const double *motion = from->velocity ? from->velocity : from->momentum, rest[3] = {0, 0, 0};
+    MD_TRY(md_system_set_atom(system, i, from->species[i], from->mass ? &from->mass[i] : NULL,
+                              &from->position[first], motion ? &motion[first] : rest, error));
+    for (int c = 0; c < 3 && !from->velocity; c++)
+        system->velocity[c][i] =
+            system->velocity[c][i] / system->mass[i] * sqrt(MD_ACCELERATION_UNIT);
     return MD_OK;
 }
 
@@ -132,19 +116,37 @@ md_status md_xyz_read_system(const char *path, int64_t frame, md_system *system,
     return status;
 }
 
-md_status md_xyz_write_system(const char *path, const md_system *system, md_error *error) {
-    FILE *file = NULL;
-    MD_TRY(md_open_for_writing(path, &file, error));
-    const md_cell *cell = &system->cell;
-    fprintf(file, "%d\nLattice=\"", system->count);
+static void write_comment(FILE *file, const md_cell *cell, const md_xyz_extra *extras,
+                          int extra_count, double energy) {
+    fputs("Lattice=\"", file);
     for (int k = 0; k < 9; k++)
         fprintf(file, "%s%.17g", k ? " " : "", cell->vector[k / 3][k % 3]);
-    fprintf(file, "\" Properties=species:S:1:pos:R:3:mass:R:1:vel:R:3 pbc=\"%c %c %c\"\n",
-            "FT"[cell->periodic[0]], "FT"[cell->periodic[1]], "FT"[cell->periodic[2]]);
+    fputs("\" Properties=species:S:1:pos:R:3:mass:R:1:vel:R:3", file);
+    for (const md_xyz_extra *extra = extras; extra_count-- > 0; extra++)
+        if (extra->values)
+            fprintf(file, ":%s:%c:%d", extra->name, extra->type, extra->width);
+    fprintf(file, " pbc=\"%c %c %c\"", "FT"[cell->periodic[0]], "FT"[cell->periodic[1]],
+            "FT"[cell->periodic[2]]);
+    if (!isnan(energy))
+        fprintf(file, " energy=%.17g", energy);
+    fputc('\n', file);
+}
+
+md_status md_xyz_write_system(const char *path, const md_system *system, const md_xyz_extra *extras,
+                              int extra_count, double energy, md_error *error) {
+    FILE *file = NULL;
+    MD_TRY(md_open_for_writing(path, &file, error));
+    fprintf(file, "%d\n", system->count);
+    write_comment(file, &system->cell, extras, extra_count, energy);
     double *const *x = system->position, *const *v = system->velocity;
-    for (int i = 0; i < system->count; i++)
-        fprintf(file, "%s %.17g %.17g %.17g %.17g %.17g %.17g %.17g\n",
+    for (int i = 0; i < system->count; i++) {
+        fprintf(file, "%s %.17g %.17g %.17g %.17g %.17g %.17g %.17g",
                 md_element_symbol(system->elements.number[system->species[i]]), x[0][i], x[1][i],
                 x[2][i], system->mass[i], v[0][i], v[1][i], v[2][i]);
+        for (int e = 0; e < extra_count; e++)
+            for (int k = 0; extras[e].values && k < extras[e].width; k++)
+                fprintf(file, " %.17g", extras[e].values[(ptrdiff_t)i * extras[e].width + k]);
+        fputc('\n', file);
+    }
     return md_close_written(file, path, error);
 }

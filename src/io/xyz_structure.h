@@ -12,7 +12,16 @@ md_status md_xyz_to_system(const md_xyz *xyz, md_system *system, md_error *error
 md_status md_xyz_read_system(const char *path, int64_t frame, md_system *system,
                              int64_t *first_atom_line, md_error *error);
 
-/* With `mass` and `vel` columns, to full precision. */
-md_status md_xyz_write_system(const char *path, const md_system *system, md_error *error);
+typedef struct {
+    const char *name;
+    char type; /* R or I */
+    int width;
+    const double *values; /* [atom][width]; NULL leaves the column out */
+} md_xyz_extra;
+
+/* With `mass` and `vel` columns and then the extras, to full precision. A NaN energy is left out.
+ */
+md_status md_xyz_write_system(const char *path, const md_system *system, const md_xyz_extra *extras,
+                              int extra_count, double energy, md_error *error);
 
 #endif

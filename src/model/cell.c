@@ -1,6 +1,7 @@
 #include "model/cell.h"
 
 #include "base/vector.h"
+#include "model/limits.h"
 
 #include <string.h>
 
@@ -82,6 +83,11 @@ md_axes md_cell_axes(const md_cell *cell) {
 }
 
 md_status md_cell_check(const md_cell *cell, md_error *error) {
+    for (int k = 0; k < 9; k++)
+        if (!(fabs(cell->vector[k / 3][k % 3]) <= MD_MAX_COORDINATE))
+            return MD_REFUSE(
+                error, "a cell vector holds %g, which is not a finite number within %g angstrom",
+                cell->vector[k / 3][k % 3], MD_MAX_COORDINATE);
     for (int k = 0; k < 3; k++)
         if (cell->periodic[k] && md_norm(cell->vector[k]) == 0)
             return MD_REFUSE(error, "axis %c is periodic, but its cell vector is zero or missing",

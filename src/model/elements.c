@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 
+#include <math.h>
 #include <strings.h>
 
 /* Standard atomic weights of IUPAC, by atomic number from 1. An element with no stable isotope has
@@ -43,6 +44,16 @@ int md_element_find(const char *symbol) {
         if (strcasecmp(symbol, ELEMENTS[k].symbol) == 0)
             return k + 1;
     return 0;
+}
+
+int md_element_with_mass(double mass) {
+    int found = 0, matches = 0;
+    for (int k = 0; k < MD_COUNT_OF(ELEMENTS); k++)
+        if (fabs(ELEMENTS[k].mass - mass) < 0.05) {
+            found = k + 1;
+            matches++;
+        }
+    return matches == 1 ? found : 0;
 }
 
 bool md_element_exists(int64_t number) {

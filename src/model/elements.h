@@ -10,6 +10,9 @@ enum { MD_BORON = 5, MD_CARBON = 6, MD_NITROGEN = 7 };
 /* The atomic number of a symbol in any case, or 0. */
 int md_element_find(const char *symbol);
 
+/* The only element whose standard mass is this, as people round it, or 0. */
+int md_element_with_mass(double mass);
+
 bool md_element_exists(int64_t number);
 const char *md_element_symbol(int number);
 double md_element_mass(int number);

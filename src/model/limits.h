@@ -5,6 +5,7 @@
 enum {
     MD_MAX_ATOMS = 2000000000,
     MD_MAX_ELEMENTS = 16,
+    MD_MAX_TYPES = 64, /* in a LAMMPS data file */
     MD_MAX_BONDS = 64, /* atoms within the cutoff of one atom */
 };
 

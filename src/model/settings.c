@@ -40,5 +40,6 @@ void md_settings_destroy(md_settings *settings) {
     free(settings->structure.file);
     free(settings->tersoff);
     free(settings->output.file);
+    free(settings->output.structure);
     *settings = (md_settings){0};
 }

@@ -3,6 +3,8 @@
 #ifndef MD_MODEL_SETTINGS_H
 #define MD_MODEL_SETTINGS_H
 
+#include "model/limits.h"
+
 #include <stdbool.h>
 #include <stdint.h>
 
@@ -16,9 +18,17 @@ enum { MD_PRECISION_MIXED, MD_PRECISION_DOUBLE };
 enum { MD_SIMD_AUTO, MD_SIMD_AVX512, MD_SIMD_AVX2, MD_SIMD_PORTABLE };
 enum { MD_STORE_SINGLE, MD_STORE_DOUBLE };
 
+enum { MD_COLUMN_FORCE, MD_COLUMN_ENERGY, MD_COLUMN_STRESS, MD_COLUMN_COORDINATION };
+
 /* The names of those choices, each list ending in NULL. */
 extern const char *const md_backend_names[], *const md_kernel_names[], *const md_precision_names[],
                                                                            *const md_simd_names[];
+
+/* The atomic number of each LAMMPS type. A count of 0 says that none was given. */
+typedef struct {
+    int count;
+    int number[MD_MAX_TYPES];
+} md_type_elements;
 
 typedef struct {
     int lattice;
@@ -26,6 +36,7 @@ typedef struct {
     double bond;
     char *file;
     int64_t frame;
+    md_type_elements elements;
     int periodic[3];
     double thickness, volume;
 } md_structure_settings;
@@ -43,6 +54,8 @@ typedef struct {
     unsigned fields; /* a set of MD_FIELD_BIT */
     int heat_current;
     int precision;
+    char *structure;
+    unsigned structure_columns; /* a bit for each MD_COLUMN_ */
 } md_output_settings;
 
 /* Switches for tests and profiling. None changes a bit of a GPU run that completes. */

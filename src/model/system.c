@@ -4,6 +4,7 @@
 #include "model/elements.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <string.h>
 
 md_status md_system_create(md_system *system, int64_t count, md_error *error) {
@@ -57,6 +58,34 @@ md_status md_system_set_element(md_system *system, int atom, int number, md_erro
     system->species[atom] = (uint8_t)species;
     system->mass[atom] = md_element_mass(number);
     return MD_OK;
+}
+
+md_status md_system_set_atom(md_system *system, int atom, double number, const double *mass,
+                             const double position[3], const double velocity[3], md_error *error) {
+    if (!(fabs(number) < 1000) || !md_element_exists((int64_t)number))
+        return MD_REFUSE(error, "no element has the atomic number %g", number);
+    MD_TRY(md_system_set_element(system, atom, (int)number, error));
+    if (mass && !(*mass > 0 && isfinite(*mass)))
+        return MD_REFUSE(error, "the mass must be positive and finite, not %g", *mass);
+    if (mass)
+        system->mass[atom] = *mass;
+    for (int c = 0; c < 3; c++) {
+        if (!(fabs(position[c]) <= MD_MAX_COORDINATE))
+            return MD_REFUSE(error, "the coordinate %g is not a finite number within %g angstrom",
+                             position[c], MD_MAX_COORDINATE);
+        if (!isfinite(velocity[c]))
+            return MD_REFUSE(error, "the velocity %g is not finite", velocity[c]);
+        system->position[c][atom] = position[c];
+        system->velocity[c][atom] = velocity[c];
+    }
+    return MD_OK;
+}
+
+void md_system_take_frame(md_system *system, const md_frame *frame) {
+    for (size_t k = 0; k < md_frame_length(frame, MD_FIELD_POSITION); k++) {
+        system->position[k % 3][k / 3] = frame->field[MD_FIELD_POSITION][k];
+        system->velocity[k % 3][k / 3] = frame->field[MD_FIELD_VELOCITY][k];
+    }
 }
 
 double md_system_total_mass(const md_system *system) {

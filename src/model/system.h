@@ -3,6 +3,7 @@
 #define MD_MODEL_SYSTEM_H
 
 #include "model/cell.h"
+#include "model/frame.h"
 #include "model/limits.h"
 
 /* The distinct elements of a system. A species is an index into this. */
@@ -29,6 +30,13 @@ void md_system_destroy(md_system *system);
 
 /* Makes an atom the element with this atomic number, at its standard mass. */
 md_status md_system_set_element(md_system *system, int atom, int number, md_error *error);
+
+/* Checks and sets an atom from a file. A NULL mass is the element's standard one. */
+md_status md_system_set_atom(md_system *system, int atom, double number, const double *mass,
+                             const double position[3], const double velocity[3], md_error *error);
+
+/* Takes the positions and velocities of a frame. */
+void md_system_take_frame(md_system *system, const md_frame *frame);
 
 double md_system_total_mass(const md_system *system);
 

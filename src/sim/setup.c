@@ -5,6 +5,7 @@
 #include "io/output_path.h"
 #include "io/tersoff_file.h"
 #include "model/velocities.h"
+#include "sim/final_structure.h"
 #include "sim/structure.h"
 
 #include <math.h>
@@ -68,6 +69,16 @@ static bool same_file(const char *a, const char *b) {
            x.st_ino == y.st_ino;
 }
 
+static md_status check_output(const char *path, const md_settings *settings,
+                              const md_options *options, md_error *error) {
+    if (same_file(path, options->config_path) || same_file(path, settings->structure.file) ||
+        same_file(path, settings->tersoff))
+        return MD_REFUSE(error, "the output %s is an input of this run", path);
+    if (path == settings->output.structure && strcmp(path, settings->output.file) == 0)
+        return MD_REFUSE(error, "%s is the H5MD output too", path);
+    return md_output_check(path, error);
+}
+
 static md_status resolve_output(md_settings *settings, const md_options *options, md_error *error) {
     char **file = &settings->output.file;
     const char *slash = strrchr(options->config_path, '/');
@@ -76,10 +87,7 @@ static md_status resolve_output(md_settings *settings, const md_options *options
         MD_TRY(md_string_set(file, error, "%s", options->output_path));
     if (!*file)
         MD_TRY(md_string_set(file, error, "%.*s.h5md", md_path_stem_length(name), name));
-    if (same_file(*file, options->config_path) || same_file(*file, settings->structure.file) ||
-        same_file(*file, settings->tersoff))
-        return MD_REFUSE(error, "the output %s is an input of this run", *file);
-    return md_output_check(*file, error);
+    return check_output(*file, settings, options, error);
 }
 
 static md_status prepare(md_setup *setup, const md_config *config, const md_options *options,
@@ -95,6 +103,12 @@ static md_status prepare(md_setup *setup, const md_config *config, const md_opti
     MD_TRY(md_structure_prepare(setup, config, error));
     md_status output = resolve_output(settings, options, error);
     MD_TRY(options->output_path ? output : md_config_blame(config, "output.file", output, error));
+
+    MD_TRY(md_final_structure_check(setup, config, error));
+    if (settings->output.structure)
+        MD_TRY(md_config_blame(config, "output.structure",
+                               check_output(settings->output.structure, settings, options, error),
+                               error));
 
     setup->freedoms = 3.0 * setup->system.count - 3;
     if (!isnan(settings->initial_temperature))

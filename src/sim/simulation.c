@@ -1,6 +1,7 @@
 /* mdrun.h: runs the stages on a backend, and records what falls due. */
 #include "base/memory.h"
 #include "sim/drift.h"
+#include "sim/final_structure.h"
 #include "sim/recorder.h"
 #include "sim/setup.h"
 
@@ -12,7 +13,7 @@ static const int64_t WATCH_EVERY = 10000;
 static const double MICROMETRE = 1e4;
 
 struct md_simulation {
-    md_setup setup; /* its system is given up once the backend has it */
+    md_setup setup; /* its system is given up once the backend has it, unless it is to be written */
     md_options options;
     md_backend *backend;
     md_recorder *recorder;
@@ -99,6 +100,9 @@ static md_status record(md_simulation *self, md_error *error) {
         self->frames++;
     }
     warn_of_reach(self, md_recorder_reach(self->recorder));
+    if (output->structure && self->now.step == self->setup.total_steps)
+        return md_final_structure_write(&self->setup, self->backend, self->options.overwrite,
+                                        error);
     return MD_OK;
 }
 
@@ -138,6 +142,7 @@ static md_status start(md_simulation *self, md_error *error) {
     md_settings *settings = &setup->settings;
     md_backend_input input = {&setup->system, &setup->potential, settings->engine,
                               settings->output.trajectory_every > 0 ? settings->output.fields : 0};
+    input.fields |= md_final_structure_fields(&settings->output);
     MD_TRY(md_backend_create(&input, &self->backend, error));
     settings->engine.backend = self->backend->kind;
     settings->engine.precision = self->backend->precision;
@@ -149,7 +154,8 @@ static md_status start(md_simulation *self, md_error *error) {
                               &self->recorder, error));
     warn_of_tilted_cell(self);
     self->atoms = setup->system.count;
-    md_system_destroy(&setup->system);
+    if (!settings->output.structure)
+        md_system_destroy(&setup->system);
     observe(self);
     self->drift = md_drift_begin(&self->now, self->atoms);
     return record(self, error);

@@ -1,16 +1,20 @@
 #include "sim/structure.h"
 
 #include "backend/reference/site.h"
+#include "io/structure_file.h"
 #include "io/tersoff_file.h"
-#include "io/xyz_structure.h"
 #include "model/elements.h"
 #include "model/graphene.h"
 #include "neighbors/overlap.h"
 
 #include <inttypes.h>
 #include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
 
 static const double DEFAULT_THICKNESS = 3.35; /* the spacing of graphite's layers */
+
+static const char FOR_LAMMPS[] = "applies only to a LAMMPS data file";
 
 static md_status refuse_if(bool wrong, const md_config *config, const char *key, const char *why,
                            md_error *error) {
@@ -28,6 +32,8 @@ md_status md_structure_check_keys(const md_structure_settings *keys, const md_co
                      "a lattice needs 'cells', as in cells = [70, 36];", error));
     MD_TRY(refuse_if(read && has_cells, config, "structure.cells", FOR_LATTICE, error));
     MD_TRY(refuse_if(read && !isnan(keys->bond), config, "structure.bond", FOR_LATTICE, error));
+    MD_TRY(refuse_if(built && keys->elements.count > 0, config, "structure.elements", FOR_LAMMPS,
+                     error));
     return refuse_if(built && keys->frame != MD_UNSET, config, "structure.frame",
                      "applies to structure.file, not to a built lattice", error);
 }
@@ -80,31 +86,51 @@ static md_status set_volume(md_setup *setup, const md_config *config, md_error *
     return MD_OK;
 }
 
-static md_status refuse_overlap(const md_setup *setup, int64_t first_line, md_error *error) {
+/* `lines` is NULL for a file that is not text. */
+static md_status refuse_overlap(const md_setup *setup, const int64_t *lines, md_error *error) {
     md_overlap overlap;
     MD_TRY(md_overlap_find(&setup->system, &overlap, error));
     if (!overlap.found)
         return MD_OK;
+    char here[32] = "", there[48] = "";
+    if (lines) {
+        snprintf(here, sizeof here, ":%" PRId64, lines[overlap.atom[1]]);
+        snprintf(there, sizeof there, " of line %" PRId64, lines[overlap.atom[0]]);
+    }
     return MD_REFUSE(error,
-                     "%s:%" PRId64 ": atom %d overlaps %satom %d of line %" PRId64 ": they are "
-                     "%.3g angstrom apart, under the limit of %g. Is an atom listed twice, or are "
-                     "the coordinates not in angstrom?",
-                     setup->settings.structure.file, first_line + overlap.atom[1], overlap.atom[1],
-                     overlap.across_cell ? "a periodic image of " : "", overlap.atom[0],
-                     first_line + overlap.atom[0], overlap.distance, MD_MIN_DISTANCE);
+                     "%s%s: atom %d overlaps %satom %d%s: they are %.3g angstrom apart, under the "
+                     "limit of %g. %s",
+                     setup->settings.structure.file, here, overlap.atom[1],
+                     overlap.across_cell ? "a periodic image of " : "", overlap.atom[0], there,
+                     overlap.distance, MD_MIN_DISTANCE,
+                     overlap.across_cell
+                         ? "If the cell is only a placeholder, set structure.periodic"
+                         : "Is an atom listed twice, or are the coordinates not in angstrom?");
 }
 
 static md_status read_file(md_setup *setup, const md_config *config, md_error *error) {
     md_structure_settings *keys = &setup->settings.structure;
-    int64_t first_line = 0;
+    md_format format = MD_FORMAT_XYZ;
     MD_TRY(md_config_locate(config, &keys->file, error));
-    MD_TRY(md_config_blame(
-        config, "structure.file",
-        md_xyz_read_system(keys->file, keys->frame, &setup->system, &first_line, error), error));
-    MD_TRY(set_boundaries(setup, config, error));
-    MD_TRY(
-        md_config_blame(config, "structure.file", refuse_overlap(setup, first_line, error), error));
-    return load_potential(setup, config, &setup->system.elements, error);
+    MD_TRY(md_config_blame(config, "structure.file",
+                           md_structure_format(keys->file, &format, error), error));
+    bool lammps = format == MD_FORMAT_LAMMPS;
+    MD_TRY(refuse_if(!lammps && keys->elements.count > 0, config, "structure.elements", FOR_LAMMPS,
+                     error));
+    MD_TRY(refuse_if(lammps && keys->frame > 0, config, "structure.frame",
+                     "a LAMMPS data file has only frame 0", error));
+
+    int64_t *lines = NULL;
+    md_status status =
+        md_config_blame(config, "structure.file",
+                        md_structure_read(keys, format, &setup->system, &lines, error), error);
+    if (status == MD_OK)
+        status = set_boundaries(setup, config, error);
+    if (status == MD_OK)
+        status =
+            md_config_blame(config, "structure.file", refuse_overlap(setup, lines, error), error);
+    free(lines);
+    return status == MD_OK ? load_potential(setup, config, &setup->system.elements, error) : status;
 }
 
 md_status md_structure_prepare(md_setup *setup, const md_config *config, md_error *error) {

@@ -4,6 +4,7 @@ import os
 import subprocess
 from pathlib import Path
 
+import h5py
 import pytest
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -38,6 +39,20 @@ def md_run(config=SHEET, *arguments, status=0, **options):
 
 def from_file(path, extra="", steps=0):
     return f'structure = {{ file = "{path}"; }};\nstages = ( {{ steps = {steps}; }} );\n{extra}\n'
+
+
+def energies():
+    with h5py.File("run.h5md") as file:
+        return [file[f"thermo/{kind}_energy/value"][-1] for kind in ("potential", "kinetic")]
+
+
+def refusal(config, *arguments):
+    """The message for bad input, which must have left the old output alone."""
+    Path("run.h5md").write_text("precious")
+    message = md_run(config, *arguments, status=2).stderr
+    assert Path("run.h5md").read_text() == "precious"
+    assert not list(Path().glob("*backup*"))
+    return message
 
 
 @pytest.fixture(autouse=True)

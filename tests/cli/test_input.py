@@ -1,42 +1,14 @@
 """Configs, structures and potentials: as people save them, and when they are wrong."""
 
-import csv
 import re
 from pathlib import Path
 
 import h5py
 import pytest
-from conftest import DATA, ROOT, SHEET, from_file, md_run, run
+from conftest import DATA, ROOT, SHEET, energies, from_file, md_run, refusal, run
 
 DIMER = "2\n\nC 0 0 0\nC 1.4 0 0\n"
 CARBON = (DATA / "potentials/C_lindsay_broido_2010.tersoff").read_text()
-
-
-def energies():
-    with h5py.File("run.h5md") as file:
-        return [file[f"thermo/{kind}_energy/value"][-1] for kind in ("potential", "kinetic")]
-
-
-def refusal(config, *arguments):
-    """The message for bad input, which must have left the old output alone."""
-    Path("run.h5md").write_text("precious")
-    message = md_run(config, *arguments, status=2).stderr
-    assert [path.read_text() for path in Path().glob("*.h5md")] == ["precious"]
-    return message
-
-
-def xyz_rows():
-    with open(DATA / "structures/expected.tsv") as table:
-        return list(csv.DictReader(table, delimiter="\t"))
-
-
-@pytest.mark.parametrize("row", xyz_rows(), ids=lambda row: row["file"])
-def test_files_from_ase_give_their_energies(row):
-    config = from_file(DATA / "structures" / row["file"])
-    md_run(config, "--precision", "double", "--set", f"structure.frame={row['frame']}")
-    potential, kinetic = energies()
-    assert potential == pytest.approx(float(row["potential_eV"]), abs=1e-6)
-    assert kinetic == pytest.approx(float(row["kinetic_eV"]), abs=1e-4)
 
 
 SAVED_AS = {

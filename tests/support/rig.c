@@ -98,10 +98,7 @@ void rig_advance(rig *r, double timestep, int64_t steps) {
 md_system rig_state(const rig *r) {
     md_system state;
     ASSERT_OK(md_system_copy(&state, &r->system, &error));
-    for (size_t k = 0; k < md_frame_length(&r->frame, MD_FIELD_POSITION); k++) {
-        state.position[k % 3][k / 3] = r->frame.field[MD_FIELD_POSITION][k];
-        state.velocity[k % 3][k / 3] = r->frame.field[MD_FIELD_VELOCITY][k];
-    }
+    md_system_take_frame(&state, &r->frame);
     return state;
 }
 

@@ -7,6 +7,7 @@
 #include "model/velocities.h"
 
 #include <inttypes.h>
+#include <math.h>
 
 static const double BOND = 1.44, TEMPERATURE = 600;
 
@@ -87,7 +88,7 @@ static md_status write_model(const bench_case *c, md_error *error) {
     md_system system;
     md_status status = bench_build(c, &system, error);
     if (status == MD_OK)
-        status = md_xyz_write_system("model.xyz", &system, error);
+        status = md_xyz_write_system("model.xyz", &system, NULL, 0, NAN, error);
     md_system_destroy(&system);
     return status;
 }

@@ -3,6 +3,7 @@
 #include "io/xyz_structure.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <unistd.h>
 
 static md_status write_input(const peer_input *input, md_error *error) {
@@ -12,7 +13,7 @@ static md_status write_input(const peer_input *input, md_error *error) {
     for (int i = 0; i < centred.count && status == MD_OK; i++)
         centred.position[2][i] += centred.cell.vector[2][2] / 2;
     if (status == MD_OK)
-        status = md_xyz_write_system("model.xyz", &centred, error);
+        status = md_xyz_write_system("model.xyz", &centred, NULL, 0, NAN, error);
     md_system_destroy(&centred);
     MD_TRY(status);
 

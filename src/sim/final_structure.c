@@ -1,0 +1,140 @@
+#include "sim/final_structure.h"
+
+#include "base/memory.h"
+#include "base/units.h"
+#include "io/lammps_data.h"
+#include "io/output_path.h"
+#include "io/xyz_structure.h"
+#include "neighbors/list.h"
+
+#include <strings.h>
+
+static bool has_extension(const char *path, const char *one, const char *other) {
+    const char *extension = path + md_path_stem_length(path);
+    return strcasecmp(extension, one) == 0 || strcasecmp(extension, other) == 0;
+}
+
+static bool is_xyz(const char *path) {
+    return path && has_extension(path, ".xyz", ".extxyz");
+}
+
+static bool wants(const md_output_settings *output, int column) {
+    return output->structure_columns & 1U << column;
+}
+
+static md_status check_path(const md_setup *setup, md_error *error) {
+    const char *path = setup->settings.output.structure;
+    md_lammps_types types;
+    if (has_extension(path, ".data", ".lmp"))
+        return md_lammps_types_of(&setup->system, &types, error);
+    return is_xyz(path) ? MD_OK : MD_REFUSE(error, "must end in .xyz, .extxyz, .data or .lmp");
+}
+
+static md_status check_columns(const md_setup *setup, md_error *error) {
+    const md_output_settings *output = &setup->settings.output;
+    if (output->structure_columns && !is_xyz(output->structure))
+        return MD_REFUSE(error, "applies only with an output.structure in extended XYZ");
+    if (wants(output, MD_COLUMN_STRESS) && isnan(setup->volume))
+        return MD_REFUSE(error, "stress needs structure.volume, with fewer than two periodic axes");
+    return MD_OK;
+}
+
+md_status md_final_structure_check(const md_setup *setup, const md_config *config,
+                                   md_error *error) {
+    if (setup->settings.output.structure)
+        MD_TRY(md_config_blame(config, "output.structure", check_path(setup, error), error));
+    return md_config_blame(config, "output.structure_columns", check_columns(setup, error), error);
+}
+
+unsigned md_final_structure_fields(const md_output_settings *output) {
+    return (output->structure ? MD_FIELD_BIT(MD_FIELD_POSITION) | MD_FIELD_BIT(MD_FIELD_VELOCITY)
+                              : 0) |
+           (wants(output, MD_COLUMN_FORCE) ? MD_FIELD_BIT(MD_FIELD_FORCE) : 0) |
+           (wants(output, MD_COLUMN_ENERGY) ? MD_FIELD_BIT(MD_FIELD_ENERGY) : 0) |
+           (wants(output, MD_COLUMN_STRESS) ? MD_FIELD_BIT(MD_FIELD_VIRIAL) : 0);
+}
+
+/* Each atom has an equal share of the volume, so the mean over the atoms is the system's stress. */
+static void virial_to_stress(const md_setup *setup, double *virial) {
+    const md_system *system = &setup->system;
+    double scale = -MD_GPA_PER_EV_PER_CUBIC_ANGSTROM * system->count / setup->volume;
+    for (int i = 0; i < system->count; i++)
+        for (int k = 0; k < 9; k++, virial++)
+            *virial = scale * (*virial + system->mass[i] * system->velocity[k / 3][i] *
+                                             system->velocity[k % 3][i] / MD_ACCELERATION_UNIT);
+}
+
+/* A neighbour counts up to the middle of its pair's cutoff zone. */
+static md_status count_bonds(const md_setup *setup, double *coordination, md_error *error) {
+    const md_system *system = &setup->system;
+    md_list list;
+    md_list_rule rule = md_list_rule_isotropic(setup->potential.cutoff, 0);
+    md_status status = md_list_create(&list, system, rule, false, 1, error);
+    for (int i = 0; i < system->count && status == MD_OK; i++)
+        for (size_t entry = list.first[i]; entry < list.first[i + 1]; entry++) {
+            double d[3];
+            int other = system->species[list.neighbors[entry].atom];
+            md_neighbor_vector(system, i, &list.neighbors[entry], d);
+            coordination[i] +=
+                md_norm(d) < md_tersoff_at(&setup->potential, system->species[i], other, other)->R;
+        }
+    md_list_destroy(&list);
+    return status;
+}
+
+/* `spare` has four zeros for each atom. ASE looks for its own
+ * names for masses and velocities, so they are written twice. */
+static md_status write_xyz(const md_setup *setup, md_frame *frame, double *spare, double energy,
+                           md_error *error) {
+    const md_system *system = &setup->system;
+    size_t count = (size_t)system->count;
+    double *momenta = spare, *coordination = NULL;
+    for (size_t k = 0; k < 3 * count; k++)
+        momenta[k] =
+            system->mass[k / 3] * system->velocity[k % 3][k / 3] / sqrt(MD_ACCELERATION_UNIT);
+    if (frame->field[MD_FIELD_VIRIAL])
+        virial_to_stress(setup, frame->field[MD_FIELD_VIRIAL]);
+    if (wants(&setup->settings.output, MD_COLUMN_COORDINATION)) {
+        coordination = spare + 3 * count;
+        MD_TRY(count_bonds(setup, coordination, error));
+    }
+    const md_xyz_extra extras[] = {
+        {"masses", 'R', 1, system->mass},
+        {"momenta", 'R', 3, momenta},
+        {"forces", 'R', 3, frame->field[MD_FIELD_FORCE]},
+        {"site_energy", 'R', 1, frame->field[MD_FIELD_ENERGY]},
+        {"site_stress", 'R', 9, frame->field[MD_FIELD_VIRIAL]},
+        {"coordination", 'I', 1, coordination},
+    };
+    return md_xyz_write_system(setup->settings.output.structure, system, extras,
+                               MD_COUNT_OF(extras), energy, error);
+}
+
+static md_status fetch_and_write(md_setup *setup, md_backend *backend, md_frame *frame,
+                                 md_error *error) {
+    const char *path = setup->settings.output.structure;
+    md_system *system = &setup->system;
+    MD_TRY(md_frame_create(frame, system->count, md_final_structure_fields(&setup->settings.output),
+                           error));
+    MD_TRY(backend->ops->fetch(backend, frame, error));
+    md_system_take_frame(system, frame);
+    if (!is_xyz(path))
+        return md_lammps_write(path, system, error);
+    double *spare = NULL;
+    MD_TRY(MD_ALLOCATE(spare, 4 * (size_t)system->count, error));
+    md_status status = write_xyz(setup, frame, spare, backend->totals.potential_energy, error);
+    free(spare);
+    return status;
+}
+
+md_status md_final_structure_write(md_setup *setup, md_backend *backend, bool overwrite,
+                                   md_error *error) {
+    md_frame frame = {0};
+    char *backup = NULL;
+    md_status status = md_output_clear(setup->settings.output.structure, overwrite, &backup, error);
+    if (status == MD_OK)
+        status = fetch_and_write(setup, backend, &frame, error);
+    md_frame_destroy(&frame);
+    free(backup);
+    return status;
+}

@@ -1,0 +1,19 @@
+/* output.structure: the last step as extended XYZ or LAMMPS data, for other programs. */
+#ifndef MD_SIM_FINAL_STRUCTURE_H
+#define MD_SIM_FINAL_STRUCTURE_H
+
+#include "backend/backend.h"
+#include "io/config.h"
+#include "sim/setup.h"
+
+/* Refuses, before the run, what could not be written after it. */
+md_status md_final_structure_check(const md_setup *setup, const md_config *config, md_error *error);
+
+/* The set of MD_FIELD_BIT that the backend must be able to fetch. */
+unsigned md_final_structure_fields(const md_output_settings *output);
+
+/* Moves the setup's system to the backend's present step, and writes it. */
+md_status md_final_structure_write(md_setup *setup, md_backend *backend, bool overwrite,
+                                   md_error *error);
+
+#endif
