@@ -9,10 +9,11 @@ md_embed_potentials(${CMAKE_CURRENT_BINARY_DIR}/builtin_potentials.c
 # All of the engine but the dynamic kernel.
 add_library(md_engine STATIC
   base/error.c base/memory.c base/spelling.c
-  model/cell.c model/elements.c model/frame.c model/graphene.c model/settings.c model/system.c
-  model/tersoff.c model/thermo.c model/vacancies.c model/velocities.c
+  model/cell.c model/elements.c model/frame.c model/settings.c model/system.c
+  model/tersoff.c model/thermo.c model/velocities.c
   neighbors/bins.c neighbors/host_bins.c neighbors/list.c neighbors/overlap.c neighbors/rule.c
   neighbors/shape.c
+  builders/defects.c builders/edit.c builders/honeycomb.c builders/polycrystal.c
   backend/backend.c backend/host_state.c
   backend/reference/reference.c backend/reference/site.c
   backend/cpu/cpu.c backend/cpu/dispatch.c backend/cpu/links.c
@@ -20,7 +21,8 @@ add_library(md_engine STATIC
   io/config_scan.c io/h5md_structure.c io/h5md_writer.c io/hdf5_handle.c io/lammps_read.c
   io/lammps_write.c io/lines.c io/output_path.c io/structure_file.c io/tersoff_file.c
   io/trajectory.c io/xyz.c io/xyz_structure.c ${CMAKE_CURRENT_BINARY_DIR}/builtin_potentials.c
-  sim/drift.c sim/final_structure.c sim/recorder.c sim/setup.c sim/simulation.c sim/structure.c)
+  sim/drift.c sim/final_structure.c sim/lattice.c sim/modifiers.c sim/recorder.c sim/setup.c
+  sim/simulation.c sim/structure.c)
 target_link_libraries(md_engine PUBLIC md_flags m
   PRIVATE md::hdf5 md::libconfig OpenMP::OpenMP_C Threads::Threads)
 

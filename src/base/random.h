@@ -10,7 +10,15 @@
 #include <stdint.h>
 
 /* Each use of randomness has a stream of its own. */
-typedef enum { MD_RANDOM_VELOCITIES, MD_RANDOM_VACANCIES } md_random_purpose;
+typedef enum {
+    MD_RANDOM_VELOCITIES,
+    MD_RANDOM_VACANCIES,
+    MD_RANDOM_GRAINS,
+    MD_RANDOM_HOLES,
+    MD_RANDOM_STONE_WALES,
+    MD_RANDOM_SUBSTITUTION,
+    MD_RANDOM_ISOTOPES,
+} md_random_purpose;
 
 typedef struct {
     uint32_t word[4];

@@ -83,6 +83,15 @@ md_status md_config_blame(const md_config *config, const char *key, md_status st
     return status;
 }
 
+md_status md_config_refuse_if(bool wrong, const md_config *config, const char *key, const char *why,
+                              md_error *error) {
+    return wrong ? md_config_blame(config, key, MD_REFUSE(error, "%s", why), error) : MD_OK;
+}
+
+bool md_config_has(const md_config *config, const char *key) {
+    return config_lookup(&config->tree, key) != NULL;
+}
+
 md_status md_config_locate(const md_config *config, char **path, md_error *error) {
     if (**path == '/' || strcmp(config->folder, ".") == 0)
         return MD_OK;

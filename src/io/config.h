@@ -20,6 +20,12 @@ md_status md_config_read(const md_config *config, md_settings *settings, md_erro
 md_status md_config_blame(const md_config *config, const char *key, md_status status,
                           md_error *error);
 
+/* Refuses the key for this reason, if it is `wrong`. */
+md_status md_config_refuse_if(bool wrong, const md_config *config, const char *key, const char *why,
+                              md_error *error);
+
+bool md_config_has(const md_config *config, const char *key);
+
 /* Makes an input path, which is relative to the config file, usable from the working directory. */
 md_status md_config_locate(const md_config *config, char **path, md_error *error);
 

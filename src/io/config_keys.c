@@ -4,6 +4,7 @@
 #include "model/settings.h"
 
 #define AT(field) .offset = offsetof(md_settings, field)
+#define MODIFIER(field) AT(structure.modifiers.field)
 #define IN_STAGE(field) .offset = offsetof(md_stage, field)
 #define FROM(least, most) .low = (least), .high = (most)
 #define POSITIVE(most) .low = 0, .above_low = true, .high = (most)
@@ -11,9 +12,40 @@
 
 #define MOST_STEPS 1e15
 
+static const md_key HOLES[] = {
+    {"count", MD_KEY_INTEGER, MODIFIER(hole_count), FROM(1, 1e4)},
+    {"radius", MD_KEY_REAL, MODIFIER(hole_radius), POSITIVE(1e8)},
+    {0},
+};
+
+static const md_key CRACK[] = {
+    {"length", MD_KEY_REAL, MODIFIER(crack_length), POSITIVE(1e8)},
+    {"angle", MD_KEY_REAL, MODIFIER(crack_angle), FROM(-360, 360)},
+    {0},
+};
+
+static const md_key SUBSTITUTE[] = {
+    {"element", MD_KEY_ELEMENT, MODIFIER(substitute_element)},
+    {"fraction", MD_KEY_REAL, MODIFIER(substitute_fraction), FROM(0, 1)},
+    {0},
+};
+
+static const md_key ISOTOPE[] = {
+    {"element", MD_KEY_ELEMENT, MODIFIER(isotope_element)},
+    {"mass", MD_KEY_REAL, MODIFIER(isotope_mass), POSITIVE(1e6)},
+    {"fraction", MD_KEY_REAL, MODIFIER(isotope_fraction), FROM(0, 1)},
+    {0},
+};
+
 static const md_key STRUCTURE[] = {
-    {"lattice", MD_KEY_CHOICE, AT(structure.lattice), CHOICES("graphene")},
+    {"lattice", MD_KEY_CHOICE, AT(structure.lattice), CHOICES("graphene", "hbn")},
+    {"shape", MD_KEY_CHOICE, AT(structure.shape),
+     CHOICES("sheet", "zigzag-ribbon", "armchair-ribbon", "tube", "polycrystal")},
     {"cells", MD_KEY_INTEGER, AT(structure.cells), .length = 2, FROM(1, 1e7)},
+    {"size", MD_KEY_REAL, AT(structure.size), .length = 2, FROM(2, 1e7)},
+    {"grains", MD_KEY_INTEGER, AT(structure.grains), FROM(1, 1000)},
+    {"chirality", MD_KEY_INTEGER, AT(structure.chirality), .length = 2, FROM(0, 1000)},
+    {"length", MD_KEY_REAL, AT(structure.length), POSITIVE(1e7)},
     {"bond", MD_KEY_REAL, AT(structure.bond), FROM(0.5, 5)},
     {"file", MD_KEY_STRING, AT(structure.file)},
     {"frame", MD_KEY_INTEGER, AT(structure.frame), FROM(0, 1e15)},
@@ -21,6 +53,13 @@ static const md_key STRUCTURE[] = {
     {"periodic", MD_KEY_BOOL, AT(structure.periodic), .length = 3},
     {"thickness", MD_KEY_REAL, AT(structure.thickness), POSITIVE(1e8)},
     {"volume", MD_KEY_REAL, AT(structure.volume), POSITIVE(1e24)},
+    {"repeat", MD_KEY_INTEGER, MODIFIER(repeat), .length = 3, FROM(1, 1e6)},
+    {"holes", MD_KEY_GROUP, .members = HOLES},
+    {"crack", MD_KEY_GROUP, .members = CRACK},
+    {"stone_wales", MD_KEY_INTEGER, MODIFIER(stone_wales), FROM(0, 1e4)},
+    {"vacancies", MD_KEY_REAL, MODIFIER(vacancies), FROM(0, 1)},
+    {"substitute", MD_KEY_GROUP, .members = SUBSTITUTE},
+    {"isotope", MD_KEY_GROUP, .members = ISOTOPE},
     {0},
 };
 

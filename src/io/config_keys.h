@@ -13,6 +13,7 @@ typedef enum {
     MD_KEY_STRING,   /* char *, owned */
     MD_KEY_CHOICE,   /* int: an index into `choices` */
     MD_KEY_SET,      /* unsigned: a bit for each of `choices` */
+    MD_KEY_ELEMENT,  /* int: the atomic number of a chemical symbol */
     MD_KEY_ELEMENTS, /* md_type_elements: a list of chemical symbols */
     MD_KEY_GROUP,    /* `members`, with offsets from the same base */
     MD_KEY_STAGES,   /* a list of groups of `members`, with offsets in an md_stage */

@@ -53,6 +53,8 @@ static void print_value(FILE *out, const md_key *key, const void *field) {
         print_string(out, *(char *const *)field);
     else if (key->type == MD_KEY_CHOICE)
         print_string(out, key->choices[*(const int *)field]);
+    else if (key->type == MD_KEY_ELEMENT)
+        print_string(out, md_element_symbol(*(const int *)field));
     else if (key->type == MD_KEY_ELEMENTS)
         print_elements(out, field);
     else
@@ -71,6 +73,12 @@ static bool is_unset(const md_key *key, const void *field) {
         return *(const unsigned *)field == 0;
     case MD_KEY_ELEMENTS:
         return ((const md_type_elements *)field)->count == 0;
+    case MD_KEY_GROUP: /* its offset is 0 */
+        for (const md_key *member = key->members; member->name; member++)
+            if (!is_unset(member, (const char *)field + member->offset))
+                return false;
+        return true;
+    case MD_KEY_ELEMENT:
     case MD_KEY_BOOL:
     case MD_KEY_CHOICE:
         return *(const int *)field == MD_UNSET;

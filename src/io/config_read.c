@@ -51,6 +51,14 @@ static md_status read_choice(const config_setting_t *setting, const md_key *key,
                 : MD_REFUSE(error, "must be %s", known);
 }
 
+static md_status read_element(const config_setting_t *setting, int *number, md_error *error) {
+    const char *symbol = config_setting_get_string(setting);
+    *number = symbol ? md_element_find(symbol) : 0;
+    return *number ? MD_OK
+                   : MD_REFUSE(error, "\"%s\" is not a chemical symbol in quotes",
+                               symbol ? symbol : "");
+}
+
 static md_status read_value(const config_setting_t *setting, const md_key *key, void *field,
                             md_error *error) {
     const char *text = config_setting_get_string(setting);
@@ -65,6 +73,8 @@ static md_status read_value(const config_setting_t *setting, const md_key *key, 
         if (!text || !*text)
             return MD_REFUSE(error, "must be some text in double quotes");
         return md_string_set(field, error, "%s", text);
+    case MD_KEY_ELEMENT:
+        return read_element(setting, field, error);
     case MD_KEY_CHOICE:
         return read_choice(setting, key, field, error);
     case MD_KEY_SET:
@@ -82,13 +92,10 @@ static md_status read_elements(const config_setting_t *setting, md_type_elements
     if (count == 0 || count > MD_MAX_TYPES)
         return MD_REFUSE(error, "must be a list of 1 to %d elements, as in [\"C\", \"C\"]",
                          MD_MAX_TYPES);
-    for (elements->count = 0; elements->count < count; elements->count++) {
-        const char *symbol = config_setting_get_string_elem(setting, elements->count);
-        elements->number[elements->count] = symbol ? md_element_find(symbol) : 0;
-        if (elements->number[elements->count] == 0)
-            return MD_REFUSE(error, "entry %d is not a chemical symbol in quotes",
-                             elements->count + 1);
-    }
+    elements->count = count;
+    for (int k = 0; k < count; k++)
+        MD_TRY(read_element(config_setting_get_elem(setting, (unsigned)k), &elements->number[k],
+                            error));
     return MD_OK;
 }
 

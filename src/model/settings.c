@@ -10,15 +10,36 @@ const char *const md_kernel_names[] = {"flat", "dynamic", NULL};
 const char *const md_precision_names[] = {"mixed", "double", NULL};
 const char *const md_simd_names[] = {"auto", "avx512", "avx2", "portable", NULL};
 
+static const md_modifier_settings NO_MODIFIERS = {
+    .repeat = {MD_UNSET, MD_UNSET, MD_UNSET},
+    .hole_count = MD_UNSET,
+    .stone_wales = MD_UNSET,
+    .hole_radius = NAN,
+    .crack_length = NAN,
+    .crack_angle = NAN,
+    .vacancies = NAN,
+    .substitute_fraction = NAN,
+    .isotope_mass = NAN,
+    .isotope_fraction = NAN,
+    .substitute_element = MD_UNSET,
+    .isotope_element = MD_UNSET,
+};
+
 md_settings md_settings_defaults(void) {
     return (md_settings){
         .structure = {.lattice = MD_UNSET,
                       .cells = {MD_UNSET, MD_UNSET},
+                      .shape = MD_UNSET,
+                      .chirality = {MD_UNSET, MD_UNSET},
+                      .grains = MD_UNSET,
                       .bond = NAN,
+                      .size = {NAN, NAN},
+                      .length = NAN,
                       .frame = MD_UNSET,
                       .periodic = {MD_UNSET, MD_UNSET, MD_UNSET},
                       .thickness = NAN,
-                      .volume = NAN},
+                      .volume = NAN,
+                      .modifiers = NO_MODIFIERS},
         .initial_temperature = NAN,
         .timestep = 1,
         .seed = 1,

@@ -10,7 +10,14 @@
 
 enum { MD_UNSET = -1 };
 
-enum { MD_LATTICE_GRAPHENE };
+enum { MD_LATTICE_GRAPHENE, MD_LATTICE_HBN };
+enum {
+    MD_SHAPE_SHEET,
+    MD_SHAPE_ZIGZAG_RIBBON,
+    MD_SHAPE_ARMCHAIR_RIBBON,
+    MD_SHAPE_TUBE,
+    MD_SHAPE_POLYCRYSTAL
+};
 enum { MD_ENSEMBLE_NVE };
 enum { MD_BACKEND_AUTO, MD_BACKEND_CUDA, MD_BACKEND_CPU, MD_BACKEND_REFERENCE };
 enum { MD_KERNEL_FLAT, MD_KERNEL_DYNAMIC };
@@ -31,14 +38,22 @@ typedef struct {
 } md_type_elements;
 
 typedef struct {
-    int lattice;
-    int64_t cells[2];
-    double bond;
+    int64_t repeat[3], hole_count, stone_wales;
+    double hole_radius, crack_length, crack_angle, vacancies;
+    double substitute_fraction, isotope_mass, isotope_fraction;
+    int substitute_element, isotope_element; /* atomic numbers */
+} md_modifier_settings;
+
+typedef struct {
+    int lattice, shape;
+    int64_t cells[2], chirality[2], grains;
+    double bond, size[2], length;
     char *file;
     int64_t frame;
     md_type_elements elements;
     int periodic[3];
     double thickness, volume;
+    md_modifier_settings modifiers;
 } md_structure_settings;
 
 typedef struct {

@@ -1,11 +1,10 @@
 #include "sim/structure.h"
 
-#include "backend/reference/site.h"
 #include "io/structure_file.h"
 #include "io/tersoff_file.h"
-#include "model/elements.h"
-#include "model/graphene.h"
 #include "neighbors/overlap.h"
+#include "sim/lattice.h"
+#include "sim/modifiers.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -16,46 +15,25 @@ static const double DEFAULT_THICKNESS = 3.35; /* the spacing of graphite's layer
 
 static const char FOR_LAMMPS[] = "applies only to a LAMMPS data file";
 
-static md_status refuse_if(bool wrong, const md_config *config, const char *key, const char *why,
-                           md_error *error) {
-    return wrong ? md_config_blame(config, key, MD_REFUSE(error, "%s", why), error) : MD_OK;
-}
-
 md_status md_structure_check_keys(const md_structure_settings *keys, const md_config *config,
                                   md_error *error) {
-    static const char FOR_LATTICE[] = "applies to a built lattice, not to structure.file";
     bool built = keys->lattice != MD_UNSET, read = keys->file != NULL;
-    bool has_cells = keys->cells[0] != MD_UNSET;
-    MD_TRY(refuse_if(built == read, config, "structure",
-                     "needs either 'lattice' or 'file', and not both", error));
-    MD_TRY(refuse_if(built && !has_cells, config, "structure",
-                     "a lattice needs 'cells', as in cells = [70, 36];", error));
-    MD_TRY(refuse_if(read && has_cells, config, "structure.cells", FOR_LATTICE, error));
-    MD_TRY(refuse_if(read && !isnan(keys->bond), config, "structure.bond", FOR_LATTICE, error));
-    MD_TRY(refuse_if(built && keys->elements.count > 0, config, "structure.elements", FOR_LAMMPS,
-                     error));
-    return refuse_if(built && keys->frame != MD_UNSET, config, "structure.frame",
-                     "applies to structure.file, not to a built lattice", error);
+
+    MD_TRY(md_config_refuse_if(built == read, config, "structure",
+                               "needs either 'lattice' or 'file', and not both", error));
+    MD_TRY(md_lattice_check_keys(keys, config, error));
+    MD_TRY(md_config_refuse_if(built && keys->elements.count > 0, config, "structure.elements",
+                               FOR_LAMMPS, error));
+    return md_config_refuse_if(built && keys->frame != MD_UNSET, config, "structure.frame",
+                               "applies to structure.file, not to a built lattice", error);
 }
 
 static md_status load_potential(md_setup *setup, const md_config *config,
                                 const md_elements *elements, md_error *error) {
+    md_tersoff_destroy(&setup->potential);
     return md_config_blame(
         config, "potential.tersoff",
         md_tersoff_load(&setup->potential, setup->settings.tersoff, elements, error), error);
-}
-
-static md_status build_lattice(md_setup *setup, const md_config *config, md_error *error) {
-    md_structure_settings *keys = &setup->settings.structure;
-    MD_TRY(load_potential(setup, config, &(md_elements){1, {MD_CARBON}}, error));
-    if (isnan(keys->bond))
-        keys->bond = md_reference_honeycomb_bond(&setup->potential);
-    MD_TRY(refuse_if(isnan(keys->bond), config, "structure",
-                     "needs 'bond': graphene has no relaxed bond length with this potential",
-                     error));
-    return md_config_blame(config, "structure.cells",
-                           md_graphene_build(&setup->system, keys->cells, keys->bond, error),
-                           error);
 }
 
 static md_status set_boundaries(md_setup *setup, const md_config *config, md_error *error) {
@@ -74,11 +52,11 @@ static md_status set_volume(md_setup *setup, const md_config *config, md_error *
     md_structure_settings *keys = &setup->settings.structure;
     const md_cell *cell = &setup->system.cell;
     int periodic = md_cell_periodic_count(cell);
-    MD_TRY(refuse_if(
+    MD_TRY(md_config_refuse_if(
         periodic != 2 && !isnan(keys->thickness) && keys->thickness != DEFAULT_THICKNESS, config,
         "structure.thickness", "applies only to a sheet, with two periodic axes", error));
-    MD_TRY(refuse_if(periodic >= 2 && !isnan(keys->volume), config, "structure.volume",
-                     "applies only with fewer than two periodic axes", error));
+    MD_TRY(md_config_refuse_if(periodic >= 2 && !isnan(keys->volume), config, "structure.volume",
+                               "applies only with fewer than two periodic axes", error));
     if (periodic == 2 && isnan(keys->thickness))
         keys->thickness = DEFAULT_THICKNESS;
     setup->volume =
@@ -115,10 +93,10 @@ static md_status read_file(md_setup *setup, const md_config *config, md_error *e
     MD_TRY(md_config_blame(config, "structure.file",
                            md_structure_format(keys->file, &format, error), error));
     bool lammps = format == MD_FORMAT_LAMMPS;
-    MD_TRY(refuse_if(!lammps && keys->elements.count > 0, config, "structure.elements", FOR_LAMMPS,
-                     error));
-    MD_TRY(refuse_if(lammps && keys->frame > 0, config, "structure.frame",
-                     "a LAMMPS data file has only frame 0", error));
+    MD_TRY(md_config_refuse_if(!lammps && keys->elements.count > 0, config, "structure.elements",
+                               FOR_LAMMPS, error));
+    MD_TRY(md_config_refuse_if(lammps && keys->frame > 0, config, "structure.frame",
+                               "a LAMMPS data file has only frame 0", error));
 
     int64_t *lines = NULL;
     md_status status =
@@ -137,8 +115,12 @@ md_status md_structure_prepare(md_setup *setup, const md_config *config, md_erro
     if (setup->settings.structure.file) {
         MD_TRY(read_file(setup, config, error));
     } else {
-        MD_TRY(build_lattice(setup, config, error));
+        md_elements elements = md_lattice_elements(&setup->settings.structure);
+        MD_TRY(load_potential(setup, config, &elements, error));
+        MD_TRY(md_lattice_build(setup, config, error));
         MD_TRY(set_boundaries(setup, config, error));
     }
+    MD_TRY(md_modifiers_apply(setup, config, error));
+    MD_TRY(load_potential(setup, config, &setup->system.elements, error)); /* now in their order */
     return set_volume(setup, config, error);
 }

@@ -172,7 +172,7 @@ def test_bad_potentials(old, new, expected):
 
 def test_the_manual_lists_every_key():
     table = (ROOT / "src/io/config_keys.c").read_text()
-    manual = (ROOT / "docs/config.md").read_text()
+    manual = "".join((ROOT / "docs" / page).read_text() for page in ("config.md", "structures.md"))
     keys = re.findall(r'\{"(\w+)",\s+MD_KEY_(?!GROUP|STAGES)', table)
     assert len(keys) > 20
     assert [key for key in keys if not re.search(rf"\| `[\w.\[\]]*\b{key}`", manual)] == []

@@ -1,9 +1,10 @@
 #include "support/systems.h"
 
 #include "base/random.h"
+#include "builders/defects.h"
+#include "builders/honeycomb.h"
 #include "io/xyz_structure.h"
-#include "model/graphene.h"
-#include "model/vacancies.h"
+#include "model/elements.h"
 #include "model/velocities.h"
 #include "support/check.h"
 
@@ -14,8 +15,9 @@ double draw(uint32_t *counter, double low, double high) {
 
 md_system make_vacant_sheet(int nx, int ny, double temperature, double fraction) {
     md_system system;
-    ASSERT_OK(md_graphene_build(&system, (const int64_t[]){nx, ny}, 1.44, &error));
-    md_vacancies_make(&system, fraction, 1);
+    ASSERT_OK(md_sheet_build(&system, &(md_honeycomb){{MD_CARBON, MD_CARBON}, 1.44},
+                             (const int64_t[]){nx, ny}, &error));
+    ASSERT_OK(md_defects_vacate(&system, fraction, 1, &error));
     md_velocities_draw(&system, temperature, 1);
     return system;
 }

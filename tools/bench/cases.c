@@ -1,9 +1,9 @@
 #include "cases.h"
 
+#include "builders/defects.h"
+#include "builders/honeycomb.h"
 #include "io/xyz_structure.h"
 #include "model/elements.h"
-#include "model/graphene.h"
-#include "model/vacancies.h"
 #include "model/velocities.h"
 
 #include <inttypes.h>
@@ -75,9 +75,9 @@ static md_status add_stray(md_system *system, md_error *error) {
 }
 
 md_status bench_build(const bench_case *c, md_system *system, md_error *error) {
-    MD_TRY(md_graphene_build(system, c->cells, BOND, error));
+    MD_TRY(md_sheet_build(system, &(md_honeycomb){{MD_CARBON, MD_CARBON}, BOND}, c->cells, error));
     if (c->sheet == VACANCIES)
-        md_vacancies_make(system, 0.01, 1);
+        MD_TRY(md_defects_vacate(system, 0.01, 1, error));
     if (c->sheet == ALLOY)
         MD_TRY(substitute_pairs(system, error));
     md_velocities_draw(system, TEMPERATURE, 1);

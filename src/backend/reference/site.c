@@ -102,19 +102,26 @@ double md_reference_site(const md_tersoff *potential, int species, md_reference_
     return energy;
 }
 
-/* dU/dr along one bond of a honeycomb whose bonds have length r. */
-static double honeycomb_tension(const md_tersoff *potential, double r) {
+/* dU/dr along one bond of an atom whose three bonds to another species have length r. */
+static double site_tension(const md_tersoff *potential, int species, int other, double r) {
     md_reference_bond bonds[3];
     for (int j = 0; j < 3; j++) {
         double angle = 2 * M_PI * j / 3;
-        bonds[j] = (md_reference_bond){.d = {r * cos(angle), r * sin(angle), 0}, .r = r};
+        bonds[j] =
+            (md_reference_bond){.species = other, .d = {r * cos(angle), r * sin(angle), 0}, .r = r};
     }
-    md_reference_site(potential, 0, bonds, 3);
+    md_reference_site(potential, species, bonds, 3);
     return bonds[0].gradient[0];
 }
 
+static double honeycomb_tension(const md_tersoff *potential, double r) {
+    int last = potential->elements.count - 1;
+    return site_tension(potential, 0, last, r) + site_tension(potential, last, 0, r);
+}
+
 double md_reference_honeycomb_bond(const md_tersoff *potential) {
-    const md_tersoff_entry *p = md_tersoff_at(potential, 0, 0, 0);
+    int last = potential->elements.count - 1;
+    const md_tersoff_entry *p = md_tersoff_at(potential, 0, last, last);
     double low = MD_MIN_DISTANCE, high = p->R - p->D;
     if (!(honeycomb_tension(potential, low) < 0 && honeycomb_tension(potential, high) > 0))
         return NAN;

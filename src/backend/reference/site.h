@@ -19,7 +19,8 @@ typedef struct {
 double md_reference_site(const md_tersoff *potential, int species, md_reference_bond *bonds,
                          int count);
 
-/* The bond length at which a flat honeycomb of species 0 is free of stress, or NaN if none is. */
+/* The bond length at which a flat honeycomb of the first species and the last is free of stress, or
+ * NaN if none is. */
 double md_reference_honeycomb_bond(const md_tersoff *potential);
 
 #endif
