@@ -18,8 +18,9 @@ md_status md_edit_repeat(md_system *system, const int64_t copies[3], md_error *e
     md_status status = md_system_create(system, (int64_t)fmin(count, 0x1p62), error);
     system->cell = one.cell;
     system->elements = one.elements;
-    for (int k = 0; k < 9; k++)
-        system->cell.vector[k / 3][k % 3] *= (double)copies[k / 3];
+    for (int k = 0; k < 3; k++)
+        for (int c = 0; c < 3; c++)
+            system->cell.vector[k][c] *= (double)copies[k];
     for (int i = 0; i < system->count && status == MD_OK; i++) {
         int64_t copy = i / one.count;
         const int image[3] = {(int)(copy % copies[0]), (int)(copy / copies[0] % copies[1]),
