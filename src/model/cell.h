@@ -18,8 +18,7 @@ typedef struct {
 
 int md_cell_periodic_count(const md_cell *cell);
 
-/* Refuses vectors that are not finite, and periodic ones that are zero, parallel or absurdly close.
- */
+/* Refuses vectors that are not finite, and periodic ones that are zero or nearly parallel. */
 md_status md_cell_check(const md_cell *cell, md_error *error);
 
 md_axes md_cell_axes(const md_cell *cell);

@@ -28,8 +28,10 @@ enum { MD_STORE_SINGLE, MD_STORE_DOUBLE };
 enum { MD_COLUMN_FORCE, MD_COLUMN_ENERGY, MD_COLUMN_STRESS, MD_COLUMN_COORDINATION };
 
 /* The names of those choices, each list ending in NULL. */
-extern const char *const md_backend_names[], *const md_kernel_names[], *const md_precision_names[],
-                                                                           *const md_simd_names[];
+extern const char *const md_backend_names[];
+extern const char *const md_kernel_names[];
+extern const char *const md_precision_names[];
+extern const char *const md_simd_names[];
 
 /* The atomic number of each LAMMPS type. A count of 0 says that none was given. */
 typedef struct {

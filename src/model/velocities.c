@@ -54,8 +54,7 @@ static double inertia_product(const rigid_body *body, const double a[3], const d
            a[2] * md_dot(body->inertia[2], b);
 }
 
-/* A free body can turn about any axis, a tube or ribbon about its periodic one, a sheet about none.
- */
+/* A flake turns about any axis, a tube or ribbon about its periodic one, a sheet about none. */
 static int turning_axes(const md_cell *cell, double axes[3][3]) {
     int periodic = md_cell_periodic_count(cell);
     for (int k = 0; k < 3; k++) {

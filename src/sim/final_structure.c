@@ -82,8 +82,8 @@ static md_status count_bonds(const md_setup *setup, double *coordination, md_err
     return status;
 }
 
-/* `spare` has four zeros for each atom. ASE looks for its own
- * names for masses and velocities, so they are written twice. */
+/* `spare` has four zeros for each atom. ASE looks for its own names for masses and velocities, so
+ * they are written twice. */
 static md_status write_xyz(const md_setup *setup, md_frame *frame, double *spare, double energy,
                            md_error *error) {
     const md_system *system = &setup->system;

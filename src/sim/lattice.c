@@ -11,27 +11,29 @@ md_status md_lattice_check_keys(const md_structure_settings *keys, const md_conf
                                 md_error *error) {
     bool built = keys->lattice != MD_UNSET;
     bool tube = keys->shape == MD_SHAPE_TUBE, grained = keys->shape == MD_SHAPE_POLYCRYSTAL;
-    bool cells = keys->cells[0] != MD_UNSET, size = !isnan(keys->size[0]);
     const struct {
         const char *key;
-        bool given, allowed, needed;
+        bool allowed, needed;
     } uses[] = {
-        {"structure.shape", keys->shape != MD_UNSET, true, false},
-        {"structure.bond", !isnan(keys->bond), true, false},
-        {"structure.cells", cells, !tube && !grained, false},
-        {"structure.size", size, !tube, grained},
-        {"structure.grains", keys->grains != MD_UNSET, grained, grained},
-        {"structure.chirality", keys->chirality[0] != MD_UNSET, tube, tube},
-        {"structure.length", !isnan(keys->length), tube, tube},
+        {"structure.shape", true, false},
+        {"structure.bond", true, false},
+        {"structure.cells", !tube && !grained, false},
+        {"structure.size", !tube, grained},
+        {"structure.grains", grained, grained},
+        {"structure.chirality", tube, tube},
+        {"structure.length", tube, tube},
     };
     for (int k = 0; k < MD_COUNT_OF(uses); k++) {
-        MD_TRY(md_config_refuse_if(uses[k].given && !built, config, uses[k].key,
+        bool given = md_config_has(config, uses[k].key);
+        MD_TRY(md_config_refuse_if(given && !built, config, uses[k].key,
                                    "applies to a built lattice, not to structure.file", error));
-        MD_TRY(md_config_refuse_if(uses[k].given && !uses[k].allowed, config, uses[k].key,
+        MD_TRY(md_config_refuse_if(given && !uses[k].allowed, config, uses[k].key,
                                    "does not apply to this structure.shape", error));
-        MD_TRY(md_config_refuse_if(uses[k].needed && !uses[k].given, config, uses[k].key,
+        MD_TRY(md_config_refuse_if(uses[k].needed && !given, config, uses[k].key,
                                    "is needed for this structure.shape", error));
     }
+    bool cells = md_config_has(config, "structure.cells");
+    bool size = md_config_has(config, "structure.size");
     return md_config_refuse_if(
         built && !tube && cells == size, config, "structure",
         "a lattice needs 'cells' or 'size', and not both, as in cells = [70, 36];", error);

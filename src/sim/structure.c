@@ -10,6 +10,7 @@
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 static const double DEFAULT_THICKNESS = 3.35; /* the spacing of graphite's layers */
 
@@ -18,7 +19,6 @@ static const char FOR_LAMMPS[] = "applies only to a LAMMPS data file";
 md_status md_structure_check_keys(const md_structure_settings *keys, const md_config *config,
                                   md_error *error) {
     bool built = keys->lattice != MD_UNSET, read = keys->file != NULL;
-
     MD_TRY(md_config_refuse_if(built == read, config, "structure",
                                "needs either 'lattice' or 'file', and not both", error));
     MD_TRY(md_lattice_check_keys(keys, config, error));
@@ -28,8 +28,11 @@ md_status md_structure_check_keys(const md_structure_settings *keys, const md_co
                                "applies to structure.file, not to a built lattice", error);
 }
 
+/* Leaves the potential as it is if it has these elements already, in this order. */
 static md_status load_potential(md_setup *setup, const md_config *config,
                                 const md_elements *elements, md_error *error) {
+    if (memcmp(&setup->potential.elements, elements, sizeof *elements) == 0)
+        return MD_OK;
     md_tersoff_destroy(&setup->potential);
     return md_config_blame(
         config, "potential.tersoff",
@@ -121,6 +124,7 @@ md_status md_structure_prepare(md_setup *setup, const md_config *config, md_erro
         MD_TRY(set_boundaries(setup, config, error));
     }
     MD_TRY(md_modifiers_apply(setup, config, error));
-    MD_TRY(load_potential(setup, config, &setup->system.elements, error)); /* now in their order */
+    MD_TRY(
+        load_potential(setup, config, &setup->system.elements, error)); /* they may have changed */
     return set_volume(setup, config, error);
 }
