@@ -1,4 +1,4 @@
-# Defines md::hdf5 and md::libconfig, and finds OpenMP and threads.
+# Defines md::hdf5, md::libconfig and md::lapacke, and finds OpenMP and threads.
 find_package(Threads REQUIRED)
 find_package(OpenMP REQUIRED COMPONENTS C)
 
@@ -30,3 +30,15 @@ md_find_library(MD_LIBCONFIG_LIBRARY config REQUIRED)
 add_library(md::libconfig INTERFACE IMPORTED)
 target_include_directories(md::libconfig INTERFACE ${MD_LIBCONFIG_INCLUDE})
 target_link_libraries(md::libconfig INTERFACE ${MD_LIBCONFIG_LIBRARY})
+
+find_path(MD_LAPACKE_INCLUDE lapacke.h REQUIRED)
+md_find_library(MD_LAPACKE_LIBRARY lapacke REQUIRED)
+add_library(md::lapacke INTERFACE IMPORTED)
+target_include_directories(md::lapacke INTERFACE ${MD_LAPACKE_INCLUDE})
+target_link_libraries(md::lapacke INTERFACE ${MD_LAPACKE_LIBRARY})
+if(MD_STATIC)
+  foreach(name lapack blas gfortran quadmath)
+    md_find_library(MD_${name}_LIBRARY ${name} HINTS ${CMAKE_C_IMPLICIT_LINK_DIRECTORIES} REQUIRED)
+    target_link_libraries(md::lapacke INTERFACE ${MD_${name}_LIBRARY})
+  endforeach()
+endif()

@@ -45,7 +45,8 @@ static __global__ void reorder_kernel(const __grid_constant__ md_gpu_system syst
     position_of(system, i, r);
     md_bins_wrap(&bins, r, cells);
 
-    md_gpu_anchor anchor = {{}, system.anchor[i].species, 0};
+    md_gpu_anchor anchor = system.anchor[i];
+    anchor.leash = 0;
     md_gpu_record record = system.record[i];
     for (int c = 0; c < 3; c++) {
         wide x = wide_position(system, i, c) - wide_shift(system.cell, cells, c);

@@ -1,6 +1,10 @@
 // Dynamic parallelism: a Verlet parent kernel launches the force computation as a child grid.
 // This is the only file with device launches, and the only one built as relocatable code.
-#include "stencil.cuh"
+//
+// A parent cannot wait for its child, and an ordinary child would see only what the launching
+// thread sees. A tail launch starts after the whole parent grid has moved its atoms, and ends
+// before the next kernel of the stream.
+#include "driven.cuh"
 
 namespace MD_PRECISION {
 
@@ -9,45 +13,86 @@ struct child_grid {
     int threads, shared_bytes;
 };
 
+static child_grid child_of(const md_gpu_system *system, bool move) {
+    md_gpu_system after = *system;
+    if (move)
+        md_gpu_system_pass(&after, 1);
+    int threads = system->fail_child_launch ? 2048 : system->tiles.threads; // more than may be
+    return {launch_of(after), threads, int(shared_bytes(system))};
+}
+
+static __device__ bool launches(const launch &l, const child_grid &child) {
+    return blockIdx.x == 0 && threadIdx.x == 0 && !cancelled(l, child.l.step);
+}
+
+// Only the launching thread ever learns of a failure.
+static __device__ void report_launch(const launch &child) {
+    cudaError_t status = cudaGetLastError();
+    if (status != cudaSuccess) {
+        child.control->child_error = status;
+        raise_alarm(child, child.step, MD_GPU_CHILD_FAILED);
+    }
+}
+
 template <bool Alloy, task Task> MD_STENCIL_KERNEL force_child(const __grid_constant__ launch l) {
     run_tile<Alloy, Task>(l);
 }
 
-// A parent cannot wait for its child, and an ordinary child would see only what the launching
-// thread sees. A tail launch starts after the whole parent grid has moved its atoms, and ends
-// before the next kernel of the stream.
 template <bool Alloy, task Task>
 __global__ void verlet_parent(const __grid_constant__ launch l, bool move,
                               const __grid_constant__ child_grid child) {
-    if (blockIdx.x == 0 && threadIdx.x == 0 && !cancelled(l, child.l.step)) {
+    if (launches(l, child)) {
         force_child<Alloy, Task>
             <<<l.tiles.count, child.threads, child.shared_bytes, cudaStreamTailLaunch>>>(child.l);
-        // Only the launching thread ever learns of a failure.
-        cudaError_t status = cudaGetLastError();
-        if (status != cudaSuccess) {
-            l.control->child_error = status;
-            raise_alarm(l, child.l.step, MD_GPU_CHILD_FAILED);
-        }
+        report_launch(child.l);
     }
     if (move)
         kick_and_drift(l, 2);
 }
 
-template <task Task> static cudaError_t launch_parent(const md_gpu_system *system, bool move) {
-    md_gpu_system after = *system;
-    if (move)
-        md_gpu_system_pass(&after, 1);
-    child_grid child = {launch_of(after), system->tiles.threads, int(shared_bytes(system))};
-    if (system->fail_child_launch)
-        child.threads = 2048; // more than a block may have
-    auto kernel = system->alloy ? verlet_parent<true, Task> : verlet_parent<false, Task>;
+cudaError_t plain::parent(const md_gpu_system *system, bool move, bool finish) {
+    auto kernel = system->alloy ? verlet_parent<true, FORCE> : verlet_parent<false, FORCE>;
+    if (finish)
+        kernel = system->alloy ? verlet_parent<true, FINISH> : verlet_parent<false, FINISH>;
     int blocks = move ? blocks_for(system->count) : 1;
-    kernel<<<blocks, BLOCK, 0, system->stream>>>(launch_of(*system), move, child);
+    kernel<<<blocks, BLOCK, 0, system->stream>>>(launch_of(*system), move, child_of(system, move));
     return cudaGetLastError();
 }
 
-cudaError_t parent(const md_gpu_system *system, bool move, bool finish) {
-    return finish ? launch_parent<FINISH>(system, move) : launch_parent<FORCE>(system, move);
+template <bool Alloy>
+MD_STENCIL_KERNEL close_child(const __grid_constant__ launch l, const __grid_constant__ driver d) {
+    close_tile<Alloy>(l, d);
+}
+
+__global__ void control_child(const __grid_constant__ launch l, const __grid_constant__ driver d) {
+    control_step(l, d);
+}
+
+// Tail launches run in order, so the control finds the sums complete.
+template <bool Alloy>
+__global__ void driven_parent(const __grid_constant__ launch l, const __grid_constant__ driver d,
+                              bool move, const __grid_constant__ child_grid child) {
+    if (launches(l, child)) {
+        close_child<Alloy>
+            <<<l.tiles.count, child.threads, child.shared_bytes, cudaStreamTailLaunch>>>(child.l,
+                                                                                         d);
+        report_launch(child.l);
+        control_child<<<1, 32, 0, cudaStreamTailLaunch>>>(child.l, d);
+        report_launch(child.l);
+    }
+    if (move)
+        turn_atom(l, d, turn_of(d.beats[l.step + 1]), true, true);
+}
+
+cudaError_t driven::parent(const md_gpu_system *system, bool move, bool finish) {
+    auto kernel = system->alloy ? driven_parent<true> : driven_parent<false>;
+    int blocks = move ? blocks_for(system->count) : 1;
+    kernel<<<blocks, BLOCK, 0, system->stream>>>(launch_of(*system), driver_of(*system), move,
+                                                 child_of(system, move));
+    md_gpu_system after = *system;
+    if (move)
+        md_gpu_system_pass(&after, 1);
+    return finish ? settle(&after) : cudaGetLastError();
 }
 
 } // namespace MD_PRECISION

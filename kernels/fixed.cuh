@@ -59,11 +59,18 @@ __device__ inline double angstrom_of(wide x) {
     return double(whole) + double(fraction) / WORDS_PER_ANGSTROM;
 }
 
-// Coordinate c of atom i, which is within 128 angstrom of its anchor once the drift is allowed for.
+// Coordinate c of an atom, which is within 128 angstrom of its anchor once the drift is allowed
+// for.
+__device__ inline wide widen(word x, const md_gpu_anchor &anchor, const md_gpu_record &record,
+                             double drift, int c) {
+    int64_t place = int64_t(record.page[c]) * 65536 + anchor.at[c];
+    wide near = wide(place + llrint(drift * 256)) * (1LL << ANCHOR_SHIFT);
+    return near + signed_word(x - word(near));
+}
+
 __device__ inline wide wide_position(const md_gpu_system &system, int i, int c) {
-    int64_t anchor = int64_t(system.record[i].page[c]) * 65536 + system.anchor[i].at[c];
-    wide near = wide(anchor + llrint(system.drift[c] * 256)) * (1LL << ANCHOR_SHIFT);
-    return near + signed_word(static_cast<const word *>(system.state.position[c])[i] - word(near));
+    return widen(static_cast<const word *>(system.state.position[c])[i], system.anchor[i],
+                 system.record[i], system.drift[c], c);
 }
 
 __device__ inline void set_anchor(wide x, int c, md_gpu_anchor &anchor, md_gpu_record &record) {

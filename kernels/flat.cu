@@ -1,4 +1,4 @@
-// The flat kernel, one launch a step: force and integration fused.
+// The flat kernel's plain step, one to a launch: force and integration fused.
 #include "stencil.cuh"
 
 namespace MD_PRECISION {
@@ -19,16 +19,16 @@ template <task Task> static cudaError_t launch_flat(const md_gpu_system *system)
     return cudaGetLastError();
 }
 
-cudaError_t open(const md_gpu_system *system) {
+cudaError_t plain::open(const md_gpu_system *system) {
     open_kernel<<<blocks_for(system->count), BLOCK, 0, system->stream>>>(launch_of(*system));
     return cudaGetLastError();
 }
 
-cudaError_t step(const md_gpu_system *system) {
+cudaError_t plain::step(const md_gpu_system *system) {
     return launch_flat<STEP>(system);
 }
 
-cudaError_t finish(const md_gpu_system *system) {
+cudaError_t plain::finish(const md_gpu_system *system) {
     return launch_flat<FINISH>(system);
 }
 

@@ -3,6 +3,7 @@
 #ifndef MD_KERNELS_GPU_H
 #define MD_KERNELS_GPU_H
 
+#include "dynamics/control.h"
 #include "model/frame.h"
 #include "model/tersoff.h"
 #include "neighbors/bins.h"
@@ -24,7 +25,7 @@ typedef struct {
 /* Where an atom was when the lists were built, in 1/256 angstrom, modulo 256 angstrom. */
 typedef struct __attribute__((aligned(8))) {
     uint16_t at[3];
-    uint8_t species;
+    __extension__ uint8_t species : 4, role : 4;
     uint8_t leash; /* angstrom that a stray may move whatever the list rule says */
 } md_gpu_anchor;
 
@@ -42,7 +43,7 @@ typedef struct {
 enum {
     MD_GPU_MAX_SITES = 512,
     MD_GPU_MAX_PLACES = 2047,      /* in a tile's inbox */
-    MD_GPU_MAX_SHARED = 44 * 1024, /* with the sum's own, within what any launch may have */
+    MD_GPU_MAX_SHARED = 42 * 1024, /* with the sums' own, within what any launch may have */
 };
 
 /* Pairs are linked up to this far beyond the cutoff, in angstrom, which leaves out the second
@@ -108,6 +109,7 @@ typedef enum {
     MD_GPU_TIMED_OUT,
     MD_GPU_PAIR_CLOSED, /* a watched pair came within the cutoff */
     MD_GPU_LIST_OUTRUN,
+    MD_GPU_CELL_SHRANK, /* below the stretch that the lists allow for */
     MD_GPU_ALARM_KINDS = 8
 } md_gpu_alarm;
 
@@ -123,14 +125,23 @@ typedef struct {
     unsigned long long limbs[sizeof(md_totals) / sizeof(double)][2];
 } md_gpu_control;
 
+/* What the blocks of one driven step share. See driven.cuh and steering.cuh. */
+typedef struct __attribute__((aligned(128))) {
+    unsigned long long limbs[32][2];
+    md_cue cue;
+    md_control control;
+    md_turn rounded_turn; /* room for it in reals */
+} md_gpu_beat;
+
 /* ---- Launchers ---- */
 
 typedef struct {
     cudaStream_t stream;
     int multiprocessors;
     int count;
-    md_cell cell;
+    md_cell cell; /* the protocol's first, which positions and lists are in */
     md_list_rule rule;
+    double cutoff, stretch_floor; /* the rule's cutoff is their ratio */
     bool alloy;
     void *table;            /* md_tersoff_table */
     const void *host_table; /* the same, on the host */
@@ -147,6 +158,10 @@ typedef struct {
     md_gpu_tiles tiles;
     md_gpu_control *control;
     void *mailbox; /* [2][atom] letters */
+
+    const md_protocol *protocol; /* on the host */
+    const md_control *steering;  /* likewise: that of `state` */
+    md_gpu_beat *beats;          /* by step */
 
     double timestep;
     double drift[3], drift_velocity[3]; /* of the centre of mass since the lists were built */
@@ -181,6 +196,19 @@ typedef struct {
     uint8_t leash[MD_MAX_STRAYS];
 } md_gpu_leashes;
 
+/* n steps are an open, n - 1 steps and a finish. Each reads `state` and writes `next`. */
+typedef struct {
+    cudaError_t (*open)(const md_gpu_system *system);   /* kick, drift */
+    cudaError_t (*step)(const md_gpu_system *system);   /* force, kick, kick, drift */
+    cudaError_t (*finish)(const md_gpu_system *system); /* force, kick, totals */
+    cudaError_t (*many_steps)(const md_gpu_system *system, int steps);
+    cudaError_t (*many_steps_blocks)(const md_gpu_system *system, int *per_multiprocessor);
+
+    /* The Verlet parent: kick, kick and drift if it is to `move`; then a child grid computes the
+     * accelerations, and the step is finished if asked. */
+    cudaError_t (*parent)(const md_gpu_system *system, bool move, bool finish);
+} md_gpu_stepper;
+
 /* For one precision. Each queues its work on the system's stream. */
 typedef struct {
     int max_slots;
@@ -190,7 +218,7 @@ typedef struct {
 
     /* Transfers. Input is [3][atom] and output [atom][width], both in double and by id. */
     cudaError_t (*load_positions)(const md_gpu_system *system, const double *position,
-                                  const uint8_t *species);
+                                  const uint8_t *kinds); /* role << 4 | species */
     cudaError_t (*load_velocities)(const md_gpu_system *system, const double *velocity);
     cudaError_t (*export_field)(const md_gpu_system *system, md_field field, size_t first,
                                 size_t count, double *out); /* numbers [first, first + count) */
@@ -207,16 +235,10 @@ typedef struct {
                                md_gpu_census *census);
     cudaError_t (*set_leashes)(const md_gpu_system *system, const md_gpu_leashes *leashes);
 
-    /* n steps are an open, n - 1 steps and a finish. Each reads `state` and writes `next`. */
-    cudaError_t (*open)(const md_gpu_system *system);   /* kick, drift */
-    cudaError_t (*step)(const md_gpu_system *system);   /* force, kick, kick, drift */
-    cudaError_t (*finish)(const md_gpu_system *system); /* force, kick, totals */
-    cudaError_t (*many_steps)(const md_gpu_system *system, int steps);
-    cudaError_t (*many_steps_blocks)(const md_gpu_system *system, int *per_multiprocessor);
+    md_gpu_stepper plain, driven;
 
-    /* The Verlet parent: kick, kick and drift if it is to `move`; then a child grid computes the
-     * accelerations, or does the finish. */
-    cudaError_t (*parent)(const md_gpu_system *system, bool move, bool finish);
+    /* Before driven launches: lays out the beats for `count` steps, from the present one. */
+    cudaError_t (*cue)(const md_gpu_system *system, int64_t step, int count);
 } md_gpu_kernels;
 
 const md_gpu_kernels *md_gpu_kernels_mixed(void);

@@ -99,7 +99,7 @@ inline launch launch_of(const md_gpu_system &system) {
     l.pair = table->pair[0][0];
     l.triple = table->triple[0][0][0];
     l.few_take_any_length = table->few_take_any_length;
-    l.cutoff2 = md_real(system.rule.cutoff * system.rule.cutoff);
+    l.cutoff2 = md_real(system.cutoff * system.cutoff);
 
     l.half_step = md_real(system.timestep / 2);
     l.words_per_speed = md_real(system.timestep * WORDS_PER_ANGSTROM);

@@ -24,12 +24,11 @@ static const md_gpu_kernels KERNELS = {
     fill_bins,
     build_tiles,
     set_leashes,
-    open,
-    step,
-    finish,
-    many_steps,
-    many_steps_blocks,
-    parent,
+    {plain::open, plain::step, plain::finish, plain::many_steps, plain::many_steps_blocks,
+     plain::parent},
+    {driven::open, driven::step, driven::finish, driven::many_steps, driven::many_steps_blocks,
+     driven::parent},
+    cue,
 };
 
 } // namespace MD_PRECISION

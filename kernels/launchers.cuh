@@ -14,7 +14,7 @@ namespace MD_PRECISION {
 
 // transfer.cu
 cudaError_t load_positions(const md_gpu_system *system, const double *position,
-                           const uint8_t *species);
+                           const uint8_t *kinds);
 cudaError_t load_velocities(const md_gpu_system *system, const double *velocity);
 cudaError_t export_field(const md_gpu_system *system, md_field field, size_t first, size_t count,
                          double *out);
@@ -33,17 +33,27 @@ cudaError_t set_leashes(const md_gpu_system *system, const md_gpu_leashes *leash
 cudaError_t build_tiles(const md_gpu_system *system, const md_bins *bins, double wide_margin,
                         md_gpu_census *census);
 
-// flat.cu
+// flat.cu, resident.cu and dynamic.cu
+namespace plain {
 cudaError_t open(const md_gpu_system *system);
 cudaError_t step(const md_gpu_system *system);
 cudaError_t finish(const md_gpu_system *system);
-
-// resident.cu
 cudaError_t many_steps(const md_gpu_system *system, int steps);
 cudaError_t many_steps_blocks(const md_gpu_system *system, int *per_multiprocessor);
-
-// dynamic.cu
 cudaError_t parent(const md_gpu_system *system, bool move, bool finish);
+} // namespace plain
+
+// flat_driven.cu, resident_driven.cu and dynamic.cu
+cudaError_t cue(const md_gpu_system *system, int64_t step, int count);
+namespace driven {
+cudaError_t open(const md_gpu_system *system);
+cudaError_t step(const md_gpu_system *system);
+cudaError_t finish(const md_gpu_system *system);
+cudaError_t settle(const md_gpu_system *system); // what a finish does after the control
+cudaError_t many_steps(const md_gpu_system *system, int steps);
+cudaError_t many_steps_blocks(const md_gpu_system *system, int *per_multiprocessor);
+cudaError_t parent(const md_gpu_system *system, bool move, bool finish);
+} // namespace driven
 
 // For kernels with one thread to an atom.
 constexpr int BLOCK = 256;
@@ -54,6 +64,11 @@ inline int blocks_for(int count) {
 
 __device__ inline int thread_atom() {
     return blockIdx.x * BLOCK + threadIdx.x;
+}
+
+// Begins with what the stencil left in the L2 cache, and ends with what it needs next.
+__device__ inline int reverse_thread_atom() {
+    return (gridDim.x - 1 - blockIdx.x) * BLOCK + threadIdx.x;
 }
 
 } // namespace MD_PRECISION

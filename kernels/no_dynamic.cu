@@ -4,7 +4,11 @@
 
 namespace MD_PRECISION {
 
-cudaError_t parent(const md_gpu_system *, bool, bool) {
+cudaError_t plain::parent(const md_gpu_system *, bool, bool) {
+    return cudaErrorNotSupported;
+}
+
+cudaError_t driven::parent(const md_gpu_system *, bool, bool) {
     return cudaErrorNotSupported;
 }
 

@@ -8,17 +8,40 @@
 
 #include "physics/tersoff_crowd.h"
 #include "physics/tersoff_few.h"
+#include "steering.cuh"
 #include "tile.cuh"
+
+namespace MD_PRECISION {
+
+// What a copy of the stencil is compiled to handle, as bits.
+enum : unsigned { PLAIN = 0, ALLOY = 1, STRAINED = 2 };
+
+template <unsigned Form> __device__ inline const md_real *strain_of() {
+    if constexpr (Form & STRAINED)
+        return &steer().turn.strain[0][0];
+    else
+        return nullptr;
+}
+
+__device__ inline void bond_vector(int from, int to, const md_real *strain, md_real d[3]) {
+    for (int c = 0; c < 3; c++)
+        d[c] = separation(shared().position[from][c], shared().position[to][c]);
+    if (strain)
+        md_deform(strain, d);
+}
+
+} // namespace MD_PRECISION
 
 struct md_crowd_source {
     bool alloy;
+    const md_real *strain;
     const uint16_t *slot;
 };
 
 MD_INLINE int md_crowd_bond(const md_crowd_source *source, int j, md_real d[3]) {
 #ifdef __CUDA_ARCH__
     using namespace MD_PRECISION;
-    bond_vector(threadIdx.x, source->slot[j], d);
+    bond_vector(threadIdx.x, source->slot[j], source->strain, d);
     return source->alloy ? shared().species[source->slot[j]] : 0;
 #else
     return 0;
@@ -41,21 +64,21 @@ __device__ inline void collect(int place, site_result &result) {
         result.force[c] -= inbox(place)[c];
 }
 
-__device__ inline bool is_bond(const launch &l, int from, int to) {
+template <unsigned Form> __device__ inline bool is_bond(const launch &l, int from, int to) {
     md_real d[3];
-    bond_vector(from, to, d);
+    bond_vector(from, to, strain_of<Form>(), d);
     return md_real_dot(d, d) < l.cutoff2;
 }
 
 // Fills `few` with the first `linked` of these slots, and says if every bond among them is plain.
-template <bool Alloy, int Count>
+template <unsigned Form, int Count>
 __device__ inline bool load_few(const launch &l, const int (&slot)[Count], int linked,
                                 md_few &few) {
     int species[Count];
 #pragma unroll
-    for (int j = 0; j < Count && Alloy; j++)
+    for (int j = 0; j < Count && Form & ALLOY; j++)
         species[j] = shared().species[slot[j]];
-    if (Alloy)
+    if (Form & ALLOY)
         md_few_look_up(&few, l.table, shared().species[threadIdx.x], species, Count);
     else
         md_few_use_terms(&few, &l.pair, &l.triple);
@@ -63,7 +86,7 @@ __device__ inline bool load_few(const launch &l, const int (&slot)[Count], int l
     bool plain = true;
 #pragma unroll
     for (int j = 0; j < Count; j++) {
-        bond_vector(threadIdx.x, slot[j], few.d[j]);
+        bond_vector(threadIdx.x, slot[j], strain_of<Form>(), few.d[j]);
         plain &= md_few_classify(&few, j, j < linked, l.cutoff2);
     }
     return plain;
@@ -75,11 +98,11 @@ struct trio_result : site_result {
     bool regular, present[3];
 };
 
-template <bool Alloy> __device__ inline trio_result evaluate_trio(const launch &l, site s) {
+template <unsigned Form> __device__ inline trio_result evaluate_trio(const launch &l, site s) {
     md_few few;
     trio_result result;
     const int slots[3] = {s.main_slot(0), s.main_slot(1), s.main_slot(2)};
-    result.regular = load_few<Alloy>(l, slots, s.count(), few);
+    result.regular = load_few<Form>(l, slots, s.count(), few);
     md_real gradient[3][3];
     result.energy = md_few_energy(&few, 3, false, gradient);
 #pragma unroll
@@ -101,12 +124,12 @@ __device__ inline void gather_trio(trio_result &result) {
 }
 
 // The whole block looks through the spare links. One that is a bond makes both ends irregular.
-__device__ inline bool flag_spare_bonds(const launch &l, const tile &t) {
+template <unsigned Form> __device__ inline bool flag_spare_bonds(const launch &l, const tile &t) {
     bool found = false;
 #pragma unroll 1
     for (int k = reverse_rank(); k < t.spares; k += blockDim.x) {
         uint32_t pair = spares_of_tile(l.tiles)[k];
-        if (!is_bond(l, pair >> 16, pair & 0xffff))
+        if (!is_bond<Form>(l, pair >> 16, pair & 0xffff))
             continue;
         found = true;
         for (int slot : {pair >> 16, pair & 0xffff})
@@ -122,11 +145,12 @@ __device__ inline bool flag_spare_bonds(const launch &l, const tile &t) {
 using bond_set = unsigned long long;
 static_assert(MD_MAX_BONDS <= 64, "a bond_set has 64 bits");
 
+template <unsigned Form>
 __device__ inline bond_set find_bonds(const launch &l, const link *links, int count) {
     bond_set bonds = 0;
 #pragma unroll 4
     for (int k = 0; k < count; k++)
-        bonds |= bond_set(is_bond(l, threadIdx.x, links[k].slot())) << k;
+        bonds |= bond_set(is_bond<Form>(l, threadIdx.x, links[k].slot())) << k;
     return bonds;
 }
 
@@ -143,12 +167,12 @@ __device__ inline void keep_and_post(link bond, const md_real gradient[3], site_
         result.force[c] += gradient[c];
 }
 
-template <bool Alloy>
+template <unsigned Form>
 __device__ inline site_result evaluate_crowd(const launch &l, const link *links, bond_set bonds) {
     uint16_t slots[MD_MAX_BONDS];
     md_real by_length[MD_MAX_BONDS], by_zeta[MD_MAX_BONDS];
-    md_crowd_source source = {Alloy, slots};
-    md_crowd crowd = {&source, l.table,   Alloy ? shared().species[threadIdx.x] : 0,
+    md_crowd_source source = {bool(Form & ALLOY), strain_of<Form>(), slots};
+    md_crowd crowd = {&source, l.table,   Form & ALLOY ? shared().species[threadIdx.x] : 0,
                       0,       by_length, by_zeta};
 #pragma unroll 1
     for (bond_set left = bonds; left;)
@@ -163,7 +187,7 @@ __device__ inline site_result evaluate_crowd(const launch &l, const link *links,
     return result;
 }
 
-template <bool Alloy>
+template <unsigned Form>
 __device__ inline site_result evaluate_irregular(const launch &l, const link *links,
                                                  bond_set bonds) {
     md_few few;
@@ -175,9 +199,9 @@ __device__ inline site_result evaluate_irregular(const launch &l, const link *li
         taken[j] = left ? take_first(links, left) : link::to(0, NO_PLACE, NO_PLACE);
         slots[j] = taken[j].slot();
     }
-    bool plain = load_few<Alloy>(l, slots, __popcll(bonds), few);
+    bool plain = load_few<Form>(l, slots, __popcll(bonds), few);
     if (left != 0 || !(plain || l.few_take_any_length))
-        return evaluate_crowd<Alloy>(l, links, bonds);
+        return evaluate_crowd<Form>(l, links, bonds);
 
     md_real gradient[MD_FEW][3];
     site_result result = {md_few_energy(&few, MD_FEW, true, gradient), {0, 0, 0}};
@@ -192,16 +216,37 @@ __device__ inline void gather_irregular(const link *links, bond_set bonds, site_
         collect(take_first(links, bonds).here(), result);
 }
 
-// W_i = sum_j r_ij (x) dU_j/dr_ji, for any own atom once all sites have posted.
-__device__ inline void gather_virial(const launch &l, site s, md_real virial[9]) {
-    const link *links = links_of_tile(l.tiles) + s.first();
-    for (int k = 0; k < s.count(); k++) {
-        md_real d[3];
-        bond_vector(threadIdx.x, links[k].slot(), d);
+// ---- Virials ----
+
+// What the stencil leaves for an own atom.
+struct outcome {
+    md_real energy, acceleration[3];
+    bool regular, present[3];
+};
+
+__device__ inline void add_to_virial(const md_real d[3], int place, md_real virial[9]) {
+    for (int a = 0; a < 3; a++)
+        for (int b = 0; b < 3; b++)
+            virial[3 * a + b] = md_fma(d[a], inbox(place)[b], virial[3 * a + b]);
+}
+
+// W_i = sum_j r_ij (x) dU_j/dr_ji, once all sites have posted.
+template <unsigned Form>
+__device__ inline void gather_virial(const launch &l, site s, const outcome &out,
+                                     md_real virial[9]) {
+    md_real d[3];
+#pragma unroll
+    for (int k = 0; k < 3; k++)
+        if (out.present[k]) {
+            bond_vector(threadIdx.x, s.main_slot(k), strain_of<Form>(), d);
+            add_to_virial(d, 3 * threadIdx.x + k, virial);
+        }
+#pragma unroll 1
+    for (int k = 0; !out.regular && k < s.count(); k++) {
+        link bond = links_of_tile(l.tiles)[s.first() + k];
+        bond_vector(threadIdx.x, bond.slot(), strain_of<Form>(), d);
         if (md_real_dot(d, d) < l.cutoff2)
-            for (int a = 0; a < 3; a++)
-                for (int b = 0; b < 3; b++)
-                    virial[3 * a + b] = md_fma(d[a], inbox(links[k].here())[b], virial[3 * a + b]);
+            add_to_virial(d, bond.here(), virial);
     }
 }
 

@@ -40,25 +40,21 @@ template <typename Kept> struct parked {
     }
 };
 
-struct outcome {
-    md_real energy, acceleration[3];
-};
-
 __device__ inline owned load_owned(const launch &l, int atom) {
     return {load_motion(l, atom), l.mobility[atom], l.anchor[atom],
             sites_of_tile(l.tiles)[threadIdx.x]};
 }
 
 // Does the irregular sites again. The whole block comes here if it has any.
-template <bool Alloy>
+template <unsigned Form>
 __device__ inline void redo_irregular(const launch &l, const tile &t, site s, trio_result &result) {
     bool irregular =
         !result.regular || shared().irregular[threadIdx.x / 32] >> threadIdx.x % 32 & 1;
     const link *links = links_of_tile(l.tiles) + s.first();
     bond_set bonds = 0;
     if (irregular) {
-        bonds = find_bonds(l, links, s.count());
-        result = {evaluate_irregular<Alloy>(l, links, bonds), false, {false, false, false}};
+        bonds = find_bonds<Form>(l, links, s.count());
+        result = {evaluate_irregular<Form>(l, links, bonds), false, {false, false, false}};
     }
     __syncthreads(); // they have posted again, and all have read their flag
     clear_irregular();
@@ -68,7 +64,7 @@ __device__ inline void redo_irregular(const launch &l, const tile &t, site s, tr
 
 // Call with all atoms placed. Every thread of the block must call it: no barrier stands in a branch
 // that only some take. Returns false, to all of them, if any came with `proceed` false.
-template <bool Alloy, typename Kept>
+template <unsigned Form, typename Kept>
 __device__ inline bool stencil(const launch &l, const tile &t, Kept &me, uint32_t step,
                                bool proceed, outcome &out) {
     // First barrier: every position is in shared memory before any site reads one.
@@ -78,22 +74,25 @@ __device__ inline bool stencil(const launch &l, const tile &t, Kept &me, uint32_
     delay_if_asked(l, step + 1);
     trio_result result = {{}, true, {}};
     if (threadIdx.x < t.sites)
-        result = evaluate_trio<Alloy>(l, me.s);
-    bool any_irregular = flag_spare_bonds(l, t) || !result.regular;
+        result = evaluate_trio<Form>(l, me.s);
+    bool any_irregular = flag_spare_bonds<Form>(l, t) || !result.regular;
 
     // Second barrier: every site has posted before any atom gathers.
     any_irregular = __syncthreads_or(any_irregular);
 
     if (__builtin_expect(any_irregular, 0)) {
         parked<Kept> aside(me);
-        redo_irregular<Alloy>(l, t, me.s, result);
+        redo_irregular<Form>(l, t, me.s, result);
         aside.restore(me);
     }
     if (threadIdx.x < t.own) {
         gather_trio(result);
         out.energy = result.energy;
-        for (int c = 0; c < 3; c++)
+        out.regular = result.regular;
+        for (int c = 0; c < 3; c++) {
             out.acceleration[c] = result.force[c] * me.mobility;
+            out.present[c] = result.present[c];
+        }
     }
     return true;
 }
@@ -104,20 +103,45 @@ __device__ inline void store_acceleration(const launch &l, int atom, const outco
 }
 
 // Stores the per-atom fields that were asked for, and returns the atom's part of the totals.
-__device__ inline md_totals observe(const launch &l, site s, int atom, const motion &m,
-                                    md_real energy) {
+template <unsigned Form>
+__device__ inline md_totals observe(const launch &l, const owned &me, int atom,
+                                    const outcome &out) {
     size_t id = l.record[atom].id;
     md_real virial[9] = {};
-    gather_virial(l, s, virial);
+    gather_virial<Form>(l, me.s, out, virial);
     if (l.energy)
-        l.energy[id] = energy;
-    double v[3] = {m.v[0], m.v[1], m.v[2]}, w[9];
+        l.energy[id] = out.energy;
+    double v[3] = {me.m.v[0], me.m.v[1], me.m.v[2]}, w[9];
     for (int k = 0; k < 9; k++) {
         w[k] = virial[k];
         if (l.virial)
             l.virial[9 * id + k] = virial[k];
     }
-    return md_totals_of_atom(l.mass[id], v, energy, w);
+    return md_totals_of_atom(l.mass[id], v, out.energy, w);
+}
+
+struct streamed : owned {
+    uint4 watches; // the thread's first
+};
+
+// Opens the tile and places its atoms. Velocities are loaded only if it is `Moving`.
+template <unsigned Form, bool Moving>
+__device__ inline streamed load_tile(const launch &l, tile &t) {
+    delay_if_asked(l, l.step);
+
+    // Everything that depends on no other load is asked for first.
+    md_gpu_halo halo = load_halo_entry(l, reverse_rank());
+    t = open_tile(l);
+    streamed me = {load_owned(l, atom_or_first(l, t)), load_watches(l, t, threadIdx.x)};
+    for (int c = 0; c < 3 && !Moving; c++)
+        me.m.v[c] = 0;
+    load_halo<bool(Form & ALLOY)>(l, t, halo);
+    if (threadIdx.x < t.own) {
+        place_atom(threadIdx.x, me.m.x);
+        if (Form & ALLOY)
+            shared().species[threadIdx.x] = me.anchor.species;
+    }
+    return me;
 }
 
 enum task {
@@ -127,32 +151,17 @@ enum task {
 };
 
 template <bool Alloy, task Task> __device__ inline void run_tile(const launch &l) {
-    delay_if_asked(l, l.step);
-
-    // Everything that depends on no other load is asked for first.
+    constexpr unsigned Form = Alloy ? ALLOY : PLAIN;
     bool wanted = !cancelled(l, l.step);
-    md_gpu_halo halo = load_halo_entry(l, reverse_rank());
-    tile t = open_tile(l);
-    int atom = first_atom(l.tiles) + threadIdx.x;
-    bool owner = threadIdx.x < t.own;
-    struct : owned {
-        uint4 watches;
-    } me = {load_owned(l, owner ? atom : first_atom(l.tiles)), load_watches(l, t, threadIdx.x)};
-
-    for (int c = 0; c < 3 && Task == FORCE; c++)
-        me.m.v[c] = 0; // so that it is never loaded
-    load_halo<Alloy>(l, t, halo);
-    if (owner) {
-        place_atom(threadIdx.x, me.m.x);
-        if (Alloy)
-            shared().species[threadIdx.x] = me.anchor.species;
-    }
+    tile t;
+    streamed me = load_tile<Form, Task != FORCE>(l, t);
     outcome out;
-    if (!stencil<Alloy>(l, t, me, l.step, wanted, out))
+    if (!stencil<Form>(l, t, me, l.step, wanted, out))
         return;
 
+    int atom = first_atom(l.tiles) + threadIdx.x;
     md_totals part = {};
-    if (owner) {
+    if (threadIdx.x < t.own) {
         kick(l, me.m, out.acceleration);
         if (Task == STEP) {
             kick(l, me.m, out.acceleration);
@@ -163,7 +172,7 @@ template <bool Alloy, task Task> __device__ inline void run_tile(const launch &l
         if (Task != FORCE)
             store_motion(l, atom, me.m);
         if (Task == FINISH)
-            part = observe(l, me.s, atom, me.m, out.energy);
+            part = observe<Form>(l, me, atom, out);
     }
     check_lists(l, t, me.watches, me.anchor, 0);
     if (Task == FINISH)

@@ -42,6 +42,11 @@ __device__ inline tile open_tile(const launch &l) {
     return {own_count(l.tiles, l.count), header.sites, header.spares, header.watches};
 }
 
+// The atom that this thread owns, or else one that it may safely read.
+__device__ inline int atom_or_first(const launch &l, const tile &t) {
+    return first_atom(l.tiles) + (threadIdx.x < t.own ? threadIdx.x : 0);
+}
+
 __device__ inline void place_atom(int slot, const word x[3]) {
     uint32_t coarse = 0;
     for (int c = 0; c < 3; c++) {
@@ -81,11 +86,6 @@ __device__ inline void load_halo(const launch &l, const tile &t, md_gpu_halo hal
         if (Alloy)
             shared().species[t.own + h] = uint8_t(halo.code >> SPECIES_SHIFT);
     }
-}
-
-__device__ inline void bond_vector(int from, int to, md_real d[3]) {
-    for (int c = 0; c < 3; c++)
-        d[c] = separation(shared().position[from][c], shared().position[to][c]);
 }
 
 } // namespace MD_PRECISION

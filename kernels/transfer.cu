@@ -5,11 +5,11 @@
 namespace MD_PRECISION {
 
 static __global__ void load_positions_kernel(const md_gpu_system system, const double *position,
-                                             const uint8_t *species) {
+                                             const uint8_t *kinds) {
     int i = thread_atom();
     if (i >= system.count)
         return;
-    md_gpu_anchor anchor = {{}, species[i], 0};
+    md_gpu_anchor anchor = {{}, uint8_t(kinds[i] & 15), uint8_t(kinds[i] >> 4), 0};
     md_gpu_record record = {i, {}, {}};
     for (int c = 0; c < 3; c++) {
         wide x = wide_of(position[size_t(c) * system.count + i]);
@@ -27,11 +27,21 @@ static __global__ void load_velocities_kernel(const md_gpu_system system, const 
             md_real(velocity[size_t(c) * system.count + system.record[i].id]);
 }
 
-static __device__ double field_value(const md_gpu_system &system, md_field field, int i, int k) {
+static __device__ double true_coordinate(const md_gpu_system &system, const md_matrix &deformation,
+                                         int i, int k) {
+    double s[3];
+    for (int c = 0; c < 3; c++)
+        s[c] = angstrom_of(wide_position(system, i, c) +
+                           wide_shift(system.cell, system.record[i].wraps, c));
+    return md_dot(deformation.at[k], s);
+}
+
+static __device__ double field_value(const md_gpu_system &system, const md_matrix &deformation,
+                                     md_field field, int i, int k) {
     const md_gpu_record &record = system.record[i];
     switch (field) {
     case MD_FIELD_POSITION:
-        return angstrom_of(wide_position(system, i, k) + wide_shift(system.cell, record.wraps, k));
+        return true_coordinate(system, deformation, i, k);
     case MD_FIELD_VELOCITY:
         return static_cast<const md_real *>(system.state.velocity[k])[i];
     case MD_FIELD_FORCE:
@@ -45,13 +55,14 @@ static __device__ double field_value(const md_gpu_system &system, md_field field
 }
 
 static __global__ void export_field_kernel(const __grid_constant__ md_gpu_system system,
+                                           const __grid_constant__ md_matrix deformation,
                                            md_field field, int width, size_t first, size_t count,
                                            double *out) {
     int i = thread_atom();
     for (int k = 0; k < width && i < system.count; k++) {
         size_t place = size_t(system.record[i].id) * width + k;
         if (place >= first && place < first + count)
-            out[place - first] = field_value(system, field, i, k);
+            out[place - first] = field_value(system, deformation, field, i, k);
     }
 }
 
@@ -98,9 +109,9 @@ static __global__ void export_pairs_kernel(const __grid_constant__ launch l, md_
 }
 
 cudaError_t load_positions(const md_gpu_system *system, const double *position,
-                           const uint8_t *species) {
-    load_positions_kernel<<<blocks_for(system->count), BLOCK, 0, system->stream>>>(
-        *system, position, species);
+                           const uint8_t *kinds) {
+    load_positions_kernel<<<blocks_for(system->count), BLOCK, 0, system->stream>>>(*system,
+                                                                                   position, kinds);
     return cudaGetLastError();
 }
 
@@ -113,7 +124,7 @@ cudaError_t load_velocities(const md_gpu_system *system, const double *velocity)
 cudaError_t export_field(const md_gpu_system *system, md_field field, size_t first, size_t count,
                          double *out) {
     export_field_kernel<<<blocks_for(system->count), BLOCK, 0, system->stream>>>(
-        *system, field, md_field_widths[field], first, count, out);
+        *system, system->steering->deformation, field, md_field_widths[field], first, count, out);
     return cudaGetLastError();
 }
 

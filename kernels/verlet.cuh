@@ -40,10 +40,9 @@ __device__ inline void drift(const launch &l, motion &m, uint32_t step) {
         m.x[c] += rounded(m.v[c] * l.words_per_speed);
 }
 
-// The unfused update, from the acceleration buffer, with one thread to an atom. The grid runs
-// backwards, to begin with what the stencil left in the L2 cache and end with what it needs next.
+// The unfused update, from the acceleration buffer, with one thread to an atom.
 __device__ inline void kick_and_drift(const launch &l, int kicks) {
-    int atom = (gridDim.x - 1 - blockIdx.x) * BLOCK + threadIdx.x;
+    int atom = reverse_thread_atom();
     if (atom >= l.count)
         return;
     motion m = load_motion(l, atom);

@@ -9,22 +9,28 @@ md_embed_potentials(${CMAKE_CURRENT_BINARY_DIR}/builtin_potentials.c
 # All of the engine but the dynamic kernel.
 add_library(md_engine STATIC
   base/error.c base/memory.c base/spelling.c
-  model/cell.c model/elements.c model/frame.c model/settings.c model/system.c
+  model/cell.c model/elements.c model/frame.c model/results.c model/settings.c
+  model/span.c model/system.c
   model/tersoff.c model/thermo.c model/velocities.c
   neighbors/bins.c neighbors/host_bins.c neighbors/list.c neighbors/overlap.c neighbors/rule.c
-  neighbors/shape.c
+  neighbors/shape.c neighbors/stacking.c
   builders/defects.c builders/edit.c builders/honeycomb.c builders/polycrystal.c
   backend/backend.c backend/host_state.c
-  backend/reference/reference.c backend/reference/site.c
-  backend/cpu/cpu.c backend/cpu/dispatch.c backend/cpu/links.c
+  backend/reference/driven.c backend/reference/reference.c backend/reference/site.c
+  backend/cpu/cpu.c backend/cpu/dispatch.c backend/cpu/driven.c backend/cpu/links.c
+  measure/averages.c measure/blocks.c measure/curve.c measure/elastic.c measure/force_constants.c
+  measure/geometry.c measure/hardening.c measure/indentation.c measure/loading.c measure/measure.c
+  measure/phonons.c measure/relaxation.c
   io/config.c io/config_keys.c io/config_override.c io/config_print.c io/config_read.c
-  io/config_scan.c io/h5md_structure.c io/h5md_writer.c io/hdf5_handle.c io/lammps_read.c
+  io/config_scan.c io/config_scope.c io/h5md_results.c
+ io/h5md_structure.c io/h5md_writer.c io/hdf5_handle.c io/lammps_read.c
   io/lammps_write.c io/lines.c io/output_path.c io/structure_file.c io/tersoff_file.c
   io/trajectory.c io/xyz.c io/xyz_structure.c ${CMAKE_CURRENT_BINARY_DIR}/builtin_potentials.c
-  sim/drift.c sim/final_structure.c sim/lattice.c sim/modifiers.c sim/recorder.c sim/setup.c
-  sim/simulation.c sim/structure.c)
+  sim/drift.c sim/final_structure.c sim/groups.c sim/lattice.c sim/modifiers.c sim/plan.c
+  sim/plan_cell.c sim/plan_roles.c sim/recorder.c sim/setup.c sim/simulation.c sim/stage_keys.c
+  sim/stage_run.c sim/structure.c)
 target_link_libraries(md_engine PUBLIC md_flags m
-  PRIVATE md::hdf5 md::libconfig OpenMP::OpenMP_C Threads::Threads)
+  PRIVATE md::hdf5 md::libconfig md::lapacke OpenMP::OpenMP_C Threads::Threads)
 
 # The cpu backend's arithmetic, once for each instruction set and precision.
 function(md_add_cpu_kernel simd)

@@ -5,6 +5,10 @@
 #include "backend/reference/reference.h"
 
 #include <inttypes.h>
+#include <string.h>
+
+/* A cell that has been stretched or shrunk more has run away. */
+static const double LARGEST_STRETCH = 8;
 
 md_status md_backend_blew_up(int64_t step, md_error *error) {
     return MD_FAIL(error,
@@ -20,12 +24,38 @@ md_status md_backend_overcrowded(int64_t step, md_error *error) {
                    step, MD_MAX_BONDS);
 }
 
-static md_status check_finite(const md_backend *backend, md_error *error) {
-    const md_totals *totals = &backend->totals;
+md_status md_backend_check_stretch(const md_backend *backend, md_error *error) {
+    const md_control *control = &backend->control;
+    if (md_matrix_stretches_above(control->next, 1 / LARGEST_STRETCH) &&
+        md_matrix_stretches_above(control->next_inverse, 1 / LARGEST_STRETCH))
+        return MD_OK;
+    return MD_FAIL(error,
+                   "by step %" PRId64 " the cell has run away, by a factor over %g. Is the stress "
+                   "target more than the structure can bear?",
+                   backend->step, LARGEST_STRETCH);
+}
+
+double md_backend_stretch_floor(const md_backend *backend) {
+    return md_protocol_deforms(&backend->protocol)
+               ? 0.99 * md_matrix_least_stretch(backend->control.next)
+               : 1;
+}
+
+/* After each evaluation or advance. */
+static md_status take_stock(md_backend *backend, md_error *error) {
+    md_totals *totals = &backend->totals;
     double sum = totals->potential_energy + md_totals_kinetic_energy(totals);
     for (int c = 0; c < 3; c++)
         sum += totals->virial[c][c];
-    return isfinite(sum) ? MD_OK : md_backend_blew_up(backend->step, error);
+    if (!isfinite(sum))
+        return md_backend_blew_up(backend->step, error);
+    if (md_protocol_minimizes(&backend->protocol)) {
+        md_totals at_rest = {.potential_energy = totals->potential_energy};
+        memcpy(at_rest.virial, totals->virial, sizeof at_rest.virial);
+        *totals = at_rest;
+    }
+    backend->cell = md_cell_deform(&backend->first_cell, &backend->control.deformation);
+    return md_backend_check_stretch(backend, error);
 }
 
 static md_status create(const md_backend_input *input, md_backend **backend, md_error *error) {
@@ -42,13 +72,51 @@ static md_status create(const md_backend_input *input, md_backend **backend, md_
 md_status md_backend_create(const md_backend_input *input, md_backend **backend, md_error *error) {
     *backend = NULL;
     MD_TRY(create(input, backend, error));
-    return check_finite(*backend, error);
+    return md_backend_begin(*backend, &(md_protocol){0}, input->system, NULL, error);
 }
 
-md_status md_backend_advance(md_backend *backend, double timestep, int64_t steps, md_error *error) {
+md_status md_backend_begin(md_backend *backend, const md_protocol *protocol,
+                           const md_system *system, const uint8_t *roles, md_error *error) {
+    bool plain = !md_protocol_is_driven(&backend->protocol) && !md_protocol_is_driven(protocol);
+    backend->protocol = *protocol;
+    backend->protocol.first_step = backend->step;
+    backend->control = md_control_begin(protocol);
+    if (system) {
+        backend->first_cell = system->cell;
+        MD_TRY(backend->ops->load(backend, system, roles, error));
+    }
+    if (system || !plain)
+        MD_TRY(backend->ops->evaluate(backend, error));
+    return take_stock(backend, error);
+}
+
+md_status md_backend_advance(md_backend *backend, int64_t steps, md_error *error) {
     if (steps > 0)
-        MD_TRY(backend->ops->advance(backend, timestep, steps, error));
-    return check_finite(backend, error);
+        MD_TRY(backend->ops->advance(backend, steps, error));
+    return take_stock(backend, error);
+}
+
+md_status md_backend_fetch(md_backend *backend, md_frame *frame, md_error *error) {
+    frame->cell = backend->cell;
+    MD_TRY(backend->ops->fetch(backend, frame, error));
+    double *velocity = frame->field[MD_FIELD_VELOCITY];
+    if (velocity && md_protocol_minimizes(&backend->protocol))
+        memset(velocity, 0, md_frame_length(frame, MD_FIELD_VELOCITY) * sizeof *velocity);
+    return MD_OK;
+}
+
+md_status md_backend_fetch_system(md_backend *backend, md_system *system, md_error *error) {
+    md_frame frame;
+    bool moving = !md_protocol_minimizes(&backend->protocol);
+    md_status status = md_frame_create(
+        &frame, system->count,
+        MD_FIELD_BIT(MD_FIELD_POSITION) | (moving ? MD_FIELD_BIT(MD_FIELD_VELOCITY) : 0), error);
+    if (status == MD_OK)
+        status = md_backend_fetch(backend, &frame, error);
+    if (status == MD_OK)
+        md_system_take_frame(system, &frame);
+    md_frame_destroy(&frame);
+    return status;
 }
 
 void md_backend_destroy(md_backend *backend) {

@@ -1,10 +1,11 @@
-/* A backend holds the atoms and moves them by velocity Verlet: kick, drift, force, kick.
+/* A backend holds the atoms and moves them by a protocol: velocity Verlet, plain or driven.
  *
  * Between calls it stands on a whole step, with that step's positions, velocities and forces.
  * Dividing a run into calls in any way gives the same bits. */
 #ifndef MD_BACKEND_BACKEND_H
 #define MD_BACKEND_BACKEND_H
 
+#include "dynamics/control.h"
 #include "model/frame.h"
 #include "model/settings.h"
 #include "model/tersoff.h"
@@ -20,7 +21,12 @@ typedef struct {
 typedef struct md_backend md_backend;
 
 typedef struct {
-    md_status (*advance)(md_backend *backend, double timestep, int64_t steps, md_error *error);
+    /* Takes the positions, velocities, cell and roles, and builds lists. */
+    md_status (*load)(md_backend *backend, const md_system *system, const uint8_t *roles,
+                      md_error *error);
+    /* Computes the forces and totals where the atoms stand, as the protocol's first step. */
+    md_status (*evaluate)(md_backend *backend, md_error *error);
+    md_status (*advance)(md_backend *backend, int64_t steps, md_error *error);
     md_status (*fetch)(md_backend *backend, md_frame *frame, md_error *error);
     md_status (*list_pairs)(md_backend *backend, md_pairs *pairs, md_error *error);
     void (*destroy)(md_backend *backend);
@@ -35,8 +41,13 @@ struct md_backend {
     const md_backend_ops *ops;
     int kind, precision; /* MD_BACKEND_* and MD_PRECISION_*, as resolved */
     char hardware[300];
+    md_protocol protocol;
+    md_cell first_cell; /* of the protocol */
+
     int64_t step;
     md_totals totals; /* of that step */
+    md_control control;
+    md_cell cell;
 
     int64_t list_builds, device_allocations;
     size_t device_bytes;
@@ -46,11 +57,34 @@ struct md_backend {
 /* Chooses the backend and evaluates step 0. Destroy it after a failure too. */
 md_status md_backend_create(const md_backend_input *input, md_backend **backend, md_error *error);
 
-md_status md_backend_advance(md_backend *backend, double timestep, int64_t steps, md_error *error);
+/* Starts a protocol at the present step. `system`, if not NULL, has new positions, velocities and
+ * cell for the same atoms, and `roles` is then theirs, or NULL for all 0. It is needed to change a
+ * role, and after a protocol that deformed the cell. */
+md_status md_backend_begin(md_backend *backend, const md_protocol *protocol,
+                           const md_system *system, const uint8_t *roles, md_error *error);
+
+md_status md_backend_advance(md_backend *backend, int64_t steps, md_error *error);
+
+/* While minimising, the atoms count as at rest, here and in the totals. */
+md_status md_backend_fetch(md_backend *backend, md_frame *frame, md_error *error);
+
+/* Overwrites the cell and positions of a system of the same atoms, and unless minimising its
+ * velocities. */
+md_status md_backend_fetch_system(md_backend *backend, md_system *system, md_error *error);
+
 void md_backend_destroy(md_backend *backend);
 
-/* For backends: the failures that all of them report alike. Both return MD_FAILED. */
+/* ---- For backends ---- */
+
+/* The failures that all of them report alike. Both return MD_FAILED. */
 md_status md_backend_blew_up(int64_t step, md_error *error);
 md_status md_backend_overcrowded(int64_t step, md_error *error);
+
+/* Before building lists: fails if the cell has run away. */
+md_status md_backend_check_stretch(const md_backend *backend, md_error *error);
+
+/* A least stretch that the cell will keep for a while. Until it is passed, a pair within the cutoff
+ * is within the cutoff over this in the first cell, so lists can be built there. */
+double md_backend_stretch_floor(const md_backend *backend);
 
 #endif

@@ -9,6 +9,7 @@ md_status md_host_state_create(md_host_state *state, const md_system *system, md
     MD_TRY(md_system_copy(&state->system, system, error));
     for (int c = 0; c < 3; c++)
         MD_TRY(MD_ALLOCATE(state->acceleration[c], system->count, error));
+    MD_TRY(MD_ALLOCATE(state->role, system->count, error));
     MD_TRY(MD_ALLOCATE(state->energy, system->count, error));
     return MD_ALLOCATE(state->virial, system->count, error);
 }
@@ -18,8 +19,15 @@ void md_host_state_destroy(md_host_state *state) {
     md_list_destroy(&state->list);
     for (int c = 0; c < 3; c++)
         free(state->acceleration[c]);
+    free(state->role);
     free(state->energy);
     free(state->virial);
+}
+
+void md_host_state_load(md_host_state *state, const md_system *system, const uint8_t *roles) {
+    md_system_take_motion(&state->system, system);
+    for (int i = 0; i < system->count; i++)
+        state->role[i] = roles ? roles[i] : 0;
 }
 
 md_status md_host_state_fetch(md_backend *backend, md_frame *frame, md_error *error) {

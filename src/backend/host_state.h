@@ -10,6 +10,7 @@ typedef struct {
     md_system system;
     md_list list;
     double *acceleration[3];
+    uint8_t *role;
     double *energy;
     double (*virial)[3][3];
 } md_host_state;
@@ -17,6 +18,9 @@ typedef struct {
 /* Leaves `base` and `list` to the caller. */
 md_status md_host_state_create(md_host_state *state, const md_system *system, md_error *error);
 void md_host_state_destroy(md_host_state *state);
+
+/* Copies, and leaves the list to the caller. */
+void md_host_state_load(md_host_state *state, const md_system *system, const uint8_t *roles);
 
 md_status md_host_state_fetch(md_backend *backend, md_frame *frame, md_error *error);
 md_status md_host_state_list_pairs(md_backend *backend, md_pairs *pairs, md_error *error);

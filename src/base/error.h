@@ -20,6 +20,8 @@
 
 void md_error_set(md_error *error, const char *format, ...) MD_PRINTF(2);
 
+void md_warn(const md_options *options, const char *format, ...) MD_PRINTF(2);
+
 /* Puts "<context>: " before the message. */
 void md_error_prefix(md_error *error, const char *format, ...) MD_PRINTF(2);
 

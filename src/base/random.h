@@ -18,6 +18,10 @@ typedef enum {
     MD_RANDOM_STONE_WALES,
     MD_RANDOM_SUBSTITUTION,
     MD_RANDOM_ISOTOPES,
+    MD_RANDOM_LANGEVIN,
+    MD_RANDOM_BATHS,
+    MD_RANDOM_CHI_SQUARED,
+    MD_RANDOM_PISTON,
 } md_random_purpose;
 
 typedef struct {
@@ -57,6 +61,22 @@ MD_INLINE void md_random_normals(md_random_bits bits, double normal[4]) {
         normal[k] = radius * cos(angle);
         normal[k + 1] = radius * sin(angle);
     }
+}
+
+/* The sum of `count` squared normal deviates, for one of up to 256 streams. It is twice a gamma
+ * deviate, drawn as by Marsaglia and Tsang, ACM Trans. Math. Softw. 26, 363 (2000). */
+MD_INLINE double md_random_chi_squared(uint64_t seed, uint64_t step, uint32_t stream,
+                                       double count) {
+    double shape = count / 2, d = (shape < 1 ? shape + 1 : shape) - 1.0 / 3;
+    for (uint32_t attempt = 0; count > 0; attempt++) {
+        md_random_bits bits = md_random(seed, MD_RANDOM_CHI_SQUARED, step, attempt << 8 | stream);
+        double normal[4];
+        md_random_normals(bits, normal); /* the first takes words 0 and 1 */
+        double x = normal[0], root = 1 + x / sqrt(9 * d), v = root * root * root;
+        if (v > 0 && log(md_random_uniform(bits.word[2])) < x * x / 2 + d * (1 - v + log(v)))
+            return 2 * d * v * (shape < 1 ? pow(md_random_uniform(bits.word[3]), 1 / shape) : 1);
+    }
+    return 0;
 }
 
 #endif

@@ -76,15 +76,9 @@ md_status md_defects_enrich(md_system *system, int number, double mass, double f
 /* From a point to the image of atom i that lies within half a cell of it. */
 static void offset_of(const md_system *system, const md_axes *axes, const double from[3], int i,
                       double d[3]) {
-    int image[3];
-    double shift[3];
     for (int c = 0; c < 3; c++)
         d[c] = system->position[c][i] - from[c];
-    for (int k = 0; k < 3; k++)
-        image[k] = system->cell.periodic[k] ? (int)rint(md_dot(axes->dual[k], d)) : 0;
-    md_cell_shift(&system->cell, image, shift);
-    for (int c = 0; c < 3; c++)
-        d[c] -= shift[c];
+    md_cell_nearest_image(&system->cell, axes, d);
 }
 
 /* Marks every atom within `radius` of this one. */
@@ -170,8 +164,7 @@ md_status md_defects_turn_bonds(md_system *system, int count, double bonded, uin
     bool *taken = NULL;
     md_list list;
     MD_TRY(MD_ALLOCATE(taken, system->count, error));
-    md_status status =
-        md_list_create(&list, system, md_list_rule_isotropic(bonded, 0), false, 1, error);
+    md_status status = md_list_within(&list, system, bonded, error);
     int turned = status == MD_OK ? turn_bonds(system, &list, count, seed, taken) : count;
     if (turned < count)
         status = MD_REFUSE(error, "there is room for only %d, at %g angstrom apart", turned,

@@ -10,6 +10,7 @@ static void copy_atom(md_system *to, int there, const md_system *from, int here)
     }
     to->mass[there] = from->mass[here];
     to->species[there] = from->species[here];
+    to->groups[there] = from->groups[here];
 }
 
 md_status md_edit_repeat(md_system *system, const int64_t copies[3], md_error *error) {
@@ -66,8 +67,7 @@ static md_status remove_where(md_system *system, double distance, verdict *must_
     bool *gone = NULL;
     md_list list;
     MD_TRY(MD_ALLOCATE(gone, system->count, error));
-    md_status status =
-        md_list_create(&list, system, md_list_rule_isotropic(distance, 0), false, 1, error);
+    md_status status = md_list_within(&list, system, distance, error);
     for (bool changed = status == MD_OK; changed;) {
         changed = false;
         for (int i = 0; i < system->count; i++)

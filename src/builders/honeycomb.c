@@ -1,5 +1,7 @@
 #include "builders/honeycomb.h"
 
+#include "builders/edit.h"
+
 #include <math.h>
 
 /* Fractions of the cell. The sublattices alternate. */
@@ -26,6 +28,22 @@ md_status md_sheet_build(md_system *system, const md_honeycomb *lattice, const i
         MD_TRY(md_system_set_element(system, atom, lattice->element[atom % 2], error));
     }
     return MD_OK;
+}
+
+md_status md_primitive_build(md_system *system, const md_honeycomb *lattice, const int64_t cells[2],
+                             md_error *error) {
+    MD_TRY(md_system_create(system, 2, error));
+    double side[2];
+    md_honeycomb_cell(lattice, side);
+    system->cell =
+        (md_cell){.vector = {{side[0], 0, 0}, {side[0] / 2, side[1] / 2, 0}, {0, 0, MD_BOX_MARGIN}},
+                  .periodic = {true, true, false}};
+    for (int atom = 0; atom < 2; atom++) {
+        for (int c = 0; c < 2; c++)
+            system->position[c][atom] = BASIS[atom][c] * side[c];
+        MD_TRY(md_system_set_element(system, atom, lattice->element[atom], error));
+    }
+    return md_edit_repeat(system, (int64_t[]){cells[0], cells[1], 1}, error);
 }
 
 /* Twice the dot product of two vectors, given on unit axes at 60 degrees. Whole numbers decide

@@ -20,6 +20,10 @@ void md_honeycomb_cell(const md_honeycomb *lattice, double side[2]);
 md_status md_sheet_build(md_system *system, const md_honeycomb *lattice, const int64_t cells[2],
                          md_error *error);
 
+/* The same sheet from two-atom cells, with a along x and b at 60 degrees to it. */
+md_status md_primitive_build(md_system *system, const md_honeycomb *lattice, const int64_t cells[2],
+                             md_error *error);
+
 /* An (n, m) tube about the z axis, of the whole number of periods that comes nearest to `length`.
  */
 md_status md_tube_build(md_system *system, const md_honeycomb *lattice, const int64_t chirality[2],

@@ -5,9 +5,10 @@
 #include <inttypes.h>
 #include <math.h>
 #include <stdio.h>
+#include <string.h>
 #include <unistd.h>
 
-enum { BAR_WIDTH = 24 };
+enum { BAR_WIDTH = 24, NAME_WIDTH = 22 };
 
 static const double REDRAW_SECONDS = 0.1, LOG_SECONDS = 60;
 
@@ -26,6 +27,44 @@ static void erase_bar(progress *self) {
     if (self->bar_drawn)
         fputs("\r\033[K", stdout);
     self->bar_drawn = false;
+    fflush(stdout);
+}
+
+static bool is_error_of(const md_result *next, const md_result *result) {
+    size_t length = strlen(result->name);
+    return strncmp(next->name, result->name, length) == 0 &&
+           strcmp(next->name + length, "_error") == 0;
+}
+
+/* `error` may be NULL. */
+static void put_result(const md_result *result, const md_result *error) {
+    fputs("  ", stdout);
+    put_text(stdout, result->name);
+    printf("%*s", (int)fmax(0, NAME_WIDTH - (double)strlen(result->name)), "");
+    for (size_t k = 0; k < (result->rank ? result->shape[0] : 1); k++)
+        printf(result->rank ? " %.4f" : error ? " %.7g" : " %.9g", result->values[k]);
+    if (error)
+        printf(" +- %.2g", *error->values);
+    printf("%s%s\n", *result->unit ? " " : "", result->unit);
+}
+
+static void put_new_results(progress *self, const md_report *report) {
+    const char *stage = NULL;
+    while (self->shown_results < report->result_count && !self->quiet) {
+        const md_result *result = &report->results[self->shown_results++];
+        bool has_error =
+            self->shown_results < report->result_count && is_error_of(result + 1, result);
+        self->shown_results += has_error;
+        if (!result->headline)
+            continue;
+        erase_bar(self);
+        if (result->stage != stage) {
+            fputs("results of ", stdout);
+            put_text(stdout, stage = result->stage);
+            putchar('\n');
+        }
+        put_result(result, has_error ? result + 1 : NULL);
+    }
     fflush(stdout);
 }
 
@@ -48,10 +87,11 @@ void progress_begin(progress *self, const md_report *report) {
         put_text(stdout, report->backup_path);
         putchar('\n');
     }
-    fflush(stdout);
+    put_new_results(self, report);
 }
 
 void progress_update(progress *self, const md_report *report) {
+    put_new_results(self, report);
     double now = md_clock_seconds(), done = (double)report->step / (double)report->total_steps;
     int tenths = (int)(10 * done);
     bool due = self->terminal ? now - self->shown_at > REDRAW_SECONDS || !self->bar_drawn

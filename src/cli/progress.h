@@ -8,6 +8,7 @@ typedef struct {
     bool quiet, terminal, bar_drawn;
     double started, shown_at; /* seconds */
     int shown_tenths;
+    size_t shown_results;
 } progress;
 
 progress progress_create(bool quiet);

@@ -32,6 +32,17 @@ typedef struct {
     void *context;
 } md_options;
 
+/* One thing that a stage measured. The output has it as /results/<stage>/<name>. */
+typedef struct {
+    const char *stage, *name;
+    const char *unit; /* "" for a pure number */
+    int rank;         /* 0 for a single number, or 1 or 2 */
+    size_t shape[2];
+    const double *values;
+    const char *text; /* if not NULL, in place of the values and unit */
+    bool headline;    /* short enough, and worth printing */
+} md_result;
+
 /* Where a simulation stands. The strings live as long as the simulation. */
 typedef struct {
     const char *backend, *precision, *hardware;
@@ -39,7 +50,8 @@ typedef struct {
     const char *stage;
     const char *output_path;
     const char *backup_path; /* where an earlier output went, or NULL */
-    int64_t atoms, step, total_steps, frames;
+    int64_t atoms, step, frames;
+    int64_t total_steps; /* falls when a stage converges, or stops after fracture */
     double time;
     double temperature;
     double kinetic_energy, potential_energy;
@@ -48,7 +60,9 @@ typedef struct {
     int64_t list_builds;
     int64_t device_allocations;
     size_t device_bytes;
-    bool many_steps; /* one GPU launch runs many steps */
+    bool many_steps;          /* one GPU launch runs many steps */
+    const md_result *results; /* of the stages that are over; valid until the next advance */
+    size_t result_count;
 } md_report;
 
 typedef struct md_simulation md_simulation;

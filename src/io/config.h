@@ -26,6 +26,22 @@ md_status md_config_refuse_if(bool wrong, const md_config *config, const char *k
 
 bool md_config_has(const md_config *config, const char *key);
 
+/* A group within the config. Keys are relative to it, and "" is the group itself. */
+typedef struct {
+    const md_config *config;
+    char path[256];
+} md_scope;
+
+md_scope md_scope_enter(const md_scope *scope, const char *format, ...) MD_PRINTF(2);
+bool md_scope_has(const md_scope *scope, const char *key);
+
+/* Returns MD_BAD_INPUT, with the key blamed. */
+md_status md_scope_refuse(const md_scope *scope, const char *key, md_error *error,
+                          const char *format, ...) MD_PRINTF(4);
+
+/* Refuses with "<who> needs '<key>'" if it is missing. */
+md_status md_scope_need(const md_scope *scope, const char *key, const char *who, md_error *error);
+
 /* Makes an input path, which is relative to the config file, usable from the working directory. */
 md_status md_config_locate(const md_config *config, char **path, md_error *error);
 

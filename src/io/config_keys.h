@@ -16,7 +16,8 @@ typedef enum {
     MD_KEY_ELEMENT,  /* int: the atomic number of a chemical symbol */
     MD_KEY_ELEMENTS, /* md_type_elements: a list of chemical symbols */
     MD_KEY_GROUP,    /* `members`, with offsets from the same base */
-    MD_KEY_STAGES,   /* a list of groups of `members`, with offsets in an md_stage */
+    MD_KEY_INTEGERS, /* int64_t *, owned, and its count */
+    MD_KEY_LIST,     /* owned items, each a group of `members`, and their count */
 } md_key_type;
 
 typedef struct md_key {
@@ -24,8 +25,9 @@ typedef struct md_key {
     md_key_type type;
     int length; /* of an array; 0 for a single value */
     size_t offset;
-    double low, high; /* the range of a number */
-    bool above_low;   /* `low` itself is out of range */
+    size_t count_offset, item_size; /* of a list; the count is an int */
+    double low, high;               /* the range of a number */
+    bool above_low;                 /* `low` itself is out of range */
     const char *const *choices;
     const struct md_key *members;
 } md_key;
@@ -35,5 +37,8 @@ extern const md_key md_config_keys[];
 
 /* The bytes of one value of a key that is no group or list. */
 size_t md_key_value_size(const md_key *key);
+
+/* Makes every member of a list's new item unset. The item starts as zeros. */
+void md_keys_unset(const md_key *keys, void *item);
 
 #endif

@@ -44,7 +44,7 @@ static void print_elements(FILE *out, const md_type_elements *elements) {
 static void print_value(FILE *out, const md_key *key, const void *field) {
     if (key->type == MD_KEY_REAL)
         print_real(out, *(const double *)field);
-    else if (key->type == MD_KEY_INTEGER)
+    else if (key->type == MD_KEY_INTEGER || key->type == MD_KEY_INTEGERS)
         fprintf(out, "%" PRId64 "%s", *(const int64_t *)field,
                 *(const int64_t *)field > INT32_MAX ? "L" : "");
     else if (key->type == MD_KEY_BOOL)
@@ -59,6 +59,14 @@ static void print_value(FILE *out, const md_key *key, const void *field) {
         print_elements(out, field);
     else
         print_set(out, key, *(const unsigned *)field);
+}
+
+/* The number of a list's items. Sets *items. */
+static size_t items_of(const md_key *key, const char *field, const char **items) {
+    int count = 0;
+    memcpy(&count, field - key->offset + key->count_offset, sizeof count);
+    memcpy(items, field, sizeof *items);
+    return (size_t)count;
 }
 
 static bool is_unset(const md_key *key, const void *field) {
@@ -83,7 +91,7 @@ static bool is_unset(const md_key *key, const void *field) {
     case MD_KEY_CHOICE:
         return *(const int *)field == MD_UNSET;
     default:
-        return false;
+        return items_of(key, field, &(const char *){NULL}) == 0;
     }
 }
 
@@ -97,17 +105,17 @@ static void print_group(FILE *out, const md_key *keys, const void *base) {
 
 static void print_key(FILE *out, const md_key *key, const void *base) {
     const char *field = (const char *)base + key->offset;
+    size_t count = key->item_size ? items_of(key, field, &field) : (size_t)key->length;
     if (key->type == MD_KEY_GROUP) {
         print_group(out, key->members, base);
-    } else if (key->type == MD_KEY_STAGES) {
-        const md_settings *settings = base;
-        for (int s = 0; s < settings->stage_count; s++) {
-            fputs(s ? ",\n  " : "(\n  ", out);
-            print_group(out, key->members, &settings->stages[s]);
+    } else if (key->type == MD_KEY_LIST) {
+        for (size_t k = 0; k < count; k++) {
+            fputs(k ? ",\n  " : "(\n  ", out);
+            print_group(out, key->members, field + k * key->item_size);
         }
         fputs("\n)", out);
-    } else if (key->length > 0) {
-        for (size_t k = 0; k < (size_t)key->length; k++) {
+    } else if (count > 0) {
+        for (size_t k = 0; k < count; k++) {
             fputs(k ? ", " : "[", out);
             print_value(out, key, field + k * md_key_value_size(key));
         }

@@ -11,7 +11,7 @@
 
 static md_status read_number(const config_setting_t *setting, const md_key *key, void *field,
                              md_error *error) {
-    bool integer = key->type == MD_KEY_INTEGER;
+    bool integer = key->type != MD_KEY_REAL;
     if (!config_setting_is_number(setting))
         return MD_REFUSE(error, "must be a %snumber", integer ? "whole " : "");
     bool as_float = config_setting_type(setting) == CONFIG_TYPE_FLOAT;
@@ -99,11 +99,20 @@ static md_status read_elements(const config_setting_t *setting, md_type_elements
     return MD_OK;
 }
 
+/* Gives a list its zeroed items. */
+static md_status make_items(const md_key *key, char *field, int count, char **items,
+                            md_error *error) {
+    MD_TRY(MD_ALLOCATE(*items, (size_t)count * key->item_size, error));
+    memcpy(field, items, sizeof *items);
+    memcpy(field - key->offset + key->count_offset, &count, sizeof count);
+    return MD_OK;
+}
+
 static md_status read_values(const config_setting_t *setting, const md_key *key, char *field,
                              md_error *error) {
     if (key->type == MD_KEY_ELEMENTS)
         return read_elements(setting, (void *)field, error);
-    if (key->length == 0 && key->type != MD_KEY_SET)
+    if (key->length == 0 && key->type != MD_KEY_SET && key->type != MD_KEY_INTEGERS)
         return read_value(setting, key, field, error);
     bool listed = config_setting_is_array(setting) || config_setting_is_list(setting);
     int length = listed ? config_setting_length(setting) : 0;
@@ -114,6 +123,10 @@ static md_status read_values(const config_setting_t *setting, const md_key *key,
                              key->choices[0]);
         *(unsigned *)(void *)field = 0;
         stride = 0;
+    } else if (key->type == MD_KEY_INTEGERS) {
+        if (length == 0)
+            return MD_REFUSE(error, "must be a list of one whole number or more, as in [0, 5]");
+        MD_TRY(make_items(key, field, length, &field, error));
     } else if (length != key->length) {
         return MD_REFUSE(error, "must be %d values in square brackets", key->length);
     }
@@ -148,17 +161,19 @@ static md_status refuse_unknown(const char *name, const md_key *keys, md_error *
 static md_status read_group(const md_config *config, const config_setting_t *group,
                             const md_key *keys, void *base, md_error *error);
 
-static md_status read_stages(const md_config *config, const config_setting_t *list,
-                             const md_key *keys, md_settings *settings, md_error *error) {
+static md_status read_list(const md_config *config, const config_setting_t *list, const md_key *key,
+                           char *base, md_error *error) {
     if (!config_setting_is_list(list))
         return md_config_blame_setting(
-            config, list, MD_REFUSE(error, "must be a list of groups: ( { steps = 1000; } )"),
+            config, list,
+            MD_REFUSE(error, "must be a list of groups: ( { %s = ...; } )", key->members->name),
             error);
-    MD_TRY(MD_ALLOCATE(settings->stages, config_setting_length(list), error));
-    for (int s = 0; s < config_setting_length(list); s++) {
-        settings->stages[settings->stage_count++] = md_stage_defaults();
-        MD_TRY(read_group(config, config_setting_get_elem(list, (unsigned)s), keys,
-                          &settings->stages[s], error));
+    char *items = NULL;
+    MD_TRY(make_items(key, base + key->offset, config_setting_length(list), &items, error));
+    for (unsigned k = 0; k < (unsigned)config_setting_length(list); k++) {
+        md_keys_unset(key->members, items + k * key->item_size);
+        MD_TRY(read_group(config, config_setting_get_elem(list, k), key->members,
+                          items + k * key->item_size, error));
     }
     return MD_OK;
 }
@@ -179,8 +194,8 @@ static md_status read_group(const md_config *config, const config_setting_t *gro
                                            error);
         if (key->type == MD_KEY_GROUP)
             MD_TRY(read_group(config, setting, key->members, base, error));
-        else if (key->type == MD_KEY_STAGES)
-            MD_TRY(read_stages(config, setting, key->members, base, error));
+        else if (key->type == MD_KEY_LIST)
+            MD_TRY(read_list(config, setting, key, base, error));
         else
             MD_TRY(md_config_blame_setting(
                 config, setting, read_values(setting, key, (char *)base + key->offset, error),

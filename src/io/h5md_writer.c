@@ -3,7 +3,7 @@
 #include "base/memory.h"
 #include "base/units.h"
 #include "io/config.h"
-#include "io/hdf5_handle.h"
+#include "io/h5md_results.h"
 
 #include <string.h>
 
@@ -34,6 +34,7 @@ static const struct {
     COLUMN(virial, "eV", 2),
     COLUMN(stress, "GPa", 2),
     COLUMN(heat_current, "eV Angstrom fs-1", 1),
+    COLUMN(cell, "Angstrom", 2),
 };
 
 enum { COLUMN_COUNT = MD_COUNT_OF(COLUMNS), ROWS_AT_ONCE = 256, FORMAT_VERSION = 1 };
@@ -140,6 +141,13 @@ static md_status add_trajectory(md_h5md_writer *writer, const md_h5md_header *he
     return write_atoms(h5, group, header->system, error);
 }
 
+static bool cell_changes(const md_settings *settings) {
+    for (int s = 0; s < settings->stage_count; s++)
+        if (md_stage_frees_cell(&settings->stages[s]) || md_stage_load(&settings->stages[s]))
+            return true;
+    return false;
+}
+
 /* Not under /observables, where MDAnalysis would index them by frame. */
 static void add_thermo(md_h5md_writer *writer, const md_h5md_header *header) {
     md_h5 *h5 = &writer->h5;
@@ -147,6 +155,7 @@ static void add_thermo(md_h5md_writer *writer, const md_h5md_header *header) {
     hid_t group = md_h5_group(h5, h5->file, "thermo");
     for (int k = 0; k < COLUMN_COUNT && output->thermo_every > 0; k++) {
         if ((COLUMNS[k].offset == offsetof(md_thermo, stress) && !header->has_stress) ||
+            (COLUMNS[k].offset == offsetof(md_thermo, cell) && !cell_changes(header->settings)) ||
             (COLUMNS[k].offset == offsetof(md_thermo, heat_current) && !output->heat_current))
             continue;
         writer->columns[k] =
@@ -181,7 +190,7 @@ md_status md_h5md_write_frame(md_h5md_writer *writer, int64_t step, double time,
     for (int f = 0; f < MD_FIELD_COUNT; f++)
         if (writer->fields[f])
             md_h5_append(h5, writer->fields[f], H5T_NATIVE_DOUBLE, 1, frame->field[f]);
-    md_h5_append(h5, writer->edges, H5T_NATIVE_DOUBLE, 1, writer->cell.vector);
+    md_h5_append(h5, writer->edges, H5T_NATIVE_DOUBLE, 1, frame->cell.vector);
     md_h5_append(h5, writer->frames.time, H5T_NATIVE_DOUBLE, 1, &time);
     md_h5_append(h5, writer->frames.step, H5T_NATIVE_INT64, 1, &step);
     return status_of(writer, error);
@@ -213,6 +222,12 @@ md_status md_h5md_write_thermo(md_h5md_writer *writer, const md_thermo *rows, in
                       sizeof(int64_t), rows + first, n);
     }
     return status_of(writer, error);
+}
+
+md_status md_h5md_write_result(md_h5md_writer *writer, const md_result *result, md_error *error) {
+    md_h5_silence();
+    MD_TRY(md_h5md_put_result(&writer->h5, result, error));
+    return md_h5md_flush(writer, error);
 }
 
 md_status md_h5md_flush(md_h5md_writer *writer, md_error *error) {

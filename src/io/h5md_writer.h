@@ -28,6 +28,8 @@ md_status md_h5md_write_frame(md_h5md_writer *writer, int64_t step, double time,
 md_status md_h5md_write_thermo(md_h5md_writer *writer, const md_thermo *rows, int count,
                                md_error *error);
 
+md_status md_h5md_write_result(md_h5md_writer *writer, const md_result *result, md_error *error);
+
 md_status md_h5md_flush(md_h5md_writer *writer, md_error *error);
 
 /* Frees the writer, which may be NULL. */

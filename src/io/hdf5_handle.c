@@ -76,6 +76,13 @@ hid_t md_h5_group(md_h5 *h5, hid_t parent, const char *name) {
     return md_h5_keep(h5, H5Gcreate2(parent, name, H5P_DEFAULT, H5P_DEFAULT, H5P_DEFAULT));
 }
 
+void md_h5_require_group(md_h5 *h5, const char *path) {
+    int mark = h5->open_count;
+    if (H5Lexists(h5->file, path, H5P_DEFAULT) <= 0)
+        md_h5_group(h5, h5->file, path);
+    release_from(h5, mark);
+}
+
 static hid_t space_of(md_h5 *h5, md_h5_shape shape) {
     return md_h5_keep(h5, H5Screate_simple(shape.rank, shape.size, NULL));
 }

@@ -41,6 +41,9 @@ hid_t md_h5_keep(md_h5 *h5, hid_t object);
 
 hid_t md_h5_group(md_h5 *h5, hid_t parent, const char *name);
 
+/* Makes a group unless it exists, and does not keep it open. */
+void md_h5_require_group(md_h5 *h5, const char *path);
+
 /* Attributes. A count of 0 makes a scalar. Strings are UTF-8 of variable length. */
 void md_h5_attribute(md_h5 *h5, hid_t object, const char *name, hid_t type, hsize_t count,
                      const void *values);

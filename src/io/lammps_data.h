@@ -7,10 +7,10 @@
 
 #define MD_FS_PER_PS 1000.0
 
-/* Atoms come in order of id, unwrapped by their image flags, and all axes are periodic. `elements`
- * names each type's, or is empty. *lines gets each atom's line. The caller frees that and destroys
- * the system, after a failure too. */
-md_status md_lammps_read(const char *path, const md_type_elements *elements, md_system *system,
+/* Atoms come in order of id, unwrapped by their image flags, and all axes are periodic. Of the
+ * settings it takes structure.elements, and the groups by column. *lines gets each atom's line. The
+ * caller frees that and destroys the system, after a failure too. */
+md_status md_lammps_read(const char *path, const md_settings *settings, md_system *system,
                          int64_t **lines, md_error *error);
 
 /* The types that a file of this system has: one for each pair of an element and a mass, in the

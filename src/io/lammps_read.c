@@ -274,7 +274,23 @@ static md_status make_system(const reader *r, md_type_elements elements, md_syst
     return MD_OK;
 }
 
-md_status md_lammps_read(const char *path, const md_type_elements *elements, md_system *system,
+static md_status mark_groups(const reader *r, const md_settings *settings, md_system *system,
+                             md_error *error) {
+    for (int g = 0; g < settings->group_count; g++) {
+        const md_group_settings *group = &settings->groups[g];
+        if (group->column && (strcmp(group->column, "type") != 0 || group->column_index > 0))
+            return MD_REFUSE(
+                error,
+                "the group \"%s\" needs the column \"%s\", and LAMMPS data has only \"type\"",
+                group->name, group->column);
+        for (int i = 0; group->column && i < system->count; i++)
+            if (r->rows[i].type + 1 == group->value)
+                system->groups[i] |= 1U << g;
+    }
+    return MD_OK;
+}
+
+md_status md_lammps_read(const char *path, const md_settings *settings, md_system *system,
                          int64_t **lines, md_error *error) {
     reader r = {.section = parse_header, .cell.periodic = {true, true, true}};
     *system = (md_system){0};
@@ -282,7 +298,9 @@ md_status md_lammps_read(const char *path, const md_type_elements *elements, md_
     if (status == MD_OK)
         status = parse_file(&r, error);
     if (status == MD_OK)
-        status = make_system(&r, *elements, system, lines, error);
+        status = make_system(&r, settings->structure.elements, system, lines, error);
+    if (status == MD_OK)
+        status = mark_groups(&r, settings, system, error);
     md_lines_close(&r.lines);
     free(r.rows);
     return status;

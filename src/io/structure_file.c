@@ -41,15 +41,20 @@ md_status md_structure_format(const char *path, md_format *format, md_error *err
     return status;
 }
 
-md_status md_structure_read(const md_structure_settings *keys, md_format format, md_system *system,
+md_status md_structure_read(const md_settings *settings, md_format format, md_system *system,
                             int64_t **lines, md_error *error) {
+    const md_structure_settings *keys = &settings->structure;
     *lines = NULL;
+    for (int g = 0; g < settings->group_count && format == MD_FORMAT_H5MD; g++)
+        if (settings->groups[g].column)
+            return MD_REFUSE(error, "the group \"%s\" needs a column, and H5MD has none",
+                             settings->groups[g].name);
     if (format == MD_FORMAT_H5MD)
         return md_h5md_read_system(keys->file, keys->frame, system, error);
     if (format == MD_FORMAT_LAMMPS)
-        return md_lammps_read(keys->file, &keys->elements, system, lines, error);
+        return md_lammps_read(keys->file, settings, system, lines, error);
     int64_t first = 0;
-    MD_TRY(md_xyz_read_system(keys->file, keys->frame, system, &first, error));
+    MD_TRY(md_xyz_read_system(keys->file, keys->frame, settings, system, &first, error));
     MD_TRY(MD_ALLOCATE(*lines, system->count, error));
     for (int i = 0; i < system->count; i++)
         (*lines)[i] = first + i;

@@ -10,9 +10,9 @@ typedef enum { MD_FORMAT_XYZ, MD_FORMAT_LAMMPS, MD_FORMAT_H5MD } md_format;
 /* By the file's content. */
 md_status md_structure_format(const char *path, md_format *format, md_error *error);
 
-/* Reads keys->file. For a text file, *lines gets each atom's line, for messages. The caller frees
- * that and destroys the system, after a failure too. */
-md_status md_structure_read(const md_structure_settings *keys, md_format format, md_system *system,
+/* Reads structure.file. For a text file, *lines gets each atom's line, for messages. The caller
+ * frees that and destroys the system, after a failure too. */
+md_status md_structure_read(const md_settings *settings, md_format format, md_system *system,
                             int64_t **lines, md_error *error);
 
 #endif

@@ -33,11 +33,16 @@ const char *md_xyz_value(const md_xyz *xyz, const char *key) {
     return find_value(xyz, key);
 }
 
-const double *md_xyz_column_values(const md_xyz *xyz, const char *name, int width) {
+const md_xyz_column *md_xyz_column_of(const md_xyz *xyz, const char *name) {
     for (int k = 0; k < xyz->column_count; k++)
-        if (strcasecmp(xyz->columns[k].name, name) == 0 && xyz->columns[k].width == width)
-            return xyz->columns[k].values;
+        if (strcasecmp(xyz->columns[k].name, name) == 0)
+            return &xyz->columns[k];
     return NULL;
+}
+
+const double *md_xyz_column_values(const md_xyz *xyz, const char *name, int width) {
+    const md_xyz_column *column = md_xyz_column_of(xyz, name);
+    return column && column->width == width ? column->values : NULL;
 }
 
 static md_status parse_value(const char *word, double *value, md_error *error) {

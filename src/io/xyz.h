@@ -34,6 +34,7 @@ void md_xyz_close(md_xyz *xyz);
 
 /* These match names in any case, and give NULL for what the frame lacks. */
 const char *md_xyz_value(const md_xyz *xyz, const char *key);
+const md_xyz_column *md_xyz_column_of(const md_xyz *xyz, const char *name);
 const double *md_xyz_column_values(const md_xyz *xyz, const char *name, int width);
 
 /* The value of a key that the frame has, as exactly `count` numbers or logicals. */

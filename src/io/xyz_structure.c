@@ -11,6 +11,7 @@
 /* The columns that describe a system. ASE writes `masses` and `momenta`, GPUMD `mass` and `vel`. */
 typedef struct {
     const double *species, *position, *mass, *velocity, *momentum;
+    const md_xyz_column *move_mask;
 } columns;
 
 static const double *either(const md_xyz *xyz, const char *name, const char *other, int width) {
@@ -27,10 +28,6 @@ static md_status refuse_unusable(const md_xyz *xyz, md_error *error) {
                              "the unit of the '%s' column is unknown: convert it to angstrom/fs "
                              "and name it 'vel', or rename it to leave it out",
                              column->name);
-        size_t length = (size_t)xyz->count * (size_t)column->width;
-        for (size_t i = 0; i < length && strcasecmp(column->name, "move_mask") == 0; i++)
-            if (column->values[i] == 0)
-                return MD_REFUSE(error, "move_mask fixes some atoms, and md-run moves them all");
     }
     return MD_OK;
 }
@@ -40,7 +37,8 @@ static md_status find_columns(const md_xyz *xyz, columns *found, md_error *error
                        .position = either(xyz, "pos", "positions", 3),
                        .mass = either(xyz, "mass", "masses", 1),
                        .velocity = md_xyz_column_values(xyz, "vel", 3),
-                       .momentum = md_xyz_column_values(xyz, "momenta", 3)};
+                       .momentum = md_xyz_column_values(xyz, "momenta", 3),
+                       .move_mask = md_xyz_column_of(xyz, "move_mask")};
     if (!found->species || !found->position)
         return MD_REFUSE(error, "Properties must have species:S:1 and pos:R:3");
     return refuse_unusable(xyz, error);
@@ -60,6 +58,16 @@ static md_status read_cell(const md_xyz *xyz, md_cell *cell, md_error *error) {
     return MD_OK;
 }
 
+static md_status read_mask(const md_xyz_column *mask, int i, md_system *system, md_error *error) {
+    const double *moves = &mask->values[(size_t)i * (size_t)mask->width];
+    for (int k = 1; k < mask->width; k++)
+        if ((moves[k] == 0) != (moves[0] == 0))
+            return MD_REFUSE(
+                error, "move_mask fixes the atom along some axes only; md-run fixes all or none");
+    system->groups[i] = moves[0] == 0 ? MD_MASKED : 0;
+    return MD_OK;
+}
+
 static md_status read_atom(const columns *from, int i, md_system *system, md_error *error) {
     size_t first = 3 * (size_t)i;
     const double *motion = from->velocity ? from->velocity : from->momentum, rest[3] = {0, 0, 0};
@@ -68,7 +76,7 @@ static md_status read_atom(const columns *from, int i, md_system *system, md_err
     for (int c = 0; c < 3 && !from->velocity; c++)
         system->velocity[c][i] =
             system->velocity[c][i] / system->mass[i] * sqrt(MD_ACCELERATION_UNIT);
-    return MD_OK;
+    return from->move_mask ? read_mask(from->move_mask, i, system, error) : MD_OK;
 }
 
 md_status md_xyz_to_system(const md_xyz *xyz, md_system *system, md_error *error) {
@@ -84,8 +92,27 @@ md_status md_xyz_to_system(const md_xyz *xyz, md_system *system, md_error *error
     return status;
 }
 
-static md_status read_frame(md_xyz *xyz, int64_t frame, md_system *system, int64_t *first_atom_line,
-                            md_error *error) {
+static md_status mark_groups(const md_xyz *xyz, const md_settings *settings, md_system *system,
+                             md_error *error) {
+    for (int g = 0; settings && g < settings->group_count; g++) {
+        const md_group_settings *group = &settings->groups[g];
+        if (!group->column)
+            continue;
+        const md_xyz_column *column = md_xyz_column_of(xyz, group->column);
+        if (!column || column->type == 'S' || group->column_index >= column->width)
+            return MD_REFUSE(error,
+                             "%s has no column \"%s\" of numbers with an index %" PRId64
+                             ", for the group \"%s\"",
+                             xyz->lines.path, group->column, group->column_index, group->name);
+        for (int64_t i = 0; i < xyz->count; i++)
+            if (column->values[i * column->width + group->column_index] == group->value)
+                system->groups[i] |= 1U << g;
+    }
+    return MD_OK;
+}
+
+static md_status read_frame(md_xyz *xyz, int64_t frame, const md_settings *settings,
+                            md_system *system, int64_t *first_atom_line, md_error *error) {
     int64_t frames = 0;
     for (; frame < 0 || frames <= frame; frames++) {
         MD_TRY(md_xyz_next(xyz, error));
@@ -96,6 +123,7 @@ static md_status read_frame(md_xyz *xyz, int64_t frame, md_system *system, int64
         md_system_destroy(system);
         *first_atom_line = md_xyz_line_of(xyz, 0);
         MD_TRY(md_xyz_to_system(xyz, system, error));
+        MD_TRY(mark_groups(xyz, settings, system, error));
     }
     if (frames == 0)
         return MD_REFUSE(error, "%s is empty", xyz->lines.path);
@@ -105,13 +133,13 @@ static md_status read_frame(md_xyz *xyz, int64_t frame, md_system *system, int64
     return MD_OK;
 }
 
-md_status md_xyz_read_system(const char *path, int64_t frame, md_system *system,
-                             int64_t *first_atom_line, md_error *error) {
+md_status md_xyz_read_system(const char *path, int64_t frame, const md_settings *settings,
+                             md_system *system, int64_t *first_atom_line, md_error *error) {
     md_xyz xyz;
     *system = (md_system){0};
     md_status status = md_xyz_open(&xyz, path, error);
     if (status == MD_OK)
-        status = read_frame(&xyz, frame, system, first_atom_line, error);
+        status = read_frame(&xyz, frame, settings, system, first_atom_line, error);
     md_xyz_close(&xyz);
     return status;
 }
@@ -132,6 +160,13 @@ static void write_comment(FILE *file, const md_cell *cell, const md_xyz_extra *e
     fputc('\n', file);
 }
 
+static void write_extra(FILE *file, char type, double value) {
+    if (type == 'L')
+        fputs(value != 0 ? " T" : " F", file);
+    else
+        fprintf(file, " %.17g", value);
+}
+
 md_status md_xyz_write_system(const char *path, const md_system *system, const md_xyz_extra *extras,
                               int extra_count, double energy, md_error *error) {
     FILE *file = NULL;
@@ -145,7 +180,8 @@ md_status md_xyz_write_system(const char *path, const md_system *system, const m
                 x[2][i], system->mass[i], v[0][i], v[1][i], v[2][i]);
         for (int e = 0; e < extra_count; e++)
             for (int k = 0; extras[e].values && k < extras[e].width; k++)
-                fprintf(file, " %.17g", extras[e].values[(ptrdiff_t)i * extras[e].width + k]);
+                write_extra(file, extras[e].type,
+                            extras[e].values[(ptrdiff_t)i * extras[e].width + k]);
         fputc('\n', file);
     }
     return md_close_written(file, path, error);

@@ -62,6 +62,14 @@ double md_cell_measure(const md_cell *cell) {
     return span_periodic(cell, &set);
 }
 
+md_cell md_cell_deform(const md_cell *cell, const md_matrix *deformation) {
+    md_cell deformed = *cell;
+    for (int k = 0; k < 3; k++)
+        if (cell->periodic[k])
+            md_matrix_apply(deformation, deformed.vector[k]);
+    return deformed;
+}
+
 md_axes md_cell_axes(const md_cell *cell) {
     orthonormal_set set = {0};
     span_periodic(cell, &set);
@@ -80,6 +88,26 @@ md_axes md_cell_axes(const md_cell *cell) {
             axes.dual[k][c] /= volume;
     }
     return axes;
+}
+
+md_matrix md_cell_deformation(const md_cell *from, const md_cell *to) {
+    md_axes axes = md_cell_axes(from);
+    md_matrix deformation = md_matrix_diagonal(1);
+    for (int k = 0; k < 3; k++) {
+        double change[3];
+        for (int c = 0; c < 3; c++)
+            change[c] = to->vector[k][c] - from->vector[k][c];
+        deformation =
+            md_matrix_add(deformation, from->periodic[k], md_matrix_dyad(change, axes.dual[k]));
+    }
+    return deformation;
+}
+
+double md_cell_planar_distance(const md_cell *cell, const md_axes *axes, const double line[2],
+                               const double r[3]) {
+    double d[3] = {r[0] - line[0], r[1] - line[1], 0};
+    md_cell_nearest_image(cell, axes, d);
+    return hypot(d[0], d[1]);
 }
 
 md_status md_cell_check(const md_cell *cell, md_error *error) {

@@ -2,7 +2,7 @@
 #ifndef MD_MODEL_FRAME_H
 #define MD_MODEL_FRAME_H
 
-#include "base/error.h"
+#include "model/cell.h"
 
 typedef enum {
     MD_FIELD_POSITION,
@@ -21,6 +21,7 @@ extern const int md_field_widths[MD_FIELD_COUNT];
 
 typedef struct {
     int count;
+    md_cell cell;
     double *field[MD_FIELD_COUNT]; /* [atom][width] in input order, or NULL */
 } md_frame;
 

@@ -7,6 +7,11 @@ enum {
     MD_MAX_ELEMENTS = 16,
     MD_MAX_TYPES = 64, /* in a LAMMPS data file */
     MD_MAX_BONDS = 64, /* atoms within the cutoff of one atom */
+    MD_MAX_GROUPS = 31,
+    MD_MAX_RULES = 64, /* for groups, in one stage */
+    MD_MAX_BATHS = 6,
+    MD_MAX_PHONON_ATOMS = 1000,
+    MD_MAX_PHONON_MESH = 1000000,
 };
 
 /* In angstrom. */

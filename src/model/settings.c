@@ -4,7 +4,10 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
+const char *const md_ensemble_names[] = {"nve", "nvt", "npt", "minimize", NULL};
+const char *const md_voigt_names[] = {"xx", "yy", "zz", "yz", "xz", "xy", NULL};
 const char *const md_backend_names[] = {"auto", "cuda", "cpu", "reference", NULL};
 const char *const md_kernel_names[] = {"flat", "dynamic", NULL};
 const char *const md_precision_names[] = {"mixed", "double", NULL};
@@ -40,6 +43,7 @@ md_settings md_settings_defaults(void) {
                       .thickness = NAN,
                       .volume = NAN,
                       .modifiers = NO_MODIFIERS},
+        .inner_cutoff = NAN,
         .initial_temperature = NAN,
         .timestep = 1,
         .seed = 1,
@@ -50,13 +54,33 @@ md_settings md_settings_defaults(void) {
     };
 }
 
-md_stage md_stage_defaults(void) {
-    return (md_stage){.steps = MD_UNSET, .timestep = NAN};
+int md_settings_find_group(const md_settings *settings, const char *name) {
+    for (int g = 0; g < settings->group_count; g++)
+        if (settings->groups[g].name && strcmp(settings->groups[g].name, name) == 0)
+            return g;
+    return -1;
+}
+
+static void destroy_stage(md_stage *stage) {
+    const md_phonon_settings *phonons = &stage->measure.phonons;
+    for (int r = 0; r < stage->rule_count; r++)
+        free(stage->rules[r].name);
+    for (int p = 0; p < phonons->path_count; p++)
+        free(phonons->path[p].label);
+    free(phonons->path);
+    free(stage->rules);
+    free(stage->name);
 }
 
 void md_settings_destroy(md_settings *settings) {
     for (int s = 0; s < settings->stage_count; s++)
-        free(settings->stages[s].name);
+        destroy_stage(&settings->stages[s]);
+    for (int g = 0; g < settings->group_count; g++) {
+        free(settings->groups[g].name);
+        free(settings->groups[g].ids);
+        free(settings->groups[g].column);
+    }
+    free(settings->groups);
     free(settings->stages);
     free(settings->structure.file);
     free(settings->tersoff);

@@ -4,11 +4,17 @@
 #define MD_MODEL_SETTINGS_H
 
 #include "model/limits.h"
+#include "model/stage.h"
 
-#include <stdbool.h>
-#include <stdint.h>
+/* Gives a number or a choice this value, unless it has one. */
+#define MD_DEFAULT(field, value)                                                                   \
+    ((field) = _Generic((field), double                                                            \
+                        : isnan((double)(field)), default                                          \
+                        : (field) == MD_UNSET)                                                     \
+                   ? (value)                                                                       \
+                   : (field))
 
-enum { MD_UNSET = -1 };
+#define MD_USUAL_THICKNESS 3.35 /* the spacing of graphite's layers */
 
 enum { MD_LATTICE_GRAPHENE, MD_LATTICE_HBN };
 enum {
@@ -16,9 +22,10 @@ enum {
     MD_SHAPE_ZIGZAG_RIBBON,
     MD_SHAPE_ARMCHAIR_RIBBON,
     MD_SHAPE_TUBE,
-    MD_SHAPE_POLYCRYSTAL
+    MD_SHAPE_POLYCRYSTAL,
+    MD_SHAPE_PRIMITIVE
 };
-enum { MD_ENSEMBLE_NVE };
+
 enum { MD_BACKEND_AUTO, MD_BACKEND_CUDA, MD_BACKEND_CPU, MD_BACKEND_REFERENCE };
 enum { MD_KERNEL_FLAT, MD_KERNEL_DYNAMIC };
 enum { MD_PRECISION_MIXED, MD_PRECISION_DOUBLE };
@@ -59,13 +66,6 @@ typedef struct {
 } md_structure_settings;
 
 typedef struct {
-    char *name;
-    int ensemble;
-    int64_t steps;
-    double timestep;
-} md_stage;
-
-typedef struct {
     char *file;
     int64_t trajectory_every, thermo_every;
     unsigned fields; /* a set of MD_FIELD_BIT */
@@ -94,9 +94,12 @@ typedef struct {
 typedef struct {
     md_structure_settings structure;
     char *tersoff;
+    double inner_cutoff;
     double initial_temperature;
     double timestep;
     int64_t seed;
+    md_group_settings *groups;
+    int group_count;
     md_stage *stages;
     int stage_count;
     md_output_settings output;
@@ -104,7 +107,10 @@ typedef struct {
 } md_settings;
 
 md_settings md_settings_defaults(void);
-md_stage md_stage_defaults(void);
+
 void md_settings_destroy(md_settings *settings);
+
+/* The first group of this name, or -1. */
+int md_settings_find_group(const md_settings *settings, const char *name);
 
 #endif

@@ -19,19 +19,25 @@ md_status md_system_create(md_system *system, int64_t count, md_error *error) {
         MD_TRY(MD_ALLOCATE(system->velocity[c], count, error));
     }
     MD_TRY(MD_ALLOCATE(system->mass, count, error));
+    MD_TRY(MD_ALLOCATE(system->groups, count, error));
     return MD_ALLOCATE(system->species, count, error);
+}
+
+void md_system_take_motion(md_system *system, const md_system *from) {
+    system->cell = from->cell;
+    for (int c = 0; c < 3; c++) {
+        memcpy(system->position[c], from->position[c], (size_t)from->count * sizeof(double));
+        memcpy(system->velocity[c], from->velocity[c], (size_t)from->count * sizeof(double));
+    }
 }
 
 md_status md_system_copy(md_system *copy, const md_system *system, md_error *error) {
     MD_TRY(md_system_create(copy, system->count, error));
     size_t count = (size_t)system->count;
-    copy->cell = system->cell;
+    md_system_take_motion(copy, system);
     copy->elements = system->elements;
-    for (int c = 0; c < 3; c++) {
-        memcpy(copy->position[c], system->position[c], count * sizeof(double));
-        memcpy(copy->velocity[c], system->velocity[c], count * sizeof(double));
-    }
     memcpy(copy->mass, system->mass, count * sizeof(double));
+    memcpy(copy->groups, system->groups, count * sizeof *copy->groups);
     memcpy(copy->species, system->species, count);
     return MD_OK;
 }
@@ -43,6 +49,7 @@ void md_system_destroy(md_system *system) {
     }
     free(system->mass);
     free(system->species);
+    free(system->groups);
     *system = (md_system){0};
 }
 
@@ -82,10 +89,29 @@ md_status md_system_set_atom(md_system *system, int atom, double number, const d
 }
 
 void md_system_take_frame(md_system *system, const md_frame *frame) {
+    system->cell = frame->cell;
     for (size_t k = 0; k < md_frame_length(frame, MD_FIELD_POSITION); k++) {
         system->position[k % 3][k / 3] = frame->field[MD_FIELD_POSITION][k];
-        system->velocity[k % 3][k / 3] = frame->field[MD_FIELD_VELOCITY][k];
+        if (frame->field[MD_FIELD_VELOCITY])
+            system->velocity[k % 3][k / 3] = frame->field[MD_FIELD_VELOCITY][k];
     }
+}
+
+void md_system_deform(md_system *system, const md_matrix *deformation) {
+    system->cell = md_cell_deform(&system->cell, deformation);
+    for (int i = 0; i < system->count; i++) {
+        double r[3];
+        md_gather(system->position, i, r);
+        md_matrix_apply(deformation, r);
+        md_scatter(system->position, i, r);
+    }
+}
+
+double md_system_least_mass(const md_system *system) {
+    double least = INFINITY;
+    for (int i = 0; i < system->count; i++)
+        least = fmin(least, system->mass[i]);
+    return least;
 }
 
 double md_system_total_mass(const md_system *system) {

@@ -20,7 +20,10 @@ typedef struct {
     double *velocity[3];
     double *mass;
     uint8_t *species;
+    uint32_t *groups; /* a bit for each group of the config that the atom is in, and MD_MASKED */
 } md_system;
+
+#define MD_MASKED (1U << MD_MAX_GROUPS) /* the input fixes the atom */
 
 /* `count` atoms at rest at the origin. Here and below, destroy the system after a failure too. */
 md_status md_system_create(md_system *system, int64_t count, md_error *error);
@@ -35,9 +38,16 @@ md_status md_system_set_element(md_system *system, int atom, int number, md_erro
 md_status md_system_set_atom(md_system *system, int atom, double number, const double *mass,
                              const double position[3], const double velocity[3], md_error *error);
 
-/* Takes the positions and velocities of a frame. */
+/* Takes the cell, positions and velocities of a system of the same atoms. */
+void md_system_take_motion(md_system *system, const md_system *from);
+
+/* Takes the cell, positions and any velocities of a frame. */
 void md_system_take_frame(md_system *system, const md_frame *frame);
 
+/* Maps the positions and the cell by F. */
+void md_system_deform(md_system *system, const md_matrix *deformation);
+
+double md_system_least_mass(const md_system *system);
 double md_system_total_mass(const md_system *system);
 
 #endif

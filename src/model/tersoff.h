@@ -23,6 +23,10 @@ static inline const md_tersoff_entry *md_tersoff_at(const md_tersoff *potential,
     return &potential->entries[(i * count + j) * count + k];
 }
 
+/* Moves the start of the cutoff zone to `inner` and keeps its end, in each entry whose zone holds
+ * that distance. Returns false if none does. */
+bool md_tersoff_raise_inner_cutoff(md_tersoff *potential, double inner);
+
 void md_tersoff_destroy(md_tersoff *potential);
 
 #endif

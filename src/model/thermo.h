@@ -11,9 +11,11 @@ typedef struct {
     double virial[3][3];
     double stress[3][3]; /* GPa, tension positive, with its kinetic part */
     double heat_current[3];
+    double cell[3][3];
 } md_thermo;
 
-/* With a NaN volume, the stress is NaN. */
-md_thermo md_thermo_of(const md_totals *totals, double freedoms, double volume);
+/* The temperature leaves out `held_kinetic`. With a NaN volume, the stress is NaN. */
+md_thermo md_thermo_of(const md_totals *totals, const md_cell *cell, double freedoms,
+                       double held_kinetic, double volume);
 
 #endif

@@ -111,14 +111,22 @@ static void scale_to(md_system *system, double kinetic_energy) {
             system->velocity[c][i] *= scale;
 }
 
+/* `thermal` is kT in amu angstrom^2 / fs^2. */
+static void draw(md_system *system, int i, double thermal, uint64_t seed) {
+    double normal[4];
+    md_random_normals(md_random(seed, MD_RANDOM_VELOCITIES, 0, (uint32_t)i), normal);
+    for (int c = 0; c < 3; c++)
+        system->velocity[c][i] = normal[c] / sqrt(system->mass[i] / thermal);
+}
+
+void md_velocities_draw_atom(md_system *system, int atom, double temperature, uint64_t seed) {
+    draw(system, atom, MD_BOLTZMANN * temperature * MD_ACCELERATION_UNIT, seed);
+}
+
 double md_velocities_draw(md_system *system, double temperature, uint64_t seed) {
 #pragma omp parallel for if (system->count > 100000)
-    for (int i = 0; i < system->count; i++) {
-        double normal[4];
-        md_random_normals(md_random(seed, MD_RANDOM_VELOCITIES, 0, (uint32_t)i), normal);
-        for (int c = 0; c < 3; c++)
-            system->velocity[c][i] = normal[c] / sqrt(system->mass[i]);
-    }
+    for (int i = 0; i < system->count; i++)
+        draw(system, i, 1, seed);
     remove_momentum(system);
     double freedoms = 3.0 * system->count - 3 - remove_spin(system);
     scale_to(system, 0.5 * freedoms * MD_BOLTZMANN * temperature);

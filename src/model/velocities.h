@@ -7,4 +7,7 @@
  * and scales to exactly `temperature`. Returns the degrees of freedom that remain. */
 double md_velocities_draw(md_system *system, double temperature, uint64_t seed);
 
+/* One atom's, with nothing removed or scaled. */
+void md_velocities_draw_atom(md_system *system, int atom, double temperature, uint64_t seed);
+
 #endif

@@ -62,14 +62,17 @@ md_status md_list_build(md_list *list, const md_system *system, md_error *error)
     return MD_OK;
 }
 
-md_status md_list_create(md_list *list, const md_system *system, md_list_rule rule, bool adapt,
-                         int threads, md_error *error) {
-    *list = (md_list){.rule = rule, .adapt = adapt, .threads = threads};
-    int count = system->count;
+md_status md_list_allocate(md_list *list, int count, bool adapt, int threads, md_error *error) {
+    *list = (md_list){.adapt = adapt, .threads = threads};
     for (int c = 0; c < 3; c++)
         MD_TRY(MD_ALLOCATE(list->anchor[c], count, error));
     MD_TRY(MD_ALLOCATE(list->first, count + 1, error));
-    MD_TRY(md_host_bins_create(&list->host, count, error));
+    return md_host_bins_create(&list->host, count, error);
+}
+
+md_status md_list_within(md_list *list, const md_system *system, double range, md_error *error) {
+    MD_TRY(md_list_allocate(list, system->count, false, 1, error));
+    list->rule = md_list_rule_isotropic(range, 0);
     return md_list_build(list, system, error);
 }
 

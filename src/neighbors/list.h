@@ -24,9 +24,11 @@ typedef struct {
     md_host_bins host;
 } md_list;
 
-/* Builds the first list. Destroy it after a failure too. */
-md_status md_list_create(md_list *list, const md_system *system, md_list_rule rule, bool adapt,
-                         int threads, md_error *error);
+/* Makes room for `count` atoms, and builds nothing yet. Destroy the list after a failure too. */
+md_status md_list_allocate(md_list *list, int count, bool adapt, int threads, md_error *error);
+
+/* A list of just the pairs that are now within `range`. Destroy it after a failure too. */
+md_status md_list_within(md_list *list, const md_system *system, double range, md_error *error);
 void md_list_destroy(md_list *list);
 
 md_status md_list_build(md_list *list, const md_system *system, md_error *error);

@@ -49,6 +49,14 @@ MD_INLINE md_real md_real_dot(const md_real a[3], const md_real b[3]) {
     return md_fma(a[2], b[2], md_fma(a[1], b[1], a[0] * b[0]));
 }
 
+/* Replaces d with F d. `strain` is F less the identity, row by row. */
+MD_INLINE void md_deform(const md_real strain[9], md_real d[3]) {
+    const md_real old[3] = {d[0], d[1], d[2]};
+    MD_UNROLL
+    for (size_t c = 0; c < 3; c++)
+        d[c] = old[c] + md_real_dot(&strain[3 * c], old);
+}
+
 /* One of the GPU's fp32 approximations, which are good to an ulp or two. */
 #define MD_RETURN_APPROXIMATION(operation, x)                                                      \
     float result;                                                                                  \

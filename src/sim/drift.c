@@ -16,6 +16,8 @@ md_drift md_drift_begin(const md_thermo *start, int atoms) {
 
 void md_drift_sample(md_drift *drift, const md_thermo *row) {
     drift->change = row->conserved_energy / drift->atoms - drift->start;
+    drift->allowance =
+        fmax(drift->allowance, FLOOR + SHARE_OF_KINETIC * row->kinetic_energy / drift->atoms);
     drift->count++;
     double since_mean = row->time - drift->mean_time;
     drift->mean_time += since_mean / drift->count;

@@ -34,7 +34,7 @@ static md_status check_columns(const md_setup *setup, md_error *error) {
     const md_output_settings *output = &setup->settings.output;
     if (output->structure_columns && !is_xyz(output->structure))
         return MD_REFUSE(error, "applies only with an output.structure in extended XYZ");
-    if (wants(output, MD_COLUMN_STRESS) && isnan(setup->volume))
+    if (wants(output, MD_COLUMN_STRESS) && isnan(setup->volume_per_measure))
         return MD_REFUSE(error, "stress needs structure.volume, with fewer than two periodic axes");
     return MD_OK;
 }
@@ -57,7 +57,8 @@ unsigned md_final_structure_fields(const md_output_settings *output) {
 /* Each atom has an equal share of the volume, so the mean over the atoms is the system's stress. */
 static void virial_to_stress(const md_setup *setup, double *virial) {
     const md_system *system = &setup->system;
-    double scale = -MD_GPA_PER_EV_PER_CUBIC_ANGSTROM * system->count / setup->volume;
+    double scale =
+        -MD_GPA_PER_EV_PER_CUBIC_ANGSTROM * system->count / md_setup_volume(setup, &system->cell);
     for (int i = 0; i < system->count; i++)
         for (int k = 0; k < 9; k++, virial++)
             *virial = scale * (*virial + system->mass[i] * system->velocity[k / 3][i] *
@@ -68,8 +69,7 @@ static void virial_to_stress(const md_setup *setup, double *virial) {
 static md_status count_bonds(const md_setup *setup, double *coordination, md_error *error) {
     const md_system *system = &setup->system;
     md_list list;
-    md_list_rule rule = md_list_rule_isotropic(setup->potential.cutoff, 0);
-    md_status status = md_list_create(&list, system, rule, false, 1, error);
+    md_status status = md_list_within(&list, system, setup->potential.cutoff, error);
     for (int i = 0; i < system->count && status == MD_OK; i++)
         for (size_t entry = list.first[i]; entry < list.first[i + 1]; entry++) {
             double d[3];
@@ -82,7 +82,7 @@ static md_status count_bonds(const md_setup *setup, double *coordination, md_err
     return status;
 }
 
-/* `spare` has four zeros for each atom. ASE looks for its own names for masses and velocities, so
+/* `spare` has five zeros for each atom. ASE looks for its own names for masses and velocities, so
  * they are written twice. */
 static md_status write_xyz(const md_setup *setup, md_frame *frame, double *spare, double energy,
                            md_error *error) {
@@ -98,9 +98,13 @@ static md_status write_xyz(const md_setup *setup, md_frame *frame, double *spare
         coordination = spare + 3 * count;
         MD_TRY(count_bonds(setup, coordination, error));
     }
+    double *moves = setup->has_masked_atoms ? spare + 4 * count : NULL;
+    for (size_t i = 0; moves && i < count; i++)
+        moves[i] = !(system->groups[i] & MD_MASKED);
     const md_xyz_extra extras[] = {
         {"masses", 'R', 1, system->mass},
         {"momenta", 'R', 3, momenta},
+        {"move_mask", 'L', 1, moves},
         {"forces", 'R', 3, frame->field[MD_FIELD_FORCE]},
         {"site_energy", 'R', 1, frame->field[MD_FIELD_ENERGY]},
         {"site_stress", 'R', 9, frame->field[MD_FIELD_VIRIAL]},
@@ -116,12 +120,12 @@ static md_status fetch_and_write(md_setup *setup, md_backend *backend, md_frame 
     md_system *system = &setup->system;
     MD_TRY(md_frame_create(frame, system->count, md_final_structure_fields(&setup->settings.output),
                            error));
-    MD_TRY(backend->ops->fetch(backend, frame, error));
+    MD_TRY(md_backend_fetch(backend, frame, error));
     md_system_take_frame(system, frame);
     if (!is_xyz(path))
         return md_lammps_write(path, system, error);
     double *spare = NULL;
-    MD_TRY(MD_ALLOCATE(spare, 4 * (size_t)system->count, error));
+    MD_TRY(MD_ALLOCATE(spare, 5 * (size_t)system->count, error));
     md_status status = write_xyz(setup, frame, spare, backend->totals.potential_energy, error);
     free(spare);
     return status;

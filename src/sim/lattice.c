@@ -18,7 +18,7 @@ md_status md_lattice_check_keys(const md_structure_settings *keys, const md_conf
         {"structure.shape", true, false},
         {"structure.bond", true, false},
         {"structure.cells", !tube && !grained, false},
-        {"structure.size", !tube, grained},
+        {"structure.size", !tube && keys->shape != MD_SHAPE_PRIMITIVE, grained},
         {"structure.grains", grained, grained},
         {"structure.chirality", tube, tube},
         {"structure.length", tube, tube},
@@ -46,6 +46,8 @@ md_elements md_lattice_elements(const md_structure_settings *keys) {
 
 static md_status build_sheet(md_system *system, const md_honeycomb *lattice,
                              const md_structure_settings *keys, md_error *error) {
+    if (keys->shape == MD_SHAPE_PRIMITIVE)
+        return md_primitive_build(system, lattice, keys->cells, error);
     double side[2];
     int64_t cells[2];
     md_honeycomb_cell(lattice, side);
@@ -76,6 +78,9 @@ md_status md_lattice_build(md_setup *setup, const md_config *config, md_error *e
                            ? md_polycrystal_build(system, &lattice, keys->size, (int)keys->grains,
                                                   (uint64_t)setup->settings.seed, error)
                            : build_sheet(system, &lattice, keys, error);
+    const int64_t *copies = keys->modifiers.repeat;
+    if (keys->shape != MD_SHAPE_POLYCRYSTAL) /* an unset count is -1 */
+        setup->lattice_sites = system->count * fabs((double)copies[0] * (double)copies[1]);
     return md_config_blame(config, isnan(keys->size[0]) ? "structure.cells" : "structure.size",
                            status, error);
 }

@@ -108,11 +108,19 @@ md_status md_recorder_add_thermo(md_recorder *recorder, const md_thermo *row, md
 
 md_status md_recorder_add_frame(md_recorder *recorder, double time, md_error *error) {
     parcel *p = recorder->filling;
-    MD_TRY(recorder->backend->ops->fetch(recorder->backend, &p->frame, error));
+    MD_TRY(md_backend_fetch(recorder->backend, &p->frame, error));
     p->has_frame = true;
     p->step = recorder->backend->step;
     p->time = time;
     return send_parcel(recorder, error);
+}
+
+md_status md_recorder_add_result(md_recorder *recorder, const md_result *result, md_error *error) {
+    pthread_mutex_lock(&recorder->mutex);
+    while (recorder->writing)
+        pthread_cond_wait(&recorder->changed, &recorder->mutex);
+    pthread_mutex_unlock(&recorder->mutex);
+    return md_h5md_write_result(recorder->writer, result, error);
 }
 
 double md_recorder_reach(md_recorder *recorder) {

@@ -16,6 +16,9 @@ md_status md_recorder_create(const md_h5md_header *header, md_backend *backend, 
 md_status md_recorder_add_thermo(md_recorder *recorder, const md_thermo *row, md_error *error);
 md_status md_recorder_add_frame(md_recorder *recorder, double time, md_error *error);
 
+/* Writes it at once. */
+md_status md_recorder_add_result(md_recorder *recorder, const md_result *result, md_error *error);
+
 /* The largest coordinate in the frames written so far. */
 double md_recorder_reach(md_recorder *recorder);
 

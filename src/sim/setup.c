@@ -6,6 +6,9 @@
 #include "io/tersoff_file.h"
 #include "model/velocities.h"
 #include "sim/final_structure.h"
+#include "sim/groups.h"
+#include "sim/stage_keys.h"
+#include "sim/stage_run.h"
 #include "sim/structure.h"
 
 #include <math.h>
@@ -15,33 +18,13 @@
 
 static const char DEFAULT_POTENTIAL[] = "lindsay-broido-2010";
 
-static md_status resolve_stage(md_settings *settings, int s, md_error *error) {
-    md_stage *stage = &settings->stages[s];
-    if (stage->steps == MD_UNSET)
-        return MD_REFUSE(error, "a stage needs 'steps'");
-    if (isnan(stage->timestep))
-        stage->timestep = settings->timestep;
-    if (!stage->name)
-        MD_TRY(md_string_set(&stage->name, error, "stage%d", s + 1));
-    for (int earlier = 0; earlier < s; earlier++)
-        if (strcmp(settings->stages[earlier].name, stage->name) == 0)
-            return MD_REFUSE(error, "two stages have the name \"%s\"", stage->name);
-    return MD_OK;
-}
-
-static md_status resolve_stages(md_setup *setup, const md_config *config, md_error *error) {
-    md_settings *settings = &setup->settings;
-    if (settings->stage_count == 0)
-        return md_config_blame(
-            config, "stages",
-            MD_REFUSE(error, "a run needs a stage, as in stages = ( { steps = 1000; } );"), error);
-    for (int s = 0; s < settings->stage_count; s++) {
-        char key[32];
-        snprintf(key, sizeof key, "stages.[%d]", s);
-        MD_TRY(md_config_blame(config, key, resolve_stage(settings, s, error), error));
-        if (__builtin_add_overflow(setup->total_steps, settings->stages[s].steps,
-                                   &setup->total_steps))
-            return md_config_blame(config, key, MD_REFUSE(error, "too many steps in all"), error);
+static md_status check_stages(const md_setup *setup, const md_config *config,
+                              const md_options *options, md_error *error) {
+    for (int s = 0; s < setup->settings.stage_count; s++) {
+        md_scope scope = md_scope_enter(&(md_scope){config, ""}, "stages.[%d]", s);
+        MD_TRY(md_config_blame(config, scope.path,
+                               md_stage_check(setup, &setup->settings.stages[s], options, error),
+                               error));
     }
     return MD_OK;
 }
@@ -99,8 +82,10 @@ static md_status prepare(md_setup *setup, const md_config *config, const md_opti
     MD_TRY(md_config_blame(config, "potential.tersoff", resolve_potential(settings, config, error),
                            error));
     MD_TRY(md_structure_check_keys(&settings->structure, config, error));
-    MD_TRY(resolve_stages(setup, config, error));
-    MD_TRY(md_structure_prepare(setup, config, error));
+    MD_TRY(md_groups_check_keys(settings, config, error));
+    MD_TRY(md_stages_resolve(settings, config, &setup->total_steps, error));
+    MD_TRY(md_structure_prepare(setup, config, options, error));
+    MD_TRY(md_groups_select(settings, &setup->system, config, error));
     md_status output = resolve_output(settings, options, error);
     MD_TRY(options->output_path ? output : md_config_blame(config, "output.file", output, error));
 
@@ -110,11 +95,12 @@ static md_status prepare(md_setup *setup, const md_config *config, const md_opti
                                check_output(settings->output.structure, settings, options, error),
                                error));
 
-    setup->freedoms = 3.0 * setup->system.count - 3;
-    if (!isnan(settings->initial_temperature))
-        setup->freedoms = md_velocities_draw(&setup->system, settings->initial_temperature,
+    if (!isnan(settings->initial_temperature)) {
+        double freedoms = md_velocities_draw(&setup->system, settings->initial_temperature,
                                              (uint64_t)settings->seed);
-    return MD_OK;
+        setup->spins = (int)(md_setup_freedoms(setup) - freedoms);
+    }
+    return check_stages(setup, config, options, error);
 }
 
 md_status md_setup_create(md_setup *setup, const md_options *options, md_error *error) {

@@ -9,10 +9,23 @@ typedef struct {
     md_settings settings; /* with every default filled in */
     md_system system;
     md_tersoff potential;
-    double freedoms;
-    double volume; /* for stress; NaN if there is none */
+    int atoms;
+    int spins; /* rotations that the drawn velocities lack */
+    bool has_masked_atoms;
+    double
+        volume_per_measure; /* times md_cell_measure, the volume for stress; NaN if there is none */
+    double lattice_sites;   /* of a built honeycomb sheet, before any defects; otherwise NaN */
     int64_t total_steps;
 } md_setup;
+
+static inline double md_setup_volume(const md_setup *setup, const md_cell *cell) {
+    return setup->volume_per_measure * md_cell_measure(cell);
+}
+
+/* At the start, with no atom held. */
+static inline double md_setup_freedoms(const md_setup *setup) {
+    return 3.0 * setup->atoms - 3 - setup->spins;
+}
 
 /* Touches no output. Destroy the setup after a failure too. */
 md_status md_setup_create(md_setup *setup, const md_options *options, md_error *error);

@@ -3,6 +3,7 @@
 #include "io/structure_file.h"
 #include "io/tersoff_file.h"
 #include "neighbors/overlap.h"
+#include "neighbors/stacking.h"
 #include "sim/lattice.h"
 #include "sim/modifiers.h"
 
@@ -11,8 +12,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-
-static const double DEFAULT_THICKNESS = 3.35; /* the spacing of graphite's layers */
 
 static const char FOR_LAMMPS[] = "applies only to a LAMMPS data file";
 
@@ -56,14 +55,15 @@ static md_status set_volume(md_setup *setup, const md_config *config, md_error *
     const md_cell *cell = &setup->system.cell;
     int periodic = md_cell_periodic_count(cell);
     MD_TRY(md_config_refuse_if(
-        periodic != 2 && !isnan(keys->thickness) && keys->thickness != DEFAULT_THICKNESS, config,
+        periodic != 2 && !isnan(keys->thickness) && keys->thickness != MD_USUAL_THICKNESS, config,
         "structure.thickness", "applies only to a sheet, with two periodic axes", error));
     MD_TRY(md_config_refuse_if(periodic >= 2 && !isnan(keys->volume), config, "structure.volume",
                                "applies only with fewer than two periodic axes", error));
     if (periodic == 2 && isnan(keys->thickness))
-        keys->thickness = DEFAULT_THICKNESS;
-    setup->volume =
-        periodic < 2 ? keys->volume : md_cell_measure(cell) * (periodic == 2 ? keys->thickness : 1);
+        keys->thickness = MD_USUAL_THICKNESS;
+    setup->volume_per_measure = periodic < 2    ? keys->volume / md_cell_measure(cell)
+                                : periodic == 2 ? keys->thickness
+                                                : 1;
     return MD_OK;
 }
 
@@ -102,9 +102,9 @@ static md_status read_file(md_setup *setup, const md_config *config, md_error *e
                                "a LAMMPS data file has only frame 0", error));
 
     int64_t *lines = NULL;
-    md_status status =
-        md_config_blame(config, "structure.file",
-                        md_structure_read(keys, format, &setup->system, &lines, error), error);
+    md_status status = md_config_blame(
+        config, "structure.file",
+        md_structure_read(&setup->settings, format, &setup->system, &lines, error), error);
     if (status == MD_OK)
         status = set_boundaries(setup, config, error);
     if (status == MD_OK)
@@ -114,7 +114,28 @@ static md_status read_file(md_setup *setup, const md_config *config, md_error *e
     return status == MD_OK ? load_potential(setup, config, &setup->system.elements, error) : status;
 }
 
-md_status md_structure_prepare(md_setup *setup, const md_config *config, md_error *error) {
+static md_status raise_cutoff(md_setup *setup, const md_config *config, md_error *error) {
+    double inner = setup->settings.inner_cutoff;
+    return md_config_refuse_if(
+        !isnan(inner) && !md_tersoff_raise_inner_cutoff(&setup->potential, inner), config,
+        "potential.inner_cutoff", "must lie in the potential's cutoff zone, from R - D up to R + D",
+        error);
+}
+
+static md_status warn_of_stacking(const md_setup *setup, const md_options *options,
+                                  md_error *error) {
+    bool stacked = false;
+    if (setup->settings.structure.file)
+        MD_TRY(md_stacking_find(&setup->system, setup->potential.cutoff, &stacked, error));
+    if (stacked)
+        md_warn(options, "the structure has stacked layers, and Tersoff has no attraction between "
+                         "them: they will not stay together");
+    return MD_OK;
+}
+
+md_status md_structure_prepare(md_setup *setup, const md_config *config, const md_options *options,
+                               md_error *error) {
+    setup->lattice_sites = NAN;
     if (setup->settings.structure.file) {
         MD_TRY(read_file(setup, config, error));
     } else {
@@ -126,5 +147,10 @@ md_status md_structure_prepare(md_setup *setup, const md_config *config, md_erro
     MD_TRY(md_modifiers_apply(setup, config, error));
     MD_TRY(
         load_potential(setup, config, &setup->system.elements, error)); /* they may have changed */
+    setup->atoms = setup->system.count;
+    for (int i = 0; setup->settings.structure.file && i < setup->atoms; i++)
+        setup->has_masked_atoms |= (setup->system.groups[i] & MD_MASKED) != 0;
+    MD_TRY(raise_cutoff(setup, config, error));
+    MD_TRY(warn_of_stacking(setup, options, error));
     return set_volume(setup, config, error);
 }

@@ -10,6 +10,7 @@ md_status md_structure_check_keys(const md_structure_settings *keys, const md_co
                                   md_error *error);
 
 /* Sets the system, potential and volume of a setup that has its settings. */
-md_status md_structure_prepare(md_setup *setup, const md_config *config, md_error *error);
+md_status md_structure_prepare(md_setup *setup, const md_config *config, const md_options *options,
+                               md_error *error);
 
 #endif

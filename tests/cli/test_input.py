@@ -145,7 +145,7 @@ def test_utf16_is_named():
             "1\nProperties=species:S:1:pos:R:3:velo:R:3\nC 0 0 0 1 1 1\n",
             "unit .* is unknown",
         ),
-        (DIMER, "1\nProperties=species:S:1:pos:R:3:move_mask:L:1\nC 0 0 0 F\n", "move_mask"),
+        (DIMER, "1\nProperties=species:S:1:pos:R:3:move_mask:L:3\nC 0 0 0 F T F\n", "move_mask"),
         (DIMER, "", "a.xyz is empty"),
     ],
 )
@@ -173,6 +173,6 @@ def test_bad_potentials(old, new, expected):
 def test_the_manual_lists_every_key():
     table = (ROOT / "src/io/config_keys.c").read_text()
     manual = "".join((ROOT / "docs" / page).read_text() for page in ("config.md", "structures.md"))
-    keys = re.findall(r'\{"(\w+)",\s+MD_KEY_(?!GROUP|STAGES)', table)
+    keys = re.findall(r'\{"(\w+)",\s+MD_KEY_(?!GROUP|LIST)', table)
     assert len(keys) > 20
     assert [key for key in keys if not re.search(rf"\| `[\w.\[\]]*\b{key}`", manual)] == []

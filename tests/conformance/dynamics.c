@@ -201,7 +201,8 @@ static void a_run_that_blows_up_stops_and_names_the_step(void **state) {
     md_system system = make_sheet(5, 3, 600);
     rig *r = rig_create(&system, CARBON, &engine);
     md_error error;
-    assert_int_equal(md_backend_advance(r->backend, 100, 1000000000, &error), MD_FAILED);
+    rig_advance(r, 100, 0);
+    assert_int_equal(md_backend_advance(r->backend, 1000000000, &error), MD_FAILED);
     ASSERT_CONTAINS(error.message, "blew up at step 2:");
     rig_destroy(r);
     md_system_destroy(&system);

@@ -91,8 +91,14 @@ void rig_destroy(rig *r) {
 }
 
 void rig_advance(rig *r, double timestep, int64_t steps) {
-    ASSERT_OK(md_backend_advance(r->backend, timestep, steps, &error));
-    ASSERT_OK(r->backend->ops->fetch(r->backend, &r->frame, &error));
+    ASSERT_OK(
+        md_backend_begin(r->backend, &(md_protocol){.timestep = timestep}, NULL, NULL, &error));
+    rig_continue(r, steps);
+}
+
+void rig_continue(rig *r, int64_t steps) {
+    ASSERT_OK(md_backend_advance(r->backend, steps, &error));
+    ASSERT_OK(md_backend_fetch(r->backend, &r->frame, &error));
 }
 
 md_system rig_state(const rig *r) {

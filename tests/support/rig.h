@@ -41,8 +41,9 @@ md_engine_settings reference_engine(void);
 rig *rig_create(const md_system *system, const char *potential, const md_engine_settings *engine);
 void rig_destroy(rig *r);
 
-/* Advances, and fetches. */
+/* Each advances and fetches: by plain steps, or by the protocol in hand. */
 void rig_advance(rig *r, double timestep, int64_t steps);
+void rig_continue(rig *r, int64_t steps);
 
 /* A copy of the system with the present positions and velocities. */
 md_system rig_state(const rig *r);

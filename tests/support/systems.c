@@ -31,6 +31,6 @@ md_system read_system(const char *name) {
     snprintf(path, sizeof path, "%s/%s", MD_DATA, name);
     md_system system;
     int64_t line = 0;
-    ASSERT_OK(md_xyz_read_system(path, -1, &system, &line, &error));
+    ASSERT_OK(md_xyz_read_system(path, -1, NULL, &system, &line, &error));
     return system;
 }

@@ -11,6 +11,13 @@
 
 static const double BOND = 1.44, TEMPERATURE = 600;
 
+static const char *const STAGES[] = {
+    [NVE] = "steps = 1e9;",
+    [NVT] = "ensemble = \"nvt\"; temperature = 300; steps = 1e9;",
+    [NPT] = "ensemble = \"npt\"; temperature = 300; steps = 1e9;",
+    [TENSION] = "ensemble = \"npt\"; temperature = 300; steps = 4e7; tension = { rate = 1e-7; };",
+};
+
 const bench_case bench_cases[] = {
     {"nve_1k", "960 atoms", {20, 12}, .timestep = 1},
     {"nve_10k", "10,080 atoms", {70, 36}, 1, .by_default = true},
@@ -18,6 +25,20 @@ const bench_case bench_cases[] = {
     {"nve_1m", "995,328 atoms", {576, 432}, 1, .by_default = true},
     {"nve_10m", "10,000,800 atoms", {1800, 1389}, .timestep = 1},
     {"nve_100m", "100,016,640 atoms", {5760, 4341}, .timestep = 1},
+    {"nvt_24k",
+     "24,000 atoms with a Nose-Hoover chain",
+     {100, 60},
+     1,
+     .stage = NVT,
+     .by_default = true},
+    {"npt_24k", "the same at zero stress", {100, 60}, 1, .stage = NPT},
+    {"tension_24k",
+     "the same, pulled at 1e-7 /fs with a free side",
+     {100, 60},
+     1,
+     .stage = TENSION},
+    {"nvt_1m", "nve_1m with a Nose-Hoover chain", {576, 432}, 1, .stage = NVT},
+    {"npt_1m", "the same at zero stress", {576, 432}, 1, .stage = NPT},
     {"pristine_100k", "nve_100k at 0.25 fs", {168, 150}, .timestep = 0.25},
     {"vacancies_100k", "the same with 1% vacancies", {168, 150}, 0.25, .sheet = VACANCIES},
     {"alloy_100k",
@@ -106,9 +127,10 @@ md_status bench_write_config(const bench_case *c, md_error *error) {
     else
         fputs("structure = { file = \"model.xyz\"; };\n", file);
     fprintf(file,
-            "potential = { tersoff = \"%s\"; };\ntimestep = %g;\nstages = ( { steps = 1e9; } );\n"
+            "potential = { tersoff = \"%s\"; };\ntimestep = %g;\nstages = ( { %s } );\n"
             "output = { thermo_every = %d; trajectory_every = %" PRId64
             "; fields = [\"position\"]; };\n",
-            bench_potential(c), c->timestep, BENCH_THERMO_EVERY, c->trajectory_every);
+            bench_potential(c), c->timestep, STAGES[c->stage], BENCH_THERMO_EVERY,
+            c->trajectory_every);
     return md_close_written(file, "run.cfg", error);
 }

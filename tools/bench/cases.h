@@ -6,11 +6,14 @@
 
 typedef enum { PRISTINE, VACANCIES, ALLOY, STRAY } bench_sheet;
 
+typedef enum { NVE, NVT, NPT, TENSION } bench_stage;
+
 typedef struct {
     const char *name, *about;
     int64_t cells[2];
     double timestep;
     bench_sheet sheet;
+    bench_stage stage;
     bool by_default;
     int64_t trajectory_every;
     int64_t least_steps; /* to time, however long they take */

@@ -25,12 +25,13 @@ static md_status write_input(const peer_input *input, md_error *error) {
             p->R + p->D);
     MD_TRY(md_close_written(file, "tersoff.txt", error));
 
+    const char *ensemble = input->c->stage == NVE ? "nve" : "nvt_nhc 300 300 100";
     unlink("thermo.out"); /* GPUMD appends to it */
     MD_TRY(md_open_for_writing("run.in", &file, error));
     fprintf(file,
-            "potential tersoff.txt\ntime_step %g\nensemble nve\nrun %" PRId64 "\n"
-            "ensemble nve\ndump_thermo %" PRId64 "\nrun %" PRId64 "\n",
-            input->c->timestep, input->steps / 10,
+            "potential tersoff.txt\ntime_step %g\nensemble %s\nrun %" PRId64 "\n"
+            "ensemble %s\ndump_thermo %" PRId64 "\nrun %" PRId64 "\n",
+            input->c->timestep, ensemble, input->steps / 10, ensemble,
             input->steps < BENCH_THERMO_EVERY ? input->steps : BENCH_THERMO_EVERY, input->steps);
     return md_close_written(file, "run.in", error);
 }

@@ -22,9 +22,10 @@ static md_status write_input(const peer_input *input, md_error *error) {
     for (int type = 0; type < types.elements.count; type++)
         fprintf(file, " %s", md_element_symbol(types.elements.number[type]));
     fprintf(file,
-            "\nneighbor 1.0 bin\nneigh_modify every 1 delay 0 check yes\nfix 1 all nve\n"
+            "\nneighbor 1.0 bin\nneigh_modify every 1 delay 0 check yes\nfix 1 all %s\n"
             "timestep %g\nthermo %d\nrun %" PRId64 "\nrun %" PRId64 "\n"
             "print \"Final state $(temp) $(etotal)\"\n",
+            input->c->stage == NVE ? "nve" : "nvt temp 300 300 0.1",
             input->c->timestep / MD_FS_PER_PS, BENCH_THERMO_EVERY, input->steps / 10, input->steps);
     return md_close_written(file, "in.lammps", error);
 }

@@ -1,6 +1,7 @@
 #include "peers.h"
 
 #include "base/memory.h"
+#include "base/units.h"
 #include "io/lines.h"
 #include "io/tersoff_file.h"
 
@@ -50,7 +51,8 @@ static md_status spawn(const peer *p, char *program, md_error *error) {
 static md_status write_and_run(const peer *p, peer_input *input, char *program,
                                bench_result *result, md_error *error) {
     MD_TRY(bench_build(input->c, &input->system, error));
-    if (input->system.elements.count > p->most_elements)
+    if (input->system.elements.count > p->most_elements || input->c->stage == NPT ||
+        input->c->stage == TENSION)
         return MD_OK;
     MD_TRY(md_tersoff_load(&input->potential, bench_potential(input->c), &input->system.elements,
                            error));
@@ -77,8 +79,11 @@ md_status peer_run(const peer *p, const bench_case *c, char *program, const benc
     md_status status = write_and_run(p, &input, program, result, error);
     md_system_destroy(&input.system);
     md_tersoff_destroy(&input.potential);
-    if (status == MD_OK && result->steps > 0 &&
-        !(fabs(result->energy - ours->energy) <= BENCH_ENERGY_TOLERANCE))
+    /* In a bath the energy fluctuates, by kT sqrt(3 / atoms). Five times that is allowed for. */
+    double allowed =
+        BENCH_ENERGY_TOLERANCE +
+        (c->stage == NVE ? 0 : 5 * 300 * MD_BOLTZMANN * sqrt(3.0 / (double)ours->atoms));
+    if (status == MD_OK && result->steps > 0 && !(fabs(result->energy - ours->energy) <= allowed))
         return MD_FAIL(error, "%s ended at %.6f eV/atom, and the case has %.6f", p->name,
                        result->energy, ours->energy);
     return status;

@@ -1,6 +1,6 @@
 #include "backend/cpu/cpu.h"
 
-#include "backend/cpu/tile.h"
+#include "backend/cpu/driven.h"
 #include "base/memory.h"
 #include "base/units.h"
 #include "physics/totals.h"
@@ -17,13 +17,20 @@ typedef struct {
     const md_cpu_kernel *kernel;
     size_t gradient_bytes;
     int threads;
-    md_totals *tile_totals; /* added in order, so that the thread count changes no bit */
     double total_mass;
+    double stretch_floor; /* for which the list was built */
+
+    /* By tile. They are added in order, so that the thread count changes no bit. */
+    md_totals *tile_totals;
+    double (*tile_sums)[MD_TERMS];
 } cpu;
 
-/* After each build of the list. */
-static md_status link_atoms(cpu *self, md_error *error) {
+static md_status build_list(cpu *self, md_error *error) {
     md_cpu_atoms *atoms = &self->atoms;
+    MD_TRY(md_backend_check_stretch(&atoms->state.base, error));
+    self->stretch_floor = md_backend_stretch_floor(&atoms->state.base);
+    atoms->state.list.rule.cutoff = atoms->cutoff / self->stretch_floor;
+    MD_TRY(md_list_build(&atoms->state.list, &atoms->state.system, error));
     memset(atoms->drift, 0, sizeof atoms->drift);
     atoms->state.base.list_builds = atoms->state.list.builds;
     MD_TRY(md_cpu_links_build(&atoms->links, &atoms->state.list, &atoms->state.system, error));
@@ -35,6 +42,11 @@ static md_status link_atoms(cpu *self, md_error *error) {
 }
 
 static md_status evaluate_sites(cpu *self, md_error *error) {
+    const md_backend *base = &self->atoms.state.base;
+    self->atoms.deformed = md_protocol_deforms(&base->protocol);
+    self->atoms.strain = md_matrix_less_identity(base->control.next);
+    if (self->atoms.deformed && !md_matrix_stretches_above(base->control.next, self->stretch_floor))
+        MD_TRY(build_list(self, error));
     int found = 0;
 #pragma omp parallel for num_threads(self->threads) reduction(| : found)
     for (int tile = 0; tile < self->atoms.links.tiles; tile++)
@@ -42,33 +54,81 @@ static md_status evaluate_sites(cpu *self, md_error *error) {
     return found ? md_backend_overcrowded(self->atoms.state.base.step, error) : MD_OK;
 }
 
-/* Ends the last step if it is `unfinished`, and takes the next up to its force evaluation. */
-static md_status move_atoms(cpu *self, double timestep, bool unfinished, md_error *error) {
-    md_cpu_atoms *atoms = &self->atoms;
-    md_host_state *state = &atoms->state;
+static void follow_centre(cpu *self, double timestep) {
     for (int c = 0; c < 3; c++)
-        atoms->drift[c] += state->base.totals.momentum[c] / self->total_mass * timestep;
+        self->atoms.drift[c] +=
+            self->atoms.state.base.totals.momentum[c] / self->total_mass * timestep;
+}
+
+/* With what the tiles `found` as they moved their atoms. */
+static md_status evaluate_moved(cpu *self, int found, md_error *error) {
+    if (found & MD_CPU_RUNAWAY)
+        return md_backend_blew_up(self->atoms.state.base.step, error);
+    if (found)
+        MD_TRY(build_list(self, error));
+    return evaluate_sites(self, error);
+}
+
+/* Ends the last step if it is `unfinished`, and takes the next up to its gradients. */
+static md_status plain_step(cpu *self, double timestep, bool unfinished, md_error *error) {
+    md_cpu_atoms *atoms = &self->atoms;
     int found = 0;
+    follow_centre(self, timestep);
 #pragma omp parallel for num_threads(self->threads) reduction(| : found)
     for (int tile = 0; tile < atoms->links.tiles; tile++) {
         if (unfinished)
             self->kernel->accelerate(atoms, tile, timestep);
         found |= self->kernel->move(atoms, tile, timestep);
     }
-    if (found & MD_CPU_RUNAWAY)
-        return md_backend_blew_up(state->base.step, error);
-    if (!found)
-        return MD_OK;
-    MD_TRY(md_list_build(&state->list, &state->system, error));
-    return link_atoms(self, error);
+    return evaluate_moved(self, found, error);
+}
+
+/* From the gradients, through the sum and control. The atoms are then still to settle. */
+static void close_step(cpu *self) {
+    md_cpu_atoms *atoms = &self->atoms;
+    md_backend *base = &atoms->state.base;
+    md_cue cue = md_cue_at(&base->protocol, base->step);
+#pragma omp parallel for num_threads(self->threads)
+    for (int tile = 0; tile < atoms->links.tiles; tile++) {
+        self->kernel->accelerate(atoms, tile, 0);
+        if (md_protocol_needs_virial(&base->protocol))
+            self->kernel->gather_virials(atoms, tile);
+        md_cpu_close(atoms, &cue, tile, self->tile_sums[tile]);
+    }
+    double sums[MD_TERMS] = {0};
+    for (int tile = 0; tile < atoms->links.tiles; tile++)
+        for (int k = 0; k < MD_TERMS; k++)
+            sums[k] += self->tile_sums[tile][k];
+    md_control_step(&base->control, &base->protocol, &cue, sums);
+}
+
+static md_status driven_step(cpu *self, double timestep, bool unfinished, md_error *error) {
+    md_cpu_atoms *atoms = &self->atoms;
+    int found = 0;
+    follow_centre(self, timestep);
+#pragma omp parallel for num_threads(self->threads) reduction(| : found)
+    for (int tile = 0; tile < atoms->links.tiles; tile++) {
+        double move[3][MD_CPU_TILE];
+        if (unfinished)
+            md_cpu_settle(atoms, tile);
+        md_cpu_open(atoms, tile, move);
+        found |= self->kernel->displace(atoms, tile, move);
+    }
+    MD_TRY(evaluate_moved(self, found, error));
+    close_step(self);
+    return MD_OK;
 }
 
 /* Ends the step, with its virial and totals. */
 static void finish_step(cpu *self, double timestep) {
     md_cpu_atoms *atoms = &self->atoms;
+    bool driven = md_protocol_is_driven(&atoms->state.base.protocol);
 #pragma omp parallel for num_threads(self->threads)
     for (int tile = 0; tile < atoms->links.tiles; tile++) {
-        self->kernel->accelerate(atoms, tile, timestep);
+        if (driven)
+            md_cpu_settle(atoms, tile);
+        else
+            self->kernel->accelerate(atoms, tile, timestep);
         self->tile_totals[tile] = self->kernel->observe(atoms, tile);
     }
     md_totals *totals = &atoms->state.base.totals;
@@ -77,14 +137,41 @@ static void finish_step(cpu *self, double timestep) {
         md_totals_add(totals, &self->tile_totals[tile]);
 }
 
-static md_status advance(md_backend *backend, double timestep, int64_t steps, md_error *error) {
+static md_status advance(md_backend *backend, int64_t steps, md_error *error) {
     cpu *self = (cpu *)backend;
+    double timestep = backend->protocol.timestep;
+    bool driven = md_protocol_is_driven(&backend->protocol);
     for (int64_t step = 0; step < steps; step++) {
         backend->step++;
-        MD_TRY(move_atoms(self, timestep, step > 0, error));
-        MD_TRY(evaluate_sites(self, error));
+        MD_TRY((driven ? driven_step : plain_step)(self, timestep, step > 0, error));
     }
     finish_step(self, timestep);
+    return MD_OK;
+}
+
+static md_status evaluate(md_backend *backend, md_error *error) {
+    cpu *self = (cpu *)backend;
+    MD_TRY(plain_step(self, 0, false, error)); /* which sets the coarse positions */
+    if (md_protocol_is_driven(&backend->protocol))
+        close_step(self);
+    finish_step(self, 0);
+    return MD_OK;
+}
+
+static md_status load(md_backend *backend, const md_system *system, const uint8_t *roles,
+                      md_error *error) {
+    cpu *self = (cpu *)backend;
+    md_host_state_load(&self->atoms.state, system, roles);
+    self->atoms.state.list.rule = md_list_rule_isotropic(self->atoms.cutoff, MD_SKIN);
+    return build_list(self, error);
+}
+
+static md_status fetch(md_backend *backend, md_frame *frame, md_error *error) {
+    MD_TRY(md_host_state_fetch(backend, frame, error));
+    double *position = frame->field[MD_FIELD_POSITION];
+    for (size_t i = 0;
+         position && md_protocol_deforms(&backend->protocol) && i < (size_t)frame->count; i++)
+        md_matrix_apply(&backend->control.deformation, &position[3 * i]);
     return MD_OK;
 }
 
@@ -99,11 +186,14 @@ static void destroy(md_backend *backend) {
     free(atoms->kind);
     free(atoms->mobility);
     free(self->tile_totals);
+    free(self->tile_sums);
     free(self);
 }
 
-static const md_backend_ops OPS = {.advance = advance,
-                                   .fetch = md_host_state_fetch,
+static const md_backend_ops OPS = {.load = load,
+                                   .evaluate = evaluate,
+                                   .advance = advance,
+                                   .fetch = fetch,
                                    .list_pairs = md_host_state_list_pairs,
                                    .destroy = destroy};
 
@@ -122,7 +212,7 @@ static md_status choose_hardware(cpu *self, const md_backend_input *input, md_er
     return MD_OK;
 }
 
-static md_status load(cpu *self, const md_backend_input *input, md_error *error) {
+static md_status allocate(cpu *self, const md_backend_input *input, md_error *error) {
     md_cpu_atoms *atoms = &self->atoms;
     const md_system *system = input->system;
     MD_TRY(md_host_state_create(&atoms->state, system, error));
@@ -130,6 +220,8 @@ static md_status load(cpu *self, const md_backend_input *input, md_error *error)
     MD_TRY(MD_ALLOCATE(atoms->kind, system->count, error));
     MD_TRY(MD_ALLOCATE(atoms->mobility, system->count, error));
     MD_TRY(MD_ALLOCATE(self->tile_totals, system->count / MD_CPU_TILE + 1, error));
+    MD_TRY(MD_ALLOCATE(self->tile_sums, system->count / MD_CPU_TILE + 1, error));
+    atoms->cutoff = input->potential->cutoff;
     for (int i = 0; i < system->count; i++)
         atoms->mobility[i] = MD_ACCELERATION_UNIT / system->mass[i];
     self->total_mass = md_system_total_mass(system);
@@ -149,13 +241,6 @@ md_status md_cpu_create(const md_backend_input *input, md_backend **backend, md_
         (md_backend){.ops = &OPS, .kind = MD_BACKEND_CPU, .precision = input->engine.precision};
     *backend = &state->base;
     MD_TRY(choose_hardware(self, input, error));
-    MD_TRY(load(self, input, error));
-
-    md_list_rule rule = md_list_rule_isotropic(input->potential->cutoff, MD_SKIN);
-    MD_TRY(md_list_create(&state->list, &state->system, rule, true, self->threads, error));
-    MD_TRY(link_atoms(self, error));
-    MD_TRY(move_atoms(self, 0, false, error)); /* only sets the coarse positions */
-    MD_TRY(evaluate_sites(self, error));
-    finish_step(self, 0);
-    return MD_OK;
+    MD_TRY(allocate(self, input, error));
+    return md_list_allocate(&state->list, input->system->count, true, self->threads, error);
 }

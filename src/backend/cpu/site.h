@@ -23,8 +23,12 @@ MD_INLINE md_real *gradient_at(const md_cpu_atoms *atoms, int place, int c) {
 }
 
 MD_INLINE md_real cutoff2_of(const md_cpu_atoms *atoms) {
-    double cutoff = atoms->state.list.rule.cutoff;
-    return MD_REAL(cutoff * cutoff);
+    return MD_REAL(atoms->cutoff * atoms->cutoff);
+}
+
+MD_INLINE void strain_of(const md_cpu_atoms *atoms, md_real strain[9]) {
+    for (int k = 0; k < 9; k++)
+        strain[k] = MD_REAL(atoms->strain.at[k / 3][k % 3]);
 }
 
 /* Sets d, rounded as the vector path rounds it, and says if the entry is within the cutoff. */
@@ -33,6 +37,11 @@ MD_INLINE bool measure_entry(const md_cpu_atoms *atoms, int i, size_t entry, md_
     md_neighbor_vector(&atoms->state.system, i, &atoms->state.list.neighbors[entry], exact);
     for (int c = 0; c < 3; c++)
         d[c] = MD_REAL(exact[c]);
+    if (atoms->deformed) {
+        md_real strain[9];
+        strain_of(atoms, strain);
+        md_deform(strain, d);
+    }
     return md_real_dot(d, d) < cutoff2_of(atoms);
 }
 

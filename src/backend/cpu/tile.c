@@ -17,21 +17,33 @@ typedef struct {
     md_real pair[3][PAIR_TERMS][LANES], angle[3][3][ANGLE_TERMS][LANES]; /* alloys only */
 } lanes;
 
-static int lanes_of(const md_cpu_atoms *atoms, int tile) {
-    int left = atoms->state.system.count - tile * LANES;
-    return left < LANES ? left : LANES;
-}
-
 /* Component c of main link k. */
 static void measure_links(const md_cpu_atoms *atoms, int tile, int k, int c, md_real *restrict d) {
     const md_cpu_mains *mains = &atoms->links.mains[tile];
     const double *x = atoms->state.system.position[c], *own = x + (ptrdiff_t)tile * LANES;
     const double(*cell)[3] = atoms->state.system.cell.vector;
-    for (int l = 0, count = lanes_of(atoms, tile); l < count; l++) {
+    for (int l = 0, count = md_cpu_lanes(atoms, tile); l < count; l++) {
         uint32_t image = mains->image[k][l];
         double shift = md_cpu_field(image, 0) * cell[0][c] + md_cpu_field(image, 1) * cell[1][c] +
                        md_cpu_field(image, 2) * cell[2][c];
         d[l] = MD_REAL((x[mains->atom[k][l]] - own[l]) + shift);
+    }
+}
+
+/* The true vectors of the main links, as d[k][c][lane]. */
+static void measure_mains(const md_cpu_atoms *atoms, int tile, md_real (*restrict d)[3][LANES]) {
+    md_real strain[9];
+    strain_of(atoms, strain);
+    for (int k = 0; k < 3; k++) {
+        for (int c = 0; c < 3; c++)
+            measure_links(atoms, tile, k, c, d[k][c]);
+        for (int l = 0, count = atoms->deformed ? md_cpu_lanes(atoms, tile) : 0; l < count; l++) {
+            md_real bond[3] = {d[k][0][l], d[k][1][l], d[k][2][l]};
+            md_deform(strain, bond);
+            MD_UNROLL
+            for (int c = 0; c < 3; c++)
+                d[k][c][l] = bond[c];
+        }
     }
 }
 
@@ -45,7 +57,7 @@ MD_INLINE void spread(md_real (*rows)[LANES], int lane, const void *terms, int c
 static void spread_terms(const md_cpu_atoms *atoms, int tile, lanes *in) {
     const uint8_t *species = atoms->state.system.species;
     const md_cpu_mains *mains = &atoms->links.mains[tile];
-    for (int l = 0, count = lanes_of(atoms, tile); l < count; l++) {
+    for (int l = 0, count = md_cpu_lanes(atoms, tile); l < count; l++) {
         const int ends[3] = {species[mains->atom[0][l]], species[mains->atom[1][l]],
                              species[mains->atom[2][l]]};
         md_few few;
@@ -119,7 +131,7 @@ static void check_watches(const md_cpu_atoms *atoms, int tile, uint32_t *restric
     const int near2 = (int)pow(atoms->state.list.rule.cutoff * MD_COARSE_PER_ANGSTROM + 5.3, 2) + 1;
     const md_cpu_links *links = &atoms->links;
     const uint32_t *coarse = atoms->coarse, *own = coarse + (ptrdiff_t)tile * LANES;
-    int count = lanes_of(atoms, tile);
+    int count = md_cpu_lanes(atoms, tile);
     for (size_t r = links->first_row[tile]; r < links->first_row[tile + 1]; r++)
         for (int l = 0; l < count; l++) {
             uint32_t apart = coarse[links->rows[r].atom[l]] - own[l] + links->rows[r].shift[l];
@@ -129,12 +141,11 @@ static void check_watches(const md_cpu_atoms *atoms, int tile, uint32_t *restric
 }
 
 static int evaluate(md_cpu_atoms *atoms, int tile) {
-    int first = tile * LANES, count = lanes_of(atoms, tile), found = 0;
+    int first = tile * LANES, count = md_cpu_lanes(atoms, tile), found = 0;
     md_real(*gradients)[LANES] = (void *)gradient_at(atoms, md_cpu_main_place(first, 0), 0);
     uint32_t *kind = atoms->kind + first;
     lanes in __attribute__((aligned(64)));
-    for (int k = 0; k < 9; k++)
-        measure_links(atoms, tile, k / 3, k % 3, in.d[k / 3][k % 3]);
+    measure_mains(atoms, tile, in.d);
     if (atoms->state.system.elements.count > 1) {
         spread_terms(atoms, tile, &in);
         evaluate_trios(atoms, count, &in, true, gradients, atoms->state.energy + first, kind);
@@ -148,24 +159,29 @@ static int evaluate(md_cpu_atoms *atoms, int tile) {
     return found;
 }
 
+/* dU_j/dr_ji for main link k of a regular atom, or 0 if that is no bond. `all` is one component. */
+MD_INLINE md_real back_gradient(const md_real *all, const md_cpu_mains *mains, uint32_t kind, int k,
+                                int l) {
+    md_real_bits wanted = kind & 1U << k ? ~(md_real_bits)0 : 0;
+    /* A select would keep the load scalar. */
+    return md_real_of(md_bits_of(all[mains->back[k][l]]) & wanted);
+}
+
 static void gather_trios(const md_cpu_atoms *atoms, int tile, int c, md_real *restrict force) {
     const md_cpu_mains *mains = &atoms->links.mains[tile];
     const md_real *all = gradient_at(atoms, 0, c), *own = all + md_cpu_main_place(tile * LANES, 0);
     const uint32_t *kind = atoms->kind + (ptrdiff_t)tile * LANES;
-    for (int l = 0, count = lanes_of(atoms, tile); l < count; l++) {
+    for (int l = 0, count = md_cpu_lanes(atoms, tile); l < count; l++) {
         md_real sum = own[l] + own[l + 3 * LANES] + own[l + 6 * LANES];
         MD_UNROLL
-        for (int k = 0; k < 3; k++) {
-            md_real back = all[mains->back[k][l]];
-            md_real_bits wanted = kind[l] & 1U << k ? ~(md_real_bits)0 : 0;
-            sum -= md_real_of(md_bits_of(back) & wanted); /* a select would keep the load scalar */
-        }
+        for (int k = 0; k < 3; k++)
+            sum -= back_gradient(all, mains, kind[l], k, l);
         force[l] = sum;
     }
 }
 
 static void accelerate(md_cpu_atoms *atoms, int tile, double timestep) {
-    int first = tile * LANES, count = lanes_of(atoms, tile);
+    int first = tile * LANES, count = md_cpu_lanes(atoms, tile);
     md_real force[3][LANES];
     for (int c = 0; c < 3; c++)
         gather_trios(atoms, tile, c, force[c]);
@@ -182,21 +198,19 @@ static void accelerate(md_cpu_atoms *atoms, int tile, double timestep) {
     }
 }
 
-static int move(md_cpu_atoms *atoms, int tile, double timestep) {
+MD_INLINE int displace(md_cpu_atoms *atoms, int tile, double move[3][LANES]) {
     md_host_state *state = &atoms->state;
-    int first = tile * LANES, count = lanes_of(atoms, tile), found = 0;
+    int first = tile * LANES, count = md_cpu_lanes(atoms, tile), found = 0;
     uint32_t *restrict coarse = atoms->coarse + first;
     double step2[LANES] = {0}, moved[3][LANES];
     memset(coarse, 0, (size_t)count * sizeof *coarse);
     for (int c = 0; c < 3; c++) {
         double *restrict x = state->system.position[c] + first;
-        double *restrict v = state->system.velocity[c] + first;
-        const double *a = state->acceleration[c] + first, *anchor = state->list.anchor[c] + first;
+        const double *restrict step = move[c], *anchor = state->list.anchor[c] + first;
         double drift = atoms->drift[c];
         for (int l = 0; l < count; l++) {
-            v[l] += a[l] * (timestep / 2);
-            x[l] += v[l] * timestep;
-            step2[l] += v[l] * timestep * (v[l] * timestep);
+            x[l] += step[l];
+            step2[l] += step[l] * step[l];
             moved[c][l] = x[l] - anchor[l] - drift;
             coarse[l] |= md_cpu_coarse(x[l], c);
         }
@@ -209,13 +223,52 @@ static int move(md_cpu_atoms *atoms, int tile, double timestep) {
     return found;
 }
 
+static int move(md_cpu_atoms *atoms, int tile, double timestep) {
+    int first = tile * LANES, count = md_cpu_lanes(atoms, tile);
+    double step[3][LANES];
+    for (int c = 0; c < 3; c++) {
+        double *restrict v = atoms->state.system.velocity[c] + first;
+        const double *a = atoms->state.acceleration[c] + first;
+        for (int l = 0; l < count; l++) {
+            v[l] += a[l] * (timestep / 2);
+            step[c][l] = v[l] * timestep;
+        }
+    }
+    return displace(atoms, tile, step);
+}
+
+static void gather_virials(md_cpu_atoms *atoms, int tile) {
+    const md_cpu_mains *mains = &atoms->links.mains[tile];
+    int first = tile * LANES, count = md_cpu_lanes(atoms, tile);
+    const uint32_t *kind = atoms->kind + first;
+    md_real d[3][3][LANES] __attribute__((aligned(64)));
+    double virial[3][3][LANES] = {0};
+    measure_mains(atoms, tile, d);
+    for (int k = 0; k < 9; k++) {
+        const md_real *all = gradient_at(atoms, 0, k % 3);
+        for (int l = 0; l < count; l++) {
+            double back = back_gradient(all, mains, kind[l], k / 3, l);
+            MD_UNROLL
+            for (int a = 0; a < 3; a++)
+                virial[a][k % 3][l] += d[k / 3][a][l] * back;
+        }
+    }
+    for (int l = 0; l < count; l++) {
+        for (int k = 0; k < 9; k++)
+            atoms->state.virial[first + l][k / 3][k % 3] = virial[k / 3][k % 3][l];
+        if (kind[l] & IRREGULAR)
+            gather_virial(atoms, first + l, atoms->state.virial[first + l]);
+    }
+}
+
 static md_totals observe(md_cpu_atoms *atoms, int tile) {
+    gather_virials(atoms, tile);
     md_host_state *state = &atoms->state;
     md_totals sum = {0};
-    for (int i = tile * LANES, end = i + lanes_of(atoms, tile); i < end; i++) {
+    for (int i = tile * LANES, end = i + md_cpu_lanes(atoms, tile); i < end; i++) {
         double v[3];
         md_gather(state->system.velocity, i, v);
-        gather_virial(atoms, i, state->virial[i]);
+
         md_totals atom = md_totals_of_atom(state->system.mass[i], v, state->energy[i],
                                            (const double *)state->virial[i]);
         md_totals_add(&sum, &atom);
@@ -228,4 +281,5 @@ static void fill_table(void *table, const md_tersoff *potential) {
 }
 
 const md_cpu_kernel MD_CPU_KERNEL = {
-    sizeof(md_real), sizeof(md_tersoff_table), fill_table, evaluate, accelerate, move, observe};
+    sizeof(md_real), sizeof(md_tersoff_table), fill_table, evaluate, accelerate, move,
+    displace,        gather_virials,           observe};

@@ -8,7 +8,7 @@
 #include "backend/host_state.h"
 
 typedef struct {
-    md_host_state state;
+    md_host_state state; /* positions, and so the list, are in the protocol's first cell */
     md_cpu_links links;
     void *table;
     void *gradient;   /* reals, by place */
@@ -16,7 +16,15 @@ typedef struct {
     uint32_t *kind;   /* [atom] which main links are bonds, or that the atom is irregular */
     double *mobility; /* [atom] acceleration per force */
     double drift[3];  /* of the centre of mass since the list was built */
+    double cutoff;
+    bool deformed;
+    md_matrix strain; /* F less the identity, at the last evaluation */
 } md_cpu_atoms;
+
+static inline int md_cpu_lanes(const md_cpu_atoms *atoms, int tile) {
+    int left = atoms->state.system.count - tile * MD_CPU_TILE;
+    return left < MD_CPU_TILE ? left : MD_CPU_TILE;
+}
 
 /* What a tile can find, as bits. */
 enum { MD_CPU_LIST_OUTRUN = 1, MD_CPU_RUNAWAY = 2, MD_CPU_OVERCROWDED = 4 };
@@ -33,6 +41,11 @@ typedef struct {
 
     /* Kicks by half a timestep, and drifts by a whole one. */
     int (*move)(md_cpu_atoms *atoms, int tile, double timestep);
+
+    /* Only moves each atom, by move[c][lane]. */
+    int (*displace)(md_cpu_atoms *atoms, int tile, double move[3][MD_CPU_TILE]);
+
+    void (*gather_virials)(md_cpu_atoms *atoms, int tile);
 
     /* Gathers the virials, and returns the tile's part of the totals. */
     md_totals (*observe)(md_cpu_atoms *atoms, int tile);

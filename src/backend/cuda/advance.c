@@ -56,7 +56,7 @@ static md_status queue_resident(md_cuda *self, md_gpu_system *ahead, const batch
         int length = (int)min64(b->steps - done, b->launch_steps);
         ahead->tag = self->system.tag;
         self->system.tag += (uint32_t)length;
-        if (self->kernels->many_steps(ahead, length) != cudaSuccess) {
+        if (self->stepper->many_steps(ahead, length) != cudaSuccess) {
             (void)cudaGetLastError(); /* a lasting error shows again at the next call */
             stop_residing(self);
             break;
@@ -68,7 +68,7 @@ static md_status queue_resident(md_cuda *self, md_gpu_system *ahead, const batch
 
 static md_status queue_flat(md_cuda *self, md_gpu_system *ahead, const batch *b, md_error *error) {
     for (int done = 0; done < b->steps; done++) {
-        MD_CUDA_TRY(self->kernels->step(ahead));
+        MD_CUDA_TRY(self->stepper->step(ahead));
         md_gpu_system_pass(ahead, 1);
     }
     return MD_OK;
@@ -78,16 +78,30 @@ static md_status queue_flat(md_cuda *self, md_gpu_system *ahead, const batch *b,
 static md_status queue_dynamic(md_cuda *self, md_gpu_system *ahead, const batch *b,
                                md_error *error) {
     for (int k = 0; k <= b->steps; k++) {
-        MD_CUDA_TRY(self->kernels->parent(ahead, k > 0, b->finish && k == b->steps));
+        MD_CUDA_TRY(self->stepper->parent(ahead, k > 0, b->finish && k == b->steps));
         if (k > 0)
             md_gpu_system_pass(ahead, 1);
     }
     return MD_OK;
 }
 
-/* Runs the batch, which may turn out shorter, and brings back the control block. */
+static bool is_driven(const md_cuda *self) {
+    return self->stepper == &self->kernels->driven;
+}
+
+static md_status fetch_steering(md_cuda *self, uint32_t beat, md_error *error) {
+    if (is_driven(self))
+        MD_CUDA_TRY(cudaMemcpyAsync(&self->host->steering, &self->system.beats[beat].control,
+                                    sizeof(md_control), cudaMemcpyDeviceToHost,
+                                    self->system.stream));
+    return MD_OK;
+}
+
+/* Runs the batch, which may turn out shorter, and brings back how it ended. */
 static md_status run_batch(md_cuda *self, batch *b, md_error *error) {
     md_gpu_system ahead = self->system;
+    if (is_driven(self))
+        MD_CUDA_TRY(self->kernels->cue(&ahead, self->base.step, b->steps + 1));
     if (self->engine.kernel == MD_KERNEL_DYNAMIC) {
         MD_TRY(queue_dynamic(self, &ahead, b, error));
     } else {
@@ -96,8 +110,9 @@ static md_status run_batch(md_cuda *self, batch *b, md_error *error) {
         b->finish &= queued == b->steps;
         b->steps = queued;
         if (b->finish)
-            MD_CUDA_TRY(self->kernels->finish(&ahead));
+            MD_CUDA_TRY(self->stepper->finish(&ahead));
     }
+    MD_TRY(fetch_steering(self, ahead.step + b->finish, error));
     return md_cuda_download(self, &self->host->control, self->system.control,
                             offsetof(md_gpu_control, arrived), error);
 }
@@ -171,6 +186,12 @@ static md_status run_until(md_cuda *self, int64_t target, md_error *error) {
         uint32_t alarm = self->host->control.alarm;
         int64_t good = (int64_t)(alarm / MD_GPU_ALARM_KINDS) - first;
         commit(self, &b, (int)min64(good, b.steps));
+        if (alarm != MD_GPU_NO_ALARM) {
+            MD_TRY(fetch_steering(self, self->system.step, error));
+            MD_CUDA_TRY(cudaStreamSynchronize(self->system.stream));
+        }
+        if (is_driven(self))
+            base->control = self->host->steering;
         MD_TRY(clear_alarm(self, error));
         if (alarm != MD_GPU_NO_ALARM) {
             MD_TRY(answer_alarm(self, (md_gpu_alarm)(alarm % MD_GPU_ALARM_KINDS), start + good,
@@ -183,22 +204,31 @@ static md_status run_until(md_cuda *self, int64_t target, md_error *error) {
     }
 }
 
-md_status md_cuda_start(md_cuda *self, md_error *error) {
-    MD_TRY(md_cuda_first_lists(self, error));
+md_status md_cuda_evaluate(md_backend *backend, md_error *error) {
+    md_cuda *self = (md_cuda *)backend;
+    bool driven = md_protocol_is_driven(&backend->protocol);
+    MD_CUDA_TRY(cudaSetDevice(self->engine.device));
+    self->stepper = driven ? &self->kernels->driven : &self->kernels->plain;
+    MD_TRY(md_cuda_reserve(self, MD_BUFFER_BEATS,
+                           driven * (LONGEST_BATCH + 3) * sizeof(md_gpu_beat), error));
+    self->system.beats = self->buffers[MD_BUFFER_BEATS].data;
+    MD_TRY(md_cuda_choose_launches(self, error));
     MD_TRY(clear_alarm(self, error));
-    return run_until(self, 0, error); /* with no timestep yet, the kick does nothing */
+    self->system.timestep = 0; /* so that the kick does nothing */
+    return run_until(self, backend->step, error);
 }
 
-md_status md_cuda_advance(md_backend *backend, double timestep, int64_t steps, md_error *error) {
+md_status md_cuda_advance(md_backend *backend, int64_t steps, md_error *error) {
     md_cuda *self = (md_cuda *)backend;
     md_gpu_system *system = &self->system;
+    double timestep = backend->protocol.timestep;
     int64_t target = backend->step + steps;
     MD_CUDA_TRY(cudaSetDevice(self->engine.device));
     system->timestep = timestep;
     for (int c = 0; c < 3; c++)
         system->drift_velocity[c] = backend->totals.momentum[c] / self->total_mass;
 
-    MD_CUDA_TRY(self->kernels->open(system));
+    MD_CUDA_TRY(self->stepper->open(system));
     md_gpu_system_pass(system, 1);
     backend->step++;
     self->time_left -= timestep;

@@ -28,6 +28,7 @@ typedef enum {
     MD_BUFFER_EXPORTED,
     MD_BUFFER_TILES,
     MD_BUFFER_PAIRS,
+    MD_BUFFER_BEATS,
     MD_BUFFER_TILE_TABLES, /* the first of MD_GPU_TABLES */
     MD_BUFFER_COUNT = MD_BUFFER_TILE_TABLES + MD_GPU_TABLES
 } md_buffer_id;
@@ -40,6 +41,7 @@ typedef struct {
 /* The small things that cross to the host. There is one on the device, and a pinned copy. */
 typedef struct {
     md_gpu_control control;
+    md_control steering;
     md_gpu_census census;
     double samples[3 * MD_SHAPE_SAMPLES];
 } md_cuda_exchange;
@@ -48,6 +50,7 @@ typedef struct {
     md_backend base;
     md_engine_settings engine;
     const md_gpu_kernels *kernels;
+    const md_gpu_stepper *stepper; /* for the protocol */
     md_gpu_system system;
     double total_mass;
     bool may_reside; /* cooperative launches are possible, wanted, and have not failed */
@@ -55,6 +58,7 @@ typedef struct {
     md_buffer buffers[MD_BUFFER_COUNT];
     md_cuda_exchange *device, *host;
     void *host_table;
+    uint8_t *kinds; /* on the host, for loading */
     md_gpu_anchor *spare_anchor;
     md_gpu_record *spare_record; /* between sorts, scratch for 3 doubles and an int an atom */
     uint32_t *keys[2];
@@ -79,6 +83,7 @@ void md_cuda_release(md_cuda *self);
 
 /* rebuild.c. `replan` chooses the tile size afresh. */
 md_status md_cuda_rebuild(md_cuda *self, bool replan, md_error *error);
+md_status md_cuda_choose_launches(md_cuda *self, md_error *error);
 
 /* list_policy.c. Lists widen after an alarm that ended their `lifetime`, in steps. */
 md_status md_cuda_first_lists(md_cuda *self, md_error *error);
@@ -86,7 +91,7 @@ void md_cuda_widen_lists(md_cuda *self, md_gpu_alarm reason, int64_t lifetime);
 md_status md_cuda_rebuild_if_due(md_cuda *self, md_error *error);
 
 /* advance.c */
-md_status md_cuda_start(md_cuda *self, md_error *error);
-md_status md_cuda_advance(md_backend *backend, double timestep, int64_t steps, md_error *error);
+md_status md_cuda_evaluate(md_backend *backend, md_error *error);
+md_status md_cuda_advance(md_backend *backend, int64_t steps, md_error *error);
 
 #endif

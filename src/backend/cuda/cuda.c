@@ -6,6 +6,7 @@
 #include "base/memory.h"
 
 #include <stdio.h>
+#include <string.h>
 
 bool md_cuda_available(md_error *why) {
     int count = 0;
@@ -79,15 +80,9 @@ static void destroy(md_backend *backend) {
     if (self->system.stream)
         (void)cudaStreamDestroy(self->system.stream);
     free(self->host_table);
+    free(self->kinds);
     free(self);
 }
-
-static const md_backend_ops OPS = {.advance = md_cuda_advance,
-                                   .fetch = fetch,
-                                   .list_pairs = list_pairs,
-                                   .destroy = destroy,
-                                   .pin = pin,
-                                   .unpin = unpin};
 
 static md_status open_device(md_cuda *self, md_error *error) {
     const md_engine_settings *engine = &self->engine;
@@ -120,28 +115,47 @@ static md_status upload_vectors(md_cuda *self, double *const arrays[3], md_error
     return MD_OK;
 }
 
-static md_status load(md_cuda *self, const md_backend_input *input, md_error *error) {
+/* What never changes. */
+static md_status load_constants(md_cuda *self, const md_backend_input *input, md_error *error) {
     const md_gpu_kernels *kernels = self->kernels;
-    const md_system *atoms = input->system;
     md_gpu_system *system = &self->system;
-    size_t count = (size_t)atoms->count;
-
     char *table = NULL;
     MD_TRY(MD_ALLOCATE(table, kernels->table_bytes, error));
     system->host_table = self->host_table = table;
     kernels->fill_table(table, input->potential);
     MD_TRY(md_cuda_upload(self, system->table, table, kernels->table_bytes, error));
-    MD_TRY(md_cuda_upload(self, system->mass, atoms->mass, count * sizeof(double), error));
-
-    const double *scratch = (void *)self->spare_record;
-    uint8_t *species = (uint8_t *)self->keys[0];
-    MD_TRY(md_cuda_upload(self, species, atoms->species, count, error));
-    MD_TRY(upload_vectors(self, atoms->position, error));
-    MD_CUDA_TRY(kernels->load_positions(system, scratch, species));
-    MD_TRY(upload_vectors(self, atoms->velocity, error));
-    MD_CUDA_TRY(kernels->load_velocities(system, scratch));
-    return MD_OK;
+    MD_TRY(MD_ALLOCATE(self->kinds, system->count, error));
+    return md_cuda_upload(self, system->mass, input->system->mass,
+                          (size_t)system->count * sizeof(double), error);
 }
+
+static md_status load(md_backend *backend, const md_system *atoms, const uint8_t *roles,
+                      md_error *error) {
+    md_cuda *self = (md_cuda *)backend;
+    md_gpu_system *system = &self->system;
+    const double *scratch = (void *)self->spare_record;
+    uint8_t *kinds = (uint8_t *)self->keys[0];
+    system->cell = atoms->cell;
+    memset(system->drift, 0, sizeof system->drift);
+    for (int i = 0; i < atoms->count; i++)
+        self->kinds[i] = (uint8_t)((roles ? roles[i] << 4 : 0) | atoms->species[i]);
+    MD_CUDA_TRY(cudaSetDevice(self->engine.device));
+    MD_TRY(md_cuda_upload(self, kinds, self->kinds, (size_t)atoms->count, error));
+    MD_TRY(upload_vectors(self, atoms->position, error));
+    MD_CUDA_TRY(self->kernels->load_positions(system, scratch, kinds));
+    MD_TRY(upload_vectors(self, atoms->velocity, error));
+    MD_CUDA_TRY(self->kernels->load_velocities(system, scratch));
+    return md_cuda_first_lists(self, error);
+}
+
+static const md_backend_ops OPS = {.load = load,
+                                   .evaluate = md_cuda_evaluate,
+                                   .advance = md_cuda_advance,
+                                   .fetch = fetch,
+                                   .list_pairs = list_pairs,
+                                   .destroy = destroy,
+                                   .pin = pin,
+                                   .unpin = unpin};
 
 md_status md_cuda_create(const md_backend_input *input, md_backend **backend, md_error *error) {
     if (!md_cuda_available(error))
@@ -154,10 +168,13 @@ md_status md_cuda_create(const md_backend_input *input, md_backend **backend, md
     self->engine = *engine;
     self->kernels =
         engine->precision == MD_PRECISION_MIXED ? md_gpu_kernels_mixed() : md_gpu_kernels_double();
+    self->stepper = &self->kernels->plain;
     self->total_mass = md_system_total_mass(input->system);
     self->system = (md_gpu_system){
         .count = input->system->count,
-        .cell = input->system->cell,
+        .cutoff = input->potential->cutoff,
+        .protocol = &self->base.protocol,
+        .steering = &self->base.control,
         .rule = md_list_rule_isotropic(input->potential->cutoff, MD_SKIN),
         .alloy = input->system->elements.count > 1,
         .delay_warps = engine->diagnostics.delay_warps,
@@ -167,6 +184,5 @@ md_status md_cuda_create(const md_backend_input *input, md_backend **backend, md
     };
     MD_TRY(open_device(self, error));
     MD_TRY(md_cuda_allocate(self, input, error));
-    MD_TRY(load(self, input, error));
-    return md_cuda_start(self, error);
+    return load_constants(self, input, error);
 }

@@ -213,7 +213,7 @@ static md_status lengthen_leashes(md_cuda *self, const md_shape *shape, md_error
 }
 
 /* Many steps in a launch need a thread for each halo atom, and room for all blocks at once. */
-static md_status choose_launches(md_cuda *self, md_error *error) {
+md_status md_cuda_choose_launches(md_cuda *self, md_error *error) {
     md_gpu_system resident = self->system;
     resident.tiles.threads =
         max_int(resident.tiles.threads, round_up(resident.tiles.halo_count, 32));
@@ -221,7 +221,7 @@ static md_status choose_launches(md_cuda *self, md_error *error) {
     if (!self->may_reside || resident.tiles.threads > resident.tiles.table[MD_GPU_SITES].stride)
         return MD_OK;
     int blocks = 0;
-    MD_CUDA_TRY(self->kernels->many_steps_blocks(&resident, &blocks));
+    MD_CUDA_TRY(self->stepper->many_steps_blocks(&resident, &blocks));
     self->base.many_steps = resident.tiles.count <= blocks * self->system.multiprocessors;
     if (self->base.many_steps)
         self->system = resident;
@@ -229,6 +229,9 @@ static md_status choose_launches(md_cuda *self, md_error *error) {
 }
 
 md_status md_cuda_rebuild(md_cuda *self, bool replan, md_error *error) {
+    MD_TRY(md_backend_check_stretch(&self->base, error));
+    self->system.stretch_floor = md_backend_stretch_floor(&self->base);
+    self->system.rule.cutoff = self->system.cutoff / self->system.stretch_floor;
     md_shape shape;
     MD_TRY(measure_shape(self, &shape, error));
     md_list_rule_fit(&self->system.rule, &shape, self->base.list_builds);
@@ -239,5 +242,5 @@ md_status md_cuda_rebuild(md_cuda *self, bool replan, md_error *error) {
     self->base.list_builds++;
     self->lifetime = self->base.step - self->built_at;
     self->built_at = self->base.step;
-    return choose_launches(self, error);
+    return md_cuda_choose_launches(self, error);
 }

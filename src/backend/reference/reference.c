@@ -1,6 +1,6 @@
 #include "backend/reference/reference.h"
 
-#include "backend/host_state.h"
+#include "backend/reference/driven.h"
 #include "backend/reference/site.h"
 #include "base/memory.h"
 #include "base/units.h"
@@ -14,13 +14,23 @@ typedef struct {
     size_t bond_capacity;
 } reference;
 
-static md_status refresh_list(md_host_state *state, md_error *error) {
+static md_status build_list(reference *self, md_error *error) {
+    md_host_state *state = &self->state;
+    state->list.rule = md_list_rule_isotropic(self->potential->cutoff, MD_SKIN);
+    return md_list_build(&state->list, &state->system, error);
+}
+
+/* A changing cell uses up the skin too. */
+static md_status refresh_list(reference *self, md_error *error) {
+    const md_host_state *state = &self->state;
     for (int i = 0; i < state->system.count; i++) {
         double moved[3];
         for (int c = 0; c < 3; c++)
             moved[c] = state->system.position[c][i] - state->list.anchor[c][i];
-        if (md_list_rule_outrun(&state->list.rule, moved))
-            return md_list_build(&state->list, &state->system, error);
+        if (state->list.rule.skin < 0 || md_list_rule_outrun(&state->list.rule, moved)) {
+            MD_TRY(md_backend_check_stretch(&state->base, error));
+            return build_list(self, error);
+        }
     }
     return MD_OK;
 }
@@ -57,7 +67,7 @@ static void apply_bond(md_host_state *state, int i, const md_reference_bond *bon
 static md_status compute_forces(reference *self, md_error *error) {
     md_host_state *state = &self->state;
     size_t atoms = (size_t)state->system.count;
-    MD_TRY(refresh_list(state, error));
+    MD_TRY(refresh_list(self, error));
     state->base.list_builds = state->list.builds;
     for (int c = 0; c < 3; c++)
         memset(state->acceleration[c], 0, atoms * sizeof(double));
@@ -111,18 +121,50 @@ static bool drift(md_system *system, double time) {
     return true;
 }
 
-static md_status advance(md_backend *backend, double timestep, int64_t steps, md_error *error) {
+static md_status plain_step(reference *self, md_error *error) {
+    md_host_state *state = &self->state;
+    double timestep = state->base.protocol.timestep;
+    kick(state, timestep / 2);
+    if (!drift(&state->system, timestep))
+        return md_backend_blew_up(state->base.step, error);
+    MD_TRY(compute_forces(self, error));
+    kick(state, timestep / 2);
+    return MD_OK;
+}
+
+static md_status driven_step(reference *self, md_error *error) {
+    md_host_state *state = &self->state;
+    if (!md_reference_open(state))
+        return md_backend_blew_up(state->base.step, error);
+    MD_TRY(compute_forces(self, error));
+    md_reference_close(state);
+    return MD_OK;
+}
+
+static md_status advance(md_backend *backend, int64_t steps, md_error *error) {
     reference *self = (reference *)backend;
     for (int64_t step = 0; step < steps; step++) {
         backend->step++;
-        kick(&self->state, timestep / 2);
-        if (!drift(&self->state.system, timestep))
-            return md_backend_blew_up(backend->step, error);
-        MD_TRY(compute_forces(self, error));
-        kick(&self->state, timestep / 2);
+        MD_TRY((md_protocol_is_driven(&backend->protocol) ? driven_step : plain_step)(self, error));
     }
     sum_totals(&self->state);
     return MD_OK;
+}
+
+static md_status evaluate(md_backend *backend, md_error *error) {
+    reference *self = (reference *)backend;
+    MD_TRY(compute_forces(self, error));
+    if (md_protocol_is_driven(&backend->protocol))
+        md_reference_close(&self->state);
+    sum_totals(&self->state);
+    return MD_OK;
+}
+
+static md_status load(md_backend *backend, const md_system *system, const uint8_t *roles,
+                      md_error *error) {
+    reference *self = (reference *)backend;
+    md_host_state_load(&self->state, system, roles);
+    return build_list(self, error);
 }
 
 static void destroy(md_backend *backend) {
@@ -132,7 +174,9 @@ static void destroy(md_backend *backend) {
     free(self);
 }
 
-static const md_backend_ops OPS = {.advance = advance,
+static const md_backend_ops OPS = {.load = load,
+                                   .evaluate = evaluate,
+                                   .advance = advance,
                                    .fetch = md_host_state_fetch,
                                    .list_pairs = md_host_state_list_pairs,
                                    .destroy = destroy};
@@ -149,9 +193,5 @@ md_status md_reference_create(const md_backend_input *input, md_backend **backen
     *backend = &state->base;
     self->potential = input->potential;
     MD_TRY(md_host_state_create(state, input->system, error));
-    md_list_rule rule = md_list_rule_isotropic(input->potential->cutoff, MD_SKIN);
-    MD_TRY(md_list_create(&state->list, &state->system, rule, false, 1, error));
-    MD_TRY(compute_forces(self, error));
-    sum_totals(state);
-    return MD_OK;
+    return md_list_allocate(&state->list, input->system->count, false, 1, error);
 }

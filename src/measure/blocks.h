@@ -1,0 +1,27 @@
+/* Means of correlated series and their errors, in memory that does not grow. */
+#ifndef MD_MEASURE_BLOCKS_H
+#define MD_MEASURE_BLOCKS_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+enum { MD_BLOCKS_KEPT = 512, MD_BLOCKS_CHANNELS = 12 };
+
+/* Set `length`, and leave the rest at zero. When the blocks are full, neighbours merge. */
+typedef struct {
+    int64_t length, steps; /* of a block, and of all so far */
+    double sum[MD_BLOCKS_KEPT][MD_BLOCKS_CHANNELS];
+} md_blocks;
+
+/* Values that hold for so many steps. */
+void md_blocks_add(md_blocks *blocks, const double values[MD_BLOCKS_CHANNELS], int64_t steps);
+
+typedef struct {
+    double mean;
+    double error; /* its standard error; NaN with under two blocks */
+    bool sound;   /* enough blocks were much longer than the correlation time */
+} md_estimate;
+
+md_estimate md_blocks_estimate(const md_blocks *blocks, int channel);
+
+#endif

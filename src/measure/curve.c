@@ -1,0 +1,33 @@
+#include "measure/curve.h"
+
+#include "base/memory.h"
+
+#include <lapacke.h>
+#include <math.h>
+
+void md_peak_follow(md_peak *peak, size_t row, double load, double noise) {
+    if (!peak->fractured && load > peak->peak)
+        *peak = (md_peak){load, row, false};
+    peak->fractured |= peak->peak > noise && peak->peak - load > fmax(peak->peak / 2, noise);
+}
+
+md_status md_fit_solve(const md_fit *fit, const md_table *table, double coefficient[3],
+                       md_error *error) {
+    size_t rows = fit->end > fit->first ? fit->end - fit->first : 0, terms = (size_t)fit->terms;
+    double *matrix = NULL;
+    MD_TRY(MD_ALLOCATE(matrix, rows * (terms + 1), error));
+    double *values = matrix + rows * terms;
+    for (size_t r = 0; r < rows; r++) {
+        const double *row = md_table_row(table, fit->first + r);
+        for (size_t k = 0; k < terms; k++)
+            matrix[k * rows + r] = pow(row[fit->x], fit->power[k]);
+        values[r] = row[fit->y];
+    }
+    int n = (int)rows;
+    bool solved = rows >= terms &&
+                  LAPACKE_dgels(LAPACK_COL_MAJOR, 'N', n, fit->terms, 1, matrix, n, values, n) == 0;
+    for (size_t k = 0; k < 3; k++)
+        coefficient[k] = solved && k < terms ? values[k] : NAN;
+    free(matrix);
+    return MD_OK;
+}

@@ -1,0 +1,27 @@
+/* What stress against strain and load against depth have in common. */
+#ifndef MD_MEASURE_CURVE_H
+#define MD_MEASURE_CURVE_H
+
+#include "model/results.h"
+
+/* Follows a load to its peak, and notices when it has collapsed. Starts as zeros. */
+typedef struct {
+    double peak;
+    size_t peak_row;
+    bool fractured;
+} md_peak;
+
+/* A fall counts only if it is over half the peak, and over `noise`. */
+void md_peak_follow(md_peak *peak, size_t row, double load, double noise);
+
+/* The least-squares fit y = sum_k coefficient[k] x^power[k] to some rows of two columns. The
+ * coefficients are NaN if the rows do not determine them. */
+typedef struct {
+    size_t x, y, first, end;
+    int terms, power[3];
+} md_fit;
+
+md_status md_fit_solve(const md_fit *fit, const md_table *table, double coefficient[3],
+                       md_error *error);
+
+#endif

@@ -1,0 +1,21 @@
+/* The sizes that measurements divide by, and stress in both of its units. */
+#ifndef MD_MEASURE_GEOMETRY_H
+#define MD_MEASURE_GEOMETRY_H
+
+#include "measure/measure.h"
+
+/* Each is NaN for a system that has none. */
+double md_scene_volume(const md_scene *scene, const md_cell *cell);
+double md_scene_area(const md_scene *scene, const md_cell *cell);
+double md_scene_lattice_constant(const md_scene *scene, const md_cell *cell);
+double md_scene_thickness(const md_scene *scene);
+
+/* The virial with its kinetic part, in eV. */
+md_matrix md_scene_pressure(const md_backend *backend);
+
+/* Each adds <name> in GPa and, unless the system is a solid, <name>_2d in N/m. */
+void md_scene_add_stress(const md_scene *scene, const char *name, double gpa);
+void md_scene_add_stresses(const md_scene *scene, const char *name, const md_table *table,
+                           size_t column);
+
+#endif

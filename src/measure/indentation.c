@@ -1,0 +1,90 @@
+/* Load against depth under a sphere, and the fit of Lee, Wei, Kysar and Hone, Science 321, 385
+ * (2008):
+ *
+ *   load = pi pretension depth + modulus q^3 depth^3 / a^2,  q = 1 / (1.05 - 0.15 nu - 0.16 nu^2)
+ *
+ * for a membrane of radius a and Poisson ratio nu. */
+#include "measure/curve.h"
+#include "measure/geometry.h"
+
+enum { DEPTH, LOAD, COLUMNS };
+
+static const double TRAVEL_PER_SAMPLE = 0.05; /* angstrom */
+static const double FITTED_DEPTH = 0.2;       /* of the membrane's radius */
+static const double LOAD_NOISE = 5;           /* eV/angstrom: about what one bond bears */
+
+typedef struct {
+    double plane;   /* the mean height of the clamped atoms */
+    double impulse; /* the ledger's, at the last sample */
+    md_peak peak;
+} curve;
+
+static md_status begin(md_measurement *self, const md_scene *scene, md_error *error) {
+    (void)error;
+    curve *c = self->state;
+    int clamped = 0;
+    for (int i = 0; i < scene->atoms; i++)
+        if (scene->roles[i] == MD_ROLE_HELD)
+            c->plane += (scene->system->position[2][i] - c->plane) / ++clamped;
+    double steps = TRAVEL_PER_SAMPLE / (scene->stage->indent.speed * scene->stage->timestep);
+    self->every = llround(fmin(fmax(steps, 1), 1e15));
+    self->table.width = COLUMNS;
+    return MD_OK;
+}
+
+/* A point is the mean since the last one. */
+static md_status sample(md_measurement *self, const md_scene *scene, md_error *error) {
+    curve *c = self->state;
+    const md_indenter *sphere = &scene->backend->protocol.indenter;
+    const md_ledger *ledger = &scene->backend->control.ledger;
+    double timestep = scene->stage->timestep, row[COLUMNS];
+    double middle = (double)(scene->elapsed + self->last_sample) / 2 * timestep;
+    row[LOAD] = (ledger->indenter_impulse - c->impulse) /
+                ((double)(scene->elapsed - self->last_sample) * timestep);
+    c->impulse = ledger->indenter_impulse;
+
+    /* Atoms sink into the soft sphere. Weighted by their forces, that is 3 energy / load. */
+    double sunk =
+        ledger->indenter_load > 0 ? 3 * ledger->indenter_energy / ledger->indenter_load : 0;
+    row[DEPTH] =
+        c->plane - (sphere->start[2] - sphere->speed * middle - sphere->radius) - fmin(sunk, 1);
+
+    md_peak_follow(&c->peak, self->table.rows, row[LOAD], LOAD_NOISE);
+    self->enough = c->peak.fractured && scene->stage->indent.stop_after_fracture;
+    return md_table_add(&self->table, row, error);
+}
+
+static md_status finish(md_measurement *self, const md_scene *scene, md_error *error) {
+    const curve *c = self->state;
+    const md_table *table = &self->table;
+    const md_indent_settings *keys = &scene->stage->indent;
+    md_fit fit = {DEPTH, LOAD, 0, 0, 2, {1, 3}};
+    for (size_t r = 0; r <= c->peak.peak_row; r++) {
+        double depth = md_table_row(table, r)[DEPTH];
+        fit.first = depth <= 0 ? r + 1 : fit.first;
+        fit.end = depth <= FITTED_DEPTH * keys->membrane ? r + 1 : fit.end;
+    }
+    double coefficient[3], nu = keys->poisson_ratio;
+    MD_TRY(md_fit_solve(&fit, table, coefficient, error));
+    double q = 1 / (1.05 - 0.15 * nu - 0.16 * nu * nu);
+    double modulus =
+        coefficient[1] * pow(keys->membrane, 2) / pow(q, 3) * MD_N_PER_M_PER_EV_PER_SQUARE_ANGSTROM;
+
+    md_results *results = scene->results;
+    const double *peak = md_table_row(table, c->peak.peak_row);
+    md_scene_add_stress(scene, "modulus", modulus * 10 / md_scene_thickness(scene));
+    md_results_add_number(results, "pretension", "N/m",
+                          coefficient[0] / M_PI * MD_N_PER_M_PER_EV_PER_SQUARE_ANGSTROM);
+    md_results_add_number(results, "peak_force", "nN", peak[LOAD] * MD_NN_PER_EV_PER_ANGSTROM);
+    md_results_add_number(results, "peak_depth", "Angstrom", peak[DEPTH]);
+    md_results_add_number(results, "fractured", "", c->peak.fractured);
+    md_results_add_column(results, "depth", "Angstrom", table, DEPTH, 1);
+    md_results_add_column(results, "force", "nN", table, LOAD, MD_NN_PER_EV_PER_ANGSTROM);
+    return MD_OK;
+}
+
+const md_measure_kind md_measure_indentation = {.applies = md_stage_indents,
+                                                .state_bytes = sizeof(curve),
+                                                .begin = begin,
+                                                .sample = sample,
+                                                .finish = finish};

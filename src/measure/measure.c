@@ -1,0 +1,81 @@
+#include "measure/measure.h"
+
+#include "base/memory.h"
+
+static const md_measure_kind *const KINDS[] = {
+    &md_measure_relaxation, &md_measure_averages, &md_measure_loading, &md_measure_indentation,
+    &md_measure_hardening,  &md_measure_elastic,  &md_measure_phonons, NULL,
+};
+
+bool md_measurements_wanted(const md_stage *stage) {
+    for (int k = 0; KINDS[k]; k++)
+        if (KINDS[k]->applies(stage))
+            return true;
+    return false;
+}
+
+md_status md_measurements_check(const md_scene *scene, md_error *error) {
+    for (int k = 0; KINDS[k]; k++)
+        if (KINDS[k]->applies(scene->stage) && KINDS[k]->check)
+            MD_TRY(KINDS[k]->check(scene, error));
+    return MD_OK;
+}
+
+md_status md_measurements_begin(md_measurements *all, const md_scene *scene, md_error *error) {
+    for (int k = 0; KINDS[k]; k++) {
+        const md_measure_kind *kind = KINDS[k];
+        if (!kind->applies(scene->stage) || (kind->sample && scene->stage->steps == 0))
+            continue;
+        char *state = NULL;
+        MD_TRY(MD_ALLOCATE(state, kind->state_bytes, error));
+        md_measurement *one = &all->item[all->count++];
+        *one = (md_measurement){.kind = kind, .state = state};
+        if (kind->begin)
+            MD_TRY(kind->begin(one, scene, error));
+    }
+    return MD_OK;
+}
+
+static int64_t due_at(const md_measurement *one) {
+    return one->every > 0 ? one->last_sample + one->every : INT64_MAX;
+}
+
+int64_t md_measurements_next_due(const md_measurements *all) {
+    int64_t due = INT64_MAX;
+    for (int k = 0; k < all->count; k++)
+        due = due_at(&all->item[k]) < due ? due_at(&all->item[k]) : due;
+    return due;
+}
+
+md_status md_measurements_sample(md_measurements *all, const md_scene *scene, bool last,
+                                 bool *enough, md_error *error) {
+    for (int pass = 0; pass < 2; pass++)
+        for (md_measurement *one = all->item; one < all->item + all->count; one++) {
+            bool due = last || *enough || due_at(one) == scene->elapsed;
+            if (!due || !one->kind->sample || one->last_sample == scene->elapsed)
+                continue;
+            MD_TRY(one->kind->sample(one, scene, error));
+            one->last_sample = scene->elapsed;
+            *enough |= one->enough;
+        }
+    return MD_OK;
+}
+
+md_status md_measurements_finish(md_measurements *all, const md_scene *scene, md_error *error) {
+    md_results *results = scene->results;
+    results->stage = scene->stage->name;
+    for (md_measurement *one = all->item; one < all->item + all->count; one++)
+        if (one->kind->finish)
+            MD_TRY(one->kind->finish(one, scene, error));
+    if (results->status != MD_OK)
+        *error = results->error;
+    return results->status;
+}
+
+void md_measurements_destroy(md_measurements *all) {
+    for (int k = 0; k < all->count; k++) {
+        free(all->item[k].state);
+        free(all->item[k].table.value);
+    }
+    all->count = 0;
+}

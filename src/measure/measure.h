@@ -1,0 +1,77 @@
+/* Measurements watch a stage, and add to the results at its end. Each kind is a file of its own and
+ * a line in the table of measure.c. */
+#ifndef MD_MEASURE_MEASURE_H
+#define MD_MEASURE_MEASURE_H
+
+#include "backend/backend.h"
+#include "model/results.h"
+#include "model/span.h"
+#include "model/thermo.h"
+
+/* What a measurement can see. A `check` has only the first part. */
+typedef struct {
+    const md_settings *settings;
+    const md_stage *stage;
+    const md_tersoff *potential;
+    const md_options *options; /* for warnings */
+    const md_span *span;       /* as the stage began */
+    int atoms;
+    double volume_per_measure; /* times md_cell_measure, the volume. NaN if there is none */
+    double lattice_sites;      /* of a built sheet before any defects, or NaN */
+
+    md_backend *backend;
+    md_system *system; /* as the stage began. A measurement may fetch into it */
+    const uint8_t *roles;
+    const md_thermo *now;
+    int64_t elapsed; /* steps of the stage */
+    md_results *results;
+} md_scene;
+
+typedef struct md_measurement md_measurement;
+typedef md_status md_measure_hook(md_measurement *self, const md_scene *scene, md_error *error);
+
+/* Any function but `applies` may be NULL. */
+typedef struct {
+    bool (*applies)(const md_stage *stage);
+    md_status (*check)(const md_scene *scene, md_error *error); /* before the run's first step */
+    size_t state_bytes;
+    md_measure_hook *begin;
+    md_measure_hook *sample; /* when due and at the end; when minimising, after each relaxation */
+    md_measure_hook *finish;
+} md_measure_kind;
+
+/* All that it remembers is in `state`, which holds no pointer, and in `table`. */
+struct md_measurement {
+    const md_measure_kind *kind;
+    void *state; /* starts as zeros */
+    md_table table;
+    int64_t every;       /* steps between samples; 0 for none but the last */
+    int64_t last_sample; /* the steps that had then elapsed */
+    bool enough;         /* the stage may stop */
+};
+
+extern const md_measure_kind md_measure_relaxation, md_measure_averages, md_measure_loading,
+    md_measure_indentation, md_measure_hardening, md_measure_elastic, md_measure_phonons;
+
+/* Those of one stage. */
+typedef struct {
+    int count;
+    md_measurement item[16];
+} md_measurements;
+
+bool md_measurements_wanted(const md_stage *stage);
+md_status md_measurements_check(const md_scene *scene, md_error *error);
+
+/* Destroy them after a failure too. */
+md_status md_measurements_begin(md_measurements *all, const md_scene *scene, md_error *error);
+
+/* In steps of the stage. */
+int64_t md_measurements_next_due(const md_measurements *all);
+
+/* Samples those that are due, or every one if this is the `last` chance or one has had *enough. */
+md_status md_measurements_sample(md_measurements *all, const md_scene *scene, bool last,
+                                 bool *enough, md_error *error);
+md_status md_measurements_finish(md_measurements *all, const md_scene *scene, md_error *error);
+void md_measurements_destroy(md_measurements *all);
+
+#endif

@@ -1,0 +1,215 @@
+/* The phonon dispersion along a path, and the density of states. */
+#include "base/memory.h"
+#include "measure/force_constants.h"
+
+#include <string.h>
+
+enum { MOST_SHOWN_MODES = 12, LONGEST_USUAL_PATH = 6 };
+
+static const double RELAXED_FORCE = 0.01; /* eV/angstrom */
+
+typedef struct {
+    const md_scene *scene;
+    const md_phonon_settings *keys;
+    md_force_constants model;
+    size_t modes;
+    md_table wave;        /* distance along the path, and the three fractions */
+    md_table frequencies; /* a row for each wave vector */
+    double *row;          /* room for one */
+    char *labels, *name;
+} job;
+
+static bool applies(const md_stage *stage) {
+    return stage->measure.phonons.points != MD_UNSET;
+}
+
+static md_status check(const md_scene *scene, md_error *error) {
+    const md_phonon_settings *keys = &scene->stage->measure.phonons;
+    if (scene->atoms > MD_MAX_PHONON_ATOMS)
+        return MD_REFUSE(error,
+                         "phonons are for one period of a structure, and %d atoms are over the "
+                         "limit of %d. Graphene's is shape = \"primitive\"; cells = [1, 1];",
+                         scene->atoms, MD_MAX_PHONON_ATOMS);
+    if (keys->mesh[0] * keys->mesh[1] * keys->mesh[2] > MD_MAX_PHONON_MESH)
+        return MD_REFUSE(error, "the phonon mesh is over the limit of %d points",
+                         MD_MAX_PHONON_MESH);
+    for (int k = 0; k < 3; k++) {
+        bool used = keys->mesh[k] > 1;
+        for (int p = 0; p < keys->path_count; p++)
+            used |= keys->path[p].q[k] != 0;
+        if (used && !scene->span->cell.periodic[k])
+            return MD_REFUSE(error, "phonons cannot travel along %c, which is an open axis",
+                             "abc"[k]);
+    }
+    return MD_OK;
+}
+
+/* G M K G for a hexagonal sheet, and otherwise round the first periodic axes. Returns its length.
+ */
+static int usual_path(const md_cell *cell, md_path_point path[LONGEST_USUAL_PATH]) {
+    int axis[3], count = 0, length = 0;
+    for (int k = 0; k < 3; k++)
+        if (cell->periodic[k])
+            axis[count++] = k;
+    path[length++] = (md_path_point){.label = "G"};
+    if (count == 0)
+        return length;
+    const double *a = cell->vector[axis[0]], *b = cell->vector[axis[count > 1]];
+    double cosine = md_dot(a, b) / md_dot(a, a);
+    bool hexagonal =
+        count == 2 && fabs(md_norm(b) / md_norm(a) - 1) < 1e-3 && fabs(fabs(cosine) - 0.5) < 1e-3;
+    path[length] = (md_path_point){.label = hexagonal ? "M" : "X"};
+    path[length++].q[axis[0]] = 0.5;
+    if (count == 1)
+        return length;
+    path[length] = (md_path_point){.label = hexagonal ? "K" : "S"};
+    path[length].q[axis[0]] = !hexagonal ? 0.5 : cosine > 0 ? 2.0 / 3 : 1.0 / 3;
+    path[length++].q[axis[1]] = hexagonal ? 1.0 / 3 : 0.5;
+    if (!hexagonal) {
+        path[length] = (md_path_point){.label = "Y"};
+        path[length++].q[axis[1]] = 0.5;
+    }
+    path[length++] = path[0];
+    if (count == 3) {
+        path[length] = (md_path_point){.label = "Z"};
+        path[length++].q[axis[2]] = 0.5;
+    }
+    return length;
+}
+
+static md_status add_wave(job *j, const double fractions[3], md_error *error) {
+    double wave[4] = {0, fractions[0], fractions[1], fractions[2]};
+    if (j->wave.rows > 0) {
+        const double *last = md_table_row(&j->wave, j->wave.rows - 1);
+        double step[3];
+        md_force_constants_wave(
+            &j->model, (double[]){wave[1] - last[1], wave[2] - last[2], wave[3] - last[3]}, step);
+        wave[0] = last[0] + md_norm(step);
+    }
+    MD_TRY(md_force_constants_solve(&j->model, fractions, j->row, error));
+    MD_TRY(md_table_add(&j->wave, wave, error));
+    return md_table_add(&j->frequencies, j->row, error);
+}
+
+static md_status walk_to(job *j, const md_path_point *path, int p, md_error *error) {
+    for (int64_t k = p ? 1 : j->keys->points; k <= j->keys->points; k++) {
+        double share = (double)k / (double)j->keys->points, q[3];
+        for (int c = 0; c < 3; c++)
+            q[c] = share * path[p].q[c] + (1 - share) * path[p ? p - 1 : 0].q[c];
+        MD_TRY(add_wave(j, q, error));
+    }
+    MD_TRY(md_string_set(&j->labels, error, "%s%s%s", p ? j->labels : "", p ? "\n" : "",
+                         path[p].label));
+    for (int earlier = 0; earlier < p; earlier++)
+        if (strcmp(path[earlier].label, path[p].label) == 0)
+            return MD_OK;
+    MD_TRY(md_string_set(&j->name, error, "frequencies_at_%s", path[p].label));
+    md_results_add(j->scene->results, (md_result){.name = j->name,
+                                                  .unit = "THz",
+                                                  .rank = 1,
+                                                  .shape = {j->modes},
+                                                  .values = j->row,
+                                                  .headline = j->modes <= MOST_SHOWN_MODES});
+    return MD_OK;
+}
+
+static md_status disperse(job *j, md_error *error) {
+    md_path_point usual[LONGEST_USUAL_PATH];
+    const md_path_point *path = j->keys->path_count ? j->keys->path : usual;
+    int length = j->keys->path_count ? j->keys->path_count : usual_path(&j->model.cell, usual);
+    for (int p = 0; p < length; p++)
+        MD_TRY(walk_to(j, path, p, error));
+    md_results *results = j->scene->results;
+    md_results_add(results, (md_result){.name = "path_labels", .text = j->labels});
+    md_results_add_column(results, "path_distance", "1/Angstrom", &j->wave, 0, 1);
+    md_results_add(results, (md_result){.name = "dispersion",
+                                        .unit = "THz",
+                                        .rank = 2,
+                                        .shape = {j->frequencies.rows, j->modes},
+                                        .values = j->frequencies.value});
+    return MD_OK;
+}
+
+/* By default evenly spaced, and as fine as a few seconds allow. */
+static void choose_mesh(const job *j, int64_t mesh[3]) {
+    const md_cell *cell = &j->model.cell;
+    int periodic = md_cell_periodic_count(cell);
+    double waves = fmin(periodic == 1 ? 2000 : 20000, 2e9 / pow((double)j->modes, 3));
+    double side = pow(waves * md_cell_measure(cell), 1.0 / fmax(periodic, 1));
+    for (int k = 0; k < 3; k++)
+        mesh[k] = j->keys->mesh[0] != MD_UNSET ? j->keys->mesh[k]
+                  : cell->periodic[k]          ? (int64_t)ceil(side / md_norm(cell->vector[k]))
+                                               : 1;
+}
+
+static md_status solve_mesh(job *j, md_error *error) {
+    int64_t mesh[3];
+    choose_mesh(j, mesh);
+    j->frequencies.rows = 0;
+    for (int64_t n = 0; n < mesh[0] * mesh[1] * mesh[2]; n++) {
+        const int64_t index[3] = {n % mesh[0], n / mesh[0] % mesh[1], n / mesh[0] / mesh[1]};
+        double q[3];
+        for (int k = 0; k < 3; k++)
+            q[k] = ((double)index[k] + 0.5) / (double)mesh[k] - 0.5;
+        MD_TRY(md_force_constants_solve(&j->model, q, j->row, error));
+        MD_TRY(md_table_add(&j->frequencies, j->row, error));
+    }
+    return MD_OK;
+}
+
+/* A Gaussian for each mode. The density integrates to 3 an atom. */
+static md_status add_density(const job *j, md_table *density, md_error *error) {
+    const double *found = j->frequencies.value, width = j->keys->smearing, spacing = width / 4;
+    size_t count = j->frequencies.rows * j->modes, reach = 20;
+    double lowest = 0, highest = 0;
+    for (size_t k = 0; k < count; k++) {
+        lowest = fmin(lowest, found[k]);
+        highest = fmax(highest, found[k]);
+    }
+    size_t bins = (size_t)((highest - lowest) / spacing) + 2 * reach + 2;
+    for (size_t b = 0; b < bins; b++)
+        MD_TRY(md_table_add(density, (double[]){lowest + ((double)b - (double)reach) * spacing, 0},
+                            error));
+    for (size_t k = 0; k < count; k++)
+        for (size_t b = 0; b <= 2 * reach; b++) {
+            double *bin = md_table_row(density, (size_t)((found[k] - lowest) / spacing) + b);
+            bin[1] += exp(-pow((bin[0] - found[k]) / width, 2) / 2);
+        }
+    md_results_add_column(j->scene->results, "dos_frequency", "THz", density, 0, 1);
+    md_results_add_column(j->scene->results, "dos", "1/(THz atom)", density, 1,
+                          3 / (sqrt(2 * M_PI) * width * (double)count));
+    return MD_OK;
+}
+
+static md_status compute(job *j, md_table *density, md_error *error) {
+    MD_TRY(MD_ALLOCATE(j->row, j->modes, error));
+    MD_TRY(md_force_constants_find(&j->model, j->scene, error));
+    if (j->model.largest_force > RELAXED_FORCE)
+        md_warn(
+            j->scene->options,
+            "stage \"%s\": phonons are taken where forces reach %.2g eV/angstrom. Minimise first",
+            j->scene->stage->name, j->model.largest_force);
+    MD_TRY(disperse(j, error));
+    MD_TRY(solve_mesh(j, error));
+    return add_density(j, density, error);
+}
+
+static md_status finish(md_measurement *self, const md_scene *scene, md_error *error) {
+    size_t modes = 3 * (size_t)scene->atoms;
+    job j = {.scene = scene,
+             .keys = &scene->stage->measure.phonons,
+             .modes = modes,
+             .wave.width = 4,
+             .frequencies.width = modes};
+    self->table.width = 2;
+    md_status status = compute(&j, &self->table, error);
+    md_force_constants_destroy(&j.model);
+    free(j.wave.value);
+    free(j.frequencies.value);
+    free(j.row);
+    free(j.labels);
+    free(j.name);
+    return status;
+}
+
+const md_measure_kind md_measure_phonons = {.applies = applies, .check = check, .finish = finish};

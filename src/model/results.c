@@ -1,0 +1,72 @@
+#include "model/results.h"
+
+#include "base/memory.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <string.h>
+
+md_status md_table_add(md_table *table, const double *row, md_error *error) {
+    MD_TRY(MD_RESERVE(table->value, table->capacity, (table->rows + 1) * table->width, error));
+    memcpy(md_table_row(table, table->rows++), row, table->width * sizeof *row);
+    return MD_OK;
+}
+
+/* Takes every `stride`-th value, times `factor`. */
+static md_status add(md_results *results, md_result result, size_t stride, double factor,
+                     md_error *error) {
+    MD_TRY(MD_RESERVE(results->item, results->capacity, results->count + 1, error));
+    size_t length = md_result_length(&result), name_bytes = strlen(result.name) + 1;
+    size_t text_bytes = result.text ? strlen(result.text) + 1 : 0;
+
+    /* One block holds the values, the name and the text. */
+    double *values = NULL;
+    MD_TRY(MD_ALLOCATE(values, length + (name_bytes + text_bytes) / sizeof *values + 1, error));
+    for (size_t k = 0; k < length; k++)
+        values[k] = factor * result.values[k * stride];
+    char *name = memcpy(values + length, result.name, name_bytes);
+    result.stage = results->stage;
+    result.values = values;
+    result.name = name;
+    result.text = result.text ? memcpy(name + name_bytes, result.text, text_bytes) : NULL;
+    results->item[results->count++] = result;
+    return MD_OK;
+}
+
+void md_results_add(md_results *results, md_result result) {
+    if (results->status == MD_OK)
+        results->status = add(results, result, 1, 1, &results->error);
+}
+
+void md_results_add_number(md_results *results, const char *name, const char *unit, double value) {
+    if (!isnan(value))
+        md_results_add(results,
+                       (md_result){.name = name, .unit = unit, .values = &value, .headline = true});
+}
+
+void md_results_add_estimate(md_results *results, const char *name, const char *unit, double value,
+                             double uncertainty) {
+    char second[128];
+    snprintf(second, sizeof second, "%s_error", name);
+    md_results_add_number(results, name, unit, value);
+    md_results_add_number(results, second, unit, isnan(value) ? NAN : uncertainty);
+}
+
+void md_results_add_column(md_results *results, const char *name, const char *unit,
+                           const md_table *table, size_t column, double factor) {
+    if (results->status != MD_OK || isnan(factor) || table->rows == 0)
+        return;
+    md_result result = {.name = name,
+                        .unit = unit,
+                        .rank = 1,
+                        .shape = {table->rows},
+                        .values = table->value + column};
+    results->status = add(results, result, table->width, factor, &results->error);
+}
+
+void md_results_destroy(md_results *results) {
+    for (size_t k = 0; k < results->count; k++)
+        free((void *)results->item[k].values);
+    free(results->item);
+    *results = (md_results){0};
+}

@@ -1,0 +1,51 @@
+/* The numbers that the stages have measured, and the tables that they collect them in. */
+#ifndef MD_MODEL_RESULTS_H
+#define MD_MODEL_RESULTS_H
+
+#include "base/error.h"
+
+/* Rows of numbers. Set `width`, and leave the rest at zero. */
+typedef struct {
+    size_t width, rows, capacity;
+    double *value;
+} md_table;
+
+md_status md_table_add(md_table *table, const double *row, md_error *error);
+
+static inline double *md_table_row(const md_table *table, size_t row) {
+    return &table->value[row * table->width];
+}
+
+/* Adding never fails at once: running out of memory is kept in `status`, for one check. */
+typedef struct {
+    const char *stage; /* of what is added next. It and the units must outlive the results */
+    size_t count, capacity;
+    md_result *item;
+    md_status status;
+    md_error error;
+} md_results;
+
+/* Copies `result`, with its name, text and values. */
+void md_results_add(md_results *results, md_result result);
+
+/* A headline. A NaN is left out. */
+void md_results_add_number(md_results *results, const char *name, const char *unit, double value);
+
+/* The same, followed by <name>_error. */
+void md_results_add_estimate(md_results *results, const char *name, const char *unit, double value,
+                             double uncertainty);
+
+/* A column of a table, times a factor. Left out if that is NaN. */
+void md_results_add_column(md_results *results, const char *name, const char *unit,
+                           const md_table *table, size_t column, double factor);
+
+void md_results_destroy(md_results *results);
+
+static inline size_t md_result_length(const md_result *result) {
+    size_t length = !result->text;
+    for (int k = 0; k < result->rank; k++)
+        length *= result->shape[k];
+    return length;
+}
+
+#endif

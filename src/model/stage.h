@@ -1,0 +1,128 @@
+/* A stage and the groups of atoms, as the config describes them. settings.h says what is unset. */
+#ifndef MD_MODEL_STAGE_H
+#define MD_MODEL_STAGE_H
+
+#include <math.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+enum { MD_UNSET = -1 };
+
+enum { MD_ENSEMBLE_NVE, MD_ENSEMBLE_NVT, MD_ENSEMBLE_NPT, MD_ENSEMBLE_MINIMIZE };
+
+/* Voigt's components: xx, yy, zz, yz, xz, xy. */
+#define MD_VOIGT_ROW(k) ((k) < 3 ? (k) : (k) == 3 ? 1 : 0)
+#define MD_VOIGT_COLUMN(k) ((k) < 3 ? (k) : (k) == 5 ? 1 : 2)
+
+extern const char *const md_ensemble_names[];
+extern const char *const md_voigt_names[];
+
+/* An atom belongs if it meets every condition that is given. */
+typedef struct {
+    char *name;
+    double range[3][2];
+    double centre[2], radius;
+    int element;
+    int64_t *ids, id_range[2];
+    int id_count;
+    char *column;
+    int64_t column_index;
+    double value;
+    int invert;
+} md_group_settings;
+
+typedef struct {
+    double temperature, final_temperature;
+    int thermostat;
+    double coupling_time;
+} md_bath_settings;
+
+/* What a stage does to a group. */
+typedef struct {
+    char *name;
+    int fixed;
+    double move[3], velocity[3];
+    md_bath_settings bath;
+} md_group_rule;
+
+/* Tension or shear. */
+typedef struct {
+    int component; /* counted from Voigt's xx for tension, and from yz for shear */
+    double rate, strain;
+    int64_t increments;
+    int stop_after_fracture;
+} md_load_settings;
+
+typedef struct {
+    double radius, membrane, speed, stiffness, centre[2], poisson_ratio;
+    int stop_after_fracture;
+} md_indent_settings;
+
+typedef struct {
+    char *label;
+    double q[3];
+} md_path_point;
+
+typedef struct {
+    md_path_point *path;
+    int path_count;
+    int64_t points, mesh[3];
+    double smearing;
+} md_phonon_settings;
+
+typedef struct {
+    double elastic_strain;
+    md_phonon_settings phonons;
+} md_measure_settings;
+
+typedef struct {
+    char *name;
+    int ensemble;
+    int64_t steps;
+    double timestep;
+    md_bath_settings bath;
+    double stress[6], barostat_time;
+    int cell;
+    double tolerance;
+    md_group_rule *rules;
+    int rule_count;
+    md_load_settings tension, shear;
+    md_indent_settings indent;
+    md_measure_settings measure;
+} md_stage;
+
+/* The rest is for a stage whose defaults are filled in. */
+
+/* Its tension or shear, or NULL. */
+static inline const md_load_settings *md_stage_load(const md_stage *stage) {
+    return stage->tension.component != MD_UNSET ? &stage->tension
+           : stage->shear.component != MD_UNSET ? &stage->shear
+                                                : NULL;
+}
+
+/* Voigt's index of that, or MD_UNSET. */
+static inline int md_stage_loaded_component(const md_stage *stage) {
+    return stage->shear.component != MD_UNSET ? 3 + stage->shear.component
+                                              : stage->tension.component;
+}
+
+static inline bool md_stage_minimizes(const md_stage *stage) {
+    return stage->ensemble == MD_ENSEMBLE_MINIMIZE;
+}
+
+static inline bool md_stage_frees_cell(const md_stage *stage) {
+    return stage->ensemble == MD_ENSEMBLE_NPT || stage->cell == true;
+}
+
+static inline bool md_stage_indents(const md_stage *stage) {
+    return !isnan(stage->indent.radius);
+}
+
+/* A quasi-static stage has a leg for each strain, and every other stage has one. */
+static inline int64_t md_stage_legs(const md_stage *stage) {
+    const md_load_settings *load = md_stage_load(stage);
+    return load && md_stage_minimizes(stage) ? load->increments + 1 : 1;
+}
+
+#endif

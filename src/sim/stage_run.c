@@ -1,0 +1,201 @@
+#include "sim/stage_run.h"
+
+#include "base/units.h"
+
+/* A minimiser that has converged stands still until it is next looked at. */
+static const int64_t CONVERGENCE_EVERY = 50;
+
+static md_scene scene_of(const md_setup *setup, const md_stage *stage, const md_options *options) {
+    return (md_scene){.settings = &setup->settings,
+                      .stage = stage,
+                      .potential = &setup->potential,
+                      .options = options,
+                      .volume_per_measure = setup->volume_per_measure,
+                      .lattice_sites = setup->lattice_sites};
+}
+
+static bool needs_atoms(const md_setup *setup, const md_stage *stage) {
+    return !md_stage_is_plain(setup, stage) || md_measurements_wanted(stage);
+}
+
+bool md_stages_need_atoms(const md_setup *setup) {
+    for (int s = 0; s < setup->settings.stage_count; s++)
+        if (needs_atoms(setup, &setup->settings.stages[s]))
+            return true;
+    return false;
+}
+
+md_status md_stage_check(const md_setup *setup, const md_stage *stage, const md_options *options,
+                         md_error *error) {
+    if (!needs_atoms(setup, stage))
+        return MD_OK;
+    md_plan plan;
+    md_scene scene = scene_of(setup, stage, options);
+    scene.span = &plan.span;
+    scene.atoms = setup->system.count;
+    md_status status = md_plan_create(&plan, setup, stage, setup->spins, error);
+    if (status == MD_OK)
+        status = md_measurements_check(&scene, error);
+    if (status == MD_OK && plan.span.count < md_cell_periodic_count(&setup->system.cell) &&
+        (md_stage_load(stage) || md_stage_frees_cell(stage)))
+        md_warn(
+            options,
+            "stage \"%s\": an axis is periodic across a vacuum. It is not scaled, but stress in "
+            "GPa counts its volume: open it with structure.periodic",
+            stage->name);
+    md_plan_destroy(&plan);
+    return status;
+}
+
+static double energy_on_the_books(const md_backend *backend) {
+    return backend->totals.potential_energy + md_totals_kinetic_energy(&backend->totals) +
+           md_ledger_balance(&backend->control.ledger);
+}
+
+/* A minimiser takes no time, and what it removes is not drift. */
+static void observe(md_stage_run *run) {
+    const md_backend *backend = run->backend;
+    bool minimizing = md_protocol_minimizes(&backend->protocol);
+    double conserved =
+        minimizing ? run->now.conserved_energy : energy_on_the_books(backend) + run->energy_offset;
+    run->now = md_thermo_of(&backend->totals, &backend->cell, run->plan.freedoms, run->held_kinetic,
+                            md_setup_volume(run->setup, &backend->cell));
+    run->now.conserved_energy = conserved;
+    run->now.step = backend->step;
+    run->now.time =
+        run->first_time +
+        (minimizing ? 0 : (double)(backend->step - run->first_step) * backend->protocol.timestep);
+    run->scene.elapsed = backend->step - run->first_step;
+}
+
+void md_stage_run_prepare(md_stage_run *run) {
+    run->spins = run->setup->spins;
+    run->plan.freedoms = md_setup_freedoms(run->setup);
+    observe(run);
+}
+
+static double held_kinetic_energy(const md_plan *plan, const md_system *system) {
+    double sum = 0;
+    for (int i = 0; i < system->count; i++)
+        for (int c = 0; c < 3 && plan->roles[i] == MD_ROLE_HELD; c++)
+            sum += system->mass[i] * system->velocity[c][i] * system->velocity[c][i];
+    return sum / 2 / MD_ACCELERATION_UNIT;
+}
+
+static md_status start_planned(md_stage_run *run, md_error *error) {
+    md_system *system = &run->setup->system;
+    if (md_plan_set_velocities(&run->plan, run->stage, run->setup))
+        md_warn(run->options,
+                "stage \"%s\": its thermostat only scales velocities, so atoms that were at rest "
+                "start with Maxwell velocities. velocities.temperature says so outright",
+                run->stage->name);
+    run->spins = run->plan.spins;
+    run->held_kinetic = held_kinetic_energy(&run->plan, system);
+    return md_backend_begin(run->backend, &run->plan.protocol, system, run->plan.roles, error);
+}
+
+/* The host's copy of the atoms is brought up to date only where a stage needs it. */
+static md_status start_protocol(md_stage_run *run, md_error *error) {
+    md_setup *setup = run->setup;
+    md_backend *backend = run->backend;
+    bool plain = md_stage_is_plain(setup, run->stage), reload = run->planned;
+    bool looks = needs_atoms(setup, run->stage);
+    double freedoms = run->plan.freedoms;
+    if ((looks || reload) && backend->step > 0)
+        MD_TRY(md_backend_fetch_system(backend, &setup->system, error));
+    if (looks)
+        MD_TRY(md_plan_create(&run->plan, setup, run->stage, run->spins, error));
+    if (run->stage->steps == 0) {
+        run->plan.freedoms = freedoms;
+        return MD_OK;
+    }
+    run->planned = !plain;
+    if (!plain)
+        return start_planned(run, error);
+    run->held_kinetic = 0;
+    run->plan.freedoms = md_setup_freedoms(setup) + setup->spins - run->spins;
+    return md_backend_begin(backend, &(md_protocol){.timestep = run->stage->timestep},
+                            reload ? &setup->system : NULL, NULL, error);
+}
+
+md_status md_stage_run_begin(md_stage_run *run, const md_stage *stage, md_error *error) {
+    md_stage_run_destroy(run);
+    run->stage = stage;
+    run->first_step = run->leg_first_step = run->backend->step;
+    run->first_time = run->now.time;
+    run->leg = 0;
+    run->leg_over = run->over = stage->steps == 0;
+    run->scene = scene_of(run->setup, stage, run->options);
+    run->scene.system = &run->setup->system;
+    run->scene.atoms = run->setup->atoms;
+    run->scene.backend = run->backend;
+    run->scene.span = &run->plan.span;
+    run->scene.now = &run->now;
+    run->scene.results = run->results;
+
+    bool was_planned = run->planned;
+    MD_TRY(start_protocol(run, error));
+    run->scene.roles = run->plan.roles;
+    if (run->backend->step == 0)
+        run->now.conserved_energy = energy_on_the_books(run->backend);
+    if (was_planned || run->planned)
+        run->energy_offset = run->now.conserved_energy - energy_on_the_books(run->backend);
+    observe(run);
+    return md_measurements_begin(&run->measurements, &run->scene, error);
+}
+
+/* Strains the relaxed atoms evenly by one increment. */
+static md_status start_next_leg(md_stage_run *run, md_error *error) {
+    const md_load_settings *load = md_stage_load(run->stage);
+    md_system *system = &run->setup->system;
+    md_matrix mode = run->plan.protocol.cell.load;
+    double increment = load->strain / (double)load->increments;
+    double reached = md_matrix_trace(mode) * increment * (double)run->leg++;
+    md_matrix change = md_matrix_add(md_matrix_diagonal(1), increment / (1 + reached), mode);
+    MD_TRY(md_backend_fetch_system(run->backend, system, error));
+    md_system_deform(system, &change);
+
+    md_protocol protocol = run->plan.protocol;
+    for (int k = 0; k < protocol.cell.count; k++)
+        protocol.cell.pull[k] *= md_cell_measure(&system->cell) / run->plan.first_measure;
+    run->leg_first_step = run->backend->step;
+    return md_backend_begin(run->backend, &protocol, system, run->plan.roles, error);
+}
+
+md_status md_stage_run_advance(md_stage_run *run, int64_t steps, md_error *error) {
+    md_backend *backend = run->backend;
+    bool minimizing = md_stage_minimizes(run->stage);
+    if (run->leg_over)
+        MD_TRY(start_next_leg(run, error));
+    int64_t done = backend->step - run->leg_first_step, left = run->stage->steps - done;
+    int64_t due = minimizing ? CONVERGENCE_EVERY - done % CONVERGENCE_EVERY
+                             : md_measurements_next_due(&run->measurements) - done;
+    steps = steps < left ? steps : left;
+    steps = steps < due ? steps : due;
+    MD_TRY(md_backend_advance(backend, steps, error));
+    observe(run);
+
+    bool converged = minimizing && steps == due && backend->control.fire.converged_at >= 0;
+    run->leg_over = steps == left || converged;
+    bool enough = false;
+    if (run->leg_over || !minimizing)
+        MD_TRY(
+            md_measurements_sample(&run->measurements, &run->scene, run->leg_over, &enough, error));
+    run->over = enough || (run->leg_over && run->leg + 1 == md_stage_legs(run->stage));
+    return MD_OK;
+}
+
+int64_t md_stage_run_steps_left(const md_stage_run *run) {
+    int64_t steps = run->stage->steps, later_legs = md_stage_legs(run->stage) - 1 - run->leg;
+    int64_t in_leg = run->leg_over ? 0 : steps - (run->backend->step - run->leg_first_step);
+    return run->over ? 0 : in_leg + later_legs * steps;
+}
+
+md_status md_stage_run_finish(md_stage_run *run, md_error *error) {
+    return md_measurements_finish(&run->measurements, &run->scene, error);
+}
+
+void md_stage_run_destroy(md_stage_run *run) {
+    md_measurements_destroy(&run->measurements);
+    md_plan_destroy(&run->plan);
+}
