@@ -8,7 +8,7 @@
 
 namespace MD_PRECISION {
 
-// Bonds are always mapped by F. When that is the identity, it changes no bit.
+// For a kernel that takes any protocol. Mapping the bonds by the identity changes no bit.
 template <bool Alloy> constexpr unsigned DRIVEN = STRAINED | (Alloy ? ALLOY : PLAIN);
 
 __device__ inline md_atom atom_of(const motion &m, const md_real acceleration[3], md_real mobility,
@@ -26,27 +26,20 @@ __device__ inline void keep_velocity(motion &m, const md_atom &atom) {
 }
 
 // The indenter needs the same position whenever the lists were built, which is the continuous one.
-__device__ inline void indent(const launch &l, const driver &d, const owned &me, int atom,
-                              md_atom &one, md_term_sink &sink) {
+__device__ inline void indent(const launch &l, const driver &d, md_step s, const owned &me,
+                              int atom, md_atom &one, md_term_sink &sink) {
     const md_gpu_record &record = l.record[atom];
     double position[3];
     for (int c = 0; c < 3; c++)
         position[c] = angstrom_of(widen(me.m.x[c], me.anchor, record, d.drift[c], c) +
                                   wide_shift(d.protocol.indenter.cell, record.wraps, c));
-    md_atom_indent(&one, &d.protocol, &steer().cue, position, &sink);
-}
-
-__device__ inline bool has_langevin(const md_protocol &p) {
-    bool found = false;
-    for (int b = 0; b < p.bath_count; b++)
-        found |= p.bath[b].thermostat == MD_LANGEVIN;
-    return found;
+    md_atom_indent(&one, s, position, &sink);
 }
 
 // From the stencil's forces to the warp's terms. `atom` is the tile's first if the thread owns
 // none.
 template <unsigned Form>
-__device__ inline md_atom close_atom(const launch &l, const driver &d, const tile &t,
+__device__ inline md_atom close_atom(const launch &l, const driver &d, md_step s, const tile &t,
                                      const owned &me, const outcome &out, int atom, int id,
                                      uint32_t step) {
     md_atom one = {};
@@ -55,23 +48,23 @@ __device__ inline md_atom close_atom(const launch &l, const driver &d, const til
     md_real virial[9] = {};
     if (threadIdx.x < t.own) {
         one = atom_of(me.m, out.acceleration, me.mobility, me.anchor.role);
-        if (md_protocol_needs_virial(&d.protocol))
+        if (md_traits_need_virial(s.has))
             gather_virial<Form>(l, me.s, out, virial);
     }
     md_term_sink sink = {true};
-    if (d.protocol.indenter.radius > 0)
-        indent(l, d, me, atom, one, sink);
-    md_atom_close(&one, &d.protocol, &steer().cue, &steer().turn, id, virial, &sink);
+    if (s.has.indenter)
+        indent(l, d, s, me, atom, one, sink);
+    md_atom_close(&one, s, &steer().turn, id, virial, &sink);
     if (!sink.sound)
         raise_alarm(l, step, MD_GPU_BLEW_UP);
     return one;
 }
 
 // Moves the atom from `step` to the next.
-__device__ inline void open_atom(const launch &l, const driver &d, const md_real_turn &turn,
-                                 md_atom &one, motion &m, uint32_t step) {
+__device__ inline void open_atom(const launch &l, md_step s, const md_real_turn &turn, md_atom &one,
+                                 motion &m, uint32_t step) {
     md_real move[3];
-    md_atom_open(&one, &d.protocol, &turn, move);
+    md_atom_open(&one, s, &turn, move);
     if (!(md_real_dot(move, move) <= md_real(MD_MAX_MOVE * MD_MAX_MOVE)))
         raise_alarm(l, step + 1, MD_GPU_BLEW_UP);
     for (int c = 0; c < 3; c++)
@@ -85,39 +78,43 @@ __device__ inline void open_atom(const launch &l, const driver &d, const md_real
 template <bool Alloy> __device__ inline void close_tile(const launch &l, const driver &d) {
     constexpr unsigned Form = DRIVEN<Alloy>;
     bool wanted = !cancelled(l, l.step);
-    md_gpu_beat &beat = d.beats[l.step + 1];
+    md_gpu_beat &beat = d.score->beat[l.step + 1];
     tile t;
     streamed me = load_tile<Form, true>(l, t);
-    copy_by_block(steer().turn, turn_of(d.beats[l.step]));
-    copy_by_block(steer().cue, beat.cue);
+    copy_by_block(steer().turn, turn_of(d.score->beat[l.step]));
+    copy_by_block(steer().cue[0], beat.cue);
     outcome out;
     if (!stencil<Form>(l, t, me, l.step, wanted, out))
         return;
 
-    int atom = atom_or_first(l, t), id = has_langevin(d.protocol) ? l.record[atom].id : 0;
-    md_atom one = close_atom<Form>(l, d, t, me, out, atom, id, l.step);
+    int atom = atom_or_first(l, t), id = d.traits.langevin ? l.record[atom].id : 0;
+    md_atom one = close_atom<Form>(l, d, {d.traits, &d.protocol, &steer().cue[0]}, t, me, out, atom,
+                                   id, l.step);
     for (int c = 0; c < 3 && threadIdx.x < t.own; c++) {
         l.to.velocity[c][atom] = one.v[c];
         l.acceleration[c][atom] = one.a[c];
     }
     check_lists(l, t, me.watches, me.anchor, 0);
     __syncthreads(); // every warp's terms are in shared memory
-    post_terms<false>(d, beat, t.own);
+    post_terms<false>(d, d.traits, l.step, t.own);
 }
 
 // For a grid of one warp.
 __device__ inline void control_step(const launch &l, const driver &d) {
-    md_gpu_beat &beat = d.beats[l.step + 1];
+    md_gpu_beat &beat = d.score->beat[l.step + 1];
     if (cancelled(l, l.step))
         return;
-    copy_by_block(steer().control, d.beats[l.step].control);
-    copy_by_block(steer().cue, beat.cue);
-    collect_terms<false>(d, beat, 1);
-    __syncwarp(); // the control is in shared memory
-    if (threadIdx.x == 0)
+    load_steering(d, l.step);
+    md_step s = step_with(d.traits, l.step);
+    if (s.has.moving_cell) {
+        prepare_cell();
         check_stretch(l, d, l.step);
-    run_control(d);
-    __syncwarp(); // the rounded turn is
+    }
+    collect_terms<false>(d, s.has, l.step, 1);
+    steer_atoms(s);
+    md_control_follow_up(&steer().control, s, steer().sums);
+    if (s.has.moving_cell)
+        move_cell(s);
     store_steering(beat);
 }
 
@@ -138,11 +135,12 @@ __device__ inline void turn_atom(const launch &l, const driver &d, const md_real
     md_atom one = atom_of(m, acceleration, l.mobility[atom], l.anchor[atom].role);
     if (cancelled(l, l.step + 1))
         return;
+    md_step s = {d.traits, &d.protocol, nullptr};
     if (settles)
-        md_atom_settle(&one, &d.protocol, &turn);
+        md_atom_settle(&one, s, &turn);
     keep_velocity(m, one);
     if (opens)
-        open_atom(l, d, turn, one, m, l.step);
+        open_atom(l, s, turn, one, m, l.step);
     for (int c = 0; c < 3 && !opens; c++)
         l.acceleration[c][atom] = one.a[c];
     store_motion(l, atom, m);

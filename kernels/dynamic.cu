@@ -81,7 +81,7 @@ __global__ void driven_parent(const __grid_constant__ launch l, const __grid_con
         report_launch(child.l);
     }
     if (move)
-        turn_atom(l, d, turn_of(d.beats[l.step + 1]), true, true);
+        turn_atom(l, d, turn_of(d.score->beat[l.step + 1]), true, true);
 }
 
 cudaError_t driven::parent(const md_gpu_system *system, bool move, bool finish) {

@@ -4,18 +4,20 @@
 namespace MD_PRECISION {
 
 static __global__ void cue_kernel(const __grid_constant__ md_protocol protocol,
-                                  const __grid_constant__ md_control control, md_gpu_beat *beats,
-                                  int64_t first_step, int count) {
+                                  const __grid_constant__ md_control control, md_gpu_score *score,
+                                  uint32_t first_beat, int64_t first_step, int count) {
+    md_gpu_beat *beats = &score->beat[first_beat];
     int k = thread_atom();
     if (blockIdx.x == 0) {
         copy_by_block(beats[0].control, control);
-        round_turn(turn_of(beats[0]), control.turn, threadIdx.x, blockDim.x);
+        if (k < MD_TURN_LENGTH)
+            round_turn(turn_of(beats[0]), control.turn, k);
     }
     if (k >= count)
         return;
     beats[k + 1].cue = md_cue_at(&protocol, first_step + k);
-    for (auto &limbs : beats[k + 1].limbs)
-        limbs[0] = limbs[1] = 0;
+    for (auto &term : score->limbs)
+        term[first_beat + k + 1][0] = term[first_beat + k + 1][1] = 0;
 }
 
 static __global__ void open_kernel(const __grid_constant__ launch l,
@@ -36,7 +38,7 @@ static __global__ void control_kernel(const __grid_constant__ launch l,
 
 static __global__ void turn_kernel(const __grid_constant__ launch l,
                                    const __grid_constant__ driver d, bool opens) {
-    turn_atom(l, d, turn_of(d.beats[l.step + 1]), true, opens);
+    turn_atom(l, d, turn_of(d.score->beat[l.step + 1]), true, opens);
 }
 
 // The totals need the settled velocities, so the stencil runs once more. The alloy's form serves
@@ -58,7 +60,7 @@ MD_STENCIL_KERNEL observe_kernel(const __grid_constant__ launch l, md_gpu_beat *
 
 cudaError_t cue(const md_gpu_system *system, int64_t first_step, int count) {
     cue_kernel<<<blocks_for(count), BLOCK, 0, system->stream>>>(
-        *system->protocol, *system->steering, system->beats + system->step, first_step, count);
+        *system->protocol, *system->steering, system->score, system->step, first_step, count);
     return cudaGetLastError();
 }
 
@@ -66,7 +68,8 @@ namespace driven {
 
 cudaError_t open(const md_gpu_system *system) {
     md_real_turn turn;
-    round_turn(turn, system->steering->turn, 0, 1);
+    for (int k = 0; k < MD_TURN_LENGTH; k++)
+        round_turn(turn, system->steering->turn, k);
     open_kernel<<<blocks_for(system->count), BLOCK, 0, system->stream>>>(launch_of(*system),
                                                                          driver_of(*system), turn);
     return cudaGetLastError();
@@ -91,7 +94,7 @@ cudaError_t settle(const md_gpu_system *system) {
     turn_kernel<<<blocks_for(l.count), BLOCK, 0, system->stream>>>(l, driver_of(*system), false);
     l.from = l.to;
     observe_kernel<<<l.tiles.count, l.tiles.threads, shared_bytes(system), system->stream>>>(
-        l, system->beats);
+        l, system->score->beat);
     return cudaGetLastError();
 }
 

@@ -43,7 +43,7 @@ typedef struct {
 enum {
     MD_GPU_MAX_SITES = 512,
     MD_GPU_MAX_PLACES = 2047,      /* in a tile's inbox */
-    MD_GPU_MAX_SHARED = 42 * 1024, /* with the sums' own, within what any launch may have */
+    MD_GPU_MAX_SHARED = 40 * 1024, /* with the sums' own, within what any launch may have */
 };
 
 /* Pairs are linked up to this far beyond the cutoff, in angstrom, which leaves out the second
@@ -126,12 +126,19 @@ typedef struct {
 } md_gpu_control;
 
 /* What the blocks of one driven step share. See driven.cuh and steering.cuh. */
-typedef struct __attribute__((aligned(128))) {
-    unsigned long long limbs[32][2];
+typedef struct {
     md_cue cue;
     md_control control;
     md_turn rounded_turn; /* room for it in reals */
 } md_gpu_beat;
+
+enum { MD_GPU_LONGEST_BATCH = 4096, MD_GPU_BEATS = MD_GPU_LONGEST_BATCH + 8 };
+
+/* A step's terms lie far apart, so that different parts of the L2 cache add them up. */
+typedef struct __attribute__((aligned(16))) {
+    unsigned long long limbs[MD_TERMS][MD_GPU_BEATS][2];
+    md_gpu_beat beat[MD_GPU_BEATS];
+} md_gpu_score;
 
 /* ---- Launchers ---- */
 
@@ -161,7 +168,7 @@ typedef struct {
 
     const md_protocol *protocol; /* on the host */
     const md_control *steering;  /* likewise: that of `state` */
-    md_gpu_beat *beats;          /* by step */
+    md_gpu_score *score;
 
     double timestep;
     double drift[3], drift_velocity[3]; /* of the centre of mass since the lists were built */

@@ -33,12 +33,18 @@ __global__ void __launch_bounds__(MD_GPU_MAX_SITES, Blocks)
         store_motion(l, atom_or_first(l, t), me.m);
 }
 
+static auto kernel_for(const md_gpu_system *system) {
+    if (has_room(system))
+        return system->alloy ? resident_kernel<true, 1> : resident_kernel<false, 1>;
+    return system->alloy ? resident_kernel<true, MD_BLOCKS> : resident_kernel<false, MD_BLOCKS>;
+}
+
 cudaError_t plain::many_steps_blocks(const md_gpu_system *system, int *per_multiprocessor) {
-    return resident_blocks(MD_RESIDENT_KERNEL(resident_kernel, system), system, per_multiprocessor);
+    return resident_blocks(kernel_for(system), system, per_multiprocessor);
 }
 
 cudaError_t plain::many_steps(const md_gpu_system *system, int steps) {
-    return launch_resident(MD_RESIDENT_KERNEL(resident_kernel, system), system, steps);
+    return launch_resident(kernel_for(system), system, steps);
 }
 
 } // namespace MD_PRECISION

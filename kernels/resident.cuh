@@ -73,10 +73,9 @@ __device__ inline bool place_residents(const launch &l, const exchange &e, const
 }
 
 // A block that has a multiprocessor to itself gets more registers, and with them a shorter step.
-#define MD_RESIDENT_KERNEL(kernel, system)                                                         \
-    ((system)->tiles.count <= (system)->multiprocessors                                            \
-         ? ((system)->alloy ? kernel<true, 1> : kernel<false, 1>)                                  \
-         : ((system)->alloy ? kernel<true, MD_BLOCKS> : kernel<false, MD_BLOCKS>))
+inline bool has_room(const md_gpu_system *system) {
+    return system->tiles.count <= system->multiprocessors;
+}
 
 template <typename Kernel>
 cudaError_t resident_blocks(Kernel kernel, const md_gpu_system *system, int *per_multiprocessor) {

@@ -124,7 +124,8 @@ cudaError_t load_velocities(const md_gpu_system *system, const double *velocity)
 cudaError_t export_field(const md_gpu_system *system, md_field field, size_t first, size_t count,
                          double *out) {
     export_field_kernel<<<blocks_for(system->count), BLOCK, 0, system->stream>>>(
-        *system, system->steering->deformation, field, md_field_widths[field], first, count, out);
+        *system, system->steering->piston.deformation, field, md_field_widths[field], first, count,
+        out);
     return cudaGetLastError();
 }
 

@@ -69,4 +69,5 @@ endif()
 find_package(Python3 COMPONENTS Interpreter)
 add_test(NAME cli COMMAND ${Python3_EXECUTABLE} -m pytest -q -p no:cacheprovider
   ${CMAKE_CURRENT_SOURCE_DIR}/cli)
-set_tests_properties(cli PROPERTIES ENVIRONMENT MD_BIN=${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
+set_tests_properties(cli PROPERTIES ENVIRONMENT
+  "MD_BIN=${CMAKE_RUNTIME_OUTPUT_DIRECTORY};$<$<BOOL:${MD_SANITIZE}>:MD_SANITIZED=1>")

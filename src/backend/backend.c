@@ -26,8 +26,9 @@ md_status md_backend_overcrowded(int64_t step, md_error *error) {
 
 md_status md_backend_check_stretch(const md_backend *backend, md_error *error) {
     const md_control *control = &backend->control;
-    if (md_matrix_stretches_above(control->next, 1 / LARGEST_STRETCH) &&
-        md_matrix_stretches_above(control->next_inverse, 1 / LARGEST_STRETCH))
+    if (md_matrix_stretches_above(control->piston.next_deformation, 1 / LARGEST_STRETCH) &&
+        md_matrix_stretches_above(md_matrix_inverse(control->piston.next_deformation),
+                                  1 / LARGEST_STRETCH))
         return MD_OK;
     return MD_FAIL(error,
                    "by step %" PRId64 " the cell has run away, by a factor over %g. Is the stress "
@@ -37,7 +38,7 @@ md_status md_backend_check_stretch(const md_backend *backend, md_error *error) {
 
 double md_backend_stretch_floor(const md_backend *backend) {
     return md_protocol_deforms(&backend->protocol)
-               ? 0.99 * md_matrix_least_stretch(backend->control.next)
+               ? 0.99 * md_matrix_least_stretch(backend->control.piston.next_deformation)
                : 1;
 }
 
@@ -54,7 +55,7 @@ static md_status take_stock(md_backend *backend, md_error *error) {
         memcpy(at_rest.virial, totals->virial, sizeof at_rest.virial);
         *totals = at_rest;
     }
-    backend->cell = md_cell_deform(&backend->first_cell, &backend->control.deformation);
+    backend->cell = md_cell_deform(&backend->first_cell, &backend->control.piston.deformation);
     return md_backend_check_stretch(backend, error);
 }
 

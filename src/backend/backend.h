@@ -76,6 +76,10 @@ void md_backend_destroy(md_backend *backend);
 
 /* ---- For backends ---- */
 
+static inline md_step md_backend_step(const md_backend *backend, const md_cue *cue) {
+    return (md_step){md_protocol_traits(&backend->protocol), &backend->protocol, cue};
+}
+
 /* The failures that all of them report alike. Both return MD_FAILED. */
 md_status md_backend_blew_up(int64_t step, md_error *error);
 md_status md_backend_overcrowded(int64_t step, md_error *error);

@@ -11,17 +11,21 @@ typedef struct {
     double thermal; /* kT */
     double loss;    /* 1 - exp(-span / coupling time) */
     union {
-        double stiffness; /* Nose-Hoover: 1 / (freedoms kT) */
+        double stiffness; /* Nose-Hoover: 1 over the mean kinetic energy */
         double spread;    /* Langevin: of the noise in sqrt(m) v */
         double along;     /* Bussi: the noise in sqrt(K) along the present velocities */
     };
-    double across; /* Bussi: the kinetic energy that the noise adds at right angles to them */
+    union {
+        double frequency2; /* Nose-Hoover: 1 / coupling time^2 */
+        double across; /* Bussi: the kinetic energy that the noise adds at right angles to them */
+    };
 } md_bath_cue;
 
 typedef struct {
     int64_t step;
     double span; /* the time that the step took: 0 for a protocol's first, which only evaluates */
     md_bath_cue bath[MD_MAX_BATHS];
+    double piston_kick; /* the rate that half a step gives a mode, per force */
     double piston_loss, piston_noise[MD_MAX_MODES];
     double load; /* the logarithmic strain of the next step */
     double indenter[3];
@@ -35,7 +39,8 @@ MD_INLINE md_bath_cue md_bath_cue_at(const md_protocol *p, int b, int64_t step, 
                                   (bath->temperature[1] - bath->temperature[0]) * fmin(done, 1.0));
     cue.loss = -expm1(-span / bath->time);
     if (bath->thermostat == MD_NOSE_HOOVER) {
-        cue.stiffness = 1 / (bath->freedoms * cue.thermal);
+        cue.stiffness = 2 / (bath->freedoms * cue.thermal);
+        cue.frequency2 = 1 / (bath->time * bath->time);
     } else if (bath->thermostat == MD_LANGEVIN) {
         cue.spread = sqrt(cue.loss * (2 - cue.loss) * cue.thermal);
     } else {
@@ -49,6 +54,7 @@ MD_INLINE md_bath_cue md_bath_cue_at(const md_protocol *p, int b, int64_t step, 
 }
 
 MD_INLINE void md_cue_set_piston(md_cue *cue, const md_protocol *p) {
+    cue->piston_kick = cue->span / 2 / p->cell.inertia;
     cue->piston_loss = -expm1(-cue->span * p->cell.friction);
     double spread =
         sqrt(cue->piston_loss * (2 - cue->piston_loss) * cue->bath[0].thermal / p->cell.inertia);

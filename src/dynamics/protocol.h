@@ -31,7 +31,7 @@ typedef struct {
 enum { MD_MAX_MODES = 6 };
 
 typedef struct {
-    int count; /* of free modes */
+    int count; /* of free modes. The rest are zero */
     md_matrix mode[MD_MAX_MODES];
     double pull[MD_MAX_MODES]; /* the stress target times the first volume, in eV */
     double inertia;            /* of each, in eV fs^2 */
@@ -85,8 +85,9 @@ typedef struct {
     /* For heat transport. */
     unsigned current_roles; /* a bit for each role whose heat current is summed */
     double normal[3];
-    bool drives;
-    double drive[3], driven_atoms; /* the force on atom i is drive . W_i, less its mean */
+
+    double drive[3];    /* the force on atom i is drive . W_i, less its mean */
+    double drive_share; /* 1 over the atoms that are not held */
 } md_protocol;
 
 MD_INLINE bool md_protocol_deforms(const md_protocol *p) {
@@ -97,28 +98,49 @@ MD_INLINE bool md_protocol_minimizes(const md_protocol *p) {
     return p->tolerance > 0;
 }
 
-MD_INLINE bool md_protocol_needs_virial(const md_protocol *p) {
-    return md_protocol_deforms(p) || p->current_roles != 0;
+/* Which parts of a driven step a protocol needs. */
+typedef struct {
+    int baths;
+    bool langevin, still_centre, held_atoms, indenter, minimizer, moving_cell, current, drive;
+} md_traits;
+
+MD_INLINE md_traits md_protocol_traits(const md_protocol *p) {
+    md_traits has = {p->bath_count,
+                     false,
+                     p->stills_momentum,
+                     p->holds_atoms,
+                     p->indenter.radius > 0,
+                     md_protocol_minimizes(p),
+                     md_protocol_deforms(p),
+                     p->current_roles != 0,
+                     md_dot(p->drive, p->drive) > 0};
+    for (int b = 0; b < p->bath_count; b++)
+        has.langevin |= p->bath[b].thermostat == MD_LANGEVIN;
+    return has;
+}
+
+MD_INLINE bool md_traits_need_virial(md_traits has) {
+    return has.moving_cell || has.current;
 }
 
 MD_INLINE uint32_t md_term_bits(bool wanted, md_term first, int count) {
     return wanted ? ((1U << count) - 1) << first : 0;
 }
 
-/* A bit for each term that a step sums. None for a plain protocol. */
-MD_INLINE uint32_t md_protocol_terms(const md_protocol *p) {
-    return md_term_bits(true, MD_TERM_BATH, p->bath_count) |
-           md_term_bits(p->stills_momentum, MD_TERM_MOMENTUM, 3) |
-           md_term_bits(md_protocol_deforms(p), MD_TERM_PRESSURE, 6) |
-           md_term_bits(p->holds_atoms, MD_TERM_POWER, 1) |
-           md_term_bits(p->indenter.radius > 0, MD_TERM_INDENTER_LOAD, 2) |
-           md_term_bits(md_protocol_minimizes(p), MD_TERM_FIRE_SPEED, 4) |
-           md_term_bits(p->drives, MD_TERM_DRIVE, 3) |
-           md_term_bits(p->current_roles != 0, MD_TERM_CURRENT, 6);
+/* A bit for each term that a step sums. */
+MD_INLINE uint32_t md_traits_terms(md_traits has) {
+    return md_term_bits(true, MD_TERM_BATH, has.baths) |
+           md_term_bits(has.still_centre, MD_TERM_MOMENTUM, 3) |
+           md_term_bits(has.moving_cell, MD_TERM_PRESSURE, 6) |
+           md_term_bits(has.held_atoms, MD_TERM_POWER, 1) |
+           md_term_bits(has.indenter, MD_TERM_INDENTER_LOAD, 2) |
+           md_term_bits(has.minimizer, MD_TERM_FIRE_SPEED, 4) |
+           md_term_bits(has.drive, MD_TERM_DRIVE, 3) |
+           md_term_bits(has.current, MD_TERM_CURRENT, 6);
 }
 
 MD_INLINE bool md_protocol_is_driven(const md_protocol *p) {
-    return md_protocol_terms(p) != 0;
+    return md_traits_terms(md_protocol_traits(p)) != 0;
 }
 
 #endif

@@ -4,11 +4,9 @@
 
 #include "dynamics/cue.h"
 
-enum { MD_CHAIN_LENGTH = 3 };
-
 /* exp(x) - 1. Every GPU block waits for this, so the usual small x takes a short series. */
 MD_INLINE double md_growth(double x) {
-    if (fabs(x) > 1.0 / 128)
+    if (__builtin_expect(fabs(x) > 1.0 / 128, 0))
         return expm1(x);
     double x2 = x * x;
     return md_scalar_fma(
@@ -17,39 +15,55 @@ MD_INLINE double md_growth(double x) {
         x);
 }
 
+/* The Nose-Hoover chain of Martyna, Klein and Tuckerman, J. Chem. Phys. 97, 2635 (1992), with
+ * masses freedoms kT time^2 for the first link and kT time^2 for the other two. A step is half a
+ * step of each link from the third to the first, the scaling, and the same in reverse. Starts as
+ * zeros. */
+typedef struct {
+    double first, second, third; /* frictions, per fs */
+    double by_second, by_third;  /* what a quarter step of each does to the link before, less 1 */
+} md_chain;
+
 /* A link's friction after a push, while the next link damps it. */
 MD_INLINE double md_chain_push(double friction, double push, double damping) {
-    return md_scalar_fma(friction, damping, push) * damping;
+    return md_scalar_fma(friction, 1 + damping, push) * (1 + damping);
 }
 
-/* The Nose-Hoover chain of Martyna, Klein and Tuckerman, J. Chem. Phys. 97, 2635 (1992), with
- * masses freedoms kT time^2 for the first link and kT time^2 for the others. Frictions are per fs.
- */
-MD_INLINE double md_chain_step(const md_bath *bath, const md_bath_cue *cue, double span,
-                               double kinetic, double friction[MD_CHAIN_LENGTH]) {
-    double half = span / 2, rest = 1 / (bath->time * bath->time);
-    double first = friction[0], second = friction[1], third = friction[2];
+MD_INLINE void md_chain_push_first(md_chain *chain, const md_bath_cue *cue, double span,
+                                   double kinetic) {
+    double push = span / 2 * cue->frequency2 * md_scalar_fma(kinetic, cue->stiffness, -1);
+    chain->first = md_chain_push(chain->first, push, chain->by_second);
+}
 
-    third += half * (second * second - rest);
-    double by_third = 1 + md_growth(-third * half / 2);
-    second = md_chain_push(second, half * (bath->freedoms * first * first - rest), by_third);
-    double by_second = 1 + md_growth(-second * half / 2);
-    first = md_chain_push(first, half * rest * (2 * kinetic * cue->stiffness - 1), by_second);
+MD_INLINE void md_chain_push_second(md_chain *chain, const md_bath *bath, const md_bath_cue *cue,
+                                    double span) {
+    double force = md_scalar_fma(bath->freedoms * chain->first, chain->first, -cue->frequency2);
+    chain->second = md_chain_push(chain->second, span / 2 * force, chain->by_third);
+}
 
-    double scale = md_growth(-first * span);
-    kinetic *= (1 + scale) * (1 + scale);
+/* The middle of a step. */
+MD_INLINE double md_chain_scale(md_chain *chain, const md_bath_cue *cue, double span,
+                                double kinetic) {
+    md_chain_push_first(chain, cue, span, kinetic);
+    return md_growth(-chain->first * span);
+}
 
-    first = md_chain_push(first, half * rest * (2 * kinetic * cue->stiffness - 1), by_second);
-    second = md_chain_push(second, half * (bath->freedoms * first * first - rest), by_third);
-    third += half * (second * second - rest);
-    friction[0] = first;
-    friction[1] = second;
-    friction[2] = third;
-    return scale;
+/* With the scaled kinetic energy: the rest of that step, and the next as far as it needs no sum. */
+MD_INLINE void md_chain_follow_up(md_chain *chain, const md_bath *bath, const md_bath_cue *cue,
+                                  double span, double next_span, double kinetic) {
+    md_chain next = *chain;
+    md_chain_push_first(&next, cue, span, kinetic);
+    md_chain_push_second(&next, bath, cue, span);
+    next.third +=
+        (span + next_span) / 2 * md_scalar_fma(next.second, next.second, -cue->frequency2);
+    next.by_third = md_growth(next.third * (-next_span / 4));
+    md_chain_push_second(&next, bath, cue, next_span);
+    next.by_second = md_growth(next.second * (-next_span / 4));
+    *chain = next;
 }
 
 /* Bussi, Donadio and Parrinello, J. Chem. Phys. 126, 014101 (2007). */
-MD_INLINE double md_bussi_step(const md_bath_cue *cue, double kinetic) {
+MD_INLINE double md_bussi_scale(const md_bath_cue *cue, double kinetic) {
     double along = sqrt((1 - cue->loss) * kinetic) + cue->along;
     return kinetic > 0 ? sqrt((along * along + cue->across) / kinetic) - 1 : 0;
 }

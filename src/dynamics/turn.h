@@ -7,20 +7,18 @@
 
 /* physics/driven.h declares the same in md_real. */
 #define MD_TURN_MEMBERS(real)                                                                      \
-    /* The step ends with these. */                                                                \
-    real mean_drive[3], kicked; /* a force to take back, and for how long it has acted */          \
-    real shift[3];              /* a velocity to subtract */                                       \
-    real scale[MD_ROLES];       /* of velocities */                                                \
+    /* From md_control_steer. The step ends with the first three. */                               \
+    real mean_drive[3], kicked;        /* a force to take back, and for how long it has acted */   \
+    real shift[3];                     /* a velocity to subtract */                                \
+    real scale[MD_ROLES];              /* of velocities */                                         \
+    real first_kick, drift, last_kick; /* of the next step, in fs */                               \
+    real speed_gauge, pull_gauge; /* factors on v and a that keep FIRE's sums near a fixed size */ \
                                                                                                    \
-    /* The next is: kick, squeeze, drift, force, squeeze, kick. */                                 \
-    real first_kick, drift, last_kick; /* in fs */                                                 \
-    real squeeze[3][3];                /* what half of the cell's change does to a velocity */     \
-                                                                                                   \
-    /* For backends that keep positions s in the protocol's first cell, with x = F s. */           \
-    real carry[3][3];  /* from a velocity to that of s */                                          \
-    real strain[3][3]; /* F at the next forces */                                                  \
-                                                                                                   \
-    real speed_gauge, pull_gauge; /* factors on v and a that keep FIRE's sums near a fixed size */
+    /* From md_piston_prepare and md_piston_move. The fast backends keep positions s in the        \
+     * protocol's first cell, with x = F s. The cell changes between the drift and the forces. */  \
+    real carry[3][3];   /* 1 / F during the drift */                                               \
+    real strain[3][3];  /* F at the forces */                                                      \
+    real squeeze[3][3]; /* what that change does to a velocity */
 
 typedef struct {
     MD_TURN_MEMBERS(double)

@@ -2,17 +2,19 @@
 #include "measure/curve.h"
 #include "measure/geometry.h"
 
-#include <string.h>
-
 enum { STRAIN, TRUE_STRAIN, LATERAL, NOMINAL, TRUE_STRESS, COLUMNS };
 
 static const double STRAIN_PER_SAMPLE = 5e-4, FITTED_STRAIN = 0.05;
 
+/* A peak that stands for this much more strain is the failure, whatever follows. */
+static const double STALL = 0.02;
+
 typedef struct {
     md_cell first_cell;
     md_matrix deformation; /* at the last sample */
-    double integral[6];    /* and the ledger's pressure then */
+    md_matrix integral;    /* and the ledger's pressure then */
     md_peak peak;
+    size_t failure_row; /* of the first peak that stood, or 0 */
 } curve;
 
 static bool applies(const md_stage *stage) {
@@ -52,8 +54,12 @@ static md_status add_point(md_measurement *self, const md_scene *scene, md_matri
     row[NOMINAL] = md_matrix_contract(
         md_matrix_product(kirchhoff, md_matrix_transpose(md_matrix_inverse(deformation))), mode);
 
-    md_peak_follow(&c->peak, self->table.rows, direction_of(scene->stage) * row[NOMINAL],
-                   noise_of(scene, volume));
+    double noise = noise_of(scene, volume);
+    if (c->failure_row == 0 && c->peak.peak > noise &&
+        fabs(row[STRAIN] - md_table_row(&self->table, c->peak.peak_row)[STRAIN]) > STALL &&
+        c->peak.peak_row + 1 < self->table.rows)
+        c->failure_row = c->peak.peak_row;
+    md_peak_follow(&c->peak, self->table.rows, direction_of(scene->stage) * row[NOMINAL], noise);
     self->enough = c->peak.fractured && md_stage_load(scene->stage)->stop_after_fracture;
     return md_table_add(&self->table, row, error);
 }
@@ -79,16 +85,13 @@ static md_status sample(md_measurement *self, const md_scene *scene, md_error *e
     if (md_stage_minimizes(scene->stage))
         return add_point(self, scene, deformation, md_scene_pressure(backend), error);
 
-    double time = (double)(scene->elapsed - self->last_sample) * scene->stage->timestep, mean[6];
-    for (int k = 0; k < 6; k++)
-        mean[k] = (backend->control.ledger.pressure[k] - c->integral[k]) / time;
-    memcpy(c->integral, backend->control.ledger.pressure, sizeof c->integral);
-
-    /* The integral takes each step's value at its end, which puts its middle half a step late. */
-    double late = 0.5 + 0.5 / (double)(scene->elapsed - self->last_sample);
-    md_matrix middle = md_matrix_add(md_matrix_scale(late, deformation), 1 - late, c->deformation);
+    double time = (double)(scene->elapsed - self->last_sample) * scene->stage->timestep;
+    md_matrix mean =
+        md_matrix_scale(1 / time, md_matrix_add(backend->control.piston.impulse, -1, c->integral));
+    md_matrix middle = md_matrix_scale(0.5, md_matrix_add(deformation, 1, c->deformation));
+    c->integral = backend->control.piston.impulse;
     c->deformation = deformation;
-    return add_point(self, scene, middle, md_matrix_of_voigt(mean), error);
+    return add_point(self, scene, middle, mean, error);
 }
 
 /* The slope at zero strain of a parabola through the first points. */
@@ -118,7 +121,13 @@ static md_status finish(md_measurement *self, const md_scene *scene, md_error *e
     if (tension && md_stage_frees_cell(scene->stage))
         MD_TRY(first_slope(self, LATERAL, &lateral, error));
 
-    const double *peak = md_table_row(table, c->peak.peak_row);
+    const double *highest = md_table_row(table, c->peak.peak_row);
+    const double *peak = c->failure_row ? md_table_row(table, c->failure_row) : highest;
+    if (peak != highest)
+        md_warn(scene->options,
+                "stage \"%s\": the strength is that of the first peak. Later the stress rose "
+                "again, to %.4g GPa, as bonds caught in the cutoff zone make it do",
+                scene->stage->name, highest[NOMINAL]);
     md_scene_add_stress(scene, "modulus", modulus);
     md_results_add_number(results, "poisson_ratio", "", -lateral);
     md_scene_add_stress(scene, "strength", peak[NOMINAL]);

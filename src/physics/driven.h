@@ -26,32 +26,31 @@ typedef struct {
 struct md_term_sink;
 MD_INLINE void md_term_add(struct md_term_sink *sink, int term, md_real value);
 
+MD_INLINE bool md_atom_is_held(const md_atom *atom, md_step s) {
+    return s.has.held_atoms && atom->role == MD_ROLE_HELD;
+}
+
 /* Element (row, k) of a matrix is at 3 * row + k. */
 MD_INLINE md_real md_row_dot(const md_real *matrix, int row, const md_real v[3]) {
     return md_real_dot(matrix + 3 * (ptrdiff_t)row, v);
 }
 
-/* A small change is added to a larger one before both are rounded into v, or fp32 would lose it. */
-MD_INLINE void md_atom_kick(md_atom *atom, const md_real_turn *turn, bool deforms, bool first) {
-    md_real change[3], squeezed[3];
+/* The squeeze is added to the kick before both are rounded into v, or fp32 would lose it. */
+MD_INLINE void md_atom_kick(md_atom *atom, md_step s, md_real time, const md_real *squeeze) {
+    md_real change[3];
     MD_UNROLL
-    for (int c = 0; c < 3; c++) {
-        change[c] = atom->a[c] * (first ? turn->first_kick : turn->last_kick);
-        squeezed[c] = first ? atom->v[c] + change[c] : atom->v[c];
-    }
+    for (int c = 0; c < 3; c++)
+        change[c] =
+            squeeze ? md_fma(atom->a[c], time, md_row_dot(squeeze, c, atom->v)) : atom->a[c] * time;
     MD_UNROLL
-    for (int c = 0; c < 3; c++) {
-        if (deforms)
-            change[c] += md_real_dot(turn->squeeze[c], squeezed);
-        atom->v[c] += atom->role == MD_ROLE_HELD ? 0 : change[c];
-    }
+    for (int c = 0; c < 3; c++)
+        atom->v[c] += md_atom_is_held(atom, s) ? 0 : change[c];
 }
 
 /* Kicks, and sets how far the atom moves in the frame of the first cell. */
-MD_INLINE void md_atom_open(md_atom *atom, const md_protocol *p, const md_real_turn *turn,
-                            md_real move[3]) {
-    md_atom_kick(atom, turn, md_protocol_deforms(p), true);
-    if (md_protocol_minimizes(p)) {
+MD_INLINE void md_atom_open(md_atom *atom, md_step s, const md_real_turn *turn, md_real move[3]) {
+    md_atom_kick(atom, s, turn->first_kick, NULL);
+    if (s.has.minimizer) {
         md_real length = MD_LIBM(sqrt)(md_real_dot(atom->v, atom->v)) * turn->drift;
         MD_UNROLL
         for (int c = 0; c < 3; c++)
@@ -61,18 +60,18 @@ MD_INLINE void md_atom_open(md_atom *atom, const md_protocol *p, const md_real_t
     MD_UNROLL
     for (int c = 0; c < 3; c++) {
         move[c] = atom->v[c];
-        if (md_protocol_deforms(p))
+        if (s.has.moving_cell)
             move[c] += md_real_dot(turn->carry[c], atom->v);
         move[c] *= turn->drift;
     }
 }
 
 /* Before md_atom_close, if there is an indenter. */
-MD_INLINE void md_atom_indent(md_atom *atom, const md_protocol *p, const md_cue *cue,
-                              const double position[3], struct md_term_sink *sink) {
+MD_INLINE void md_atom_indent(md_atom *atom, md_step s, const double position[3],
+                              struct md_term_sink *sink) {
     double force[3] = {0, 0, 0}, energy = 0;
     if (atom->mass > 0)
-        energy = md_indenter_push(&p->indenter, cue->indenter, position, force);
+        energy = md_indenter_push(&s.protocol->indenter, s.cue->indenter, position, force);
     MD_UNROLL
     for (int c = 0; c < 3; c++)
         atom->a[c] = md_fma(MD_REAL(force[c]), atom->mobility, atom->a[c]);
@@ -80,15 +79,15 @@ MD_INLINE void md_atom_indent(md_atom *atom, const md_protocol *p, const md_cue 
     md_term_add(sink, MD_TERM_INDENTER_ENERGY, MD_REAL(energy));
 }
 
-MD_INLINE void md_atom_drive(md_atom *atom, const md_protocol *p, const md_real virial[9],
+MD_INLINE void md_atom_drive(md_atom *atom, md_step s, const md_real virial[9],
                              struct md_term_sink *sink) {
     MD_UNROLL
     for (int b = 0; b < 3; b++) {
         md_real force = 0;
         MD_UNROLL
         for (int a = 0; a < 3; a++)
-            force = md_fma(MD_REAL(p->drive[a]), virial[3 * a + b], force);
-        force = atom->role == MD_ROLE_HELD ? 0 : force;
+            force = md_fma(MD_REAL(s.protocol->drive[a]), virial[3 * a + b], force);
+        force = md_atom_is_held(atom, s) ? 0 : force;
         atom->a[b] = md_fma(force, atom->mobility, atom->a[b]);
         md_term_add(sink, MD_TERM_DRIVE + b, force);
     }
@@ -113,11 +112,12 @@ MD_INLINE void md_real_normals(md_random_bits bits, md_real normal[4]) {
 }
 
 /* Returns the energy that the atom gains. */
-MD_INLINE md_real md_atom_langevin(md_atom *atom, const md_protocol *p, const md_cue *cue, int id) {
-    const md_bath_cue *bath = &cue->bath[atom->role];
+MD_INLINE md_real md_atom_langevin(md_atom *atom, md_step s, int id) {
+    const md_bath_cue *bath = &s.cue->bath[atom->role];
     md_real normal[4], gain = 0;
-    md_real_normals(md_random(p->seed, MD_RANDOM_LANGEVIN, (uint64_t)cue->step, (uint32_t)id),
-                    normal);
+    md_real_normals(
+        md_random(s.protocol->seed, MD_RANDOM_LANGEVIN, (uint64_t)s.cue->step, (uint32_t)id),
+        normal);
     md_real spread = MD_REAL(bath->spread) * MD_LIBM(sqrt)(atom->mobility);
     MD_UNROLL
     for (int c = 0; c < 3; c++) {
@@ -128,10 +128,10 @@ MD_INLINE md_real md_atom_langevin(md_atom *atom, const md_protocol *p, const md
     return gain * atom->mass / 2;
 }
 
-MD_INLINE void md_atom_add_fire(const md_atom *atom, const md_protocol *p, const md_real_turn *turn,
+MD_INLINE void md_atom_add_fire(const md_atom *atom, md_step s, const md_real_turn *turn,
                                 struct md_term_sink *sink) {
     const md_real largest = MD_REAL(MD_FIRE_LARGEST_TERM);
-    md_real mass = atom->role == MD_ROLE_HELD ? 0 : atom->mass, v[3], a[3];
+    md_real mass = md_atom_is_held(atom, s) ? 0 : atom->mass, v[3], a[3];
     MD_UNROLL
     for (int c = 0; c < 3; c++) {
         v[c] = atom->v[c] * turn->speed_gauge;
@@ -142,12 +142,13 @@ MD_INLINE void md_atom_add_fire(const md_atom *atom, const md_protocol *p, const
     md_term_add(sink, MD_TERM_FIRE_POWER,
                 md_max(md_min(mass * md_real_dot(a, v), largest), -largest));
     md_real force2 = mass * mass * md_real_dot(atom->a, atom->a);
-    md_term_add(sink, MD_TERM_UNSETTLED, force2 <= MD_REAL(p->tolerance * p->tolerance) ? 0 : 1);
+    md_term_add(sink, MD_TERM_UNSETTLED,
+                force2 <= MD_REAL(s.protocol->tolerance * s.protocol->tolerance) ? 0 : 1);
 }
 
-MD_INLINE void md_atom_add_pressure(const md_atom *atom, const md_protocol *p,
-                                    const md_real virial[9], struct md_term_sink *sink) {
-    md_real mass = atom->role == MD_ROLE_HELD || md_protocol_minimizes(p) ? 0 : atom->mass;
+MD_INLINE void md_atom_add_pressure(const md_atom *atom, md_step s, const md_real virial[9],
+                                    struct md_term_sink *sink) {
+    md_real mass = md_atom_is_held(atom, s) || s.has.minimizer ? 0 : atom->mass;
     MD_UNROLL
     for (int k = 0; k < 6; k++) {
         int a = MD_VOIGT_ROW(k), b = MD_VOIGT_COLUMN(k);
@@ -156,10 +157,11 @@ MD_INLINE void md_atom_add_pressure(const md_atom *atom, const md_protocol *p,
     }
 }
 
-MD_INLINE void md_atom_add_current(const md_atom *atom, const md_protocol *p,
-                                   const md_real virial[9], struct md_term_sink *sink) {
-    const md_real normal[3] = {MD_REAL(p->normal[0]), MD_REAL(p->normal[1]), MD_REAL(p->normal[2])};
-    md_real counts = p->current_roles >> atom->role & 1 ? 1 : 0;
+MD_INLINE void md_atom_add_current(const md_atom *atom, md_step s, const md_real virial[9],
+                                   struct md_term_sink *sink) {
+    const md_real normal[3] = {MD_REAL(s.protocol->normal[0]), MD_REAL(s.protocol->normal[1]),
+                               MD_REAL(s.protocol->normal[2])};
+    md_real counts = s.protocol->current_roles >> atom->role & 1 ? 1 : 0;
     md_real outward = counts * md_real_dot(normal, atom->v);
     MD_UNROLL
     for (int a = 0; a < 3; a++) {
@@ -168,42 +170,43 @@ MD_INLINE void md_atom_add_current(const md_atom *atom, const md_protocol *p,
     }
 }
 
-/* With `a` from the new forces. `virial` is read only if md_protocol_needs_virial. */
-MD_INLINE void md_atom_close(md_atom *atom, const md_protocol *p, const md_cue *cue,
-                             const md_real_turn *turn, int id, const md_real virial[9],
-                             struct md_term_sink *sink) {
-    if (p->drives)
-        md_atom_drive(atom, p, virial, sink);
-    md_atom_kick(atom, turn, md_protocol_deforms(p), false);
-    if (md_protocol_deforms(p))
-        md_atom_add_pressure(atom, p, virial, sink);
-    if (p->current_roles)
-        md_atom_add_current(atom, p, virial, sink);
-    if (p->holds_atoms)
+/* With `a` from the new forces. `virial` is read only if md_traits_need_virial. */
+MD_INLINE void md_atom_close(md_atom *atom, md_step s, const md_real_turn *turn, int id,
+                             const md_real virial[9], struct md_term_sink *sink) {
+    if (s.has.drive)
+        md_atom_drive(atom, s, virial, sink);
+    md_atom_kick(atom, s, turn->last_kick, s.has.moving_cell ? &turn->squeeze[0][0] : NULL);
+    if (s.has.moving_cell)
+        md_atom_add_pressure(atom, s, virial, sink);
+    if (s.has.current)
+        md_atom_add_current(atom, s, virial, sink);
+    if (s.has.held_atoms)
         md_term_add(sink, MD_TERM_POWER,
-                    atom->role == MD_ROLE_HELD ? -atom->mass * md_real_dot(atom->a, atom->v) : 0);
-    if (md_protocol_minimizes(p))
-        md_atom_add_fire(atom, p, turn, sink);
+                    md_atom_is_held(atom, s) ? -atom->mass * md_real_dot(atom->a, atom->v) : 0);
+    if (s.has.minimizer)
+        md_atom_add_fire(atom, s, turn, sink);
 
     md_real energy = atom->mass * md_real_dot(atom->v, atom->v) / 2;
-    if (atom->role < p->bath_count && p->bath[atom->role].thermostat == MD_LANGEVIN)
-        energy = md_atom_langevin(atom, p, cue, id);
-    for (int b = 0; b < p->bath_count; b++)
+    if (s.has.langevin && atom->role < s.has.baths &&
+        s.protocol->bath[atom->role].thermostat == MD_LANGEVIN)
+        energy = md_atom_langevin(atom, s, id);
+    for (int b = 0; b < s.has.baths; b++)
         md_term_add(sink, MD_TERM_BATH + b, atom->role == b ? energy : 0);
     MD_UNROLL
     for (int c = 0; c < 3; c++)
-        if (p->stills_momentum)
+        if (s.has.still_centre)
             md_term_add(sink, MD_TERM_MOMENTUM + c, atom->mass * atom->v[c]);
 }
 
 /* Ends the step, with the turn that its sums led to. */
-MD_INLINE void md_atom_settle(md_atom *atom, const md_protocol *p, const md_real_turn *turn) {
-    if (atom->role == MD_ROLE_HELD)
+MD_INLINE void md_atom_settle(md_atom *atom, md_step s, const md_real_turn *turn) {
+    if (md_atom_is_held(atom, s))
         return;
     MD_UNROLL
     for (int c = 0; c < 3; c++) {
-        md_real change = md_fma(turn->scale[atom->role], atom->v[c], -turn->shift[c]);
-        if (p->drives) {
+        md_real change =
+            md_fma(turn->scale[atom->role], atom->v[c], s.has.still_centre ? -turn->shift[c] : 0);
+        if (s.has.drive) {
             md_real excess = turn->mean_drive[c] * atom->mobility;
             atom->a[c] -= excess;
             change -= excess * turn->kicked;

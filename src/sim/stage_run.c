@@ -49,7 +49,7 @@ md_status md_stage_check(const md_setup *setup, const md_stage *stage, const md_
 
 static double energy_on_the_books(const md_backend *backend) {
     return backend->totals.potential_energy + md_totals_kinetic_energy(&backend->totals) +
-           md_ledger_balance(&backend->control.ledger);
+           md_control_balance(&backend->control);
 }
 
 /* A minimiser takes no time, and what it removes is not drift. */

@@ -11,6 +11,9 @@ ROOT = Path(__file__).resolve().parents[2]
 DATA = ROOT / "data"
 BIN = Path(os.environ.get("MD_BIN", ROOT / "build" / "bin"))
 
+BOLTZMANN = 8.617333262145e-5  # eV/K
+DOUBLE = ("--precision", "double", "--set", "output.precision=double")
+
 SHEET = """\
 structure = { lattice = "graphene"; cells = [5, 3]; };
 velocities = { temperature = 600; };
@@ -41,6 +44,23 @@ def from_file(path, extra="", steps=0):
     return f'structure = {{ file = "{path}"; }};\nstages = ( {{ steps = {steps}; }} );\n{extra}\n'
 
 
+def sheet(cells, stages, structure="", warm=True):
+    return (
+        f'structure = {{ lattice = "graphene"; cells = {cells}; {structure} }};\n'
+        f"stages = ( {stages} );\n" + warm * "velocities = { temperature = 600; };\n"
+    )
+
+
+def series(name):
+    with h5py.File("run.h5md") as file:
+        return file[f"thermo/{name}/value"][:]
+
+
+def results(stage, path="run.h5md"):
+    with h5py.File(path) as file:
+        return {name: dataset[()] for name, dataset in file["results"][stage].items()}
+
+
 def energies():
     with h5py.File("run.h5md") as file:
         return [file[f"thermo/{kind}_energy/value"][-1] for kind in ("potential", "kinetic")]
@@ -48,10 +68,11 @@ def energies():
 
 def refusal(config, *arguments):
     """The message for bad input, which must have left the old output alone."""
+    backups = set(Path().glob("*backup*"))
     Path("run.h5md").write_text("precious")
     message = md_run(config, *arguments, status=2).stderr
     assert Path("run.h5md").read_text() == "precious"
-    assert not list(Path().glob("*backup*"))
+    assert set(Path().glob("*backup*")) == backups
     return message
 
 

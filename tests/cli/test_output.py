@@ -28,14 +28,14 @@ def test_the_example_runs_and_mdanalysis_opens_it():
     universe = MDAnalysis.Universe("graphene.h5md")
     with h5py.File("graphene.h5md") as file:
         positions = file["particles/trajectory/position/value"][:]
+        sides = np.linalg.norm(file["particles/trajectory/box/edges/value"][:], axis=2)
         assert file["thermo/temperature/value"][-1] == pytest.approx(300, abs=20)
-    bond = 1.438785
-    assert len(universe.trajectory) == 11
+    assert sides[0] == pytest.approx([28 * 3**0.5 * 1.438785, 18 * 3 * 1.438785, 20])
+    assert len(universe.trajectory) == 21
     for frame in universe.trajectory:
         assert frame.time == pytest.approx(frame.frame)  # ps
         np.testing.assert_array_equal(frame.positions, positions[frame.frame])
-        box = [28 * 3**0.5 * bond, 18 * 3 * bond, 20, 90, 90, 90]
-        np.testing.assert_allclose(frame.dimensions, box, rtol=1e-6)
+        np.testing.assert_allclose(frame.dimensions, [*sides[frame.frame], 90, 90, 90], rtol=1e-6)
 
 
 def test_every_quantity_has_a_unit_and_the_series_agree_with_the_frames():

@@ -60,8 +60,7 @@ static rig *start(const trial *t, const md_engine_settings *on) {
 }
 
 static double conserved(const rig *r) {
-    return rig_energy_per_atom(r) +
-           md_ledger_balance(&r->backend->control.ledger) / r->system.count;
+    return rig_energy_per_atom(r) + md_control_balance(&r->backend->control) / r->system.count;
 }
 
 /* The same engine in other calls, and on the GPU by another kernel on other tiles. */
@@ -98,7 +97,7 @@ static rig *follow(trial *t) {
     ASSERT_NEAR(conserved(r), conserved(expected), tolerances_for(MD_PRECISION_MIXED)->energy);
     if (!md_protocol_minimizes(&t->protocol))
         ASSERT_NEAR(conserved(r), before, 2e-4);
-    if (t->protocol.indenter.radius == 0 && !t->protocol.drives)
+    if (t->protocol.indenter.radius == 0 && t->protocol.drive_share == 0)
         rig_confirm_forces(r, t->potential);
     assert_repeats(t, r);
     rig_destroy(expected);
@@ -109,7 +108,7 @@ static rig *follow(trial *t) {
 /* The books are worth checking only if much more was exchanged than they may be off by. */
 static void follow_and_expect_exchange(trial *t) {
     rig *r = follow(t);
-    assert_true(fabs(md_ledger_balance(&r->backend->control.ledger)) > 2e-3 * r->system.count);
+    assert_true(fabs(md_control_balance(&r->backend->control)) > 2e-3 * r->system.count);
     rig_destroy(r);
 }
 
@@ -148,6 +147,15 @@ static void driven_npt_of_an_alloy(void **state) {
     free_mode(&t, X, X, 2);
     free_mode(&t, Y, Y, 0);
     free_mode(&t, X, Y, 0.5);
+    follow_and_expect_exchange(&t);
+}
+
+static void driven_npt_by_bussi(void **state) {
+    (void)state;
+    trial t = warm_sheet();
+    add_bath(&t, MD_BUSSI, t.system.count - 1);
+    free_mode(&t, X, X, -0.2);
+    free_mode(&t, Y, Y, 1);
     follow_and_expect_exchange(&t);
 }
 
@@ -216,17 +224,28 @@ static void driven_indentation(void **state) {
     follow_and_expect_exchange(&t);
 }
 
+static void drive_heat(trial *t) {
+    t->protocol.current_roles = 1;
+    t->protocol.normal[2] = 1;
+    t->protocol.drive[1] = 0.02;
+    t->protocol.drive_share = 1.0 / t->system.count;
+}
+
 static void driven_heat_current(void **state) {
     (void)state;
     trial t = warm_sheet();
-    t.protocol.current_roles = 1;
-    t.protocol.normal[2] = 1;
-    t.protocol.drives = true;
-    t.protocol.drive[1] = 0.02;
-    t.protocol.driven_atoms = t.system.count;
+    drive_heat(&t);
     rig *r = follow(&t);
     assert_true(r->backend->control.ledger.work > 0.1);
     rig_destroy(r);
+}
+
+static void driven_heat_current_in_a_bath(void **state) {
+    (void)state;
+    trial t = warm_sheet();
+    add_bath(&t, MD_NOSE_HOOVER, t.system.count - 1);
+    drive_heat(&t);
+    follow_and_expect_exchange(&t);
 }
 
 static void driven_fire_with_the_cell(void **state) {
@@ -249,12 +268,14 @@ int run_driven_suite(void) {
         cmocka_unit_test(driven_bussi),
         cmocka_unit_test(driven_langevin_keeps_the_momentum_at_zero),
         cmocka_unit_test(driven_npt_of_an_alloy),
+        cmocka_unit_test(driven_npt_by_bussi),
         cmocka_unit_test(driven_tension_with_a_free_side),
         cmocka_unit_test(driven_compression_finds_new_bonds),
         cmocka_unit_test(driven_shear),
         cmocka_unit_test(driven_groups),
         cmocka_unit_test(driven_indentation),
         cmocka_unit_test(driven_heat_current),
+        cmocka_unit_test(driven_heat_current_in_a_bath),
         cmocka_unit_test(driven_fire_with_the_cell),
     };
     return RUN_SUITE(driven);

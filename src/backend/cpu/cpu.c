@@ -44,8 +44,9 @@ static md_status build_list(cpu *self, md_error *error) {
 static md_status evaluate_sites(cpu *self, md_error *error) {
     const md_backend *base = &self->atoms.state.base;
     self->atoms.deformed = md_protocol_deforms(&base->protocol);
-    self->atoms.strain = md_matrix_less_identity(base->control.next);
-    if (self->atoms.deformed && !md_matrix_stretches_above(base->control.next, self->stretch_floor))
+    self->atoms.strain = md_matrix_less_identity(base->control.piston.next_deformation);
+    if (self->atoms.deformed &&
+        !md_matrix_stretches_above(base->control.piston.next_deformation, self->stretch_floor))
         MD_TRY(build_list(self, error));
     int found = 0;
 #pragma omp parallel for num_threads(self->threads) reduction(| : found)
@@ -88,30 +89,32 @@ static void close_step(cpu *self) {
     md_cpu_atoms *atoms = &self->atoms;
     md_backend *base = &atoms->state.base;
     md_cue cue = md_cue_at(&base->protocol, base->step);
+    md_step s = md_backend_step(base, &cue);
 #pragma omp parallel for num_threads(self->threads)
     for (int tile = 0; tile < atoms->links.tiles; tile++) {
         self->kernel->accelerate(atoms, tile, 0);
-        if (md_protocol_needs_virial(&base->protocol))
+        if (md_traits_need_virial(s.has))
             self->kernel->gather_virials(atoms, tile);
-        md_cpu_close(atoms, &cue, tile, self->tile_sums[tile]);
+        md_cpu_close(atoms, s, tile, self->tile_sums[tile]);
     }
     double sums[MD_TERMS] = {0};
     for (int tile = 0; tile < atoms->links.tiles; tile++)
         for (int k = 0; k < MD_TERMS; k++)
             sums[k] += self->tile_sums[tile][k];
-    md_control_step(&base->control, &base->protocol, &cue, sums);
+    md_control_step(&base->control, s, sums);
 }
 
 static md_status driven_step(cpu *self, double timestep, bool unfinished, md_error *error) {
     md_cpu_atoms *atoms = &self->atoms;
+    md_step s = md_backend_step(&atoms->state.base, NULL);
     int found = 0;
     follow_centre(self, timestep);
 #pragma omp parallel for num_threads(self->threads) reduction(| : found)
     for (int tile = 0; tile < atoms->links.tiles; tile++) {
         double move[3][MD_CPU_TILE];
         if (unfinished)
-            md_cpu_settle(atoms, tile);
-        md_cpu_open(atoms, tile, move);
+            md_cpu_settle(atoms, s, tile);
+        md_cpu_open(atoms, s, tile, move);
         found |= self->kernel->displace(atoms, tile, move);
     }
     MD_TRY(evaluate_moved(self, found, error));
@@ -126,7 +129,7 @@ static void finish_step(cpu *self, double timestep) {
 #pragma omp parallel for num_threads(self->threads)
     for (int tile = 0; tile < atoms->links.tiles; tile++) {
         if (driven)
-            md_cpu_settle(atoms, tile);
+            md_cpu_settle(atoms, md_backend_step(&atoms->state.base, NULL), tile);
         else
             self->kernel->accelerate(atoms, tile, timestep);
         self->tile_totals[tile] = self->kernel->observe(atoms, tile);
@@ -171,7 +174,7 @@ static md_status fetch(md_backend *backend, md_frame *frame, md_error *error) {
     double *position = frame->field[MD_FIELD_POSITION];
     for (size_t i = 0;
          position && md_protocol_deforms(&backend->protocol) && i < (size_t)frame->count; i++)
-        md_matrix_apply(&backend->control.deformation, &position[3 * i]);
+        md_matrix_apply(&backend->control.piston.deformation, &position[3 * i]);
     return MD_OK;
 }
 

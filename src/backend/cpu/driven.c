@@ -32,41 +32,41 @@ static md_real_turn turn_of(const md_cpu_atoms *atoms) {
     return turn;
 }
 
-void md_cpu_open(md_cpu_atoms *atoms, int tile, double move[3][MD_CPU_TILE]) {
+void md_cpu_open(md_cpu_atoms *atoms, md_step s, int tile, double move[3][MD_CPU_TILE]) {
     const md_real_turn turn = turn_of(atoms);
     for (int l = 0, count = md_cpu_lanes(atoms, tile); l < count; l++) {
         int i = tile * MD_CPU_TILE + l;
         md_atom atom = take(atoms, i);
         double own[3];
-        md_atom_open(&atom, &atoms->state.base.protocol, &turn, own);
+        md_atom_open(&atom, s, &turn, own);
         md_scatter(atoms->state.system.velocity, i, atom.v);
         for (int c = 0; c < 3; c++)
             move[c][l] = own[c];
     }
 }
 
-void md_cpu_close(md_cpu_atoms *atoms, const md_cue *cue, int tile, double sums[MD_TERMS]) {
-    const md_protocol *p = &atoms->state.base.protocol;
+void md_cpu_close(md_cpu_atoms *atoms, md_step s, int tile, double sums[MD_TERMS]) {
+
     const md_real_turn turn = turn_of(atoms);
     struct md_term_sink sink = {{0}};
     for (int i = tile * MD_CPU_TILE, end = i + md_cpu_lanes(atoms, tile); i < end; i++) {
         md_atom atom = take(atoms, i);
-        if (p->indenter.radius > 0) {
+        if (s.has.indenter) {
             double position[3];
             md_gather(atoms->state.system.position, i, position);
-            md_atom_indent(&atom, p, cue, position, &sink);
+            md_atom_indent(&atom, s, position, &sink);
         }
-        md_atom_close(&atom, p, cue, &turn, i, (const double *)atoms->state.virial[i], &sink);
+        md_atom_close(&atom, s, &turn, i, (const double *)atoms->state.virial[i], &sink);
         put(atoms, i, &atom);
     }
     memcpy(sums, sink.sums, sizeof sink.sums);
 }
 
-void md_cpu_settle(md_cpu_atoms *atoms, int tile) {
+void md_cpu_settle(md_cpu_atoms *atoms, md_step s, int tile) {
     const md_real_turn turn = turn_of(atoms);
     for (int i = tile * MD_CPU_TILE, end = i + md_cpu_lanes(atoms, tile); i < end; i++) {
         md_atom atom = take(atoms, i);
-        md_atom_settle(&atom, &atoms->state.base.protocol, &turn);
+        md_atom_settle(&atom, s, &turn);
         put(atoms, i, &atom);
     }
 }

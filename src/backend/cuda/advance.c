@@ -9,7 +9,7 @@
 
 enum {
     SHORTEST_BATCH = 16,
-    LONGEST_BATCH = 4096,
+    LONGEST_BATCH = MD_GPU_LONGEST_BATCH,
     LONGEST_LAUNCH = 256,
 };
 
@@ -91,7 +91,7 @@ static bool is_driven(const md_cuda *self) {
 
 static md_status fetch_steering(md_cuda *self, uint32_t beat, md_error *error) {
     if (is_driven(self))
-        MD_CUDA_TRY(cudaMemcpyAsync(&self->host->steering, &self->system.beats[beat].control,
+        MD_CUDA_TRY(cudaMemcpyAsync(&self->host->steering, &self->system.score->beat[beat].control,
                                     sizeof(md_control), cudaMemcpyDeviceToHost,
                                     self->system.stream));
     return MD_OK;
@@ -209,9 +209,8 @@ md_status md_cuda_evaluate(md_backend *backend, md_error *error) {
     bool driven = md_protocol_is_driven(&backend->protocol);
     MD_CUDA_TRY(cudaSetDevice(self->engine.device));
     self->stepper = driven ? &self->kernels->driven : &self->kernels->plain;
-    MD_TRY(md_cuda_reserve(self, MD_BUFFER_BEATS,
-                           driven * (LONGEST_BATCH + 3) * sizeof(md_gpu_beat), error));
-    self->system.beats = self->buffers[MD_BUFFER_BEATS].data;
+    MD_TRY(md_cuda_reserve(self, MD_BUFFER_SCORE, driven * sizeof(md_gpu_score), error));
+    self->system.score = self->buffers[MD_BUFFER_SCORE].data;
     MD_TRY(md_cuda_choose_launches(self, error));
     MD_TRY(clear_alarm(self, error));
     self->system.timestep = 0; /* so that the kick does nothing */

@@ -40,7 +40,8 @@ static void squeeze(const md_turn *turn, double v[3]) {
 /* The list's anchors follow the cell, and its range shrinks by the least stretch. */
 static void deform_cell(md_host_state *state, const md_matrix *change) {
     md_list *list = &state->list;
-    state->system.cell = md_cell_deform(&state->base.first_cell, &state->base.control.next);
+    state->system.cell =
+        md_cell_deform(&state->base.first_cell, &state->base.control.piston.next_deformation);
     for (int i = 0; i < state->system.count; i++) {
         double anchor[3];
         md_gather(list->anchor, i, anchor);
@@ -55,21 +56,19 @@ bool md_reference_open(md_host_state *state) {
     const md_protocol *p = &state->base.protocol;
     const md_control *control = &state->base.control;
     const md_turn *turn = &control->turn;
-    md_matrix change = md_matrix_product(control->next, md_matrix_inverse(control->deformation));
+    md_matrix change = md_matrix_product(control->piston.next_deformation,
+                                         md_matrix_inverse(control->piston.deformation));
     for (int i = 0; i < state->system.count; i++) {
         atom one = take(state, i);
-        if (one.role != MD_ROLE_HELD) {
+        if (one.role != MD_ROLE_HELD)
             add(one.v, turn->first_kick, one.a);
-            squeeze(turn, one.v);
-        }
         double move = md_norm(one.v) * fabs(turn->drift);
         if (md_protocol_minimizes(p) && move > MD_FIRE_LONGEST_MOVE)
             add(one.v, MD_FIRE_LONGEST_MOVE / move - 1, one.v);
         else if (!(move <= MD_MAX_MOVE))
             return false;
-        add(one.x, turn->drift / 2, one.v);
+        add(one.x, turn->drift, one.v);
         md_matrix_apply(&change, one.x);
-        add(one.x, turn->drift / 2, one.v);
         put(state, i, &one);
     }
     if (md_protocol_deforms(p))
@@ -85,7 +84,7 @@ static void add_outer_forces(const md_protocol *p, const md_cue *cue, atom *one,
         sums[MD_TERM_INDENTER_LOAD] -= force[2];
         add(one->a, 1 / one->mass, force);
     }
-    for (int a = 0; a < 3 && p->drives && one->role != MD_ROLE_HELD; a++) {
+    for (int a = 0; a < 3 && one->role != MD_ROLE_HELD; a++) {
         add(one->a, p->drive[a] / one->mass, one->virial.at[a]);
         add(&sums[MD_TERM_DRIVE], p->drive[a], one->virial.at[a]);
     }
@@ -156,7 +155,7 @@ void md_reference_close(md_host_state *state) {
     double sums[MD_TERMS] = {0};
     for (int i = 0; i < state->system.count; i++)
         close_atom(state, &cue, i, sums);
-    md_control_step(&base->control, &base->protocol, &cue, sums);
+    md_control_step(&base->control, md_backend_step(base, &cue), sums);
 
     const md_turn *turn = &base->control.turn;
     for (int i = 0; i < state->system.count; i++) {
