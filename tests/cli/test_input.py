@@ -172,7 +172,7 @@ def test_bad_potentials(old, new, expected):
 
 def test_the_manual_lists_every_key():
     table = (ROOT / "src/io/config_keys.c").read_text()
-    manual = "".join((ROOT / "docs" / page).read_text() for page in ("config.md", "structures.md"))
+    manual = "".join(page.read_text() for page in (ROOT / "docs").glob("*.md"))
     keys = re.findall(r'\{"(\w+)",\s+MD_KEY_(?!GROUP|LIST)', table)
     assert len(keys) > 20
-    assert [key for key in keys if not re.search(rf"\| `[\w.\[\]]*\b{key}`", manual)] == []
+    assert [key for key in keys if not re.search(rf"[|,] `[\w.\[\]]*\b{key}`", manual)] == []
