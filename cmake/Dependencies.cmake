@@ -1,4 +1,4 @@
-# Defines md::hdf5, md::libconfig and md::lapacke, and finds OpenMP and threads.
+# Defines md::hdf5, md::libconfig, md::lapacke and md::fftw, and finds OpenMP, threads and MPI.
 find_package(Threads REQUIRED)
 find_package(OpenMP REQUIRED COMPONENTS C)
 
@@ -41,4 +41,24 @@ if(MD_STATIC)
     md_find_library(MD_${name}_LIBRARY ${name} HINTS ${CMAKE_C_IMPLICIT_LINK_DIRECTORIES} REQUIRED)
     target_link_libraries(md::lapacke INTERFACE ${MD_${name}_LIBRARY})
   endforeach()
+endif()
+
+find_path(MD_FFTW_INCLUDE fftw3.h REQUIRED)
+md_find_library(MD_FFTW_THREADS_LIBRARY fftw3f_threads REQUIRED)
+md_find_library(MD_FFTW_LIBRARY fftw3f REQUIRED)
+add_library(md::fftw INTERFACE IMPORTED)
+target_include_directories(md::fftw INTERFACE ${MD_FFTW_INCLUDE})
+target_link_libraries(md::fftw INTERFACE ${MD_FFTW_THREADS_LIBRARY} ${MD_FFTW_LIBRARY})
+
+# Debian can install mpicc without its headers, which is fatal to FindMPI. And a static build is for
+# other machines, which may have another MPI or none.
+file(WRITE ${PROJECT_BINARY_DIR}/has_mpi.c "#include <mpi.h>\n")
+execute_process(COMMAND mpicc -E ${PROJECT_BINARY_DIR}/has_mpi.c
+  RESULT_VARIABLE mpi_failure OUTPUT_QUIET ERROR_QUIET)
+if(mpi_failure EQUAL 0 AND NOT MD_STATIC)
+  set(mpi_by_default ON)
+endif()
+option(MD_MPI "Spread replicas over processes with MPI" ${mpi_by_default})
+if(MD_MPI)
+  find_package(MPI REQUIRED COMPONENTS C)
 endif()

@@ -55,6 +55,8 @@ __device__ inline md_atom close_atom(const launch &l, const driver &d, md_step s
     if (s.has.indenter)
         indent(l, d, s, me, atom, one, sink);
     md_atom_close(&one, s, &steer().turn, id, virial, &sink);
+    if (s.has.tap && threadIdx.x < t.own)
+        md_atom_tap(&one, s, virial, id);
     if (!sink.sound)
         raise_alarm(l, step, MD_GPU_BLEW_UP);
     return one;
@@ -87,7 +89,7 @@ template <bool Alloy> __device__ inline void close_tile(const launch &l, const d
     if (!stencil<Form>(l, t, me, l.step, wanted, out))
         return;
 
-    int atom = atom_or_first(l, t), id = d.traits.langevin ? l.record[atom].id : 0;
+    int atom = atom_or_first(l, t), id = d.traits.langevin || d.traits.tap ? l.record[atom].id : 0;
     md_atom one = close_atom<Form>(l, d, {d.traits, &d.protocol, &steer().cue[0]}, t, me, out, atom,
                                    id, l.step);
     for (int c = 0; c < 3 && threadIdx.x < t.own; c++) {

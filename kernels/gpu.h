@@ -144,7 +144,7 @@ typedef struct __attribute__((aligned(16))) {
 
 typedef struct {
     cudaStream_t stream;
-    int multiprocessors;
+    int multiprocessors, sharing; /* so many systems are to run side by side */
     int count;
     md_cell cell; /* the protocol's first, which positions and lists are in */
     md_list_rule rule;
@@ -166,7 +166,7 @@ typedef struct {
     md_gpu_control *control;
     void *mailbox; /* [2][atom] letters */
 
-    const md_protocol *protocol; /* on the host */
+    const md_protocol *protocol; /* on the host, but with its tap on the device */
     const md_control *steering;  /* likewise: that of `state` */
     md_gpu_score *score;
 

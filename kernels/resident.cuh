@@ -74,7 +74,7 @@ __device__ inline bool place_residents(const launch &l, const exchange &e, const
 
 // A block that has a multiprocessor to itself gets more registers, and with them a shorter step.
 inline bool has_room(const md_gpu_system *system) {
-    return system->tiles.count <= system->multiprocessors;
+    return system->tiles.count * system->sharing <= system->multiprocessors;
 }
 
 template <typename Kernel>

@@ -13,7 +13,8 @@ enum repertoire { BATH, BATH_AND_CELL, BATH_AND_HEAT, ANYTHING };
 __host__ __device__ inline md_traits narrow(md_traits has, repertoire r) {
     if (r == ANYTHING)
         return has;
-    md_traits fixed = {1};
+    md_traits fixed = {r == BATH_AND_HEAT ? has.baths > 0 : 1};
+    fixed.tap = r == BATH_AND_HEAT && has.tap;
     fixed.moving_cell = r == BATH_AND_CELL;
     fixed.current = fixed.drive = r == BATH_AND_HEAT;
     return fixed;

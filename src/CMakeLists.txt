@@ -18,19 +18,20 @@ add_library(md_engine STATIC
   backend/backend.c backend/host_state.c
   backend/reference/driven.c backend/reference/reference.c backend/reference/site.c
   backend/cpu/cpu.c backend/cpu/dispatch.c backend/cpu/driven.c backend/cpu/links.c
-  measure/averages.c measure/blocks.c measure/curve.c measure/elastic.c measure/force_constants.c
-  measure/geometry.c measure/hardening.c measure/indentation.c measure/loading.c measure/measure.c
-  measure/phonons.c measure/relaxation.c
+  measure/averages.c measure/blocks.c measure/channel.c measure/curve.c measure/elastic.c
+  measure/force_constants.c measure/free_paths.c measure/geometry.c measure/green_kubo.c
+  measure/hardening.c measure/heat.c measure/hnemd.c measure/indentation.c measure/loading.c
+  measure/measure.c measure/nemd.c measure/phonons.c measure/relaxation.c measure/spectrum.c
   io/config.c io/config_keys.c io/config_override.c io/config_print.c io/config_read.c
-  io/config_scan.c io/config_scope.c io/h5md_results.c
+  io/config_scan.c io/config_scope.c io/config_sweep.c io/h5md_results.c
  io/h5md_structure.c io/h5md_writer.c io/hdf5_handle.c io/lammps_read.c
   io/lammps_write.c io/lines.c io/output_path.c io/structure_file.c io/tersoff_file.c
   io/trajectory.c io/xyz.c io/xyz_structure.c ${CMAKE_CURRENT_BINARY_DIR}/builtin_potentials.c
-  sim/drift.c sim/final_structure.c sim/groups.c sim/lattice.c sim/modifiers.c sim/plan.c
-  sim/plan_cell.c sim/plan_roles.c sim/recorder.c sim/setup.c sim/simulation.c sim/stage_keys.c
-  sim/stage_run.c sim/structure.c)
+  sim/campaign.c sim/drift.c sim/final_structure.c sim/groups.c sim/jobs.c sim/lattice.c
+  sim/modifiers.c sim/plan.c sim/plan_cell.c sim/plan_roles.c sim/pool.c sim/recorder.c sim/setup.c
+  sim/simulation.c sim/stage_keys.c sim/stage_run.c sim/structure.c sim/workers.c)
 target_link_libraries(md_engine PUBLIC md_flags m
-  PRIVATE md::hdf5 md::libconfig md::lapacke OpenMP::OpenMP_C Threads::Threads)
+  PRIVATE md::hdf5 md::libconfig md::lapacke md::fftw OpenMP::OpenMP_C Threads::Threads)
 
 # The cpu backend's arithmetic, once for each instruction set and precision.
 function(md_add_cpu_kernel simd)
@@ -62,5 +63,11 @@ else()
   target_sources(md_engine PRIVATE backend/cuda/absent.c)
 endif()
 
-add_executable(md-run cli/main.c cli/progress.c)
+add_executable(md-run cli/campaign.c cli/main.c cli/print.c cli/progress.c)
 target_link_libraries(md-run PRIVATE mdrun)
+if(MD_MPI)
+  target_sources(md-run PRIVATE cli/ranks_mpi.c)
+  target_link_libraries(md-run PRIVATE MPI::MPI_C)
+else()
+  target_sources(md-run PRIVATE cli/ranks_alone.c)
+endif()

@@ -31,6 +31,9 @@ typedef struct {
     md_status (*list_pairs)(md_backend *backend, md_pairs *pairs, md_error *error);
     void (*destroy)(md_backend *backend);
 
+    /* Optional: for a backend that does not write straight to the protocol's tap. */
+    md_status (*read_tap)(md_backend *backend, md_error *error);
+
     /* Optional: prepares a frame for fast transfers, and undoes that before the frame is freed. */
     md_status (*pin)(md_backend *backend, const md_frame *frame, md_error *error);
     void (*unpin)(md_backend *backend, const md_frame *frame);
@@ -71,6 +74,10 @@ md_status md_backend_fetch(md_backend *backend, md_frame *frame, md_error *error
 /* Overwrites the cell and positions of a system of the same atoms, and unless minimising its
  * velocities. */
 md_status md_backend_fetch_system(md_backend *backend, md_system *system, md_error *error);
+
+static inline md_status md_backend_read_tap(md_backend *backend, md_error *error) {
+    return backend->ops->read_tap ? backend->ops->read_tap(backend, error) : MD_OK;
+}
 
 void md_backend_destroy(md_backend *backend);
 

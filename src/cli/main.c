@@ -1,6 +1,7 @@
 /* md-run: the command line of the library. */
 #include "base/clock.h"
-#include "cli/progress.h"
+#include "cli/campaign.h"
+#include "cli/ranks.h"
 
 #include <getopt.h>
 #include <stdio.h>
@@ -15,7 +16,7 @@ static const char USAGE[] =
     "  --kernel flat|dynamic              of the cuda backend (flat)\n"
     "  --precision mixed|double           of the arithmetic (mixed)\n"
     "  --threads N                        of the cpu backend (all)\n"
-    "  --device N                         CUDA device (0)\n"
+    "  --device N                         CUDA device (0; replicas use all)\n"
     "  --set key=value                    change a key, as in --set 'stages.[0].steps=100'\n"
     "  --output FILE                      in place of output.file\n"
     "  --overwrite                        replace an existing output, with no backup\n"
@@ -45,7 +46,7 @@ static const double SECONDS_PER_CALL = 0.1;
 typedef struct {
     md_options options;
     char **overrides; /* owned, with room for one for each argument */
-    bool quiet;
+    bool quiet, has_device;
     bool finished; /* by --help or --version */
 } command;
 
@@ -79,6 +80,7 @@ static md_status take_flag(command *cmd, int code, const char *name, const char 
     case 't':
         return parse_count(name, value, 1, &options->threads);
     case 'd':
+        cmd->has_device = true;
         return parse_count(name, value, 0, &options->device);
     case 'o':
         options->output_path = value;
@@ -136,18 +138,48 @@ static md_status run_stages(md_simulation *simulation, progress *display, md_err
     return status;
 }
 
+static md_status run_alone(const md_options *options, progress *display) {
+    md_error error;
+    md_simulation *simulation = NULL;
+    md_status status = md_simulation_create(options, &simulation, &error);
+    if (status == MD_OK)
+        status = run_stages(simulation, display, &error);
+    if (status != MD_OK)
+        progress_error(display, error.message);
+    md_simulation_destroy(simulation);
+    return status;
+}
+
 static md_status run(command *cmd) {
     progress display = progress_create(cmd->quiet);
     cmd->options.warn = progress_warn;
     cmd->options.context = &display;
+    md_placement place;
+    if (!ranks_begin(&place)) {
+        progress_error(&display, "this md-run was built without MPI, so it must be one process");
+        return MD_BAD_INPUT;
+    }
+    place.every_device = !cmd->has_device;
+    display.terminal &= place.size == 1;
+
+    /* No process starts unless all can. The last that cannot says why. */
     md_error error;
-    md_simulation *simulation = NULL;
-    md_status status = md_simulation_create(&cmd->options, &simulation, &error);
-    if (status == MD_OK)
-        status = run_stages(simulation, &display, &error);
-    if (status != MD_OK)
+    md_campaign *campaign = NULL;
+    md_status status = md_campaign_create(&cmd->options, &campaign, &error);
+    int worst[2] = {(int)status, status == MD_OK ? -1 : place.rank};
+    ranks_take_largest(worst, 2);
+    if (worst[1] == place.rank)
         progress_error(&display, error.message);
-    md_simulation_destroy(simulation);
+    if (worst[0] != MD_OK)
+        status = (md_status)worst[0];
+    else if (md_campaign_describe(campaign).output_path)
+        status = campaign_run(campaign, &place, &display);
+    else if (place.rank == 0)
+        status = run_alone(&cmd->options, &display);
+    md_campaign_destroy(campaign);
+    fflush(stdout);
+    ranks_take_largest(&(int){0}, 1); /* mpirun ends all once one has failed and left */
+    ranks_end();
     return status;
 }
 

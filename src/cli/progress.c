@@ -1,22 +1,17 @@
 #include "cli/progress.h"
 
 #include "base/clock.h"
+#include "cli/print.h"
 
 #include <inttypes.h>
 #include <math.h>
 #include <stdio.h>
-#include <string.h>
+
 #include <unistd.h>
 
-enum { BAR_WIDTH = 24, NAME_WIDTH = 22 };
+enum { BAR_WIDTH = 24 };
 
 static const double REDRAW_SECONDS = 0.1, LOG_SECONDS = 60;
-
-/* Users' text may hold control characters, which must not reach the terminal. */
-static void put_text(FILE *out, const char *text) {
-    for (const unsigned char *c = (const unsigned char *)text; *c; c++)
-        fprintf(out, *c < ' ' || *c == 0x7f ? "\\x%02x" : "%c", *c);
-}
 
 static void put_duration(double seconds) {
     long whole = lround(fmin(seconds, 1e9));
@@ -30,50 +25,22 @@ static void erase_bar(progress *self) {
     fflush(stdout);
 }
 
-static bool is_error_of(const md_result *next, const md_result *result) {
-    size_t length = strlen(result->name);
-    return strncmp(next->name, result->name, length) == 0 &&
-           strcmp(next->name + length, "_error") == 0;
-}
-
-/* `error` may be NULL. */
-static void put_result(const md_result *result, const md_result *error) {
-    fputs("  ", stdout);
-    put_text(stdout, result->name);
-    printf("%*s", (int)fmax(0, NAME_WIDTH - (double)strlen(result->name)), "");
-    for (size_t k = 0; k < (result->rank ? result->shape[0] : 1); k++)
-        printf(result->rank ? " %.4f" : error ? " %.7g" : " %.9g", result->values[k]);
-    if (error)
-        printf(" +- %.2g", *error->values);
-    printf("%s%s\n", *result->unit ? " " : "", result->unit);
-}
-
 static void put_new_results(progress *self, const md_report *report) {
-    const char *stage = NULL;
-    while (self->shown_results < report->result_count && !self->quiet) {
-        const md_result *result = &report->results[self->shown_results++];
-        bool has_error =
-            self->shown_results < report->result_count && is_error_of(result + 1, result);
-        self->shown_results += has_error;
-        if (!result->headline)
-            continue;
-        erase_bar(self);
-        if (result->stage != stage) {
-            fputs("results of ", stdout);
-            put_text(stdout, stage = result->stage);
-            putchar('\n');
-        }
-        put_result(result, has_error ? result + 1 : NULL);
-    }
+    if (self->quiet || self->shown_results == report->result_count)
+        return;
+    erase_bar(self);
+    print_results(report->results + self->shown_results,
+                  report->result_count - self->shown_results);
+    self->shown_results = report->result_count;
     fflush(stdout);
 }
 
 progress progress_create(bool quiet) {
-    return (progress){.quiet = quiet, .terminal = isatty(STDOUT_FILENO)};
+    return (progress){.quiet = quiet, .terminal = isatty(STDOUT_FILENO), .followed_job = -1};
 }
 
 void progress_begin(progress *self, const md_report *report) {
-    self->started = self->shown_at = md_clock_seconds();
+    self->started = self->followed_since = self->shown_at = md_clock_seconds();
     if (self->quiet)
         return;
     printf("md-run %s: %" PRId64 " atoms, %" PRId64 " steps\n", md_version(), report->atoms,
@@ -84,14 +51,14 @@ void progress_begin(progress *self, const md_report *report) {
     printf("\nprecision    %s\ntemperature  %.1f K\n", report->precision, report->temperature);
     if (report->backup_path) {
         fputs("backup       the earlier output is now ", stdout);
-        put_text(stdout, report->backup_path);
+        print_text(stdout, report->backup_path);
         putchar('\n');
     }
     put_new_results(self, report);
+    fflush(stdout);
 }
 
-void progress_update(progress *self, const md_report *report) {
-    put_new_results(self, report);
+static void show_progress(progress *self, const md_report *report) {
     double now = md_clock_seconds(), done = (double)report->step / (double)report->total_steps;
     int tenths = (int)(10 * done);
     bool due = self->terminal ? now - self->shown_at > REDRAW_SECONDS || !self->bar_drawn
@@ -108,13 +75,40 @@ void progress_update(progress *self, const md_report *report) {
     }
     printf("%3d%%  step %" PRId64 "  %.1f K  ", (int)(100 * done), report->step,
            report->temperature);
-    put_duration((now - self->started) * (1 - done) / done);
+    put_duration((now - self->followed_since) * (1 - done) / done);
     fputs(self->terminal ? " left\033[K" : " left  ", stdout);
     if (!self->terminal) {
-        put_text(stdout, report->stage);
+        print_text(stdout, report->stage);
         putchar('\n');
     }
     self->bar_drawn = self->terminal;
+    fflush(stdout);
+}
+
+void progress_update(progress *self, const md_report *report) {
+    put_new_results(self, report);
+    show_progress(self, report);
+}
+
+void progress_update_job(progress *self, int job, const md_report *report) {
+    if (self->followed_job < 0 && report->step == 0) {
+        self->followed_job = job;
+        self->followed_since = md_clock_seconds();
+        self->shown_tenths = 0;
+    }
+    bool worth_a_line = self->terminal || md_clock_seconds() - self->shown_at > LOG_SECONDS;
+    if (job == self->followed_job && report->step > 0 && worth_a_line)
+        show_progress(self, report);
+}
+
+void progress_end_job(progress *self, int job, const md_report *report) {
+    self->followed_job = job == self->followed_job ? -1 : self->followed_job;
+    erase_bar(self);
+    if (self->quiet || !report)
+        return;
+    printf("job %-4d %" PRId64 " atoms, %" PRId64 " steps, %s %s on %s, drift %+.1e eV/atom\n", job,
+           report->atoms, report->step, report->backend, report->precision, report->hardware,
+           report->energy_change);
     fflush(stdout);
 }
 
@@ -133,14 +127,14 @@ void progress_end(progress *self, const md_report *report) {
     if (!isnan(report->energy_drift))
         printf(", fitted slope %+.1e eV/atom/ns", report->energy_drift);
     fputs("\noutput       ", stdout);
-    put_text(stdout, report->output_path);
+    print_text(stdout, report->output_path);
     printf(" (%" PRId64 " frame%s)\n", report->frames, report->frames == 1 ? "" : "s");
 }
 
 static void complain(progress *self, const char *kind, const char *message) {
     erase_bar(self);
     fprintf(stderr, "md-run: %s: ", kind);
-    put_text(stderr, message);
+    print_text(stderr, message);
     fputc('\n', stderr);
 }
 

@@ -9,12 +9,18 @@ typedef struct {
     double started, shown_at; /* seconds */
     int shown_tenths;
     size_t shown_results;
+    int followed_job; /* or -1 */
+    double followed_since;
 } progress;
 
 progress progress_create(bool quiet);
 void progress_begin(progress *self, const md_report *report);
 void progress_update(progress *self, const md_report *report);
 void progress_end(progress *self, const md_report *report);
+
+/* For several jobs at once. The bar follows one until it ends. */
+void progress_update_job(progress *self, int job, const md_report *report);
+void progress_end_job(progress *self, int job, const md_report *report);
 
 /* One line on standard error, clear of the bar. These print when quiet too. */
 void progress_warn(const char *message, void *self);

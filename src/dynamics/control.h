@@ -13,6 +13,7 @@ typedef struct {
     double heat[MD_MAX_BATHS];
     double work; /* of the indenter, moved atoms and the heat drive */
 
+    double current[6]; /* the time integral of MD_TERM_CURRENT */
     double indenter_impulse;
     double indenter_energy, indenter_load; /* at present */
 
@@ -115,6 +116,9 @@ MD_INLINE void md_control_book_work(md_ledger *ledger, md_step s, const double *
 /* Leaves the turn as it is. */
 MD_INLINE void md_control_follow_up(md_control *control, md_step s, const double *sums) {
     md_control_book_baths(control, s, sums);
+    MD_EACH(k, s.has.current ? 6 : 0) {
+        control->ledger.current[k] += s.cue->span * sums[MD_TERM_CURRENT + k];
+    }
     if (s.has.held_atoms || s.has.indenter || s.has.drive)
         md_control_book_work(&control->ledger, s, sums);
 }

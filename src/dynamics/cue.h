@@ -29,6 +29,7 @@ typedef struct {
     double piston_loss, piston_noise[MD_MAX_MODES];
     double load; /* the logarithmic strain of the next step */
     double indenter[3];
+    int64_t tap_row; /* or -1 */
 } md_cue;
 
 MD_INLINE md_bath_cue md_bath_cue_at(const md_protocol *p, int b, int64_t step, double span) {
@@ -84,6 +85,10 @@ MD_INLINE md_cue md_cue_at(const md_protocol *p, int64_t step) {
 
     for (int c = 0; c < 3; c++)
         cue.indenter[c] = p->indenter.start[c] - (c == 2) * p->indenter.speed * time;
+
+    int64_t elapsed = step - p->first_step;
+    bool tapped = p->tap.count > 0 && elapsed > 0 && elapsed % p->tap.stride == 0;
+    cue.tap_row = tapped ? (elapsed / p->tap.stride - 1) % p->tap.rows : -1;
     return cue;
 }
 

@@ -10,6 +10,7 @@
 #define MD_DYNAMICS_PROTOCOL_H
 
 #include "base/matrix.h"
+#include "dynamics/tap.h"
 #include "model/cell.h"
 #include "model/limits.h"
 #include "model/stage.h"
@@ -88,6 +89,7 @@ typedef struct {
 
     double drive[3];    /* the force on atom i is drive . W_i, less its mean */
     double drive_share; /* 1 over the atoms that are not held */
+    md_tap tap;         /* needs current_roles */
 } md_protocol;
 
 MD_INLINE bool md_protocol_deforms(const md_protocol *p) {
@@ -101,7 +103,7 @@ MD_INLINE bool md_protocol_minimizes(const md_protocol *p) {
 /* Which parts of a driven step a protocol needs. */
 typedef struct {
     int baths;
-    bool langevin, still_centre, held_atoms, indenter, minimizer, moving_cell, current, drive;
+    bool langevin, still_centre, held_atoms, indenter, minimizer, moving_cell, current, drive, tap;
 } md_traits;
 
 MD_INLINE md_traits md_protocol_traits(const md_protocol *p) {
@@ -113,7 +115,8 @@ MD_INLINE md_traits md_protocol_traits(const md_protocol *p) {
                      md_protocol_minimizes(p),
                      md_protocol_deforms(p),
                      p->current_roles != 0,
-                     md_dot(p->drive, p->drive) > 0};
+                     md_dot(p->drive, p->drive) > 0,
+                     p->tap.count > 0};
     for (int b = 0; b < p->bath_count; b++)
         has.langevin |= p->bath[b].thermostat == MD_LANGEVIN;
     return has;

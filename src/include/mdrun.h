@@ -28,6 +28,8 @@ typedef struct {
     bool overwrite;          /* replace an existing output, with no backup */
     int threads;             /* CPU threads; 0 lets OpenMP choose */
     int device;              /* CUDA device number */
+    int job;                 /* which of the config's replicas and sweep values; see md_campaign */
+    int sharing;             /* simulations that are to run side by side on the GPU; 0 is 1 */
     void (*warn)(const char *message, void *context); /* may be NULL */
     void *context;
 } md_options;
@@ -81,6 +83,56 @@ md_report md_simulation_report(const md_simulation *simulation);
 md_status md_simulation_close(md_simulation *simulation, md_error *error);
 
 void md_simulation_destroy(md_simulation *simulation);
+
+/* ---- Replicas and sweeps ----
+ * A config stands for one job for each replica of each value of its sweep. Job j is replica j
+ * modulo `replicas` of value j / replicas, and if j > 0 writes <stem>.j.h5md. */
+
+typedef struct md_campaign md_campaign;
+
+typedef struct {
+    int replicas, values, jobs; /* no values without a sweep */
+    const char *output_path;    /* of the first job; NULL for a plain single run */
+
+    /* After md_campaign_pool: the replicas of the first value, and a series over the values for
+     * each number. The latter begin with the sweep's "key" and "values". */
+    const md_result *pooled, *sweep;
+    size_t pooled_count, sweep_count;
+} md_campaign_report;
+
+/* One of `size` processes that share the jobs, and a file system. Alone, it is 0 of 1 twice over.
+ */
+typedef struct {
+    int rank, size;
+    int node_rank, node_size; /* among those on its machine */
+    bool every_device;        /* spread over the machine's GPUs, in place of the options' device */
+} md_placement;
+
+/* One of the three pointers is set. */
+typedef struct {
+    int job;
+    const md_report *report;
+    const char *warning, *failure;
+    bool finished;
+} md_job_news;
+
+/* Called from any thread, but never from two at once, with the options' context. */
+typedef void md_job_watcher(const md_job_news *news, void *context);
+
+/* Checks every value of a sweep, and touches no output. The options' strings must outlive it. */
+md_status md_campaign_create(const md_options *options, md_campaign **campaign, md_error *error);
+
+md_campaign_report md_campaign_describe(const md_campaign *campaign);
+
+/* For a campaign with an output_path. Runs this process's jobs side by side, and sets their entries
+ * of statuses[jobs]. A job that fails stops no other, and is no failure of this call. */
+md_status md_campaign_run(const md_campaign *campaign, const md_placement *place,
+                          md_job_watcher *watch, int *statuses, md_error *error);
+
+/* Once, in one process, after all jobs: pools those that succeeded into the first job's file. */
+md_status md_campaign_pool(md_campaign *campaign, const int *statuses, md_error *error);
+
+void md_campaign_destroy(md_campaign *campaign);
 
 const char *md_version(void);
 

@@ -69,7 +69,8 @@ md_status md_config_blame_setting(const md_config *config, const config_setting_
     if (line > 0)
         md_error_prefix(error, "%s:%u: %s", file ? file : config->path, line, path);
     else
-        md_error_prefix(error, "command line: %s", path);
+        md_error_prefix(error, "command line%s: %s",
+                        md_config_has(config, "sweep") ? " or sweep" : "", path);
     return status;
 }
 

@@ -45,6 +45,16 @@ md_status md_scope_need(const md_scope *scope, const char *key, const char *who,
 /* Makes an input path, which is relative to the config file, usable from the working directory. */
 md_status md_config_locate(const md_config *config, char **path, md_error *error);
 
+/* For a config whose `sweep` has a key and values. The length is 0 if those are no list. */
+const char *md_config_sweep_key(const md_config *config);
+int md_config_sweep_length(const md_config *config);
+
+/* Describes a value, and returns it if it is a number, or else NaN. */
+double md_config_sweep_value(const md_config *config, int index, char *text, size_t size);
+
+/* Sets the key to a value. */
+md_status md_config_take_sweep_value(md_config *config, int index, md_error *error);
+
 /* Settings as config text. The caller frees it. */
 md_status md_config_print(const md_settings *settings, char **text, md_error *error);
 

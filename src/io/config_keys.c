@@ -170,7 +170,36 @@ static const md_key PHONONS[] = {
     {0},
 };
 
+static const md_key HNEMD[] = {
+    {"drive", MD_KEY_REAL, IN_STAGE(measure.drive), .length = 3, ANY(1)},
+    {0},
+};
+
+static const md_key GREEN_KUBO[] = {
+    {"correlation_time", MD_KEY_REAL, IN_STAGE(measure.correlation_time), POSITIVE(1e9)},
+    {"lags", MD_KEY_INTEGER, IN_STAGE(measure.lags), FROM(2, 1e5)},
+    {0},
+};
+
+static const md_key NEMD[] = {
+    {"bins", MD_KEY_INTEGER, IN_STAGE(measure.bins), FROM(1, 1e6)},
+    {0},
+};
+
+static const md_key SPECTRUM[] = {
+    {"group", MD_KEY_STRING, IN_STAGE(measure.spectrum.group)},
+    {"max_frequency", MD_KEY_REAL, IN_STAGE(measure.spectrum.max_frequency), FROM(0.01, 1e5)},
+    {"points", MD_KEY_INTEGER, IN_STAGE(measure.spectrum.points), FROM(2, 1e5)},
+    {"ballistic", MD_KEY_STRING, IN_STAGE(measure.spectrum.ballistic)},
+    {0},
+};
+
 static const md_key MEASURE[] = {
+    {"hnemd", MD_KEY_GROUP, .members = HNEMD},
+    {"green_kubo", MD_KEY_GROUP, .members = GREEN_KUBO},
+    {"nemd", MD_KEY_GROUP, .members = NEMD},
+    {"target_error", MD_KEY_REAL, IN_STAGE(measure.target_error), POSITIVE(1)},
+    {"spectrum", MD_KEY_GROUP, .members = SPECTRUM},
     {"elastic", MD_KEY_GROUP, .members = ELASTIC},
     {"phonons", MD_KEY_GROUP, .members = PHONONS},
     {0},
@@ -229,12 +258,20 @@ static const md_key ENGINE[] = {
     {0},
 };
 
+static const md_key SWEEP[] = {
+    {"key", MD_KEY_STRING, AT(sweep_key)},
+    {"values", MD_KEY_ANY, .offset = 0},
+    {0},
+};
+
 const md_key md_config_keys[] = {
     {"structure", MD_KEY_GROUP, .members = STRUCTURE},
     {"potential", MD_KEY_GROUP, .members = POTENTIAL},
     {"velocities", MD_KEY_GROUP, .members = VELOCITIES},
     {"timestep", MD_KEY_REAL, AT(timestep), POSITIVE(1e6)},
     {"seed", MD_KEY_INTEGER, AT(seed), FROM(0, 0x1p63)},
+    {"replicas", MD_KEY_INTEGER, AT(replicas), FROM(1, MD_MAX_JOBS)},
+    {"sweep", MD_KEY_GROUP, .members = SWEEP},
     {"groups", MD_KEY_LIST, LIST(md_settings, groups, group_count), .members = GROUP},
     {"stages", MD_KEY_LIST, LIST(md_settings, stages, stage_count), .members = STAGE},
     {"output", MD_KEY_GROUP, .members = OUTPUT},

@@ -16,6 +16,7 @@ typedef enum {
     MD_KEY_ELEMENT,  /* int: the atomic number of a chemical symbol */
     MD_KEY_ELEMENTS, /* md_type_elements: a list of chemical symbols */
     MD_KEY_GROUP,    /* `members`, with offsets from the same base */
+    MD_KEY_ANY,      /* left in the tree, for whoever knows what it must be */
     MD_KEY_INTEGERS, /* int64_t *, owned, and its count */
     MD_KEY_LIST,     /* owned items, each a group of `members`, and their count */
 } md_key_type;

@@ -85,6 +85,15 @@ static md_status assign(config_setting_t *parent, char *path, const config_setti
                                              : MD_REFUSE(error, "'%s' cannot be a key", part);
 }
 
+md_status md_config_assign(md_config *config, const char *key, const config_setting_t *value,
+                           md_error *error) {
+    char *path = NULL;
+    MD_TRY(md_string_set(&path, error, "%s", key));
+    md_status status = assign(config->tree.root, path, value, error);
+    free(path);
+    return status;
+}
+
 /* The shell has usually removed the quotes, so what is plainly no other value is text. */
 static bool is_bare_text(const char *value) {
     char *end = NULL;

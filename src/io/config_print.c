@@ -77,6 +77,8 @@ static bool is_unset(const md_key *key, const void *field) {
         return *(const int64_t *)field == MD_UNSET;
     case MD_KEY_STRING:
         return *(char *const *)field == NULL;
+    case MD_KEY_ANY:
+        return true;
     case MD_KEY_SET:
         return *(const unsigned *)field == 0;
     case MD_KEY_ELEMENTS:

@@ -110,6 +110,8 @@ static md_status make_items(const md_key *key, char *field, int count, char **it
 
 static md_status read_values(const config_setting_t *setting, const md_key *key, char *field,
                              md_error *error) {
+    if (key->type == MD_KEY_ANY)
+        return MD_OK;
     if (key->type == MD_KEY_ELEMENTS)
         return read_elements(setting, (void *)field, error);
     if (key->length == 0 && key->type != MD_KEY_SET && key->type != MD_KEY_INTEGERS)

@@ -22,5 +22,7 @@ md_status md_config_scan(const char *text, const char *name, const char *folder,
 
 /* config_override.c */
 md_status md_config_override(md_config *config, const char *assignment, md_error *error);
+md_status md_config_assign(md_config *config, const char *key, const config_setting_t *value,
+                           md_error *error);
 
 #endif

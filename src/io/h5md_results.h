@@ -1,9 +1,20 @@
+/* Results in an H5MD file, as <root>/<stage>/<name>. */
 #ifndef MD_IO_H5MD_RESULTS_H
 #define MD_IO_H5MD_RESULTS_H
 
 #include "io/hdf5_handle.h"
+#include "model/results.h"
 
-/* Writes /results/<stage>/<name>. A failure is kept in `h5`. */
-md_status md_h5md_put_result(md_h5 *h5, const md_result *result, md_error *error);
+/* `root` is a group that exists. A result with no stage goes straight into it. A failure of HDF5 is
+ * kept in `h5`. */
+md_status md_h5md_put_result(md_h5 *h5, const char *root, const md_result *result, md_error *error);
+
+/* Adds those of /results that are numbers, in alphabetical order. */
+md_status md_h5md_read_results(const char *path, md_results *results, md_error *error);
+
+/* For the first file of several runs, once it is closed. Unless `pooled` is NULL, its own results
+ * move to /replica_results and those take their place. Unless `sweep` is, it goes under /sweep. */
+md_status md_h5md_store_pooled(const char *path, const md_results *pooled, const md_results *sweep,
+                               md_error *error);
 
 #endif

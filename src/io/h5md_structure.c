@@ -79,7 +79,7 @@ static md_status read_system(reader *r, int64_t frame, md_system *system, md_err
 md_status md_h5md_read_system(const char *path, int64_t frame, md_system *system, md_error *error) {
     reader r = {0};
     *system = (md_system){0};
-    md_h5_open(&r.h5, path);
+    md_h5_open(&r.h5, path, false);
     md_status status = read_system(&r, frame, system, error);
     if (status != MD_OK)
         md_error_prefix(error, "%s", path);

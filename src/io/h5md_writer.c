@@ -34,6 +34,7 @@ static const struct {
     COLUMN(virial, "eV", 2),
     COLUMN(stress, "GPa", 2),
     COLUMN(heat_current, "eV Angstrom fs-1", 1),
+    COLUMN(heat_current_out_of_plane, "eV Angstrom fs-1", 1),
     COLUMN(cell, "Angstrom", 2),
 };
 
@@ -156,7 +157,7 @@ static void add_thermo(md_h5md_writer *writer, const md_h5md_header *header) {
     for (int k = 0; k < COLUMN_COUNT && output->thermo_every > 0; k++) {
         if ((COLUMNS[k].offset == offsetof(md_thermo, stress) && !header->has_stress) ||
             (COLUMNS[k].offset == offsetof(md_thermo, cell) && !cell_changes(header->settings)) ||
-            (COLUMNS[k].offset == offsetof(md_thermo, heat_current) && !output->heat_current))
+            (strstr(COLUMNS[k].name, "heat_current") && !output->heat_current))
             continue;
         writer->columns[k] =
             add_element(h5, group, COLUMNS[k].name, &writer->samples, H5T_NATIVE_DOUBLE,
@@ -226,7 +227,7 @@ md_status md_h5md_write_thermo(md_h5md_writer *writer, const md_thermo *rows, in
 
 md_status md_h5md_write_result(md_h5md_writer *writer, const md_result *result, md_error *error) {
     md_h5_silence();
-    MD_TRY(md_h5md_put_result(&writer->h5, result, error));
+    MD_TRY(md_h5md_put_result(&writer->h5, "/results", result, error));
     return md_h5md_flush(writer, error);
 }
 

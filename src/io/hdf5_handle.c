@@ -12,6 +12,11 @@ void md_h5_silence(void) {
     H5Eset_auto2(H5E_DEFAULT, NULL, NULL);
 }
 
+bool md_h5_is_thread_safe(void) {
+    hbool_t safe = false;
+    return H5is_library_threadsafe(&safe) >= 0 && safe;
+}
+
 bool md_h5_is_hdf5(const char *path) {
     md_h5_silence();
     return H5Fis_hdf5(path) > 0;
@@ -44,8 +49,7 @@ hid_t md_h5_keep(md_h5 *h5, hid_t object) {
     return object;
 }
 
-/* Closes what was kept since `open_count` had this value. */
-static void release_from(md_h5 *h5, int mark) {
+void md_h5_release(md_h5 *h5, int mark) {
     while (h5->open_count > mark)
         md_h5_check(h5, H5Idec_ref(h5->open[--h5->open_count]));
 }
@@ -63,13 +67,13 @@ void md_h5_create(md_h5 *h5, const char *path) {
     h5->file = md_h5_keep(h5, H5Fcreate(path, H5F_ACC_EXCL, H5P_DEFAULT, access));
 }
 
-void md_h5_open(md_h5 *h5, const char *path) {
+void md_h5_open(md_h5 *h5, const char *path, bool writable) {
     hid_t access = begin(h5);
-    h5->file = md_h5_keep(h5, H5Fopen(path, H5F_ACC_RDONLY, access));
+    h5->file = md_h5_keep(h5, H5Fopen(path, writable ? H5F_ACC_RDWR : H5F_ACC_RDONLY, access));
 }
 
 void md_h5_close(md_h5 *h5) {
-    release_from(h5, 0);
+    md_h5_release(h5, 0);
 }
 
 hid_t md_h5_group(md_h5 *h5, hid_t parent, const char *name) {
@@ -80,7 +84,7 @@ void md_h5_require_group(md_h5 *h5, const char *path) {
     int mark = h5->open_count;
     if (H5Lexists(h5->file, path, H5P_DEFAULT) <= 0)
         md_h5_group(h5, h5->file, path);
-    release_from(h5, mark);
+    md_h5_release(h5, mark);
 }
 
 static hid_t space_of(md_h5 *h5, md_h5_shape shape) {
@@ -101,14 +105,14 @@ void md_h5_attribute(md_h5 *h5, hid_t object, const char *name, hid_t type, hsiz
     hid_t attribute =
         md_h5_keep(h5, H5Acreate2(object, name, type, space, H5P_DEFAULT, H5P_DEFAULT));
     md_h5_check(h5, H5Awrite(attribute, type, values));
-    release_from(h5, mark);
+    md_h5_release(h5, mark);
 }
 
 void md_h5_strings(md_h5 *h5, hid_t object, const char *name, hsize_t count,
                    const char *const *values) {
     int mark = h5->open_count;
     md_h5_attribute(h5, object, name, string_type(h5), count, values);
-    release_from(h5, mark);
+    md_h5_release(h5, mark);
 }
 
 void md_h5_string(md_h5 *h5, hid_t object, const char *name, const char *value) {
@@ -129,13 +133,13 @@ void md_h5_array(md_h5 *h5, hid_t parent, const char *name, hid_t type, md_h5_sh
     int mark = h5->open_count;
     hid_t dataset = create_dataset(h5, parent, name, type, space_of(h5, shape), H5P_DEFAULT, unit);
     md_h5_check(h5, H5Dwrite(md_h5_keep(h5, dataset), type, H5S_ALL, H5S_ALL, H5P_DEFAULT, values));
-    release_from(h5, mark);
+    md_h5_release(h5, mark);
 }
 
 void md_h5_text(md_h5 *h5, hid_t parent, const char *name, const char *text) {
     int mark = h5->open_count;
     md_h5_array(h5, parent, name, string_type(h5), (md_h5_shape){0}, &text, NULL);
-    release_from(h5, mark);
+    md_h5_release(h5, mark);
 }
 
 hid_t md_h5_series(md_h5 *h5, hid_t parent, const char *name, hid_t type, md_h5_shape row,
@@ -155,7 +159,7 @@ hid_t md_h5_series(md_h5 *h5, hid_t parent, const char *name, hid_t type, md_h5_
     md_h5_check(h5, H5Pset_chunk(layout, row.rank + 1, chunk));
     hid_t space = md_h5_keep(h5, H5Screate_simple(row.rank + 1, size, most));
     hid_t dataset = create_dataset(h5, parent, name, type, space, layout, unit);
-    release_from(h5, mark);
+    md_h5_release(h5, mark);
     return md_h5_keep(h5, dataset);
 }
 
@@ -166,7 +170,7 @@ md_h5_shape md_h5_shape_of(md_h5 *h5, hid_t dataset) {
     int rank = H5Sget_simple_extent_ndims(space);
     if (rank >= 0 && rank <= MD_H5_MAX_RANK)
         shape.rank = H5Sget_simple_extent_dims(space, shape.size, NULL);
-    release_from(h5, mark);
+    md_h5_release(h5, mark);
     return shape;
 }
 
@@ -191,7 +195,7 @@ void md_h5_append(md_h5 *h5, hid_t series, hid_t memory_type, hsize_t rows, cons
     hid_t memory = H5I_INVALID_HID;
     hid_t space = select_rows(h5, series, shape.size[0] - rows, rows, &memory);
     md_h5_check(h5, H5Dwrite(series, memory_type, memory, space, H5P_DEFAULT, values));
-    release_from(h5, mark);
+    md_h5_release(h5, mark);
 }
 
 hid_t md_h5_find(md_h5 *h5, const char *path) {
@@ -211,7 +215,7 @@ void md_h5_read_words(md_h5 *h5, const char *path, const char *attribute, int co
         snprintf(words[k], MD_H5_WORD, "%s", strings[k] ? strings[k] : "");
         H5free_memory(strings[k]);
     }
-    release_from(h5, mark);
+    md_h5_release(h5, mark);
 }
 
 void md_h5_read_rows(md_h5 *h5, hid_t dataset, hid_t memory_type, hsize_t first, hsize_t rows,
@@ -220,5 +224,5 @@ void md_h5_read_rows(md_h5 *h5, hid_t dataset, hid_t memory_type, hsize_t first,
     hid_t memory = H5I_INVALID_HID;
     hid_t space = select_rows(h5, dataset, first, rows, &memory);
     md_h5_check(h5, H5Dread(dataset, memory_type, memory, space, H5P_DEFAULT, values));
-    release_from(h5, mark);
+    md_h5_release(h5, mark);
 }

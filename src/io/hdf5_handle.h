@@ -25,12 +25,15 @@ typedef struct {
 /* Stops HDF5 from printing its errors. Each thread must call it. */
 void md_h5_silence(void);
 
+/* Whether several threads may use HDF5, as they may in Debian's build of it. */
+bool md_h5_is_thread_safe(void);
+
 bool md_h5_is_hdf5(const char *path);
 
 /* Neither takes HDF5's lock, so a file can be read while it is written. Creating fails if the file
  * exists. */
 void md_h5_create(md_h5 *h5, const char *path);
-void md_h5_open(md_h5 *h5, const char *path);
+void md_h5_open(md_h5 *h5, const char *path, bool writable);
 void md_h5_close(md_h5 *h5);
 
 /* Notes a failure if the result of an HDF5 call is negative, and passes the result on. */
@@ -38,6 +41,9 @@ hid_t md_h5_check(md_h5 *h5, hid_t result);
 
 /* The same, for an object that is to be closed with the file. */
 hid_t md_h5_keep(md_h5 *h5, hid_t object);
+
+/* Closes what was kept since `open_count` had this value. */
+void md_h5_release(md_h5 *h5, int mark);
 
 hid_t md_h5_group(md_h5 *h5, hid_t parent, const char *name);
 

@@ -87,7 +87,7 @@ static md_status open_fields(md_trajectory *self, md_error *error) {
 
 static md_status open_h5md(md_trajectory *self, md_error *error) {
     md_h5 *h5 = &self->h5;
-    md_h5_open(h5, self->path);
+    md_h5_open(h5, self->path, false);
     MD_TRY(h5_status(self, error));
     MD_TRY(open_fields(self, error));
     hid_t steps = md_h5_find(h5, "/thermo/potential_energy/step");

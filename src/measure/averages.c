@@ -2,12 +2,7 @@
 #include "measure/blocks.h"
 #include "measure/geometry.h"
 
-#include <stdio.h>
-
 enum { TEMPERATURE, ENERGY, AREA, LATTICE_CONSTANT, LENGTH, STRESS = LENGTH + 3 };
-
-/* A sample interrupts the GPU, so a long stage takes them less often. */
-static const int64_t FIRST_EVERY = 100, LATER_EVERY = 1000, LATER = 20000;
 
 static bool applies(const md_stage *stage) {
     return !isnan(stage->bath.temperature) && !md_stage_load(stage) && !md_stage_indents(stage);
@@ -15,7 +10,7 @@ static bool applies(const md_stage *stage) {
 
 static md_status begin(md_measurement *self, const md_scene *scene, md_error *error) {
     (void)scene, (void)error;
-    ((md_blocks *)self->state)->length = self->every = FIRST_EVERY;
+    ((md_blocks *)self->state)->length = self->every = md_blocks_interval(0);
     return MD_OK;
 }
 
@@ -33,7 +28,7 @@ static md_status sample(md_measurement *self, const md_scene *scene, md_error *e
         values[STRESS + k] = scene->span->inside[k] ? scene->now->stress[k][k] : NAN;
     }
     md_blocks_add(self->state, values, scene->elapsed - self->last_sample);
-    self->every = scene->elapsed < LATER ? FIRST_EVERY : LATER_EVERY;
+    self->every = md_blocks_interval(scene->elapsed);
     return MD_OK;
 }
 

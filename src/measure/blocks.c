@@ -6,6 +6,14 @@
 static const int FEWEST_BLOCKS = 8;
 static const double CORRELATION_TIMES = 10;
 
+int64_t md_blocks_interval(int64_t elapsed) {
+    return elapsed < 100 ? 10 : elapsed < 20000 ? 100 : 1000;
+}
+
+md_estimate md_estimate_scale(md_estimate estimate, double factor) {
+    return (md_estimate){factor * estimate.mean, fabs(factor) * estimate.error, estimate.sound};
+}
+
 static void merge_neighbours(md_blocks *blocks) {
     for (int k = 0; k < MD_BLOCKS_KEPT; k++)
         for (int c = 0; c < MD_BLOCKS_CHANNELS; c++) {

@@ -13,6 +13,10 @@ typedef struct {
     double sum[MD_BLOCKS_KEPT][MD_BLOCKS_CHANNELS];
 } md_blocks;
 
+/* The steps until the next sample. One interrupts the GPU, so a long stage takes them less often.
+ */
+int64_t md_blocks_interval(int64_t elapsed);
+
 /* Values that hold for so many steps. */
 void md_blocks_add(md_blocks *blocks, const double values[MD_BLOCKS_CHANNELS], int64_t steps);
 
@@ -23,5 +27,6 @@ typedef struct {
 } md_estimate;
 
 md_estimate md_blocks_estimate(const md_blocks *blocks, int channel);
+md_estimate md_estimate_scale(md_estimate estimate, double factor);
 
 #endif

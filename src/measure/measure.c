@@ -3,8 +3,9 @@
 #include "base/memory.h"
 
 static const md_measure_kind *const KINDS[] = {
-    &md_measure_relaxation, &md_measure_averages, &md_measure_loading, &md_measure_indentation,
-    &md_measure_hardening,  &md_measure_elastic,  &md_measure_phonons, NULL,
+    &md_measure_relaxation, &md_measure_averages, &md_measure_loading,  &md_measure_indentation,
+    &md_measure_hardening,  &md_measure_elastic,  &md_measure_phonons,  &md_measure_hnemd,
+    &md_measure_green_kubo, &md_measure_nemd,     &md_measure_spectrum, NULL,
 };
 
 bool md_measurements_wanted(const md_stage *stage) {
@@ -18,6 +19,13 @@ md_status md_measurements_check(const md_scene *scene, md_error *error) {
     for (int k = 0; KINDS[k]; k++)
         if (KINDS[k]->applies(scene->stage) && KINDS[k]->check)
             MD_TRY(KINDS[k]->check(scene, error));
+    return MD_OK;
+}
+
+md_status md_measurements_equip(const md_scene *scene, md_protocol *protocol, md_error *error) {
+    for (int k = 0; KINDS[k]; k++)
+        if (KINDS[k]->applies(scene->stage) && KINDS[k]->equip)
+            MD_TRY(KINDS[k]->equip(scene, protocol, error));
     return MD_OK;
 }
 
@@ -67,9 +75,7 @@ md_status md_measurements_finish(md_measurements *all, const md_scene *scene, md
     for (md_measurement *one = all->item; one < all->item + all->count; one++)
         if (one->kind->finish)
             MD_TRY(one->kind->finish(one, scene, error));
-    if (results->status != MD_OK)
-        *error = results->error;
-    return results->status;
+    return md_results_status(results, error);
 }
 
 void md_measurements_destroy(md_measurements *all) {

@@ -8,7 +8,7 @@
 #include "model/span.h"
 #include "model/thermo.h"
 
-/* What a measurement can see. A `check` has only the first part. */
+/* What a measurement can see. A `check` or `equip` has only the first part. */
 typedef struct {
     const md_settings *settings;
     const md_stage *stage;
@@ -18,10 +18,12 @@ typedef struct {
     int atoms;
     double volume_per_measure; /* times md_cell_measure, the volume. NaN if there is none */
     double lattice_sites;      /* of a built sheet before any defects, or NaN */
+    md_system *system; /* as the stage began. A measurement that is under way may fetch into it */
+    const uint8_t *roles;
+    const md_protocol *protocol;
+    const md_results *ballistic; /* those of the stage's spectrum.ballistic */
 
     md_backend *backend;
-    md_system *system; /* as the stage began. A measurement may fetch into it */
-    const uint8_t *roles;
     const md_thermo *now;
     int64_t elapsed; /* steps of the stage */
     md_results *results;
@@ -34,6 +36,8 @@ typedef md_status md_measure_hook(md_measurement *self, const md_scene *scene, m
 typedef struct {
     bool (*applies)(const md_stage *stage);
     md_status (*check)(const md_scene *scene, md_error *error); /* before the run's first step */
+    md_status (*equip)(const md_scene *scene, md_protocol *protocol,
+                       md_error *error); /* adds to it */
     size_t state_bytes;
     md_measure_hook *begin;
     md_measure_hook *sample; /* when due and at the end; when minimising, after each relaxation */
@@ -51,7 +55,8 @@ struct md_measurement {
 };
 
 extern const md_measure_kind md_measure_relaxation, md_measure_averages, md_measure_loading,
-    md_measure_indentation, md_measure_hardening, md_measure_elastic, md_measure_phonons;
+    md_measure_indentation, md_measure_hardening, md_measure_elastic, md_measure_phonons,
+    md_measure_hnemd, md_measure_green_kubo, md_measure_nemd, md_measure_spectrum;
 
 /* Those of one stage. */
 typedef struct {
@@ -61,6 +66,8 @@ typedef struct {
 
 bool md_measurements_wanted(const md_stage *stage);
 md_status md_measurements_check(const md_scene *scene, md_error *error);
+
+md_status md_measurements_equip(const md_scene *scene, md_protocol *protocol, md_error *error);
 
 /* Destroy them after a failure too. */
 md_status md_measurements_begin(md_measurements *all, const md_scene *scene, md_error *error);

@@ -30,7 +30,8 @@ typedef struct {
     double kinetic[3][3]; /* sum of m v v in eV: its trace is twice the kinetic energy */
     double virial[3][3];  /* -dE/d(strain) */
     double heat_current[3];
-    double momentum[3]; /* amu angstrom / fs */
+    double heat_current_z[3]; /* the part from velocities along z */
+    double momentum[3];       /* amu angstrom / fs */
 } md_totals;
 
 /* `fields` is a set of MD_FIELD_BIT. Destroy the frame after a failure too. */

@@ -10,6 +10,7 @@ enum {
     MD_MAX_GROUPS = 31,
     MD_MAX_RULES = 64, /* for groups, in one stage */
     MD_MAX_BATHS = 6,
+    MD_MAX_JOBS = 100000, /* replicas times the values of a sweep */
     MD_MAX_PHONON_ATOMS = 1000,
     MD_MAX_PHONON_MESH = 1000000,
 };

@@ -16,19 +16,25 @@ md_status md_table_add(md_table *table, const double *row, md_error *error) {
 static md_status add(md_results *results, md_result result, size_t stride, double factor,
                      md_error *error) {
     MD_TRY(MD_RESERVE(results->item, results->capacity, results->count + 1, error));
-    size_t length = md_result_length(&result), name_bytes = strlen(result.name) + 1;
-    size_t text_bytes = result.text ? strlen(result.text) + 1 : 0;
+    result.stage = result.stage ? result.stage : results->stage;
+    const char **strings[] = {&result.stage, &result.name, &result.unit, &result.text};
+    size_t length = md_result_length(&result), bytes = 0;
+    for (int s = 0; s < MD_COUNT_OF(strings); s++)
+        bytes += *strings[s] ? strlen(*strings[s]) + 1 : 0;
 
-    /* One block holds the values, the name and the text. */
+    /* One block holds the values and the strings. */
     double *values = NULL;
-    MD_TRY(MD_ALLOCATE(values, length + (name_bytes + text_bytes) / sizeof *values + 1, error));
+    MD_TRY(MD_ALLOCATE(values, length + bytes / sizeof *values + 1, error));
     for (size_t k = 0; k < length; k++)
         values[k] = factor * result.values[k * stride];
-    char *name = memcpy(values + length, result.name, name_bytes);
-    result.stage = results->stage;
     result.values = values;
-    result.name = name;
-    result.text = result.text ? memcpy(name + name_bytes, result.text, text_bytes) : NULL;
+    char *next = (char *)(values + length);
+    for (int s = 0; s < MD_COUNT_OF(strings); s++)
+        if (*strings[s]) {
+            const char *original = *strings[s];
+            *strings[s] = next;
+            next = stpcpy(next, original) + 1;
+        }
     results->item[results->count++] = result;
     return MD_OK;
 }
@@ -62,6 +68,21 @@ void md_results_add_column(md_results *results, const char *name, const char *un
                         .shape = {table->rows},
                         .values = table->value + column};
     results->status = add(results, result, table->width, factor, &results->error);
+}
+
+const md_result *md_results_find(const md_results *results, const char *stage, const char *name) {
+    for (size_t k = results->count; k-- > 0;) {
+        const md_result *result = &results->item[k];
+        if (strcmp(result->name, name) == 0 && (!stage || strcmp(result->stage, stage) == 0))
+            return result;
+    }
+    return NULL;
+}
+
+md_status md_results_status(const md_results *results, md_error *error) {
+    if (results->status != MD_OK)
+        *error = results->error;
+    return results->status;
 }
 
 void md_results_destroy(md_results *results) {

@@ -18,14 +18,14 @@ static inline double *md_table_row(const md_table *table, size_t row) {
 
 /* Adding never fails at once: running out of memory is kept in `status`, for one check. */
 typedef struct {
-    const char *stage; /* of what is added next. It and the units must outlive the results */
+    const char *stage; /* of what is added next with none of its own */
     size_t count, capacity;
     md_result *item;
     md_status status;
     md_error error;
 } md_results;
 
-/* Copies `result`, with its name, text and values. */
+/* Copies `result`, with all that it points to. */
 void md_results_add(md_results *results, md_result result);
 
 /* A headline. A NaN is left out. */
@@ -39,6 +39,10 @@ void md_results_add_estimate(md_results *results, const char *name, const char *
 void md_results_add_column(md_results *results, const char *name, const char *unit,
                            const md_table *table, size_t column, double factor);
 
+/* The last of this name, in this stage or with NULL in any. NULL if there is none. */
+const md_result *md_results_find(const md_results *results, const char *stage, const char *name);
+
+md_status md_results_status(const md_results *results, md_error *error);
 void md_results_destroy(md_results *results);
 
 static inline size_t md_result_length(const md_result *result) {

@@ -47,6 +47,8 @@ md_settings md_settings_defaults(void) {
         .initial_temperature = NAN,
         .timestep = 1,
         .seed = 1,
+        .replicas = 1,
+        .siblings = 1,
         .output = {.trajectory_every = 1000,
                    .thermo_every = 100,
                    .fields = MD_FIELD_BIT(MD_FIELD_POSITION) | MD_FIELD_BIT(MD_FIELD_VELOCITY)},
@@ -68,6 +70,8 @@ static void destroy_stage(md_stage *stage) {
     for (int p = 0; p < phonons->path_count; p++)
         free(phonons->path[p].label);
     free(phonons->path);
+    free(stage->measure.spectrum.group);
+    free(stage->measure.spectrum.ballistic);
     free(stage->rules);
     free(stage->name);
 }
@@ -84,6 +88,7 @@ void md_settings_destroy(md_settings *settings) {
     free(settings->stages);
     free(settings->structure.file);
     free(settings->tersoff);
+    free(settings->sweep_key);
     free(settings->output.file);
     free(settings->output.structure);
     *settings = (md_settings){0};

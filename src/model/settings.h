@@ -14,6 +14,8 @@
                    ? (value)                                                                       \
                    : (field))
 
+enum { MD_ENOUGH_REPLICAS = 5 }; /* for their scatter alone to give an error */
+
 #define MD_USUAL_THICKNESS 3.35 /* the spacing of graphite's layers */
 
 enum { MD_LATTICE_GRAPHENE, MD_LATTICE_HBN };
@@ -88,7 +90,7 @@ typedef struct {
 typedef struct {
     int backend, kernel, precision;
     md_diagnostics diagnostics;
-    int threads, device; /* from the command line */
+    int threads, device, sharing; /* from md_options */
 } md_engine_settings;
 
 typedef struct {
@@ -97,7 +99,9 @@ typedef struct {
     double inner_cutoff;
     double initial_temperature;
     double timestep;
-    int64_t seed;
+    int64_t seed, replicas;
+    char *sweep_key;
+    int siblings; /* the replicas that this run is one of */
     md_group_settings *groups;
     int group_count;
     md_stage *stages;

@@ -72,6 +72,18 @@ typedef struct {
 } md_phonon_settings;
 
 typedef struct {
+    char *group, *ballistic;
+    double max_frequency;
+    int64_t points;
+} md_spectrum_settings;
+
+typedef struct {
+    double drive[3];         /* HNEMD */
+    double correlation_time; /* Green-Kubo */
+    int64_t lags;
+    int64_t bins; /* NEMD */
+    double target_error;
+    md_spectrum_settings spectrum;
     double elastic_strain;
     md_phonon_settings phonons;
 } md_measure_settings;
@@ -113,6 +125,13 @@ static inline bool md_stage_minimizes(const md_stage *stage) {
 
 static inline bool md_stage_frees_cell(const md_stage *stage) {
     return stage->ensemble == MD_ENSEMBLE_NPT || stage->cell == true;
+}
+
+/* Whether it sums the heat current at every step. */
+static inline bool md_stage_measures_heat(const md_stage *stage) {
+    const md_measure_settings *m = &stage->measure;
+    return !isnan(m->drive[0]) || m->lags != MD_UNSET || m->bins != MD_UNSET ||
+           m->spectrum.points != MD_UNSET;
 }
 
 static inline bool md_stage_indents(const md_stage *stage) {

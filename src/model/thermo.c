@@ -11,6 +11,7 @@ md_thermo md_thermo_of(const md_totals *totals, const md_cell *cell, double free
                      .conserved_energy = kinetic + totals->potential_energy};
     for (int a = 0; a < 3; a++) {
         row.heat_current[a] = totals->heat_current[a];
+        row.heat_current_out_of_plane[a] = totals->heat_current_z[a];
         for (int b = 0; b < 3; b++) {
             row.cell[a][b] = cell->vector[a][b];
             row.virial[a][b] = totals->virial[a][b];

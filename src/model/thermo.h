@@ -10,7 +10,7 @@ typedef struct {
     double temperature, kinetic_energy, potential_energy, conserved_energy;
     double virial[3][3];
     double stress[3][3]; /* GPa, tension positive, with its kinetic part */
-    double heat_current[3];
+    double heat_current[3], heat_current_out_of_plane[3];
     double cell[3][3];
 } md_thermo;
 

@@ -35,6 +35,11 @@ MD_INLINE md_real md_row_dot(const md_real *matrix, int row, const md_real v[3])
     return md_real_dot(matrix + 3 * (ptrdiff_t)row, v);
 }
 
+MD_INLINE md_real md_column_dot(const md_real *matrix, int column, const double v[3]) {
+    return md_fma(MD_REAL(v[2]), matrix[6 + column],
+                  md_fma(MD_REAL(v[1]), matrix[3 + column], MD_REAL(v[0]) * matrix[column]));
+}
+
 /* The squeeze is added to the kick before both are rounded into v, or fp32 would lose it. */
 MD_INLINE void md_atom_kick(md_atom *atom, md_step s, md_real time, const md_real *squeeze) {
     md_real change[3];
@@ -83,11 +88,7 @@ MD_INLINE void md_atom_drive(md_atom *atom, md_step s, const md_real virial[9],
                              struct md_term_sink *sink) {
     MD_UNROLL
     for (int b = 0; b < 3; b++) {
-        md_real force = 0;
-        MD_UNROLL
-        for (int a = 0; a < 3; a++)
-            force = md_fma(MD_REAL(s.protocol->drive[a]), virial[3 * a + b], force);
-        force = md_atom_is_held(atom, s) ? 0 : force;
+        md_real force = md_atom_is_held(atom, s) ? 0 : md_column_dot(virial, b, s.protocol->drive);
         atom->a[b] = md_fma(force, atom->mobility, atom->a[b]);
         md_term_add(sink, MD_TERM_DRIVE + b, force);
     }
@@ -196,6 +197,19 @@ MD_INLINE void md_atom_close(md_atom *atom, md_step s, const md_real_turn *turn,
     for (int c = 0; c < 3; c++)
         if (s.has.still_centre)
             md_term_add(sink, MD_TERM_MOMENTUM + c, atom->mass * atom->v[c]);
+}
+
+/* After md_atom_close, if there is a tap. */
+MD_INLINE void md_atom_tap(const md_atom *atom, md_step s, const md_real virial[9], int id) {
+    const md_tap *tap = &s.protocol->tap;
+    if (s.cue->tap_row < 0 || tap->slot[id] < 0)
+        return;
+    float *value = &tap->value[(s.cue->tap_row * tap->count + tap->slot[id]) * MD_TAP_WIDTH];
+    MD_UNROLL
+    for (int b = 0; b < 3; b++) {
+        value[b] = (float)atom->v[b];
+        value[3 + b] = (float)md_column_dot(virial, b, tap->direction);
+    }
 }
 
 /* Ends the step, with the turn that its sums led to. */

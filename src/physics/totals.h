@@ -18,6 +18,7 @@ MD_INLINE md_totals md_totals_of_atom(double mass, const double v[3], double ene
     for (size_t a = 0; a < 3; a++) {
         totals.momentum[a] = mass * v[a];
         totals.heat_current[a] = md_dot(&virial[3 * a], v);
+        totals.heat_current_z[a] = virial[3 * a + 2] * v[2];
         for (size_t b = 0; b < 3; b++) {
             totals.kinetic[a][b] = v[a] * v[b] * (mass * (1 / MD_ACCELERATION_UNIT));
             totals.virial[a][b] = virial[3 * a + b];

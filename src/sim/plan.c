@@ -7,7 +7,7 @@
 
 bool md_stage_is_plain(const md_setup *setup, const md_stage *stage) {
     return stage->ensemble == MD_ENSEMBLE_NVE && stage->rule_count == 0 && !md_stage_load(stage) &&
-           !md_stage_indents(stage) && !setup->has_masked_atoms;
+           !md_stage_indents(stage) && !md_stage_measures_heat(stage) && !setup->has_masked_atoms;
 }
 
 md_status md_plan_create(md_plan *plan, const md_setup *setup, const md_stage *stage, int spins,
@@ -29,7 +29,10 @@ md_status md_plan_create(md_plan *plan, const md_setup *setup, const md_stage *s
 
 void md_plan_destroy(md_plan *plan) {
     free(plan->roles);
+    free(plan->protocol.tap.slot);
+    free(plan->protocol.tap.value);
     plan->roles = NULL;
+    plan->protocol.tap = (md_tap){0};
 }
 
 /* Sets the velocity of a group's centre of mass, and keeps the motion about it if asked. */

@@ -1,12 +1,13 @@
 #include "sim/setup.h"
 
 #include "base/memory.h"
-#include "io/config.h"
+#include "io/h5md_results.h"
 #include "io/output_path.h"
 #include "io/tersoff_file.h"
 #include "model/velocities.h"
 #include "sim/final_structure.h"
 #include "sim/groups.h"
+#include "sim/jobs.h"
 #include "sim/stage_keys.h"
 #include "sim/stage_run.h"
 #include "sim/structure.h"
@@ -18,10 +19,25 @@
 
 static const char DEFAULT_POTENTIAL[] = "lindsay-broido-2010";
 
-static md_status check_stages(const md_setup *setup, const md_config *config,
-                              const md_options *options, md_error *error) {
+static bool same_file(const char *a, const char *b) {
+    struct stat x, y;
+    return b && stat(a, &x) == 0 && stat(b, &y) == 0 && x.st_dev == y.st_dev &&
+           x.st_ino == y.st_ino;
+}
+
+static md_status check_stages(md_setup *setup, const md_config *config, const md_options *options,
+                              md_error *error) {
+    MD_TRY(MD_ALLOCATE(setup->ballistic, setup->settings.stage_count, error));
     for (int s = 0; s < setup->settings.stage_count; s++) {
         md_scope scope = md_scope_enter(&(md_scope){config, ""}, "stages.[%d]", s);
+        const char *ballistic = setup->settings.stages[s].measure.spectrum.ballistic;
+        if (same_file(setup->settings.output.file, ballistic))
+            return md_scope_refuse(&scope, "", error, "the output %s is an input of this run",
+                                   ballistic);
+        if (ballistic)
+            MD_TRY(md_config_blame(config, scope.path,
+                                   md_h5md_read_results(ballistic, &setup->ballistic[s], error),
+                                   error));
         MD_TRY(md_config_blame(config, scope.path,
                                md_stage_check(setup, &setup->settings.stages[s], options, error),
                                error));
@@ -46,12 +62,6 @@ static md_status resolve_potential(md_settings *settings, const md_config *confi
                      names);
 }
 
-static bool same_file(const char *a, const char *b) {
-    struct stat x, y;
-    return b && stat(a, &x) == 0 && stat(b, &y) == 0 && x.st_dev == y.st_dev &&
-           x.st_ino == y.st_ino;
-}
-
 static md_status check_output(const char *path, const md_settings *settings,
                               const md_options *options, md_error *error) {
     if (same_file(path, options->config_path) || same_file(path, settings->structure.file) ||
@@ -70,15 +80,18 @@ static md_status resolve_output(md_settings *settings, const md_options *options
         MD_TRY(md_string_set(file, error, "%s", options->output_path));
     if (!*file)
         MD_TRY(md_string_set(file, error, "%.*s.h5md", md_path_stem_length(name), name));
+    MD_TRY(md_jobs_number_path(file, options->job, error));
+    MD_TRY(md_jobs_number_path(&settings->output.structure, options->job, error));
     return check_output(*file, settings, options, error);
 }
 
-static md_status prepare(md_setup *setup, const md_config *config, const md_options *options,
+static md_status prepare(md_setup *setup, md_config *config, const md_options *options,
                          md_error *error) {
     md_settings *settings = &setup->settings;
-    MD_TRY(md_config_read(config, settings, error));
+    MD_TRY(md_jobs_read(config, options->job, settings, error));
     settings->engine.threads = options->threads;
     settings->engine.device = options->device;
+    settings->engine.sharing = options->sharing;
     MD_TRY(md_config_blame(config, "potential.tersoff", resolve_potential(settings, config, error),
                            error));
     MD_TRY(md_structure_check_keys(&settings->structure, config, error));
@@ -115,6 +128,9 @@ md_status md_setup_create(md_setup *setup, const md_options *options, md_error *
 }
 
 void md_setup_destroy(md_setup *setup) {
+    for (int s = 0; setup->ballistic && s < setup->settings.stage_count; s++)
+        md_results_destroy(&setup->ballistic[s]);
+    free(setup->ballistic);
     md_settings_destroy(&setup->settings);
     md_system_destroy(&setup->system);
     md_tersoff_destroy(&setup->potential);

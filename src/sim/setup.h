@@ -2,6 +2,7 @@
 #ifndef MD_SIM_SETUP_H
 #define MD_SIM_SETUP_H
 
+#include "model/results.h"
 #include "model/settings.h"
 #include "model/tersoff.h"
 
@@ -16,6 +17,7 @@ typedef struct {
         volume_per_measure; /* times md_cell_measure, the volume for stress; NaN if there is none */
     double lattice_sites;   /* of a built honeycomb sheet, before any defects; otherwise NaN */
     int64_t total_steps;
+    md_results *ballistic; /* [stage] from its spectrum.ballistic */
 } md_setup;
 
 static inline double md_setup_volume(const md_setup *setup, const md_cell *cell) {

@@ -38,6 +38,10 @@ static const use STAGE_USES[] = {
     {"shear.strain", MINIMIZE},
     {"shear.increments", MINIMIZE},
     {"indent", NVE | NVT},
+    {"measure.hnemd", NVT | NPT},
+    {"measure.green_kubo", MOVING},
+    {"measure.nemd", NVE},
+    {"measure.spectrum", MOVING},
     {0},
 };
 
@@ -147,7 +151,46 @@ static md_status resolve_loading(const md_scope *scope, md_stage *stage, md_erro
     return MD_OK;
 }
 
-static md_status resolve_measures(md_scope scope, md_measure_settings *measure, md_error *error) {
+static md_status resolve_spectrum(md_scope scope, const md_settings *settings,
+                                  md_measure_settings *measure, md_error *error) {
+    md_spectrum_settings *spectrum = &measure->spectrum;
+    if (!md_scope_has(&scope, ""))
+        return MD_OK;
+    MD_DEFAULT(spectrum->max_frequency, 60);
+    MD_DEFAULT(spectrum->points, 128);
+    if (spectrum->group && md_settings_find_group(settings, spectrum->group) < 0)
+        return md_scope_refuse(&scope, "group", error, "the top level's 'groups' has no \"%s\"",
+                               spectrum->group);
+    if (spectrum->ballistic && isnan(measure->drive[0]))
+        return md_scope_refuse(&scope, "ballistic", error, "applies only with hnemd");
+    return spectrum->ballistic ? md_config_locate(scope.config, &spectrum->ballistic, error)
+                               : MD_OK;
+}
+
+static md_status resolve_heat(const md_scope *scope, md_measure_settings *measure,
+                              md_error *error) {
+    md_scope hnemd = md_scope_enter(scope, "hnemd");
+    bool driven = md_scope_has(&hnemd, ""), correlated = md_scope_has(scope, "green_kubo");
+    int methods = driven + correlated + md_scope_has(scope, "nemd");
+    if (methods > 1)
+        return md_scope_refuse(scope, "", error,
+                               "a stage takes one of 'hnemd', 'green_kubo' and 'nemd'");
+    if (methods == 0 && !isnan(measure->target_error))
+        return md_scope_refuse(scope, "target_error", error,
+                               "applies only with 'hnemd', 'green_kubo' or 'nemd'");
+    if (correlated) {
+        MD_DEFAULT(measure->correlation_time, 5e5);
+        MD_DEFAULT(measure->lags, 500);
+    }
+    if (md_scope_has(scope, "nemd"))
+        MD_DEFAULT(measure->bins, 50);
+    return driven ? md_scope_need(&hnemd, "drive", "hnemd", error) : MD_OK;
+}
+
+static md_status resolve_measures(md_scope scope, const md_settings *settings,
+                                  md_measure_settings *measure, md_error *error) {
+    MD_TRY(resolve_heat(&scope, measure, error));
+    MD_TRY(resolve_spectrum(md_scope_enter(&scope, "spectrum"), settings, measure, error));
     if (md_scope_has(&scope, "elastic"))
         MD_DEFAULT(measure->elastic_strain, 1e-3);
     if (md_scope_has(&scope, "phonons")) {
@@ -202,7 +245,7 @@ static md_status resolve_stage(const md_scope *scope, md_settings *settings, int
         MD_TRY(resolve_rule(&rule, settings, stage, &stage->rules[r], error));
     }
     MD_TRY(resolve_loading(scope, stage, error));
-    return resolve_measures(md_scope_enter(scope, "measure"), &stage->measure, error);
+    return resolve_measures(md_scope_enter(scope, "measure"), settings, &stage->measure, error);
 }
 
 md_status md_stages_resolve(md_settings *settings, const md_config *config, int64_t *total_steps,

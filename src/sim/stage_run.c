@@ -5,13 +5,20 @@
 /* A minimiser that has converged stands still until it is next looked at. */
 static const int64_t CONVERGENCE_EVERY = 50;
 
-static md_scene scene_of(const md_setup *setup, const md_stage *stage, const md_options *options) {
+static md_scene scene_of(md_setup *setup, const md_stage *stage, const md_plan *plan,
+                         const md_options *options) {
     return (md_scene){.settings = &setup->settings,
                       .stage = stage,
                       .potential = &setup->potential,
                       .options = options,
+                      .span = &plan->span,
+                      .atoms = setup->atoms,
                       .volume_per_measure = setup->volume_per_measure,
-                      .lattice_sites = setup->lattice_sites};
+                      .lattice_sites = setup->lattice_sites,
+                      .system = &setup->system,
+                      .roles = plan->roles,
+                      .protocol = &plan->protocol,
+                      .ballistic = &setup->ballistic[stage - setup->settings.stages]};
 }
 
 static bool needs_atoms(const md_setup *setup, const md_stage *stage) {
@@ -25,15 +32,13 @@ bool md_stages_need_atoms(const md_setup *setup) {
     return false;
 }
 
-md_status md_stage_check(const md_setup *setup, const md_stage *stage, const md_options *options,
+md_status md_stage_check(md_setup *setup, const md_stage *stage, const md_options *options,
                          md_error *error) {
     if (!needs_atoms(setup, stage))
         return MD_OK;
     md_plan plan;
-    md_scene scene = scene_of(setup, stage, options);
-    scene.span = &plan.span;
-    scene.atoms = setup->system.count;
     md_status status = md_plan_create(&plan, setup, stage, setup->spins, error);
+    md_scene scene = scene_of(setup, stage, &plan, options);
     if (status == MD_OK)
         status = md_measurements_check(&scene, error);
     if (status == MD_OK && plan.span.count < md_cell_periodic_count(&setup->system.cell) &&
@@ -89,6 +94,8 @@ static md_status start_planned(md_stage_run *run, md_error *error) {
                 "stage \"%s\": its thermostat only scales velocities, so atoms that were at rest "
                 "start with Maxwell velocities. velocities.temperature says so outright",
                 run->stage->name);
+    md_scene scene = scene_of(run->setup, run->stage, &run->plan, run->options);
+    MD_TRY(md_measurements_equip(&scene, &run->plan.protocol, error));
     run->spins = run->plan.spins;
     run->held_kinetic = held_kinetic_energy(&run->plan, system);
     return md_backend_begin(run->backend, &run->plan.protocol, system, run->plan.roles, error);
@@ -125,17 +132,13 @@ md_status md_stage_run_begin(md_stage_run *run, const md_stage *stage, md_error 
     run->first_time = run->now.time;
     run->leg = 0;
     run->leg_over = run->over = stage->steps == 0;
-    run->scene = scene_of(run->setup, stage, run->options);
-    run->scene.system = &run->setup->system;
-    run->scene.atoms = run->setup->atoms;
-    run->scene.backend = run->backend;
-    run->scene.span = &run->plan.span;
-    run->scene.now = &run->now;
-    run->scene.results = run->results;
 
     bool was_planned = run->planned;
     MD_TRY(start_protocol(run, error));
-    run->scene.roles = run->plan.roles;
+    run->scene = scene_of(run->setup, stage, &run->plan, run->options);
+    run->scene.backend = run->backend;
+    run->scene.now = &run->now;
+    run->scene.results = run->results;
     if (run->backend->step == 0)
         run->now.conserved_energy = energy_on_the_books(run->backend);
     if (was_planned || run->planned)

@@ -29,7 +29,7 @@ typedef struct {
 } md_stage_run;
 
 /* Refuses a stage that could not run on the structure as it starts. */
-md_status md_stage_check(const md_setup *setup, const md_stage *stage, const md_options *options,
+md_status md_stage_check(md_setup *setup, const md_stage *stage, const md_options *options,
                          md_error *error);
 
 /* Whether setup->system is needed after step 0. */

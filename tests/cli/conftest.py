@@ -14,6 +14,9 @@ BIN = Path(os.environ.get("MD_BIN", ROOT / "build" / "bin"))
 BOLTZMANN = 8.617333262145e-5  # eV/K
 DOUBLE = ("--precision", "double", "--set", "output.precision=double")
 
+# Sampling takes too long under the sanitizers, and would find nothing new there.
+long_run = pytest.mark.skipif("MD_SANITIZED" in os.environ, reason="long")
+
 SHEET = """\
 structure = { lattice = "graphene"; cells = [5, 3]; };
 velocities = { temperature = 600; };

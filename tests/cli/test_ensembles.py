@@ -1,18 +1,14 @@
 """Thermostats and NPT sample what they should, and keep their books."""
 
-import os
 from pathlib import Path
 
 import h5py
 import numpy as np
 import pytest
-from conftest import BOLTZMANN, DOUBLE, md_run, refusal, results, series, sheet
+from conftest import BOLTZMANN, DOUBLE, long_run, md_run, refusal, results, series, sheet
 
 THERMOSTATS = ["nose-hoover", "bussi", "langevin"]
 GPA = 160.2176634  # in 1 eV/angstrom^3
-
-# The sampling tests take too long under the sanitizers, and would find nothing new there.
-long_run = pytest.mark.skipif("MD_SANITIZED" in os.environ, reason="long")
 
 
 def block_estimate(values, statistic=np.mean, blocks=32):

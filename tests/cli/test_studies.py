@@ -15,6 +15,10 @@ EXPECTED = {
     "nanotube": ("relax", "youngs_modulus"),
     "polycrystal": ("pull", "failure_strain"),
     "phonons": ("lattice", "dispersion"),
+    "hnemd": ("measure", "kappa_out_of_plane"),
+    "nemd": ("measure", "profile_temperature"),
+    "green-kubo": ("measure", "kappa_replicas"),
+    "isotopes": ("measure", "kappa_error"),
 }
 
 
@@ -25,7 +29,7 @@ def test_no_study_is_left_out():
 @pytest.mark.parametrize("study", EXPECTED)
 def test_a_study_runs(study):
     text = re.sub(r"\bsteps = [\de.]+", "steps = 40", (ROOT / f"configs/{study}.cfg").read_text())
-    text = text.replace("length = 300", "length = 5")
+    text = text.replace("length = 300", "length = 5").replace("replicas   = 24", "replicas = 2")
     md_run(text, "--output", "run.h5md")
     stage, name = EXPECTED[study]
     assert name in results(stage)

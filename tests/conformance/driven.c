@@ -248,6 +248,51 @@ static void driven_heat_current_in_a_bath(void **state) {
     follow_and_expect_exchange(&t);
 }
 
+/* The tap's rows are 2 steps apart and wrap, so row 3 has the last step. */
+static void driven_tap(void **state) {
+    (void)state;
+    enum { TAPPED = 40, ROWS = 32 };
+    trial t = warm_sheet();
+    int slot[MOST_ATOMS];
+    static float value[ROWS][TAPPED][MD_TAP_WIDTH];
+    for (int i = 0; i < t.system.count; i++)
+        slot[i] = i % 5 == 0 && i / 5 < TAPPED ? i / 5 : -1;
+    t.protocol.current_roles = 1;
+    t.protocol.tap = (md_tap){TAPPED, 2, ROWS, {0.6, 0.8, 0}, slot, &value[0][0][0]};
+    rig *r = start(&t, &engine);
+    rig_continue(r, STEPS);
+    ASSERT_OK(md_backend_read_tap(r->backend, &error));
+    for (size_t k = 0; k < 3 * (size_t)TAPPED; k++) {
+        size_t atom = 5 * (k / 3), b = k % 3;
+        const double *virial = &r->frame.field[MD_FIELD_VIRIAL][9 * atom];
+        ASSERT_NEAR(value[3][k / 3][b], r->frame.field[MD_FIELD_VELOCITY][3 * atom + b], 1e-8);
+        ASSERT_NEAR(value[3][k / 3][3 + b], 0.6 * virial[b] + 0.8 * virial[3 + b], 1e-5);
+    }
+    rig_destroy(r);
+    md_system_destroy(&t.system);
+}
+
+/* The current that is summed within the steps is the one in the totals, with its part along z. */
+static void driven_current_is_that_of_the_totals(void **state) {
+    (void)state;
+    trial t = warm_sheet();
+    t.protocol.current_roles = 1;
+    t.protocol.normal[2] = 1;
+    rig *r = start(&t, &engine);
+    double integral[6] = {0};
+    for (int step = 0; step < 20; step++) {
+        rig_continue(r, 1);
+        for (int c = 0; c < 3; c++) {
+            integral[c] += t.protocol.timestep * r->backend->totals.heat_current[c];
+            integral[3 + c] += t.protocol.timestep * r->backend->totals.heat_current_z[c];
+        }
+    }
+    assert_true(largest_magnitude(integral + 3, 2) > 1e-3);
+    ASSERT_ALL_NEAR("current", r->backend->control.ledger.current, integral, 6, 1e-6);
+    rig_destroy(r);
+    md_system_destroy(&t.system);
+}
+
 static void driven_fire_with_the_cell(void **state) {
     (void)state;
     trial t = trial_of(make_vacant_sheet(10, 7, 0, 0.004));
@@ -276,6 +321,8 @@ int run_driven_suite(void) {
         cmocka_unit_test(driven_indentation),
         cmocka_unit_test(driven_heat_current),
         cmocka_unit_test(driven_heat_current_in_a_bath),
+        cmocka_unit_test(driven_tap),
+        cmocka_unit_test(driven_current_is_that_of_the_totals),
         cmocka_unit_test(driven_fire_with_the_cell),
     };
     return RUN_SUITE(driven);

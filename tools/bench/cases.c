@@ -16,6 +16,8 @@ static const char *const STAGES[] = {
     [NVT] = "ensemble = \"nvt\"; temperature = 300; steps = 1e9;",
     [NPT] = "ensemble = \"npt\"; temperature = 300; steps = 1e9;",
     [TENSION] = "ensemble = \"npt\"; temperature = 300; steps = 4e7; tension = { rate = 1e-7; };",
+    [HNEMD] = "ensemble = \"nvt\"; temperature = 300; steps = 1e9; "
+              "measure = { hnemd = { drive = [0.0, 1e-5, 0.0]; }; };",
 };
 
 const bench_case bench_cases[] = {
@@ -37,6 +39,12 @@ const bench_case bench_cases[] = {
      {100, 60},
      1,
      .stage = TENSION},
+    {"hnemd_24k",
+     "nvt_24k with a heat drive of 1e-5 /angstrom",
+     {100, 60},
+     1,
+     .stage = HNEMD,
+     .by_default = true},
     {"nvt_1m", "nve_1m with a Nose-Hoover chain", {576, 432}, 1, .stage = NVT},
     {"npt_1m", "the same at zero stress", {576, 432}, 1, .stage = NPT},
     {"pristine_100k", "nve_100k at 0.25 fs", {168, 150}, .timestep = 0.25},

@@ -6,7 +6,7 @@
 
 typedef enum { PRISTINE, VACANCIES, ALLOY, STRAY } bench_sheet;
 
-typedef enum { NVE, NVT, NPT, TENSION } bench_stage;
+typedef enum { NVE, NVT, NPT, TENSION, HNEMD } bench_stage;
 
 typedef struct {
     const char *name, *about;

@@ -30,8 +30,9 @@ static md_status write_input(const peer_input *input, md_error *error) {
     MD_TRY(md_open_for_writing("run.in", &file, error));
     fprintf(file,
             "potential tersoff.txt\ntime_step %g\nensemble %s\nrun %" PRId64 "\n"
-            "ensemble %s\ndump_thermo %" PRId64 "\nrun %" PRId64 "\n",
+            "ensemble %s\n%sdump_thermo %" PRId64 "\nrun %" PRId64 "\n",
             input->c->timestep, ensemble, input->steps / 10, ensemble,
+            input->c->stage == HNEMD ? "compute_hnemd 1000 0 1e-5 0\n" : "",
             input->steps < BENCH_THERMO_EVERY ? input->steps : BENCH_THERMO_EVERY, input->steps);
     return md_close_written(file, "run.in", error);
 }
@@ -46,6 +47,7 @@ static md_status read_result(bench_result *result, md_error *error) {
 
 const peer peer_gpumd = {.name = "gpumd",
                          .most_elements = 1,
+                         .stages = 1 << NVE | 1 << NVT | 1 << HNEMD,
                          .usual_rate = 1e9,
                          .usual_steps = 1e4,
                          .write = write_input,

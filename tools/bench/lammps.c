@@ -41,6 +41,7 @@ static md_status read_result(bench_result *result, md_error *error) {
 const peer peer_lammps = {.name = "lammps",
                           .arguments = {"-in", "in.lammps", "-log", "none"},
                           .most_elements = MD_MAX_ELEMENTS,
+                          .stages = 1 << NVE | 1 << NVT,
                           .usual_rate = 2e6,
                           .usual_steps = 1e4,
                           .write = write_input,

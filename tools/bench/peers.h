@@ -16,6 +16,7 @@ typedef struct {
     const char *name;
     char *arguments[4]; /* after the program */
     int most_elements;
+    int stages;        /* a bit for each bench_stage that it is run on */
     double usual_rate; /* atom-steps/s, and steps/s, to choose a run of a few seconds */
     double usual_steps;
 

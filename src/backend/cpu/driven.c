@@ -57,6 +57,8 @@ void md_cpu_close(md_cpu_atoms *atoms, md_step s, int tile, double sums[MD_TERMS
             md_atom_indent(&atom, s, position, &sink);
         }
         md_atom_close(&atom, s, &turn, i, (const double *)atoms->state.virial[i], &sink);
+        if (s.has.tap)
+            md_atom_tap(&atom, s, (const double *)atoms->state.virial[i], i);
         put(atoms, i, &atom);
     }
     memcpy(sums, sink.sums, sizeof sink.sums);

@@ -5,6 +5,15 @@ bool md_cuda_available(md_error *why) {
     return false;
 }
 
+int md_cuda_device_count(void) {
+    return 0;
+}
+
+int md_cuda_resident_atoms(int device, int precision) {
+    (void)device, (void)precision;
+    return 0;
+}
+
 md_status md_cuda_create(const md_backend_input *input, md_backend **backend, md_error *error) {
     (void)input;
     (void)backend;

@@ -206,11 +206,9 @@ static md_status run_until(md_cuda *self, int64_t target, md_error *error) {
 
 md_status md_cuda_evaluate(md_backend *backend, md_error *error) {
     md_cuda *self = (md_cuda *)backend;
-    bool driven = md_protocol_is_driven(&backend->protocol);
+
     MD_CUDA_TRY(cudaSetDevice(self->engine.device));
-    self->stepper = driven ? &self->kernels->driven : &self->kernels->plain;
-    MD_TRY(md_cuda_reserve(self, MD_BUFFER_SCORE, driven * sizeof(md_gpu_score), error));
-    self->system.score = self->buffers[MD_BUFFER_SCORE].data;
+    MD_TRY(md_cuda_take_protocol(self, error));
     MD_TRY(md_cuda_choose_launches(self, error));
     MD_TRY(clear_alarm(self, error));
     self->system.timestep = 0; /* so that the kick does nothing */

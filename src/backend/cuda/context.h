@@ -29,6 +29,8 @@ typedef enum {
     MD_BUFFER_TILES,
     MD_BUFFER_PAIRS,
     MD_BUFFER_SCORE,
+    MD_BUFFER_TAP_SLOTS,
+    MD_BUFFER_TAP,
     MD_BUFFER_TILE_TABLES, /* the first of MD_GPU_TABLES */
     MD_BUFFER_COUNT = MD_BUFFER_TILE_TABLES + MD_GPU_TABLES
 } md_buffer_id;
@@ -51,6 +53,7 @@ typedef struct {
     md_engine_settings engine;
     const md_gpu_kernels *kernels;
     const md_gpu_stepper *stepper; /* for the protocol */
+    md_protocol protocol;          /* as the kernels see it */
     md_gpu_system system;
     double total_mass;
     bool may_reside; /* cooperative launches are possible, wanted, and have not failed */
@@ -80,6 +83,8 @@ md_status md_cuda_upload(md_cuda *self, void *to, const void *from, size_t bytes
 md_status md_cuda_download(md_cuda *self, void *to, const void *from, size_t bytes,
                            md_error *error); /* waits for it */
 void md_cuda_release(md_cuda *self);
+
+md_status md_cuda_take_protocol(md_cuda *self, md_error *error); /* and make room for it */
 
 /* rebuild.c. `replan` chooses the tile size afresh. */
 md_status md_cuda_rebuild(md_cuda *self, bool replan, md_error *error);

@@ -20,6 +20,33 @@ bool md_cuda_available(md_error *why) {
     return false;
 }
 
+static const md_gpu_kernels *kernels_for(int precision) {
+    return precision == MD_PRECISION_MIXED ? md_gpu_kernels_mixed() : md_gpu_kernels_double();
+}
+
+/* A thread of the stencil holds 64 reals in registers. */
+static int resident_blocks(const struct cudaDeviceProp *device, const md_gpu_kernels *kernels) {
+    size_t threads = (size_t)device->regsPerMultiprocessor / (16 * kernels->real_bytes);
+    return device->multiProcessorCount * (int)(threads / MD_GPU_MAX_SITES);
+}
+
+int md_cuda_device_count(void) {
+    int count = 0;
+    return cudaGetDeviceCount(&count) == cudaSuccess ? count : 0;
+}
+
+/* In double, a tile is limited by its shared memory: nine reals an atom, and a tenth to spare. */
+int md_cuda_resident_atoms(int device, int precision) {
+    const md_gpu_kernels *kernels = kernels_for(precision);
+    struct cudaDeviceProp properties;
+    if (cudaGetDeviceProperties(&properties, device) != cudaSuccess)
+        return 0;
+    size_t inbox = MD_GPU_MAX_SHARED - kernels->shared_bytes(&(md_gpu_system){0});
+    int own = (int)fmin(md_tiling_own(MD_GPU_MAX_SITES),
+                        (double)inbox / 10 / (double)kernels->real_bytes);
+    return resident_blocks(&properties, kernels) * own;
+}
+
 static md_status fetch(md_backend *backend, md_frame *frame, md_error *error) {
     md_cuda *self = (md_cuda *)backend;
     double *scratch = (void *)self->spare_record;
@@ -36,6 +63,13 @@ static md_status fetch(md_backend *backend, md_frame *frame, md_error *error) {
         }
     }
     return MD_OK;
+}
+
+static md_status read_tap(md_backend *backend, md_error *error) {
+    md_cuda *self = (md_cuda *)backend;
+    const md_tap *tap = &backend->protocol.tap;
+    return md_cuda_download(self, tap->value, self->protocol.tap.value,
+                            md_tap_length(tap) * sizeof *tap->value, error);
 }
 
 static md_status pin(md_backend *backend, const md_frame *frame, md_error *error) {
@@ -98,9 +132,7 @@ static md_status open_device(md_cuda *self, md_error *error) {
     snprintf(self->base.hardware, sizeof self->base.hardware, "%s", device.name);
     self->system.multiprocessors = device.multiProcessorCount;
 
-    /* A thread of the stencil holds 64 reals in registers. */
-    size_t threads = (size_t)device.regsPerMultiprocessor / (16 * self->kernels->real_bytes);
-    int blocks = self->system.multiprocessors * (int)(threads / MD_GPU_MAX_SITES);
+    int blocks = resident_blocks(&device, self->kernels);
     self->may_reside = engine->kernel == MD_KERNEL_FLAT && engine->diagnostics.many_steps &&
                        device.cooperativeLaunch &&
                        self->system.count <= blocks * md_tiling_own(MD_GPU_MAX_SITES);
@@ -154,6 +186,7 @@ static const md_backend_ops OPS = {.load = load,
                                    .fetch = fetch,
                                    .list_pairs = list_pairs,
                                    .destroy = destroy,
+                                   .read_tap = read_tap,
                                    .pin = pin,
                                    .unpin = unpin};
 
@@ -166,14 +199,14 @@ md_status md_cuda_create(const md_backend_input *input, md_backend **backend, md
     self->base = (md_backend){.ops = &OPS, .kind = MD_BACKEND_CUDA, .precision = engine->precision};
     *backend = &self->base;
     self->engine = *engine;
-    self->kernels =
-        engine->precision == MD_PRECISION_MIXED ? md_gpu_kernels_mixed() : md_gpu_kernels_double();
+    self->kernels = kernels_for(engine->precision);
     self->stepper = &self->kernels->plain;
     self->total_mass = md_system_total_mass(input->system);
     self->system = (md_gpu_system){
         .count = input->system->count,
         .cutoff = input->potential->cutoff,
-        .protocol = &self->base.protocol,
+        .sharing = engine->sharing > 1 ? engine->sharing : 1,
+        .protocol = &self->protocol,
         .steering = &self->base.control,
         .rule = md_list_rule_isotropic(input->potential->cutoff, MD_SKIN),
         .alloy = input->system->elements.count > 1,

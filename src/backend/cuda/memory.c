@@ -112,6 +112,23 @@ md_status md_cuda_allocate(md_cuda *self, const md_backend_input *input, md_erro
     return MD_OK;
 }
 
+md_status md_cuda_take_protocol(md_cuda *self, md_error *error) {
+    self->protocol = self->base.protocol;
+    md_tap *tap = &self->protocol.tap;
+    bool driven = md_protocol_is_driven(&self->protocol);
+    self->stepper = driven ? &self->kernels->driven : &self->kernels->plain;
+    MD_TRY(md_cuda_reserve(self, MD_BUFFER_SCORE, driven * sizeof(md_gpu_score), error));
+    self->system.score = self->buffers[MD_BUFFER_SCORE].data;
+    if (tap->count == 0)
+        return MD_OK;
+    size_t slot_bytes = (size_t)self->system.count * sizeof *tap->slot;
+    MD_TRY(md_cuda_reserve(self, MD_BUFFER_TAP_SLOTS, slot_bytes, error));
+    MD_TRY(md_cuda_reserve(self, MD_BUFFER_TAP, md_tap_length(tap) * sizeof *tap->value, error));
+    tap->slot = self->buffers[MD_BUFFER_TAP_SLOTS].data;
+    tap->value = self->buffers[MD_BUFFER_TAP].data;
+    return md_cuda_upload(self, tap->slot, self->base.protocol.tap.slot, slot_bytes, error);
+}
+
 void md_cuda_release(md_cuda *self) {
     for (int id = 0; id < MD_BUFFER_COUNT; id++)
         (void)cudaFree(self->buffers[id].data);

@@ -19,14 +19,16 @@ static int round_up(int value, int multiple) {
     return (value + multiple - 1) / multiple * multiple;
 }
 
-/* Tiles that are to stay resident are shared out evenly among the multiprocessors. */
+/* Tiles that are to stay resident are shared out evenly among the multiprocessors, with those of
+ * the systems that run beside this one. */
 static int plan_own(const md_cuda *self) {
     if (self->engine.diagnostics.tile_atoms > 0)
         return (int)self->engine.diagnostics.tile_atoms;
     if (!self->may_reside)
         return md_tiling_own(STREAMING_SITES);
-    int wave = self->system.multiprocessors * md_tiling_own(MD_GPU_MAX_SITES);
-    int tiles = self->system.multiprocessors * (round_up(self->system.count, wave) / wave);
+    const md_gpu_system *system = &self->system;
+    int fewest = (system->count - 1) / md_tiling_own(MD_GPU_MAX_SITES) + 1;
+    int tiles = round_up(fewest * system->sharing, system->multiprocessors) / system->sharing;
     return max_int(round_up(self->system.count, tiles) / tiles, FEWEST_OWN);
 }
 

@@ -129,6 +129,15 @@ static void bathe(const md_protocol *p, const md_cue *cue, int id, atom *one, do
     *sum += one->mass * md_dot(one->v, one->v) / 2;
 }
 
+static void record(const md_tap *tap, int64_t row, int slot, const atom *one) {
+    double pushed[3] = {0};
+    for (int a = 0; a < 3; a++)
+        add(pushed, tap->direction[a], one->virial.at[a]);
+    for (int c = 0; c < MD_TAP_WIDTH; c++)
+        tap->value[(row * tap->count + slot) * MD_TAP_WIDTH + c] =
+            (float)(c < 3 ? one->v[c] : pushed[c - 3]);
+}
+
 static void close_atom(md_host_state *state, const md_cue *cue, int i, double *sums) {
     const md_protocol *p = &state->base.protocol;
     const md_turn *turn = &state->base.control.turn;
@@ -146,6 +155,8 @@ static void close_atom(md_host_state *state, const md_cue *cue, int i, double *s
     if (one.role < p->bath_count)
         bathe(p, cue, i, &one, sums);
     add(&sums[MD_TERM_MOMENTUM], one.mass, one.v);
+    if (cue->tap_row >= 0 && p->tap.slot[i] >= 0)
+        record(&p->tap, cue->tap_row, p->tap.slot[i], &one);
     put(state, i, &one);
 }
 

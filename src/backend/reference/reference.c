@@ -93,6 +93,7 @@ static void sum_totals(md_host_state *state) {
         for (int a = 0; a < 3; a++) {
             totals.momentum[a] += mass * v[a];
             totals.heat_current[a] += md_dot(state->virial[i][a], v);
+            totals.heat_current_z[a] += state->virial[i][a][2] * v[2];
             for (int b = 0; b < 3; b++) {
                 totals.kinetic[a][b] += mass * v[a] * v[b] / MD_ACCELERATION_UNIT;
                 totals.virial[a][b] += state->virial[i][a][b];

@@ -1,0 +1,165 @@
+/* mdrun.h: checks a config's jobs, and pools their results. workers.c runs them. */
+#include "sim/campaign.h"
+
+#include "base/memory.h"
+#include "io/h5md_results.h"
+#include "sim/pool.h"
+#include "sim/setup.h"
+
+#include <stdio.h>
+
+/* Every value of a sweep is checked before any job touches an output. */
+static md_status check_values(md_campaign *self, md_error *error) {
+    md_options options = self->options;
+    options.warn = NULL;
+    for (int v = 0; v < self->jobs.values; v++) {
+        md_setup setup;
+        options.job = v * self->jobs.replicas;
+        md_status status = md_setup_create(&setup, &options, error);
+        self->most_atoms = setup.atoms > self->most_atoms ? setup.atoms : self->most_atoms;
+        if (v == 0) {
+            self->settings = setup.settings;
+            setup.settings = (md_settings){0};
+        }
+        md_setup_destroy(&setup);
+        if (status != MD_OK && md_config_has(self->config, "sweep"))
+            md_error_prefix(error, "with value %d of the sweep", v + 1);
+        MD_TRY(status);
+    }
+    return MD_OK;
+}
+
+static bool is_plural(const md_campaign *self) {
+    return self->jobs.replicas > 1 || md_config_has(self->config, "sweep");
+}
+
+static md_status prepare(md_campaign *self, md_error *error) {
+    const md_options *options = &self->options;
+    MD_TRY(md_config_open(options->config_path, options->overrides, options->override_count,
+                          &self->config, error));
+    MD_TRY(md_jobs_count(self->config, &self->jobs, error));
+    return is_plural(self) ? check_values(self, error) : MD_OK;
+}
+
+md_status md_campaign_create(const md_options *options, md_campaign **campaign, md_error *error) {
+    MD_TRY(MD_ALLOCATE(*campaign, 1, error));
+    (*campaign)->options = *options;
+    md_status status = prepare(*campaign, error);
+    if (status != MD_OK) {
+        md_campaign_destroy(*campaign);
+        *campaign = NULL;
+    }
+    return status;
+}
+
+md_campaign_report md_campaign_describe(const md_campaign *campaign) {
+    return (md_campaign_report){
+        .replicas = campaign->jobs.replicas,
+        .values = md_config_has(campaign->config, "sweep") ? campaign->jobs.values : 0,
+        .jobs = campaign->jobs.replicas * campaign->jobs.values,
+        .output_path = campaign->settings.output.file,
+        .pooled = campaign->pooled.item,
+        .pooled_count = campaign->pooled.count,
+        .sweep = campaign->sweep.item,
+        .sweep_count = campaign->sweep.count,
+    };
+}
+
+static md_status read_job(const md_campaign *self, int job, md_results *results, md_error *error) {
+    char *path = NULL;
+    md_status status = md_string_set(&path, error, "%s", self->settings.output.file);
+    if (status == MD_OK)
+        status = md_jobs_number_path(&path, job, error);
+    if (status == MD_OK && md_h5md_read_results(path, results, error) != MD_OK)
+        status = MD_FAILED;
+    free(path);
+    return status;
+}
+
+static md_status pool_value(const md_campaign *self, int value, const int *statuses,
+                            md_results *pooled, md_error *error) {
+    int count = self->jobs.replicas;
+    md_results *replicas = NULL;
+    md_status status = MD_ALLOCATE(replicas, count, error);
+    for (int r = 0; r < count && status == MD_OK; r++)
+        if (statuses[value * count + r] == MD_OK)
+            status = read_job(self, value * count + r, &replicas[r], error);
+    if (status == MD_OK)
+        status = md_pool_replicas(replicas, count, &self->settings, pooled, error);
+    for (int r = 0; replicas && r < count; r++)
+        md_results_destroy(&replicas[r]);
+    free(replicas);
+    return status;
+}
+
+/* The key, and its values: numbers if they all are, and otherwise a line of text for each. */
+static md_status label_sweep(md_campaign *self, md_error *error) {
+    size_t count = (size_t)self->jobs.values;
+    double *numbers = NULL;
+    char *lines = NULL;
+    bool numeric = true;
+    md_status status = MD_ALLOCATE(numbers, count, error);
+    for (size_t v = 0; v < count && status == MD_OK; v++) {
+        char text[128];
+        numbers[v] = md_config_sweep_value(self->config, (int)v, text, sizeof text);
+        numeric &= !isnan(numbers[v]);
+        status = md_string_set(&lines, error, "%s%s%s", v ? lines : "", v ? "\n" : "", text);
+    }
+    if (status == MD_OK) {
+        md_results_add(&self->sweep,
+                       (md_result){.name = "key", .text = md_config_sweep_key(self->config)});
+        md_results_add(&self->sweep, numeric ? (md_result){.name = "values",
+                                                           .unit = "",
+                                                           .rank = 1,
+                                                           .shape = {count},
+                                                           .values = numbers}
+                                             : (md_result){.name = "values", .text = lines});
+    }
+    free(numbers);
+    free(lines);
+    return status;
+}
+
+static md_status pool_values(md_campaign *self, const int *statuses, md_results *values,
+                             md_error *error) {
+    bool swept = md_config_has(self->config, "sweep");
+    for (int v = 0; v < self->jobs.values; v++)
+        MD_TRY(pool_value(self, v, statuses, &values[v], error));
+    if (swept) {
+        MD_TRY(label_sweep(self, error));
+        MD_TRY(md_pool_sweep(values, self->jobs.values, &self->sweep, error));
+    }
+    self->pooled = values[0];
+    values[0] = (md_results){0};
+
+    /* A first job that never began may have left another run's file in place. */
+    if (statuses[0] == MD_BAD_INPUT)
+        return MD_FAIL(error,
+                       "the pooled results are not stored, since the first job could not write %s",
+                       self->settings.output.file);
+    return md_h5md_store_pooled(self->settings.output.file,
+                                self->jobs.replicas > 1 ? &self->pooled : NULL,
+                                swept ? &self->sweep : NULL, error);
+}
+
+md_status md_campaign_pool(md_campaign *campaign, const int *statuses, md_error *error) {
+    if (!is_plural(campaign))
+        return MD_OK;
+    md_results *values = NULL;
+    MD_TRY(MD_ALLOCATE(values, campaign->jobs.values, error));
+    md_status status = pool_values(campaign, statuses, values, error);
+    for (int v = 0; v < campaign->jobs.values; v++)
+        md_results_destroy(&values[v]);
+    free(values);
+    return status;
+}
+
+void md_campaign_destroy(md_campaign *campaign) {
+    if (!campaign)
+        return;
+    md_results_destroy(&campaign->pooled);
+    md_results_destroy(&campaign->sweep);
+    md_settings_destroy(&campaign->settings);
+    md_config_destroy(campaign->config);
+    free(campaign);
+}

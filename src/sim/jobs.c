@@ -1,0 +1,72 @@
+#include "sim/jobs.h"
+
+#include "base/memory.h"
+#include "base/random.h"
+#include "io/output_path.h"
+
+#include <string.h>
+
+static md_status count(const md_config *config, const md_settings *settings, md_jobs *jobs,
+                       md_error *error) {
+    const md_scope sweep = {config, "sweep"};
+    *jobs = (md_jobs){(int)settings->replicas, 1};
+    if (!md_scope_has(&sweep, ""))
+        return MD_OK;
+    MD_TRY(md_scope_need(&sweep, "key", "a sweep", error));
+    MD_TRY(md_scope_need(&sweep, "values", "a sweep", error));
+    const char *key = settings->sweep_key + strspn(settings->sweep_key, ".[] ");
+    if (strncmp(key, "sweep", 5) == 0 || strncmp(key, "replicas", 8) == 0 ||
+        strncmp(key, "output.file", 11) == 0)
+        return md_scope_refuse(&sweep, "key", error, "\"%s\" cannot be swept", key);
+    jobs->values = md_config_sweep_length(config);
+    if (jobs->values == 0)
+        return md_scope_refuse(&sweep, "values", error,
+                               "must be a list of one value or more, as in [100, 300]");
+    if ((int64_t)jobs->values * jobs->replicas > MD_MAX_JOBS)
+        return md_scope_refuse(&sweep, "values", error,
+                               "with their replicas, these are over the limit of %d runs",
+                               MD_MAX_JOBS);
+    return MD_OK;
+}
+
+md_status md_jobs_count(const md_config *config, md_jobs *jobs, md_error *error) {
+    md_settings settings;
+    md_status status = md_config_read(config, &settings, error);
+    if (status == MD_OK)
+        status = count(config, &settings, jobs, error);
+    md_settings_destroy(&settings);
+    return status;
+}
+
+/* A stream that no other seed or replica has, but by a chance of 2^-63. */
+static int64_t seed_of(int64_t seed, int replica) {
+    md_random_bits bits = md_random((uint64_t)seed, MD_RANDOM_REPLICAS, 0, (uint32_t)replica);
+    return replica == 0 ? seed : (int64_t)((uint64_t)bits.word[0] << 31 ^ bits.word[1]);
+}
+
+md_status md_jobs_read(md_config *config, int job, md_settings *settings, md_error *error) {
+    md_jobs jobs;
+    MD_TRY(md_jobs_count(config, &jobs, error));
+    if (job < 0 || job >= jobs.replicas * jobs.values)
+        return MD_REFUSE(error, "the config has no job %d", job);
+    if (md_config_has(config, "sweep"))
+        MD_TRY(md_config_blame(config, "sweep.key",
+                               md_config_take_sweep_value(config, job / jobs.replicas, error),
+                               error));
+    MD_TRY(md_config_read(config, settings, error));
+
+    /* As stored in its file, a job's config gives that job again. */
+    settings->siblings = jobs.replicas;
+    settings->seed = seed_of(settings->seed, job % jobs.replicas);
+    settings->replicas = job > 0 ? 1 : settings->replicas;
+    free(settings->sweep_key);
+    settings->sweep_key = NULL;
+    return MD_OK;
+}
+
+md_status md_jobs_number_path(char **path, int job, md_error *error) {
+    if (!*path || job == 0)
+        return MD_OK;
+    int stem = md_path_stem_length(*path);
+    return md_string_set(path, error, "%.*s.%d%s", stem, *path, job, *path + stem);
+}

@@ -1,0 +1,157 @@
+"""Replicas and sweeps: the same bits wherever a job runs, and one set of results."""
+
+import os
+import subprocess
+from pathlib import Path
+
+import h5py
+import numpy as np
+import pytest
+from conftest import BIN, md_run, refusal, results, sheet
+
+STAGE = (
+    '{ name = "a/b"; ensemble = "nvt"; thermostat = "bussi"; temperature = 300; steps = 300; '
+    "measure = { hnemd = { drive = [0.0, 1e-4, 0.0]; }; }; }"
+)
+CONFIG = sheet([5, 3], STAGE)
+NAME = "a%2Fb"
+
+
+def path_of(job, stem="run"):
+    return f"{stem}.{job}.h5md" if job else f"{stem}.h5md"
+
+
+def last_positions(path):
+    with h5py.File(path) as file:
+        return file["particles/trajectory/position/value"][-1]
+
+
+def assert_same_runs(stem, other, jobs):
+    for job in range(jobs):
+        assert (last_positions(path_of(job, stem)) == last_positions(path_of(job, other))).all()
+    np.testing.assert_equal(results(NAME, path_of(0, stem)), results(NAME, path_of(0, other)))
+
+
+def test_replicas_are_pooled():
+    md_run(CONFIG, "--output", "alone.h5md")
+    printed = md_run(CONFIG + "replicas = 6;", "--set", "output.structure=last.xyz").stdout
+    pooled = results(NAME)
+    each = [results(NAME, "alone.h5md")] + [results(NAME, path_of(k)) for k in range(1, 6)]
+    kappas = [found["kappa"] for found in each]
+    assert len(set(kappas)) == 6
+    assert pooled["kappa_replicas"].tolist() == kappas
+    assert pooled["kappa"] == pytest.approx(np.mean(kappas))
+    assert pooled["kappa_error"] == pytest.approx(np.std(kappas, ddof=1) / 6**0.5)
+    assert pooled["running_kappa"] == pytest.approx(
+        np.mean([f["running_kappa"] for f in each], axis=0)
+    )
+    assert pooled["thickness"] == 3.35
+    assert f"{pooled['kappa']:.7g}" in printed
+    assert len(list(Path().glob("last*.xyz"))) == 6
+
+
+def test_a_replicas_stored_config_gives_it_again():
+    md_run(CONFIG + "replicas = 3;", "--output", "many.h5md")
+    with h5py.File("many.2.h5md") as file:
+        md_run(file["parameters/config"].asstr()[()], "--output", "run.h5md")
+    assert (last_positions("run.h5md") == last_positions("many.2.h5md")).all()
+
+
+def test_the_threads_change_no_bit():
+    md_run(CONFIG + "replicas = 4;", "--threads", "1", "--output", "serial.h5md")
+    md_run(CONFIG + "replicas = 4;", "--threads", "4")
+    assert_same_runs("run", "serial", 4)
+
+
+def mpirun(*arguments):
+    allowed = (
+        "OMPI_ALLOW_RUN_AS_ROOT",
+        "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM",
+        "OMPI_MCA_rmaps_base_oversubscribe",
+    )
+    return subprocess.run(
+        [
+            os.environ["MD_MPIRUN"],
+            "-n",
+            "2",
+            BIN / "md-run",
+            "run.cfg",
+            "--backend",
+            "cpu",
+            *arguments,
+        ],
+        env=os.environ | dict.fromkeys(allowed, "1"),
+        capture_output=True,
+        text=True,
+        check=False,
+    )
+
+
+@pytest.mark.skipif("MD_MPIRUN" not in os.environ, reason="built without MPI")
+def test_mpi_changes_no_bit():
+    md_run(CONFIG + "replicas = 4;")
+    finished = mpirun("--output", "mpi.h5md")
+    assert finished.returncode == 0, finished.stderr
+    assert "4 jobs in 2 processes" in finished.stdout
+    assert_same_runs("run", "mpi", 4)
+
+    assert mpirun("--set", "replicas=1", "--output", "one.h5md").stdout.count("atom-steps/s") == 1
+    refused = mpirun("--set", "timestep=-1")
+    assert (refused.returncode, refused.stderr.count("must be positive")) == (2, 1)
+
+
+def sweep(name):
+    with h5py.File("run.h5md") as file:
+        return file["sweep"][name][()]
+
+
+def test_a_sweep_ends_in_one_table():
+    config = (
+        CONFIG + 'replicas = 2; sweep = { key = "stages.[0].temperature"; values = (100, 500.0); };'
+    )
+    lines = md_run(config).stdout.splitlines()
+    assert sweep("key") == b"stages.[0].temperature"
+    assert sweep("values").tolist() == [100, 500]
+    assert sweep(f"results/{NAME}/temperature")[0] < sweep(f"results/{NAME}/temperature")[1]
+    kappa = np.mean([results(NAME, path_of(job))["kappa"] for job in (2, 3)])
+    assert sweep(f"results/{NAME}/kappa")[1] == pytest.approx(kappa)
+    heading = next(k for k, line in enumerate(lines) if line.startswith("stages.[0].temperature"))
+    assert lines[heading + 2].split()[:2] == ["500", f"{kappa:.7g}"]
+
+    md_run(CONFIG, "--set", "stages.[0].temperature=500", "--output", "alone.h5md")
+    assert (last_positions("alone.h5md") == last_positions(path_of(2))).all()
+
+
+def test_a_sweep_over_lists():
+    md_run(CONFIG + 'sweep = { key = "structure.cells"; values = ([3, 2], [4, 2]); };')
+    assert sweep("values") == b"3 2\n4 2"
+    assert len(last_positions(path_of(1))) == 32
+
+
+@pytest.mark.parametrize("failing", [0, 1])
+def test_a_job_that_fails_loses_no_other(failing):
+    values = [1.0, 1.0]
+    values.insert(failing, 10.0)
+    stages = '{ steps = 300; }, { name = "s"; ensemble = "minimize"; steps = 1; }'
+    config = sheet([5, 3], stages) + f'sweep = {{ key = "timestep"; values = {values}; }};'
+    message = md_run(config, "--set", "velocities.temperature=3000", status=1).stderr
+    assert f"job {failing}: the run blew up" in message
+    assert "1 of 3 jobs failed" in message
+    assert np.isnan(sweep("results/s/potential_energy")).tolist() == [v == 10 for v in values]
+
+
+@pytest.mark.parametrize(
+    ("keys", "expected"),
+    [
+        ("replicas = 0;", "must be at least 1"),
+        ('sweep = { key = "timestep"; };', "a sweep needs 'values'"),
+        ('sweep = { key = "timestep"; values = 3; };', "must be a list"),
+        ('sweep = { key = "replicas"; values = [1, 2]; };', "cannot be swept"),
+        ('sweep = { key = "timestp"; values = [1, 2]; };', "the nearest is 'timestep'"),
+        ('sweep = { key = "stages.[4].steps"; values = [1]; };', "sweep.key"),
+        ('sweep = { key = "timestep"; values = [1, -1]; };', "with value 2 of the sweep"),
+    ],
+)
+def test_bad_sweeps(keys, expected):
+    assert expected in refusal(CONFIG + keys)
+    assert not Path(path_of(1)).exists()
