@@ -5,6 +5,9 @@
 /* A piston's mass is set for this stiffness, in eV an atom, which is graphene's. */
 static const double STIFFNESS = 60;
 
+/* Its ringing dies in about a period. More friction would brake the ripples, which pull on it. */
+static const double QUALITY = 3;
+
 /* For FIRE, in its first timesteps: the cell is then somewhat slower than the fastest bonds. */
 static const double MINIMIZER_PERIOD = 60;
 
@@ -54,8 +57,9 @@ static md_status free_modes(md_plan *plan, const md_setup *setup, const md_stage
                          md_stage_load(stage) ? " or strained" : ", or crosses a vacuum");
     double period = md_stage_minimizes(stage) ? MINIMIZER_PERIOD * plan->protocol.timestep
                                               : stage->barostat_time;
-    rule->friction = 2 * M_PI / period;
-    rule->inertia = STIFFNESS * setup->system.count / (rule->friction * rule->friction);
+    double frequency = 2 * M_PI / period;
+    rule->friction = frequency / QUALITY;
+    rule->inertia = STIFFNESS * setup->system.count / (frequency * frequency);
     return MD_OK;
 }
 

@@ -223,7 +223,7 @@ static md_status resolve_ensemble(const md_scope *scope, md_stage *stage, double
         MD_TRY(resolve_bath(scope, &stage->bath, stage->timestep, error));
     if (stage->ensemble != MD_ENSEMBLE_NPT)
         return MD_OK;
-    MD_DEFAULT(stage->barostat_time, 1000);
+    MD_DEFAULT(stage->barostat_time, fmax(200, SHORTEST_BAROSTAT * stage->timestep));
     return check_time(scope, "barostat_time", stage->barostat_time, stage->timestep,
                       SHORTEST_BAROSTAT, error);
 }

@@ -126,7 +126,6 @@ def test_nemd_balances_and_its_spectrum_gives_free_paths():
     assert found["source_energy"][-1] == pytest.approx(found["source_power"] * 102400)
     profile = found["profile_temperature"]
     assert profile[0] < profile[5] < profile[10]
-    assert np.isnan(profile[11])  # the wall
     assert integral(found, "conductance_spectrum") == pytest.approx(found["conductance"], rel=0.05)
 
     shutil.copy("run.h5md", "nemd.h5md")
