@@ -3,6 +3,7 @@ project(md-run VERSION 0.1.0 DESCRIPTION "Molecular dynamics of graphene" LANGUA
 
 option(MD_STATIC "Link HDF5, libconfig, LAPACK and FFTW statically, for machines without them" OFF)
 option(MD_SANITIZE "Build the host code with ASan and UBSan" OFF)
+option(MD_FUZZ "Build the libFuzzer targets; needs clang and MD_SANITIZE" OFF)
 option(MD_WERROR "Treat compiler warnings as errors" OFF)
 
 if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
@@ -31,6 +32,10 @@ if(MD_SANITIZE)
     -fno-sanitize-recover=all)
   target_compile_options(md_flags INTERFACE "$<$<COMPILE_LANGUAGE:C>:${sanitizers};-g>")
   target_link_options(md_flags INTERFACE "$<HOST_LINK:${sanitizers}>")
+endif()
+
+if(MD_FUZZ)
+  target_compile_options(md_flags INTERFACE -fsanitize=fuzzer-no-link)
 endif()
 
 if(MD_CUDA)

@@ -8,7 +8,7 @@ md_embed_potentials(${CMAKE_CURRENT_BINARY_DIR}/builtin_potentials.c
 
 # All of the engine but the dynamic kernel.
 add_library(md_engine STATIC
-  base/error.c base/memory.c base/spelling.c
+  base/error.c base/memory.c base/memory_limit.c base/spelling.c
   model/cell.c model/elements.c model/frame.c model/results.c model/settings.c
   model/span.c model/system.c
   model/tersoff.c model/thermo.c model/velocities.c
@@ -23,8 +23,8 @@ add_library(md_engine STATIC
   measure/hardening.c measure/heat.c measure/hnemd.c measure/indentation.c measure/loading.c
   measure/measure.c measure/nemd.c measure/phonons.c measure/relaxation.c measure/spectrum.c
   io/config.c io/config_keys.c io/config_override.c io/config_print.c io/config_read.c
-  io/config_scan.c io/config_scope.c io/config_sweep.c io/h5md_results.c
- io/h5md_structure.c io/h5md_writer.c io/hdf5_handle.c io/lammps_read.c
+  io/config_scan.c io/config_scope.c io/config_source.c io/config_sweep.c io/h5md_results.c
+  io/h5md_structure.c io/h5md_writer.c io/hdf5_handle.c io/lammps_read.c
   io/lammps_write.c io/lines.c io/output_path.c io/structure_file.c io/tersoff_file.c
   io/trajectory.c io/xyz.c io/xyz_structure.c ${CMAKE_CURRENT_BINARY_DIR}/builtin_potentials.c
   sim/campaign.c sim/drift.c sim/final_structure.c sim/groups.c sim/jobs.c sim/lattice.c

@@ -1,3 +1,5 @@
+add_subdirectory(fuzz)
+
 find_library(MD_CMOCKA cmocka)
 if(NOT MD_CMOCKA)
   message(WARNING "cmocka was not found, so there are no tests: 'tools/quickstart test' installs it")

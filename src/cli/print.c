@@ -6,8 +6,12 @@
 enum { NAME_WIDTH = 22, COLUMN_WIDTH = 27 };
 
 static void print_span(FILE *out, const char *text, size_t length) {
-    for (const unsigned char *c = (const unsigned char *)text; length-- > 0; c++)
-        fprintf(out, *c < ' ' || *c == 0x7f ? "\\x%02x" : "%c", *c);
+    const unsigned char *first = (const unsigned char *)text, *end = first + length;
+    for (const unsigned char *c = first; c < end; c++) {
+        bool wide_control = c[0] == 0xC2 && c + 1 < end && c[1] >= 0x80 && c[1] < 0xA0;
+        c += wide_control;
+        fprintf(out, wide_control || *c < ' ' || *c == 0x7f ? "\\x%02x" : "%c", *c);
+    }
 }
 
 void print_text(FILE *out, const char *text) {

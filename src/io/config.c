@@ -5,21 +5,7 @@
 
 #include <string.h>
 
-static md_status parse(md_config *config, const char *text, md_error *error) {
-    MD_TRY(md_config_scan(text, config->path, config->folder, error));
-    config_set_include_dir(&config->tree, config->folder);
-    if (config_read_string(&config->tree, text))
-        return MD_OK;
-    const char *file = config_error_file(&config->tree), *cause = config_error_text(&config->tree);
-    return MD_REFUSE(error, "%s:%d: %s%s", file ? file : config->path,
-                     config_error_line(&config->tree), cause,
-                     strstr(cause, "mismatched")
-                         ? ": [...] takes one type of value; write 1.0 for 1, or use (...)"
-                         : "");
-}
-
-md_status md_config_open(const char *path, const char *const *overrides, int override_count,
-                         md_config **config, md_error *error) {
+md_status md_config_parse(const char *text, const char *path, md_config **config, md_error *error) {
     MD_TRY(MD_ALLOCATE(*config, 1, error));
     md_config *self = *config;
     config_init(&self->tree);
@@ -27,13 +13,27 @@ md_status md_config_open(const char *path, const char *const *overrides, int ove
     MD_TRY(md_string_set(&self->path, error, "%s", path));
     MD_TRY(md_string_set(&self->folder, error, "%.*s", slash ? (int)(slash - path) : 1,
                          slash ? path : "."));
+    MD_TRY(md_config_scan(&self->source, text, path, self->folder, error));
+    if (config_read_string(&self->tree, self->source.text))
+        return MD_OK;
+    const char *cause = config_error_text(&self->tree);
+    md_error_set(error, "%s%s", cause,
+                 strstr(cause, "mismatched")
+                     ? ": [...] takes one type of value; write 1.0 for 1, or use (...)"
+                     : "");
+    md_config_source_blame(&self->source, config_error_line(&self->tree), error);
+    return MD_BAD_INPUT;
+}
+
+md_status md_config_open(const char *path, const char *const *overrides, int override_count,
+                         md_config **config, md_error *error) {
     char *text = NULL;
     md_status status = md_lines_read_all(path, &text, error);
     if (status == MD_OK)
-        status = parse(self, text, error);
+        status = md_config_parse(text, path, config, error);
     free(text);
     for (int k = 0; k < override_count && status == MD_OK; k++)
-        status = md_config_override(self, overrides[k], error);
+        status = md_config_override(*config, overrides[k], error);
     return status;
 }
 
@@ -41,6 +41,7 @@ void md_config_destroy(md_config *config) {
     if (!config)
         return;
     config_destroy(&config->tree);
+    md_config_source_destroy(&config->source);
     free(config->path);
     free(config->folder);
     free(config);
@@ -64,13 +65,12 @@ md_status md_config_blame_setting(const md_config *config, const config_setting_
         return MD_OK;
     char path[256] = "";
     append_path(setting, path, sizeof path);
-    const char *file = config_setting_source_file(setting);
     unsigned line = config_setting_source_line(setting);
+    md_error_prefix(error, "%s", path);
     if (line > 0)
-        md_error_prefix(error, "%s:%u: %s", file ? file : config->path, line, path);
+        md_config_source_blame(&config->source, (int)line, error);
     else
-        md_error_prefix(error, "command line%s: %s",
-                        md_config_has(config, "sweep") ? " or sweep" : "", path);
+        md_error_prefix(error, "command line%s", md_config_has(config, "sweep") ? " or sweep" : "");
     return status;
 }
 

@@ -10,6 +10,10 @@ typedef struct md_config md_config;
 /* Parses the file and applies "key=value" overrides. Destroy the config after a failure too. */
 md_status md_config_open(const char *path, const char *const *overrides, int override_count,
                          md_config **config, md_error *error);
+
+/* From text in hand. The path is for messages, and input paths are relative to it. */
+md_status md_config_parse(const char *text, const char *path, md_config **config, md_error *error);
+
 void md_config_destroy(md_config *config);
 
 /* Checks each key's name, type and range. Rules that involve several keys are the caller's.

@@ -114,11 +114,13 @@ static md_status parse_value(config_t *tree, const char *value, const char *fold
     }
     char *line = NULL;
     MD_TRY(md_string_set(&line, error, "value = %s\n", value));
-    md_status status = md_config_scan(line, NULL, folder, error);
-    if (status == MD_OK && !config_read_string(tree, line))
+    md_config_source source = {0};
+    md_status status = md_config_scan(&source, line, NULL, folder, error);
+    if (status == MD_OK && !config_read_string(tree, source.text))
         status = MD_REFUSE(error, "%s in the value", config_error_text(tree));
     if (status == MD_OK && config_setting_length(tree->root) != 1)
         status = MD_REFUSE(error, "give one key=value at a time");
+    md_config_source_destroy(&source);
     free(line);
     return status;
 }

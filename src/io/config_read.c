@@ -4,6 +4,7 @@
 #include "base/memory.h"
 #include "base/spelling.h"
 #include "io/config_keys.h"
+#include "io/lines.h"
 #include "model/elements.h"
 
 #include <math.h>
@@ -72,6 +73,7 @@ static md_status read_value(const config_setting_t *setting, const md_key *key, 
     case MD_KEY_STRING:
         if (!text || !*text)
             return MD_REFUSE(error, "must be some text in double quotes");
+        MD_TRY(md_check_utf8(text, error));
         return md_string_set(field, error, "%s", text);
     case MD_KEY_ELEMENT:
         return read_element(setting, field, error);
@@ -170,6 +172,9 @@ static md_status read_list(const md_config *config, const config_setting_t *list
             config, list,
             MD_REFUSE(error, "must be a list of groups: ( { %s = ...; } )", key->members->name),
             error);
+    if (config_setting_length(list) > MD_MAX_ITEMS)
+        return md_config_blame_setting(
+            config, list, MD_REFUSE(error, "is over the limit of %d items", MD_MAX_ITEMS), error);
     char *items = NULL;
     MD_TRY(make_items(key, base + key->offset, config_setting_length(list), &items, error));
     for (unsigned k = 0; k < (unsigned)config_setting_length(list); k++) {

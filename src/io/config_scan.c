@@ -1,6 +1,6 @@
 /* libconfig wraps large integers, reads 010 as 8 or 10 by version, lets an unclosed comment swallow
  * the file, exits the process on an @include of a folder, and calls most slips "syntax error". */
-#include "io/config_tree.h"
+#include "io/config_source.h"
 
 #include "base/memory.h"
 #include "io/lines.h"
@@ -10,23 +10,42 @@
 #include <string.h>
 #include <strings.h>
 
-enum { MAX_INCLUDE_DEPTH = 8, MAX_NESTING = 32 };
+/* libconfig takes a time that grows as the square of a group's keys. */
+enum { MAX_NESTING = 32, MAX_KEYS = 256 };
 
 static const char WORD[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+.*";
 
 typedef struct {
-    const char *at, *folder;
+    md_config_source *source;
+    const char *at, *file, *folder;
+    const char *pending; /* the text from here is not yet in the source */
+    int pending_line;
     int include_depth;
     int nesting;
     char open[MAX_NESTING + 1]; /* the brackets around this place, from 1 */
-    const char *key;            /* the last name that was assigned to */
+    int keys[MAX_NESTING + 1];
+    const char *key; /* the last name that was assigned to */
     int key_length;
     bool wants_value; /* and nothing has followed its = yet */
     bool in_include;  /* the message already names a file */
 } scanner;
 
-static md_status scan_file(const char *text, const char *name, const char *folder, int depth,
-                           md_error *error);
+static md_status scan_file(scanner s, md_error *error);
+
+static int line_of(const scanner *s) {
+    int line = s->pending_line;
+    for (const char *c = s->pending; c < s->at; c++)
+        line += c[0] == '\n' && c[1];
+    return line;
+}
+
+static md_status add_pending(scanner *s, md_error *error) {
+    MD_TRY(md_config_source_add(s->source, s->file, s->pending_line, s->pending,
+                                (size_t)(s->at - s->pending), error));
+    s->pending_line = line_of(s);
+    s->pending = s->at;
+    return MD_OK;
+}
 
 static const char *string_end(const char *quote) {
     const char *at = quote + 1;
@@ -40,18 +59,25 @@ static md_status scan_include(scanner *s, md_error *error) {
     const char *end = *quote == '"' ? string_end(quote) : NULL;
     if (!end)
         return MD_REFUSE(error, "@include needs a file name in double quotes");
-    if (s->include_depth == MAX_INCLUDE_DEPTH)
-        return MD_REFUSE(error, "@include is over the limit of %d levels", MAX_INCLUDE_DEPTH);
+    if (s->include_depth == MD_MAX_INCLUDE_DEPTH)
+        return MD_REFUSE(error, "@include is over the limit of %d levels", MD_MAX_INCLUDE_DEPTH);
+    if (s->source->includes++ == MD_MAX_INCLUDES)
+        return MD_REFUSE(error, "@include is over the limit of %d files", MD_MAX_INCLUDES);
+    MD_TRY(add_pending(s, error));
     char *path = NULL, *text = NULL;
-    MD_TRY(md_string_set(&path, error, "%s/%.*s", s->folder, (int)(end - quote - 1), quote + 1));
+    bool absolute = quote[1] == '/';
+    MD_TRY(md_string_set(&path, error, "%s%s%.*s", absolute ? "" : s->folder, absolute ? "" : "/",
+                         (int)(end - quote - 1), quote + 1));
     md_status status = md_lines_read_all(path, &text, error);
     if (status == MD_OK) {
-        status = scan_file(text, path, s->folder, s->include_depth + 1, error);
+        status = scan_file(
+            (scanner){s->source, text, path, s->folder, .include_depth = s->include_depth + 1},
+            error);
         s->in_include = status != MD_OK;
     }
     free(path);
     free(text);
-    s->at = end + 1;
+    s->pending = s->at = end + 1;
     return status;
 }
 
@@ -98,6 +124,8 @@ static md_status scan_word(scanner *s, md_error *error) {
     } else if (next == '=' || next == ':') {
         if (s->wants_value)
             return MD_REFUSE(error, "has no value");
+        if (++s->keys[s->nesting] > MAX_KEYS)
+            return MD_REFUSE(error, "a group is over the limit of %d keys", MAX_KEYS);
         s->key = word;
         s->key_length = length;
     } else if (!logical) {
@@ -125,6 +153,7 @@ static md_status scan_mark(scanner *s, md_error *error) {
         if (s->nesting == MAX_NESTING)
             return MD_REFUSE(error, "brackets are over the limit of %d levels", MAX_NESTING);
         s->open[++s->nesting] = mark;
+        s->keys[s->nesting] = 0;
     } else if (strchr("}])", mark) && s->nesting > 0) {
         s->nesting--;
     }
@@ -157,26 +186,25 @@ static md_status scan_token(scanner *s, md_error *error) {
     return MD_OK;
 }
 
-static md_status scan_file(const char *text, const char *name, const char *folder, int depth,
-                           md_error *error) {
-    scanner s = {.at = text, .folder = folder, .include_depth = depth};
+static md_status scan_file(scanner s, md_error *error) {
+    s.pending = s.at;
+    s.pending_line = 1;
     md_status status = MD_OK;
     while (*s.at && status == MD_OK)
         status = scan_token(&s, error);
     if (status == MD_OK && s.nesting > 0)
         status = MD_REFUSE(error, "the text ends with a '%c' still open", s.open[s.nesting]);
-    if (status == MD_OK || s.in_include || !name)
+    if (status == MD_OK)
+        status = add_pending(&s, error);
+    if (status == MD_OK || s.in_include || !s.file)
         return status;
-
-    int line = 1;
-    for (const char *c = text; c < s.at; c++)
-        line += c[0] == '\n' && c[1];
     if (s.key)
         md_error_prefix(error, "%.*s", s.key_length, s.key);
-    md_error_prefix(error, "%s:%d", name, line);
+    md_error_prefix(error, "%s:%d", s.file, line_of(&s));
     return status;
 }
 
-md_status md_config_scan(const char *text, const char *name, const char *folder, md_error *error) {
-    return scan_file(text, name, folder, 0, error);
+md_status md_config_scan(md_config_source *source, const char *text, const char *file,
+                         const char *folder, md_error *error) {
+    return scan_file((scanner){source, text, file, folder, .include_depth = 0}, error);
 }

@@ -3,11 +3,13 @@
 #define MD_IO_CONFIG_TREE_H
 
 #include "io/config.h"
+#include "io/config_source.h"
 
 #include <libconfig.h>
 
 struct md_config {
     config_t tree;
+    md_config_source source;
     char *path;
     char *folder; /* of the file, with no slash at its end */
 };
@@ -15,10 +17,6 @@ struct md_config {
 /* md_config_blame, for a setting in hand. */
 md_status md_config_blame_setting(const md_config *config, const config_setting_t *setting,
                                   md_status status, md_error *error);
-
-/* config_scan.c: refuses text that libconfig would misread, or reject without saying why. `name`
- * is for messages, and may be NULL. Follows @include from `folder`. */
-md_status md_config_scan(const char *text, const char *name, const char *folder, md_error *error);
 
 /* config_override.c */
 md_status md_config_override(md_config *config, const char *assignment, md_error *error);

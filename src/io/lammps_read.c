@@ -77,8 +77,10 @@ static md_status parse_header(reader *r, md_error *error) {
     static const char *const LOWS[] = {"xlo", "ylo", "zlo"}, *const VECTORS[] = {"avec", "bvec",
                                                                                  "cvec"};
     double numbers[3] = {0}, (*vector)[3] = r->cell.vector;
-    if (has_word(r, 1, "atoms"))
-        return parse_whole(r, 0, "the number of atoms", 1, MD_MAX_ATOMS, &r->atoms, error);
+    if (has_word(r, 1, "atoms")) {
+        MD_TRY(parse_whole(r, 0, "the number of atoms", 1, MD_MAX_ATOMS, &r->atoms, error));
+        return md_system_check_count(r->atoms, error);
+    }
     if (has_word(r, 1, "atom") && has_word(r, 2, "types"))
         return parse_whole(r, 0, "the number of types", 1, MD_MAX_TYPES, &r->types, error);
     for (int k = 0; k < 3; k++) {
@@ -154,6 +156,8 @@ static md_status parse_atom(reader *r, md_error *error) {
         for (int c = 0; c < 3; c++)
             atom.position[c] += (double)image * r->cell.vector[k][c];
     }
+    if ((int64_t)r->row_count == r->atoms)
+        return MD_REFUSE(error, "the file announces %" PRId64 " atoms, and has more", r->atoms);
     MD_TRY(MD_RESERVE(r->rows, r->row_capacity, r->row_count + 1, error));
     r->rows[r->row_count++] = atom;
     return MD_OK;

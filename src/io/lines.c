@@ -1,8 +1,10 @@
 #include "io/lines.h"
 
 #include "base/memory.h"
+#include "model/limits.h"
 
 #include <errno.h>
+#include <iconv.h>
 #include <inttypes.h>
 #include <string.h>
 
@@ -13,20 +15,36 @@ md_status md_lines_open(md_lines *lines, const char *path, md_error *error) {
     return MD_OK;
 }
 
+/* As getline does, but within the limit. */
+static md_status read_line(md_lines *lines, size_t *length, md_error *error) {
+    for (int byte = 0; byte != '\n' && (byte = getc_unlocked(lines->file)) != EOF;) {
+        if (byte == '\0')
+            return MD_REFUSE(error,
+                             "%s:%" PRId64
+                             ": this is not UTF-8 text: it holds a zero byte, as UTF-16 "
+                             "and binary files do. Save it as UTF-8",
+                             lines->path, lines->number + 1);
+        if (*length == MD_MAX_LINE)
+            return MD_REFUSE(error, "%s:%" PRId64 ": the line is over the limit of %d bytes",
+                             lines->path, lines->number + 1, MD_MAX_LINE);
+        if (*length + 2 > lines->capacity)
+            MD_TRY(MD_RESERVE(lines->buffer, lines->capacity, *length + 2, error));
+        lines->buffer[(*length)++] = (char)byte;
+    }
+    return ferror(lines->file)
+               ? MD_REFUSE(error, "cannot read %s: %s", lines->path, strerror(errno))
+               : MD_OK;
+}
+
 md_status md_lines_next(md_lines *lines, md_error *error) {
+    size_t length = 0;
     lines->line = NULL;
-    ssize_t length = getline(&lines->buffer, &lines->capacity, lines->file);
-    if (length < 0)
-        return feof(lines->file)
-                   ? MD_OK
-                   : MD_REFUSE(error, "cannot read %s: %s", lines->path, strerror(errno));
+    MD_TRY(read_line(lines, &length, error));
+    if (length == 0)
+        return MD_OK;
     char *line = lines->buffer;
+    line[length] = '\0';
     lines->number++;
-    if (memchr(line, '\0', (size_t)length))
-        return MD_REFUSE(error,
-                         "%s:%" PRId64 ": this is not UTF-8 text: it holds a zero byte, as UTF-16 "
-                         "and binary files do. Save it as UTF-8",
-                         lines->path, lines->number);
     while (length > 0 && (line[length - 1] == '\n' || line[length - 1] == '\r'))
         line[--length] = '\0';
     if (strchr(line, '\r'))
@@ -55,6 +73,8 @@ static md_status join_lines(md_lines *lines, char **text, md_error *error) {
         if (!lines->line)
             return MD_OK;
         size_t added = strlen(lines->line);
+        if (length + added >= MD_MAX_TEXT)
+            return MD_REFUSE(error, "%s is over the limit of %d bytes", lines->path, MD_MAX_TEXT);
         MD_TRY(MD_RESERVE(*text, capacity, length + added + 2, error));
         memcpy(*text + length, lines->line, added);
         length += added;
@@ -70,6 +90,19 @@ md_status md_lines_read_all(const char *path, char **text, md_error *error) {
         status = join_lines(&lines, text, error);
     md_lines_close(&lines);
     return status;
+}
+
+md_status md_check_utf8(const char *text, md_error *error) {
+    iconv_t decoder = iconv_open("WCHAR_T", "UTF-8");
+    char *from = (char *)text, sink[1024];
+    size_t left = strlen(text), converted = 0;
+    do
+        converted = iconv(decoder, &from, &left, &(char *){sink}, &(size_t){sizeof sink});
+    while (converted == (size_t)-1 && errno == E2BIG);
+    iconv_close(decoder);
+    return left == 0 ? MD_OK
+                     : MD_REFUSE(error, "the byte 0x%02X is not UTF-8 text. Save the file as UTF-8",
+                                 (unsigned char)*from);
 }
 
 md_status md_open_for_writing(const char *path, FILE **file, md_error *error) {

@@ -23,6 +23,9 @@ void md_lines_close(md_lines *lines);
 /* A whole file, with every line ending in '\n'. The caller frees *text, after a failure too. */
 md_status md_lines_read_all(const char *path, char **text, md_error *error);
 
+/* For text that goes into the output. A comment that is thrown away may hold any bytes. */
+md_status md_check_utf8(const char *text, md_error *error);
+
 /* Around writing with fprintf. Closing fails if any write did. */
 md_status md_open_for_writing(const char *path, FILE **file, md_error *error);
 md_status md_close_written(FILE *file, const char *path, md_error *error);

@@ -98,6 +98,7 @@ static md_status take_entry(parser *p, md_error *error) {
 static md_status parse_lines(parser *p, char *text, md_error *error) {
     for (char *line = NULL; (line = strsep(&text, "\n")) && (text || *line);) {
         p->line++;
+        MD_TRY(md_check_utf8(line, error));
         line[strcspn(line, "#")] = '\0';
         for (char *word = NULL; (word = md_next_word(&line)); p->word_count++)
             if (p->word_count < WORDS)

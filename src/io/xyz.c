@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "model/elements.h"
+#include "model/system.h"
 
 #include <ctype.h>
 #include <inttypes.h>
@@ -188,8 +189,7 @@ static md_status parse_count(md_xyz *xyz, md_error *error) {
     if (end == line || end[strspn(end, " \t")] || count < 1)
         return MD_REFUSE(error, "a frame must start with its number of atoms, not with '%.60s'%s",
                          line, xyz->first_line ? ". Is the last frame's count too low?" : "");
-    if (count > MD_MAX_ATOMS)
-        return MD_REFUSE(error, "%lld atoms are over the limit of %d", count, MD_MAX_ATOMS);
+    MD_TRY(md_system_check_count(count, error));
     xyz->count = (int)count;
     xyz->first_line = xyz->lines.number;
     return MD_OK;

@@ -10,9 +10,14 @@ enum {
     MD_MAX_GROUPS = 31,
     MD_MAX_RULES = 64, /* for groups, in one stage */
     MD_MAX_BATHS = 6,
+    MD_MAX_ITEMS = 10000, /* in a list of groups, such as the stages */
     MD_MAX_JOBS = 100000, /* replicas times the values of a sweep */
     MD_MAX_PHONON_ATOMS = 1000,
     MD_MAX_PHONON_MESH = 1000000,
+    MD_MAX_LINE = 4000000,  /* bytes */
+    MD_MAX_TEXT = 16000000, /* of a config with its includes, or of a potential */
+    MD_MAX_INCLUDES = 100,
+    MD_MAX_INCLUDE_DEPTH = 8,
 };
 
 /* In angstrom. */

@@ -1,18 +1,27 @@
 #include "model/system.h"
 
 #include "base/memory.h"
+#include "base/memory_limit.h"
 #include "model/elements.h"
 
 #include <inttypes.h>
 #include <math.h>
 #include <string.h>
 
-md_status md_system_create(md_system *system, int64_t count, md_error *error) {
-    *system = (md_system){0};
+/* On the host, whatever the backend. */
+static const double LEAST_BYTES_AN_ATOM = 130;
+
+md_status md_system_check_count(int64_t count, md_error *error) {
     if (count < 1)
         return MD_REFUSE(error, "the structure has no atoms");
     if (count > MD_MAX_ATOMS)
         return MD_REFUSE(error, "%" PRId64 " atoms are over the limit of %d", count, MD_MAX_ATOMS);
+    return md_memory_check(count, LEAST_BYTES_AN_ATOM * (double)count, error);
+}
+
+md_status md_system_create(md_system *system, int64_t count, md_error *error) {
+    *system = (md_system){0};
+    MD_TRY(md_system_check_count(count, error));
     system->count = (int)count;
     for (int c = 0; c < 3; c++) {
         MD_TRY(MD_ALLOCATE(system->position[c], count, error));

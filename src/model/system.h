@@ -25,6 +25,9 @@ typedef struct {
 
 #define MD_MASKED (1U << MD_MAX_GROUPS) /* the input fixes the atom */
 
+/* Refuses a number of atoms that no run could take. */
+md_status md_system_check_count(int64_t count, md_error *error);
+
 /* `count` atoms at rest at the origin. Here and below, destroy the system after a failure too. */
 md_status md_system_create(md_system *system, int64_t count, md_error *error);
 

@@ -2,13 +2,14 @@
 
 #include "neighbors/host_bins.h"
 
-md_status md_overlap_find(const md_system *system, md_overlap *overlap, md_error *error) {
+md_status md_overlap_find(const md_system *system, double distance, md_overlap *overlap,
+                          md_error *error) {
     *overlap = (md_overlap){0};
     md_host_bins host;
     md_status status = md_host_bins_create(&host, system->count, error);
     if (status == MD_OK) {
         md_shape shape = md_host_shape(system);
-        md_list_rule rule = md_list_rule_isotropic(MD_MIN_DISTANCE, 0);
+        md_list_rule rule = md_list_rule_isotropic(distance, 0);
         md_host_bins_fill(&host, system, &shape, &rule);
     }
     for (int i = 0; status == MD_OK && i < system->count && !overlap->found; i++) {

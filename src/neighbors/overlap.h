@@ -9,7 +9,8 @@ typedef struct {
     double distance;
 } md_overlap;
 
-/* Looks for two atoms closer than MD_MIN_DISTANCE, in time linear in their number. */
-md_status md_overlap_find(const md_system *system, md_overlap *overlap, md_error *error);
+/* Looks for two atoms closer than `distance`, in time linear in their number. */
+md_status md_overlap_find(const md_system *system, double distance, md_overlap *overlap,
+                          md_error *error);
 
 #endif

@@ -67,10 +67,30 @@ static md_status set_volume(md_setup *setup, const md_config *config, md_error *
     return MD_OK;
 }
 
+/* No bond of a Tersoff material is as short as an angstrom, so real atoms are seldom all this near.
+ */
+static md_status refuse_fractions(const md_setup *setup, md_error *error) {
+    const md_system *system = &setup->system;
+    bool small = md_cell_periodic_count(&system->cell) > 0;
+    for (int c = 0; c < 3; c++)
+        for (int i = 0; i < system->count && small; i++)
+            small = fabs(system->position[c][i]) < 1.1;
+    md_overlap overlap = {0};
+    if (small)
+        MD_TRY(md_overlap_find(system, 1, &overlap, error));
+    if (!overlap.found || overlap.across_cell)
+        return MD_OK;
+    return MD_REFUSE(error,
+                     "%s: the coordinates look fractional, since none is much over 1 and the atoms "
+                     "overlap. Give them in angstrom",
+                     setup->settings.structure.file);
+}
+
 /* `lines` is NULL for a file that is not text. */
 static md_status refuse_overlap(const md_setup *setup, const int64_t *lines, md_error *error) {
     md_overlap overlap;
-    MD_TRY(md_overlap_find(&setup->system, &overlap, error));
+    MD_TRY(refuse_fractions(setup, error));
+    MD_TRY(md_overlap_find(&setup->system, MD_MIN_DISTANCE, &overlap, error));
     if (!overlap.found)
         return MD_OK;
     char here[32] = "", there[48] = "";

@@ -1,0 +1,17 @@
+# Every build compiles the targets, so that they keep up with the readers. MD_FUZZ links them too.
+function(md_add_fuzzer name source)
+  if(MD_FUZZ)
+    add_executable(fuzz-${name} ${source})
+    target_link_options(fuzz-${name} PRIVATE -fsanitize=fuzzer)
+  else()
+    add_library(fuzz-${name} OBJECT ${source})
+  endif()
+  target_include_directories(fuzz-${name} PRIVATE ..)
+  target_compile_definitions(fuzz-${name} PRIVATE ${ARGN})
+  target_link_libraries(fuzz-${name} PRIVATE md_engine)
+endfunction()
+
+md_add_fuzzer(config config.c)
+md_add_fuzzer(xyz structure.c MD_FUZZ_FORMAT=MD_FORMAT_XYZ)
+md_add_fuzzer(lammps structure.c MD_FUZZ_FORMAT=MD_FORMAT_LAMMPS)
+md_add_fuzzer(tersoff tersoff.c)

@@ -1,0 +1,24 @@
+/* Built once for each MD_FUZZ_FORMAT. It goes on to the checks that a file's atoms must pass. */
+#include "fuzz/fuzz.h"
+
+#include "io/structure_file.h"
+#include "neighbors/overlap.h"
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
+    md_group_settings group = {.name = "g", .column = "type", .value = 1};
+    md_settings settings = md_settings_defaults();
+    settings.structure.file = (char *)file_of(data, size);
+    settings.groups = &group;
+    settings.group_count = (int)(size % 2);
+
+    md_error error;
+    md_system system = {0};
+    int64_t *lines = NULL;
+    md_structure_format(settings.structure.file, &(md_format){0}, &error);
+    if (md_structure_read(&settings, MD_FUZZ_FORMAT, &system, &lines, &error) == MD_OK &&
+        md_cell_check(&system.cell, &error) == MD_OK)
+        md_overlap_find(&system, MD_MIN_DISTANCE, &(md_overlap){0}, &error);
+    md_system_destroy(&system);
+    free(lines);
+    return 0;
+}
