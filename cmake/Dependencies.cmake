@@ -1,4 +1,4 @@
-# Defines md::hdf5, md::libconfig, md::lapacke and md::fftw, and finds OpenMP, threads and MPI.
+# Defines md::hdf5, md::zlib, md::libconfig, md::lapacke and md::fftw, and finds OpenMP, threads and MPI.
 find_package(Threads REQUIRED)
 find_package(OpenMP REQUIRED COMPONENTS C)
 
@@ -24,6 +24,12 @@ if(MD_STATIC)
 else()
   target_link_libraries(md::hdf5 INTERFACE ${HDF5_C_LIBRARIES})
 endif()
+
+find_path(MD_ZLIB_INCLUDE zlib.h REQUIRED)
+md_find_library(MD_z_LIBRARY z REQUIRED)
+add_library(md::zlib INTERFACE IMPORTED)
+target_include_directories(md::zlib INTERFACE ${MD_ZLIB_INCLUDE})
+target_link_libraries(md::zlib INTERFACE ${MD_z_LIBRARY})
 
 find_path(MD_LIBCONFIG_INCLUDE libconfig.h REQUIRED)
 md_find_library(MD_LIBCONFIG_LIBRARY config REQUIRED)

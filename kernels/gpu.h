@@ -223,10 +223,12 @@ typedef struct {
     void (*fill_table)(void *table, const md_tersoff *potential);
     size_t (*shared_bytes)(const md_gpu_system *system);
 
-    /* Transfers. Input is [3][atom] and output [atom][width], both in double and by id. */
+    /* Transfers. Parts are [3][atom] and fields [atom][width], both in double and by id. */
     cudaError_t (*load_positions)(const md_gpu_system *system, const double *position,
                                   const uint8_t *kinds); /* role << 4 | species */
-    cudaError_t (*load_velocities)(const md_gpu_system *system, const double *velocity);
+    cudaError_t (*load_part)(const md_gpu_system *system, md_part part,
+                             const double *in); /* any but the positions */
+    cudaError_t (*export_part)(const md_gpu_system *system, md_part part, double *out);
     cudaError_t (*export_field)(const md_gpu_system *system, md_field field, size_t first,
                                 size_t count, double *out); /* numbers [first, first + count) */
     cudaError_t (*export_pairs)(const md_gpu_system *system, md_pair *pairs, unsigned *count);

@@ -15,7 +15,8 @@ namespace MD_PRECISION {
 // transfer.cu
 cudaError_t load_positions(const md_gpu_system *system, const double *position,
                            const uint8_t *kinds);
-cudaError_t load_velocities(const md_gpu_system *system, const double *velocity);
+cudaError_t load_part(const md_gpu_system *system, md_part part, const double *in);
+cudaError_t export_part(const md_gpu_system *system, md_part part, double *out);
 cudaError_t export_field(const md_gpu_system *system, md_field field, size_t first, size_t count,
                          double *out);
 cudaError_t export_pairs(const md_gpu_system *system, md_pair *pairs, unsigned *count);

@@ -20,19 +20,47 @@ static __global__ void load_positions_kernel(const md_gpu_system system, const d
     system.record[i] = record;
 }
 
-static __global__ void load_velocities_kernel(const md_gpu_system system, const double *velocity) {
+static __device__ md_real *reals_of(const md_gpu_system &system, md_part part, int c) {
+    return static_cast<md_real *>(part == MD_PART_VELOCITY ? system.state.velocity[c]
+                                                           : system.acceleration[c]);
+}
+
+static __global__ void load_part_kernel(const __grid_constant__ md_gpu_system system, md_part part,
+                                        const double *in) {
+    int i = thread_atom();
+    for (int c = 0; c < 3 && i < system.count; c++) {
+        double value = in[size_t(c) * system.count + system.record[i].id];
+        if (part == MD_PART_RESIDUE)
+            static_cast<word *>(system.state.position[c])[i] += word(wide_of(value));
+        else
+            reals_of(system, part, c)[i] = md_real(value);
+    }
+}
+
+// In the first cell, and never wrapped.
+static __device__ wide continuous_position(const md_gpu_system &system, int i, int c) {
+    return wide_position(system, i, c) + wide_shift(system.cell, system.record[i].wraps, c);
+}
+
+static __device__ double part_value(const md_gpu_system &system, md_part part, int i, int c) {
+    if (part == MD_PART_VELOCITY || part == MD_PART_ACCELERATION)
+        return reals_of(system, part, c)[i];
+    wide x = continuous_position(system, i, c);
+    return angstrom_of(part == MD_PART_POSITION ? x : x - wide_of(angstrom_of(x)));
+}
+
+static __global__ void export_part_kernel(const __grid_constant__ md_gpu_system system,
+                                          md_part part, double *out) {
     int i = thread_atom();
     for (int c = 0; c < 3 && i < system.count; c++)
-        static_cast<md_real *>(system.state.velocity[c])[i] =
-            md_real(velocity[size_t(c) * system.count + system.record[i].id]);
+        out[size_t(c) * system.count + system.record[i].id] = part_value(system, part, i, c);
 }
 
 static __device__ double true_coordinate(const md_gpu_system &system, const md_matrix &deformation,
                                          int i, int k) {
     double s[3];
     for (int c = 0; c < 3; c++)
-        s[c] = angstrom_of(wide_position(system, i, c) +
-                           wide_shift(system.cell, system.record[i].wraps, c));
+        s[c] = angstrom_of(continuous_position(system, i, c));
     return md_dot(deformation.at[k], s);
 }
 
@@ -115,9 +143,13 @@ cudaError_t load_positions(const md_gpu_system *system, const double *position,
     return cudaGetLastError();
 }
 
-cudaError_t load_velocities(const md_gpu_system *system, const double *velocity) {
-    load_velocities_kernel<<<blocks_for(system->count), BLOCK, 0, system->stream>>>(*system,
-                                                                                    velocity);
+cudaError_t load_part(const md_gpu_system *system, md_part part, const double *in) {
+    load_part_kernel<<<blocks_for(system->count), BLOCK, 0, system->stream>>>(*system, part, in);
+    return cudaGetLastError();
+}
+
+cudaError_t export_part(const md_gpu_system *system, md_part part, double *out) {
+    export_part_kernel<<<blocks_for(system->count), BLOCK, 0, system->stream>>>(*system, part, out);
     return cudaGetLastError();
 }
 

@@ -9,29 +9,30 @@ md_embed_potentials(${CMAKE_CURRENT_BINARY_DIR}/builtin_potentials.c
 # All of the engine but the dynamic kernel.
 add_library(md_engine STATIC
   base/error.c base/memory.c base/memory_limit.c base/spelling.c
-  model/cell.c model/elements.c model/frame.c model/results.c model/settings.c
-  model/span.c model/system.c
-  model/tersoff.c model/thermo.c model/velocities.c
+  model/cell.c model/elements.c model/frame.c model/results.c model/settings.c model/span.c
+  model/system.c model/tersoff.c model/thermo.c model/velocities.c
   neighbors/bins.c neighbors/host_bins.c neighbors/list.c neighbors/overlap.c neighbors/rule.c
   neighbors/shape.c neighbors/stacking.c
   builders/defects.c builders/edit.c builders/honeycomb.c builders/polycrystal.c
-  backend/backend.c backend/host_state.c
+  backend/backend.c backend/host_state.c backend/state.c
   backend/reference/driven.c backend/reference/reference.c backend/reference/site.c
   backend/cpu/cpu.c backend/cpu/dispatch.c backend/cpu/driven.c backend/cpu/links.c
   measure/averages.c measure/blocks.c measure/channel.c measure/curve.c measure/elastic.c
   measure/force_constants.c measure/free_paths.c measure/geometry.c measure/green_kubo.c
   measure/hardening.c measure/heat.c measure/hnemd.c measure/indentation.c measure/loading.c
   measure/measure.c measure/nemd.c measure/phonons.c measure/relaxation.c measure/spectrum.c
-  io/config.c io/config_keys.c io/config_override.c io/config_print.c io/config_read.c
-  io/config_scan.c io/config_scope.c io/config_source.c io/config_sweep.c io/h5md_results.c
-  io/h5md_structure.c io/h5md_writer.c io/hdf5_handle.c io/lammps_read.c
-  io/lammps_write.c io/lines.c io/output_path.c io/structure_file.c io/tersoff_file.c
-  io/trajectory.c io/xyz.c io/xyz_structure.c ${CMAKE_CURRENT_BINARY_DIR}/builtin_potentials.c
-  sim/campaign.c sim/drift.c sim/final_structure.c sim/groups.c sim/jobs.c sim/lattice.c
-  sim/modifiers.c sim/plan.c sim/plan_cell.c sim/plan_roles.c sim/pool.c sim/recorder.c sim/setup.c
-  sim/simulation.c sim/stage_keys.c sim/stage_run.c sim/structure.c sim/workers.c)
-target_link_libraries(md_engine PUBLIC md_flags m
-  PRIVATE md::hdf5 md::libconfig md::lapacke md::fftw OpenMP::OpenMP_C Threads::Threads)
+  io/archive.c io/config.c io/config_differ.c io/config_keys.c io/config_override.c
+  io/config_print.c io/config_read.c io/config_scan.c io/config_scope.c io/config_source.c
+  io/config_sweep.c io/h5md_header.c io/h5md_results.c io/h5md_structure.c io/h5md_writer.c
+  io/hdf5_handle.c io/hdf5_series.c io/lammps_read.c io/lammps_write.c io/lines.c io/output_path.c
+  io/structure_file.c io/tersoff_file.c io/trajectory.c io/xyz.c io/xyz_structure.c
+  sim/campaign.c sim/checkpoint.c sim/drift.c sim/final_structure.c sim/groups.c sim/jobs.c
+  sim/lattice.c sim/modifiers.c sim/needs.c sim/plan.c sim/plan_cell.c sim/plan_roles.c sim/pool.c
+  sim/record.c sim/recorder.c sim/rescue.c sim/resume.c sim/setup.c sim/simulation.c
+  sim/stage_keys.c sim/stage_run.c sim/start.c sim/structure.c sim/workers.c
+  ${CMAKE_CURRENT_BINARY_DIR}/builtin_potentials.c)
+target_link_libraries(md_engine PUBLIC md_flags m md::hdf5 md::zlib
+  PRIVATE md::libconfig md::lapacke md::fftw OpenMP::OpenMP_C Threads::Threads)
 
 # The cpu backend's arithmetic, once for each instruction set and precision.
 function(md_add_cpu_kernel simd)
@@ -63,7 +64,7 @@ else()
   target_sources(md_engine PRIVATE backend/cuda/absent.c)
 endif()
 
-add_executable(md-run cli/campaign.c cli/main.c cli/print.c cli/progress.c)
+add_executable(md-run cli/campaign.c cli/main.c cli/print.c cli/progress.c cli/stop.c)
 target_link_libraries(md-run PRIVATE mdrun)
 if(MD_MPI)
   target_sources(md-run PRIVATE cli/ranks_mpi.c)

@@ -69,7 +69,24 @@ endif()
 
 # The programs, as a user runs them. tests/requirements.txt names what this Python needs.
 find_package(Python3 COMPONENTS Interpreter)
-add_test(NAME cli COMMAND ${Python3_EXECUTABLE} -m pytest -q -p no:cacheprovider
-  ${CMAKE_CURRENT_SOURCE_DIR}/cli)
-set_tests_properties(cli PROPERTIES ENVIRONMENT
-  "MD_BIN=${CMAKE_RUNTIME_OUTPUT_DIRECTORY};$<$<BOOL:${MD_SANITIZE}>:MD_SANITIZED=1>;$<$<BOOL:${MD_MPI}>:MD_MPIRUN=${MPIEXEC_EXECUTABLE}>")
+add_library(faults MODULE cli/faults.c)
+target_compile_definitions(faults PRIVATE _GNU_SOURCE)
+target_link_libraries(faults PRIVATE ${CMAKE_DL_LIBS})
+set_target_properties(faults PROPERTIES PREFIX ""
+  LIBRARY_OUTPUT_DIRECTORY ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
+
+set(pytest ${Python3_EXECUTABLE} -m pytest -q -p no:cacheprovider)
+set(environment MD_BIN=${CMAKE_RUNTIME_OUTPUT_DIRECTORY}
+  $<$<BOOL:${MD_SANITIZE}>:MD_SANITIZED=1> $<$<BOOL:${MD_MPI}>:MD_MPIRUN=${MPIEXEC_EXECUTABLE}>)
+file(GLOB suites CONFIGURE_DEPENDS cli/test_*.py)
+foreach(suite ${suites})
+  string(REGEX REPLACE ".*/test_(.*)[.]py" "cli-\\1" name ${suite})
+  add_test(NAME ${name} COMMAND ${pytest} ${suite})
+  set_tests_properties(${name} PROPERTIES ENVIRONMENT "${environment}")
+endforeach()
+
+# cli-resume is this for "cpu mixed".
+set(resume ${CMAKE_CURRENT_SOURCE_DIR}/resume.sh ${CMAKE_RUNTIME_OUTPUT_DIRECTORY} ${Python3_EXECUTABLE})
+foreach(engine reference "cpu double" "cuda flat mixed" "cuda flat double" "cuda dynamic mixed")
+  md_add_engine_test(resume ${engine} ${resume})
+endforeach()

@@ -10,7 +10,8 @@
 /* A cell that has been stretched or shrunk more has run away. */
 static const double LARGEST_STRETCH = 8;
 
-md_status md_backend_blew_up(int64_t step, md_error *error) {
+md_status md_backend_blew_up(md_backend *backend, int64_t step, md_error *error) {
+    backend->blown_at = step;
     return MD_FAIL(error,
                    "the run blew up at step %" PRId64 ": a value is non-finite, or an atom moved "
                    "over %g angstrom in one step. Try a shorter timestep",
@@ -49,7 +50,7 @@ static md_status take_stock(md_backend *backend, md_error *error) {
     for (int c = 0; c < 3; c++)
         sum += totals->virial[c][c];
     if (!isfinite(sum))
-        return md_backend_blew_up(backend->step, error);
+        return md_backend_blew_up(backend, backend->step, error);
     if (md_protocol_minimizes(&backend->protocol)) {
         md_totals at_rest = {.potential_energy = totals->potential_energy};
         memcpy(at_rest.virial, totals->virial, sizeof at_rest.virial);
@@ -59,10 +60,15 @@ static md_status take_stock(md_backend *backend, md_error *error) {
     return md_backend_check_stretch(backend, error);
 }
 
+int md_backend_choose(const md_engine_settings *engine) {
+    md_error why;
+    if (engine->backend != MD_BACKEND_AUTO)
+        return engine->backend;
+    return md_cuda_available(&why) ? MD_BACKEND_CUDA : MD_BACKEND_CPU;
+}
+
 static md_status create(const md_backend_input *input, md_backend **backend, md_error *error) {
-    int kind = input->engine.backend;
-    if (kind == MD_BACKEND_AUTO)
-        kind = md_cuda_available(error) ? MD_BACKEND_CUDA : MD_BACKEND_CPU;
+    int kind = md_backend_choose(&input->engine);
     if (kind == MD_BACKEND_CUDA)
         return md_cuda_create(input, backend, error);
     if (kind == MD_BACKEND_CPU)
@@ -73,6 +79,7 @@ static md_status create(const md_backend_input *input, md_backend **backend, md_
 md_status md_backend_create(const md_backend_input *input, md_backend **backend, md_error *error) {
     *backend = NULL;
     MD_TRY(create(input, backend, error));
+    (*backend)->atoms = input->system->count;
     return md_backend_begin(*backend, &(md_protocol){0}, input->system, NULL, error);
 }
 

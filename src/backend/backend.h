@@ -18,6 +18,17 @@ typedef struct {
     unsigned fields; /* the set of MD_FIELD_BIT that fetch may be asked for */
 } md_backend_input;
 
+/* Where a backend stands, to the bit. Its arrays are [3][atom], in input order. */
+typedef struct {
+    int64_t step;
+    md_protocol protocol;
+    md_cell first_cell;
+    md_totals totals;
+    md_control control;
+    bool in_first_cell;     /* positions are still to be mapped by the control's deformation */
+    double *part[MD_PARTS]; /* the residue may be NULL */
+} md_backend_state;
+
 typedef struct md_backend md_backend;
 
 typedef struct {
@@ -28,6 +39,9 @@ typedef struct {
     md_status (*evaluate)(md_backend *backend, md_error *error);
     md_status (*advance)(md_backend *backend, int64_t steps, md_error *error);
     md_status (*fetch)(md_backend *backend, md_frame *frame, md_error *error);
+    /* Copies out the parts; and after a load of the first two, takes the rest and the protocol. */
+    md_status (*save)(md_backend *backend, const md_backend_state *state, md_error *error);
+    md_status (*restore)(md_backend *backend, const md_backend_state *state, md_error *error);
     md_status (*list_pairs)(md_backend *backend, md_pairs *pairs, md_error *error);
     void (*destroy)(md_backend *backend);
 
@@ -44,6 +58,7 @@ struct md_backend {
     const md_backend_ops *ops;
     int kind, precision; /* MD_BACKEND_* and MD_PRECISION_*, as resolved */
     char hardware[300];
+    int atoms;
     md_protocol protocol;
     md_cell first_cell; /* of the protocol */
 
@@ -52,10 +67,15 @@ struct md_backend {
     md_control control;
     md_cell cell;
 
+    int64_t blown_at; /* the step that last blew up, or 0 */
+
     int64_t list_builds, device_allocations;
     size_t device_bytes;
     bool many_steps;
 };
+
+/* The MD_BACKEND_* that "auto" stands for here, or the one that is named. */
+int md_backend_choose(const md_engine_settings *engine);
 
 /* Chooses the backend and evaluates step 0. Destroy it after a failure too. */
 md_status md_backend_create(const md_backend_input *input, md_backend **backend, md_error *error);
@@ -81,6 +101,19 @@ static inline md_status md_backend_read_tap(md_backend *backend, md_error *error
 
 void md_backend_destroy(md_backend *backend);
 
+/* ---- state.c ---- */
+
+/* The state starts as zeros, and is reused. The protocol's tap is brought up to date, not copied.
+ */
+md_status md_backend_save(md_backend *backend, md_backend_state *state, md_error *error);
+
+/* A state from a backend of the same kind and precision goes on to the same bits. Per-atom energies
+ * and virials are unknown until the next step. `system` gives the species. */
+md_status md_backend_restore(md_backend *backend, md_backend_state *state, const md_system *system,
+                             const uint8_t *roles, md_error *error);
+
+void md_backend_state_destroy(md_backend_state *state);
+
 /* ---- For backends ---- */
 
 static inline md_step md_backend_step(const md_backend *backend, const md_cue *cue) {
@@ -88,7 +121,7 @@ static inline md_step md_backend_step(const md_backend *backend, const md_cue *c
 }
 
 /* The failures that all of them report alike. Both return MD_FAILED. */
-md_status md_backend_blew_up(int64_t step, md_error *error);
+md_status md_backend_blew_up(md_backend *backend, int64_t step, md_error *error);
 md_status md_backend_overcrowded(int64_t step, md_error *error);
 
 /* Before building lists: fails if the cell has run away. */

@@ -53,6 +53,29 @@ md_status md_host_state_fetch(md_backend *backend, md_frame *frame, md_error *er
     return MD_OK;
 }
 
+md_status md_host_state_save(md_backend *backend, const md_backend_state *to, md_error *error) {
+    (void)error;
+    const md_host_state *state = (const md_host_state *)backend;
+    size_t count = (size_t)backend->atoms, bytes = count * sizeof(double);
+    for (size_t c = 0; c < 3; c++) {
+        memcpy(to->part[MD_PART_POSITION] + c * count, state->system.position[c], bytes);
+        memcpy(to->part[MD_PART_VELOCITY] + c * count, state->system.velocity[c], bytes);
+        memcpy(to->part[MD_PART_ACCELERATION] + c * count, state->acceleration[c], bytes);
+    }
+    return MD_OK;
+}
+
+md_status md_host_state_restore(md_backend *backend, const md_backend_state *from,
+                                md_error *error) {
+    (void)error;
+    md_host_state *state = (md_host_state *)backend;
+    size_t count = (size_t)backend->atoms;
+    for (size_t c = 0; c < 3; c++)
+        memcpy(state->acceleration[c], from->part[MD_PART_ACCELERATION] + c * count,
+               count * sizeof(double));
+    return MD_OK;
+}
+
 md_status md_host_state_list_pairs(md_backend *backend, md_pairs *pairs, md_error *error) {
     const md_host_state *state = (const md_host_state *)backend;
     return md_list_pairs(&state->list, &state->system, pairs, error);

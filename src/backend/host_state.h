@@ -23,6 +23,8 @@ void md_host_state_destroy(md_host_state *state);
 void md_host_state_load(md_host_state *state, const md_system *system, const uint8_t *roles);
 
 md_status md_host_state_fetch(md_backend *backend, md_frame *frame, md_error *error);
+md_status md_host_state_save(md_backend *backend, const md_backend_state *to, md_error *error);
+md_status md_host_state_restore(md_backend *backend, const md_backend_state *from, md_error *error);
 md_status md_host_state_list_pairs(md_backend *backend, md_pairs *pairs, md_error *error);
 
 #endif

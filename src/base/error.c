@@ -21,6 +21,13 @@ void md_warn(const md_options *options, const char *format, ...) {
         options->warn(warning.message, options->context);
 }
 
+md_status md_heed_stop(const md_options *options, md_error *error) {
+    if (!options->should_stop || !options->should_stop(options->context))
+        return MD_OK;
+    md_error_set(error, "stopped on request");
+    return MD_STOPPED;
+}
+
 void md_error_prefix(md_error *error, const char *format, ...) {
     md_error cause = *error;
     md_error context;

@@ -22,6 +22,9 @@ void md_error_set(md_error *error, const char *format, ...) MD_PRINTF(2);
 
 void md_warn(const md_options *options, const char *format, ...) MD_PRINTF(2);
 
+/* Returns MD_STOPPED if the caller of the library wants that. */
+md_status md_heed_stop(const md_options *options, md_error *error);
+
 /* Puts "<context>: " before the message. */
 void md_error_prefix(md_error *error, const char *format, ...) MD_PRINTF(2);
 

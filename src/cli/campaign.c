@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "cli/print.h"
 #include "cli/ranks.h"
+#include "cli/stop.h"
 
 #include <stdlib.h>
 
@@ -25,6 +26,11 @@ static void watch(const md_job_news *news, void *context) {
 }
 
 static md_status conclude(md_campaign *campaign, const int *statuses, progress *display) {
+    for (int job = 0; job < md_campaign_describe(campaign).jobs; job++)
+        if (statuses[job] == MD_STOPPED) {
+            progress_stopped(display, stop_reason());
+            return MD_STOPPED;
+        }
     md_error error;
     md_status status = md_campaign_pool(campaign, statuses, &error);
     md_campaign_report report = md_campaign_describe(campaign);

@@ -1,9 +1,11 @@
 /* md-run: the command line of the library. */
-#include "base/clock.h"
 #include "cli/campaign.h"
+#include "cli/print.h"
 #include "cli/ranks.h"
+#include "cli/stop.h"
 
 #include <getopt.h>
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -20,10 +22,14 @@ static const char USAGE[] =
     "  --set key=value                    change a key, as in --set 'stages.[0].steps=100'\n"
     "  --output FILE                      in place of output.file\n"
     "  --overwrite                        replace an existing output, with no backup\n"
+    "  --resume                           go on from the output's checkpoint, if it has one\n"
+    "  --max-time [D-]HH:MM:SS            stop then, with a checkpoint\n"
+    "  --check                            print the settings and needs, and run nothing\n"
     "  --quiet                            print only warnings and errors\n"
     "  --version, --help\n"
     "\n"
-    "Exit status: 0 done, 1 the run failed, 2 bad input or usage.\n";
+    "Exit status: 0 done, 1 the run failed, 2 bad input or usage, 3 stopped at --max-time,\n"
+    "128 + N stopped by SIGTERM, SIGINT or SIGUSR1.\n";
 
 static const struct option FLAGS[] = {
     {"backend", required_argument, NULL, 'e'},
@@ -34,19 +40,20 @@ static const struct option FLAGS[] = {
     {"set", required_argument, NULL, 's'},
     {"output", required_argument, NULL, 'o'},
     {"overwrite", no_argument, NULL, 'w'},
+    {"resume", no_argument, NULL, 'r'},
+    {"max-time", required_argument, NULL, 'm'},
+    {"check", no_argument, NULL, 'c'},
     {"quiet", no_argument, NULL, 'q'},
     {"version", no_argument, NULL, 'v'},
     {"help", no_argument, NULL, 'h'},
     {0},
 };
 
-/* Aim for calls of about this long, to keep the progress display alive. */
-static const double SECONDS_PER_CALL = 0.1;
-
 typedef struct {
     md_options options;
     char **overrides; /* owned, with room for one for each argument */
-    bool quiet, has_device;
+    bool quiet, has_device, check;
+    double max_seconds;
     bool finished; /* by --help or --version */
 } command;
 
@@ -88,6 +95,17 @@ static md_status take_flag(command *cmd, int code, const char *name, const char 
     case 'w':
         options->overwrite = true;
         return MD_OK;
+    case 'r':
+        options->resume = true;
+        return MD_OK;
+    case 'm':
+        cmd->max_seconds = stop_parse_time(value);
+        return cmd->max_seconds >= 0
+                   ? MD_OK
+                   : refuse_usage("md-run: error: --max-time needs HH:MM:SS, as in 03:50:00\n");
+    case 'c':
+        cmd->check = true;
+        return MD_OK;
     case 'q':
         cmd->quiet = true;
         return MD_OK;
@@ -122,19 +140,14 @@ static md_status parse_command(command *cmd, int argc, char **argv) {
 static md_status run_stages(md_simulation *simulation, progress *display, md_error *error) {
     md_report report = md_simulation_report(simulation);
     progress_begin(display, &report);
-    for (int64_t stride = 1; report.step < report.total_steps;) {
-        double before = md_clock_seconds();
-        md_status status = md_simulation_advance(simulation, stride, error);
-        if (status != MD_OK)
-            return status;
-        if (md_clock_seconds() - before < SECONDS_PER_CALL)
-            stride *= 2;
-        report = md_simulation_report(simulation);
-        progress_update(display, &report);
-    }
-    md_status status = md_simulation_close(simulation, error);
-    if (status == MD_OK)
-        progress_end(display, &report);
+    md_status status = md_simulation_advance(simulation, INT64_MAX, error);
+    if (status != MD_OK && status != MD_STOPPED)
+        return status;
+    md_status closing = md_simulation_close(simulation, error);
+    if (closing != MD_OK)
+        return closing;
+    report = md_simulation_report(simulation);
+    progress_end(display, &report);
     return status;
 }
 
@@ -144,16 +157,35 @@ static md_status run_alone(const md_options *options, progress *display) {
     md_status status = md_simulation_create(options, &simulation, &error);
     if (status == MD_OK)
         status = run_stages(simulation, display, &error);
-    if (status != MD_OK)
+    if (status == MD_STOPPED)
+        progress_stopped(display, stop_reason());
+    else if (status != MD_OK)
         progress_error(display, error.message);
     md_simulation_destroy(simulation);
+    return status;
+}
+
+static md_status check(const md_options *options, progress *display) {
+    md_error error;
+    md_needs needs = {0};
+    md_status status = md_check(options, &needs, &error);
+    if (status != MD_OK)
+        progress_error(display, error.message);
+    else if (!display->quiet)
+        print_needs(&needs);
+    free(needs.config);
     return status;
 }
 
 static md_status run(command *cmd) {
     progress display = progress_create(cmd->quiet);
     cmd->options.warn = progress_warn;
+    cmd->options.progress = progress_update;
+    cmd->options.should_stop = stop_is_wanted;
     cmd->options.context = &display;
+    if (cmd->check)
+        return check(&cmd->options, &display);
+    stop_watch(cmd->max_seconds);
     md_placement place;
     if (!ranks_begin(&place)) {
         progress_error(&display, "this md-run was built without MPI, so it must be one process");
@@ -184,7 +216,7 @@ static md_status run(command *cmd) {
 }
 
 int main(int argc, char **argv) {
-    command cmd = {.overrides = calloc((size_t)argc, sizeof(char *))};
+    command cmd = {.overrides = calloc((size_t)argc, sizeof(char *)), .max_seconds = INFINITY};
     md_status status = cmd.overrides ? parse_command(&cmd, argc, argv) : MD_FAILED;
     if (status == MD_OK && !cmd.finished)
         status = run(&cmd);
@@ -196,5 +228,5 @@ int main(int argc, char **argv) {
     fflush(stdout);
     if (status == MD_FAILED)
         _Exit((int)status);
-    return (int)status;
+    return status == MD_STOPPED ? stop_exit_status() : (int)status;
 }

@@ -1,5 +1,6 @@
 #include "cli/print.h"
 
+#include <inttypes.h>
 #include <math.h>
 #include <string.h>
 
@@ -91,4 +92,26 @@ void print_sweep(const md_result *results, size_t count, size_t values) {
         }
         print_cells(results, count, (int)v);
     }
+}
+
+static void print_size(const char *what, double bytes) {
+    printf("# %-14s about %.3g %s\n", what, bytes / (bytes < 1e9 ? 1e6 : 1e9),
+           bytes < 1e9 ? "MB" : "GB");
+}
+
+void print_needs(const md_needs *needs) {
+    for (const char *line = needs->config; *line; line++) {
+        size_t length = strcspn(line, "\n");
+        print_span(stdout, line, length);
+        putchar('\n');
+        line += length;
+    }
+    printf("\n# %" PRId64 " atoms and up to %" PRId64 " steps, on %s\n", needs->atoms, needs->steps,
+           needs->backend);
+    if (needs->resumed_at >= 0)
+        printf("# resumes at step %" PRId64 "\n", needs->resumed_at);
+    print_size("host memory", needs->host_bytes);
+    if (needs->device_bytes > 0)
+        print_size("device memory", needs->device_bytes);
+    print_size("disk", needs->disk_bytes);
 }

@@ -15,4 +15,7 @@ void print_results(const md_result *results, size_t count);
 /* A row for each of the sweep's values. */
 void print_sweep(const md_result *results, size_t count, size_t values);
 
+/* The resolved config, and then as comments what it needs. */
+void print_needs(const md_needs *needs);
+
 #endif

@@ -41,6 +41,8 @@ progress progress_create(bool quiet) {
 
 void progress_begin(progress *self, const md_report *report) {
     self->started = self->followed_since = self->shown_at = md_clock_seconds();
+    self->first_step = report->step;
+    self->first_time = report->time;
     if (self->quiet)
         return;
     printf("md-run %s: %" PRId64 " atoms, %" PRId64 " steps\n", md_version(), report->atoms,
@@ -49,6 +51,10 @@ void progress_begin(progress *self, const md_report *report) {
     if (report->kernel)
         printf(", %s kernel", report->kernel);
     printf("\nprecision    %s\ntemperature  %.1f K\n", report->precision, report->temperature);
+    if (report->was_complete)
+        puts("resumed      the run is complete, and its files are left as they are");
+    else if (report->step > 0)
+        printf("resumed      at step %" PRId64 "\n", report->step);
     if (report->backup_path) {
         fputs("backup       the earlier output is now ", stdout);
         print_text(stdout, report->backup_path);
@@ -75,7 +81,8 @@ static void show_progress(progress *self, const md_report *report) {
     }
     printf("%3d%%  step %" PRId64 "  %.1f K  ", (int)(100 * done), report->step,
            report->temperature);
-    put_duration((now - self->followed_since) * (1 - done) / done);
+    put_duration((now - self->followed_since) * (double)(report->total_steps - report->step) /
+                 (double)(report->step - self->first_step));
     fputs(self->terminal ? " left\033[K" : " left  ", stdout);
     if (!self->terminal) {
         print_text(stdout, report->stage);
@@ -85,19 +92,20 @@ static void show_progress(progress *self, const md_report *report) {
     fflush(stdout);
 }
 
-void progress_update(progress *self, const md_report *report) {
+void progress_update(const md_report *report, void *self) {
     put_new_results(self, report);
     show_progress(self, report);
 }
 
 void progress_update_job(progress *self, int job, const md_report *report) {
-    if (self->followed_job < 0 && report->step == 0) {
+    if (self->followed_job < 0) {
+        self->first_step = report->step;
         self->followed_job = job;
         self->followed_since = md_clock_seconds();
         self->shown_tenths = 0;
     }
     bool worth_a_line = self->terminal || md_clock_seconds() - self->shown_at > LOG_SECONDS;
-    if (job == self->followed_job && report->step > 0 && worth_a_line)
+    if (job == self->followed_job && report->step > self->first_step && worth_a_line)
         show_progress(self, report);
 }
 
@@ -113,14 +121,17 @@ void progress_end_job(progress *self, int job, const md_report *report) {
 }
 
 void progress_end(progress *self, const md_report *report) {
+    put_new_results(self, report);
     erase_bar(self);
     if (self->quiet)
         return;
-    double seconds = md_clock_seconds() - self->started, steps = (double)report->step;
-    if (report->step > 0)
+    double seconds = md_clock_seconds() - self->started,
+           steps = (double)(report->step - self->first_step);
+    if (steps > 0)
         printf("speed        %.3g atom-steps/s, %.4g ns/day (%.2f s; list builds: %" PRId64 ")\n",
-               (double)report->atoms * steps / seconds, report->time * 1e-6 * 86400 / seconds,
-               seconds, report->list_builds);
+               (double)report->atoms * steps / seconds,
+               (report->time - self->first_time) * 1e-6 * 86400 / seconds, seconds,
+               report->list_builds);
     printf("final        %.1f K, potential energy %.8f eV/atom\n", report->temperature,
            report->potential_energy / (double)report->atoms);
     printf("energy drift %+.2e eV/atom over %g ps", report->energy_change, report->time * 1e-3);
@@ -144,4 +155,10 @@ void progress_warn(const char *message, void *self) {
 
 void progress_error(progress *self, const char *message) {
     complain(self, "error", message);
+}
+
+void progress_stopped(progress *self, const char *reason) {
+    char message[96];
+    snprintf(message, sizeof message, "by %s. The same command with --resume goes on", reason);
+    complain(self, "stopped", message);
 }

@@ -7,6 +7,8 @@
 typedef struct {
     bool quiet, terminal, bar_drawn;
     double started, shown_at; /* seconds */
+    int64_t first_step;       /* where this process took the run up */
+    double first_time;
     int shown_tenths;
     size_t shown_results;
     int followed_job; /* or -1 */
@@ -15,7 +17,7 @@ typedef struct {
 
 progress progress_create(bool quiet);
 void progress_begin(progress *self, const md_report *report);
-void progress_update(progress *self, const md_report *report);
+void progress_update(const md_report *report, void *self);
 void progress_end(progress *self, const md_report *report);
 
 /* For several jobs at once. The bar follows one until it ends. */
@@ -25,5 +27,6 @@ void progress_end_job(progress *self, int job, const md_report *report);
 /* One line on standard error, clear of the bar. These print when quiet too. */
 void progress_warn(const char *message, void *self);
 void progress_error(progress *self, const char *message);
+void progress_stopped(progress *self, const char *reason);
 
 #endif

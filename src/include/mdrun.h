@@ -14,11 +14,13 @@ extern "C" {
 #endif
 
 /* The values double as the exit statuses of the programs. */
-typedef enum { MD_OK = 0, MD_FAILED = 1, MD_BAD_INPUT = 2 } md_status;
+typedef enum { MD_OK = 0, MD_FAILED = 1, MD_BAD_INPUT = 2, MD_STOPPED = 3 } md_status;
 
 typedef struct {
     char message[2048];
 } md_error;
+
+typedef struct md_report md_report;
 
 typedef struct {
     const char *config_path;
@@ -26,11 +28,17 @@ typedef struct {
     int override_count;
     const char *output_path; /* replaces output.file; NULL keeps it */
     bool overwrite;          /* replace an existing output, with no backup */
+    bool resume;             /* go on from <output>.ckpt, if there is one */
     int threads;             /* CPU threads; 0 lets OpenMP choose */
     int device;              /* CUDA device number */
     int job;                 /* which of the config's replicas and sweep values; see md_campaign */
     int sharing;             /* simulations that are to run side by side on the GPU; 0 is 1 */
-    void (*warn)(const char *message, void *context); /* may be NULL */
+
+    /* Each may be NULL. The last two are called at least about once a second while steps are taken.
+     */
+    void (*warn)(const char *message, void *context);
+    void (*progress)(const md_report *report, void *context);
+    bool (*should_stop)(void *context); /* true makes the call under way return MD_STOPPED */
     void *context;
 } md_options;
 
@@ -46,12 +54,13 @@ typedef struct {
 } md_result;
 
 /* Where a simulation stands. The strings live as long as the simulation. */
-typedef struct {
+struct md_report {
     const char *backend, *precision, *hardware;
     const char *kernel; /* NULL unless the backend is cuda */
     const char *stage;
     const char *output_path;
     const char *backup_path; /* where an earlier output went, or NULL */
+    bool was_complete;       /* it was resumed, with nothing left to do */
     int64_t atoms, step, frames;
     int64_t total_steps; /* falls when a stage converges, or stops after fracture */
     double time;
@@ -65,23 +74,25 @@ typedef struct {
     bool many_steps;          /* one GPU launch runs many steps */
     const md_result *results; /* of the stages that are over; valid until the next advance */
     size_t result_count;
-} md_report;
+};
 
 typedef struct md_simulation md_simulation;
 
-/* Reads and checks all input, and only then opens the output and records step 0. */
+/* Reads and checks all input, and only then opens the output and records step 0, or resumes. */
 md_status md_simulation_create(const md_options *options, md_simulation **simulation,
                                md_error *error);
 
 /* Runs up to `steps` more steps, across stage boundaries, and records what falls due. How a run is
- * divided into calls changes no bit of it. After a failure only close and destroy are valid. */
+ * divided into calls changes no bit of it. After any status but MD_OK, only report, close and
+ * destroy are valid. */
 md_status md_simulation_advance(md_simulation *simulation, int64_t steps, md_error *error);
 
 md_report md_simulation_report(const md_simulation *simulation);
 
-/* Completes the output file and reports any failure to write it. */
+/* Writes a checkpoint if steps are left, closes the output, and reports any failure to write. */
 md_status md_simulation_close(md_simulation *simulation, md_error *error);
 
+/* Without a close, the run stays at its last checkpoint. */
 void md_simulation_destroy(md_simulation *simulation);
 
 /* ---- Replicas and sweeps ----
@@ -116,13 +127,27 @@ typedef struct {
     bool finished;
 } md_job_news;
 
-/* Called from any thread, but never from two at once, with the options' context. */
+/* Called from any thread, but never from two at once, with the options' context. So is should_stop.
+ */
 typedef void md_job_watcher(const md_job_news *news, void *context);
 
 /* Checks every value of a sweep, and touches no output. The options' strings must outlive it. */
 md_status md_campaign_create(const md_options *options, md_campaign **campaign, md_error *error);
 
 md_campaign_report md_campaign_describe(const md_campaign *campaign);
+
+/* What a config will take. Sizes are estimates, in bytes. */
+typedef struct {
+    char *config;        /* the first job's, with every default filled in. Release it with free() */
+    const char *backend; /* as "auto" would choose it here */
+    int64_t resumed_at;  /* the first job's step, or -1 */
+    int64_t atoms, steps;            /* the most of any job */
+    double host_bytes, device_bytes; /* likewise */
+    double disk_bytes;               /* of all jobs, if no stage stops early */
+} md_needs;
+
+/* Checks all input, and runs and writes nothing. */
+md_status md_check(const md_options *options, md_needs *needs, md_error *error);
 
 /* For a campaign with an output_path. Runs this process's jobs side by side, and sets their entries
  * of statuses[jobs]. A job that fails stops no other, and is no failure of this call. */

@@ -59,6 +59,9 @@ double md_config_sweep_value(const md_config *config, int index, char *text, siz
 /* Sets the key to a value. */
 md_status md_config_take_sweep_value(md_config *config, int index, md_error *error);
 
+/* Whether two settings differ, and if so the first key that does. */
+bool md_config_differ(const md_settings *a, const md_settings *b, md_scope *key);
+
 /* Settings as config text. The caller frees it. */
 md_status md_config_print(const md_settings *settings, char **text, md_error *error);
 

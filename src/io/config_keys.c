@@ -3,6 +3,8 @@
 #include "model/frame.h"
 #include "model/settings.h"
 
+#include <string.h>
+
 #define AT(field) .offset = offsetof(md_settings, field)
 #define MODIFIER(field) AT(structure.modifiers.field)
 #define IN_STAGE(field) .offset = offsetof(md_stage, field)
@@ -230,6 +232,7 @@ static const md_key OUTPUT[] = {
     {"file", MD_KEY_STRING, AT(output.file)},
     {"trajectory_every", MD_KEY_INTEGER, AT(output.trajectory_every), FROM(0, MOST_STEPS)},
     {"thermo_every", MD_KEY_INTEGER, AT(output.thermo_every), FROM(0, MOST_STEPS)},
+    {"checkpoint_every", MD_KEY_INTEGER, AT(output.checkpoint_every), FROM(0, MOST_STEPS)},
     {"fields", MD_KEY_SET, AT(output.fields), .choices = md_field_names},
     {"heat_current", MD_KEY_BOOL, AT(output.heat_current)},
     {"precision", MD_KEY_CHOICE, AT(output.precision), CHOICES("single", "double")},
@@ -291,6 +294,13 @@ size_t md_key_value_size(const md_key *key) {
     default:
         return sizeof(int);
     }
+}
+
+size_t md_key_items(const md_key *key, const char *field, const char **items) {
+    int count = 0;
+    memcpy(&count, field - key->offset + key->count_offset, sizeof count);
+    memcpy(items, field, sizeof *items);
+    return (size_t)count;
 }
 
 static void unset_value(const md_key *key, void *value) {

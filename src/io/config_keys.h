@@ -39,6 +39,9 @@ extern const md_key md_config_keys[];
 /* The bytes of one value of a key that is no group or list. */
 size_t md_key_value_size(const md_key *key);
 
+/* The number of a list's items. Sets *items. */
+size_t md_key_items(const md_key *key, const char *field, const char **items);
+
 /* Makes every member of a list's new item unset. The item starts as zeros. */
 void md_keys_unset(const md_key *keys, void *item);
 

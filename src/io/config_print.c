@@ -61,14 +61,6 @@ static void print_value(FILE *out, const md_key *key, const void *field) {
         print_set(out, key, *(const unsigned *)field);
 }
 
-/* The number of a list's items. Sets *items. */
-static size_t items_of(const md_key *key, const char *field, const char **items) {
-    int count = 0;
-    memcpy(&count, field - key->offset + key->count_offset, sizeof count);
-    memcpy(items, field, sizeof *items);
-    return (size_t)count;
-}
-
 static bool is_unset(const md_key *key, const void *field) {
     switch (key->type) {
     case MD_KEY_REAL:
@@ -93,7 +85,7 @@ static bool is_unset(const md_key *key, const void *field) {
     case MD_KEY_CHOICE:
         return *(const int *)field == MD_UNSET;
     default:
-        return items_of(key, field, &(const char *){NULL}) == 0;
+        return md_key_items(key, field, &(const char *){NULL}) == 0;
     }
 }
 
@@ -107,7 +99,7 @@ static void print_group(FILE *out, const md_key *keys, const void *base) {
 
 static void print_key(FILE *out, const md_key *key, const void *base) {
     const char *field = (const char *)base + key->offset;
-    size_t count = key->item_size ? items_of(key, field, &field) : (size_t)key->length;
+    size_t count = key->item_size ? md_key_items(key, field, &field) : (size_t)key->length;
     if (key->type == MD_KEY_GROUP) {
         print_group(out, key->members, base);
     } else if (key->type == MD_KEY_LIST) {

@@ -1,12 +1,15 @@
 #include "io/h5md_results.h"
 
+#include "base/checksum.h"
 #include "base/memory.h"
+#include "io/h5md_header.h"
 
 #include <stdio.h>
 #include <string.h>
-#include <unistd.h>
 
 static const char PURE_NUMBER[] = "1";
+
+static const size_t METADATA_BYTES = 1 << 15; /* that one result adds to a file, at most */
 
 /* Appends "/name" as one link: HDF5 would take a slash for a group, and a lone dot for none. */
 static void append_link(char *path, const char *name) {
@@ -33,6 +36,9 @@ md_status md_h5md_put_result(md_h5 *h5, const char *root, const md_result *resul
     const char *stage = result->stage ? result->stage : "";
     char *path = NULL;
     MD_TRY(MD_ALLOCATE(path, strlen(root) + 3 * (strlen(stage) + strlen(result->name)) + 2, error));
+    md_h5_reserve(h5, METADATA_BYTES + 8 * strlen(stage) +
+                          (result->text ? strlen(result->text) : 0) +
+                          md_result_length(result) * sizeof(double));
     memcpy(path, root, strlen(root) + 1);
     if (*stage) {
         append_link(path, stage);
@@ -51,12 +57,13 @@ md_status md_h5md_put_result(md_h5 *h5, const char *root, const md_result *resul
 
 typedef struct {
     md_h5 h5;
+    const char *root;
     md_results *results;
     md_status status;
     md_error *error;
 } reader;
 
-/* `path` is /results/<stage>/<name>, and is cut up. */
+/* `path` is <root>/<stage>/<name>, and is cut up. */
 static md_status read_result(reader *r, char *path) {
     md_h5 *h5 = &r->h5;
     hid_t dataset = md_h5_find(h5, path);
@@ -90,7 +97,7 @@ static herr_t visit(hid_t group, const char *link, const H5L_info_t *info, void 
         return 0;
     int mark = r->h5.open_count;
     char *path = NULL;
-    r->status = md_string_set(&path, r->error, "/results/%s", link);
+    r->status = md_string_set(&path, r->error, "%s/%s", r->root, link);
     if (r->status == MD_OK)
         r->status = read_result(r, path);
     free(path);
@@ -98,12 +105,13 @@ static herr_t visit(hid_t group, const char *link, const H5L_info_t *info, void 
     return r->status != MD_OK;
 }
 
-md_status md_h5md_read_results(const char *path, md_results *results, md_error *error) {
-    reader r = {.results = results, .error = error};
+md_status md_h5md_read_results(const char *path, const char *root, md_results *results,
+                               md_error *error) {
+    reader r = {.root = root, .results = results, .error = error};
     md_h5_open(&r.h5, path, false);
     if (!r.h5.failed)
-        md_h5_check(&r.h5, H5Lvisit_by_name(r.h5.file, "/results", H5_INDEX_NAME, H5_ITER_INC,
-                                            visit, &r, H5P_DEFAULT));
+        md_h5_check(&r.h5, H5Lvisit_by_name(r.h5.file, root, H5_INDEX_NAME, H5_ITER_INC, visit, &r,
+                                            H5P_DEFAULT));
     md_h5_close(&r.h5);
     MD_TRY(r.status);
     if (r.h5.failed)
@@ -111,31 +119,48 @@ md_status md_h5md_read_results(const char *path, md_results *results, md_error *
     return md_results_status(results, error);
 }
 
-static md_status put_all(md_h5 *h5, const char *root, const char *staged_root,
-                         const md_results *results, md_error *error) {
-    md_h5_require_group(h5, root);
+static md_status replace_all(md_h5 *h5, const char *root, const char *staged_root,
+                             const md_results *results, md_error *error) {
+    md_h5_reserve(h5, METADATA_BYTES);
+    md_h5_empty_group(h5, root);
     md_h5_require_group(h5, staged_root);
     for (const md_result *result = results->item; result < results->item + results->count; result++)
         MD_TRY(md_h5md_put_result(h5, result->stage ? staged_root : root, result, error));
     return MD_OK;
 }
 
+static uint32_t checksum_of(uint32_t sum, const md_results *results) {
+    for (size_t k = 0; results && k < results->count; k++)
+        sum = md_checksum(sum, results->item[k].values,
+                          md_result_length(&results->item[k]) * sizeof(double));
+    return sum;
+}
+
+/* The file counts as open meanwhile, so that a resume after a kill writes it anew. */
+static md_status store(md_h5 *h5, const md_results *pooled, const md_results *sweep, uint32_t sum,
+                       md_error *error) {
+    int64_t closed_at = md_h5md_closed_at(h5);
+    md_h5md_mark_closed(h5, MD_H5MD_OPEN);
+    if (pooled)
+        MD_TRY(replace_all(h5, "/results", "/results", pooled, error));
+    if (sweep)
+        MD_TRY(replace_all(h5, "/sweep", "/sweep/results", sweep, error));
+    md_h5_set_integer(h5, "/parameters", "pooled_checksum", sum);
+    md_h5md_mark_closed(h5, closed_at);
+    return MD_OK;
+}
+
 md_status md_h5md_store_pooled(const char *path, const md_results *pooled, const md_results *sweep,
                                md_error *error) {
     md_h5 h5;
-    md_status status = MD_OK;
-    if (access(path, F_OK) == 0)
-        md_h5_open(&h5, path, true);
-    else
-        md_h5_create(&h5, path);
-    if (pooled) {
-        md_h5_require_group(&h5, "/results");
-        md_h5_check(
-            &h5, H5Lmove(h5.file, "results", h5.file, "replica_results", H5P_DEFAULT, H5P_DEFAULT));
-        status = put_all(&h5, "/results", "/results", pooled, error);
-    }
-    if (sweep && status == MD_OK)
-        status = put_all(&h5, "/sweep", "/sweep/results", sweep, error);
+    uint32_t sum = checksum_of(checksum_of(0, pooled), sweep);
+    md_h5_open(&h5, path, false);
+    bool current = md_h5_get_integer(&h5, "/parameters", "pooled_checksum") == sum;
+    md_h5_close(&h5);
+    if (current)
+        return MD_OK;
+    md_h5_open(&h5, path, true);
+    md_status status = store(&h5, pooled, sweep, sum, error);
     md_h5_close(&h5);
     MD_TRY(status);
     return h5.failed ? MD_FAIL(error, "cannot write %s: %s", path, h5.cause) : MD_OK;

@@ -9,11 +9,12 @@
  * kept in `h5`. */
 md_status md_h5md_put_result(md_h5 *h5, const char *root, const md_result *result, md_error *error);
 
-/* Adds those of /results that are numbers, in alphabetical order. */
-md_status md_h5md_read_results(const char *path, md_results *results, md_error *error);
+/* Adds those under `root` that are numbers, in alphabetical order. */
+md_status md_h5md_read_results(const char *path, const char *root, md_results *results,
+                               md_error *error);
 
-/* For the first file of several runs, once it is closed. Unless `pooled` is NULL, its own results
- * move to /replica_results and those take their place. Unless `sweep` is, it goes under /sweep. */
+/* For the first file of several runs, once it is closed. `pooled` replaces /results, and `sweep`
+ * fills /sweep; either may be NULL. A file that has them already is not touched. */
 md_status md_h5md_store_pooled(const char *path, const md_results *pooled, const md_results *sweep,
                                md_error *error);
 

@@ -2,9 +2,10 @@
 
 #include "base/memory.h"
 #include "base/units.h"
-#include "io/config.h"
 #include "io/h5md_results.h"
+#include "io/hdf5_series.h"
 
+#include <stdio.h>
 #include <string.h>
 
 /* Units are spelt as MDAnalysis needs them. It cannot open a file with forces in eV. */
@@ -35,23 +36,24 @@ static const struct {
     COLUMN(stress, "GPa", 2),
     COLUMN(heat_current, "eV Angstrom fs-1", 1),
     COLUMN(heat_current_out_of_plane, "eV Angstrom fs-1", 1),
-    COLUMN(cell, "Angstrom", 2),
+    COLUMN(cell, "Angstrom", 2), /* stays last */
 };
 
-enum { COLUMN_COUNT = MD_COUNT_OF(COLUMNS), ROWS_AT_ONCE = 256, FORMAT_VERSION = 1 };
+enum { COLUMN_COUNT = MD_COUNT_OF(COLUMNS), ROWS_AT_ONCE = 256 };
 
-/* The step and time datasets that the elements of one rate share by hard links. */
+/* The series of one rate. The elements share the step and time by hard links. */
+enum { STEP, TIME, VALUE, EDGES = VALUE + MD_FIELD_COUNT };
+
 typedef struct {
-    hid_t step, time;
+    double planned; /* rows */
+    md_h5_series series[VALUE + COLUMN_COUNT];
 } timeline;
 
-/* A dataset's identifier is 0 if the file lacks it. */
 struct md_h5md_writer {
     md_h5 h5;
     char *path;
-    md_cell cell;
+    bool reopened, is_replica;
     timeline frames, samples;
-    hid_t edges, fields[MD_FIELD_COUNT], columns[COLUMN_COUNT];
 };
 
 static md_status status_of(const md_h5md_writer *writer, md_error *error) {
@@ -60,86 +62,48 @@ static md_status status_of(const md_h5md_writer *writer, md_error *error) {
     return MD_OK;
 }
 
-/* Makes the group of a time-dependent element, and returns its `value` dataset. */
-static hid_t add_element(md_h5 *h5, hid_t parent, const char *name, timeline *times, hid_t type,
-                         md_h5_shape row, const char *unit) {
-    hid_t group = md_h5_group(h5, parent, name);
-    if (times->step) {
-        md_h5_check(h5, H5Olink(times->step, group, "step", H5P_DEFAULT, H5P_DEFAULT));
-        md_h5_check(h5, H5Olink(times->time, group, "time", H5P_DEFAULT, H5P_DEFAULT));
-    } else {
-        times->step = md_h5_series(h5, group, "step", H5T_NATIVE_INT64, (md_h5_shape){0}, NULL);
-        times->time = md_h5_series(h5, group, "time", H5T_NATIVE_DOUBLE, (md_h5_shape){0}, "fs");
+static double planned_rows(const md_h5md_header *header, int64_t every) {
+    return every > 0 ? ceil((double)header->total_steps / (double)every) + 1 : 0;
+}
+
+static md_h5_series take_series(md_h5md_writer *self, const timeline *line, const char *element,
+                                const char *name, hid_t type, md_h5_shape row, const char *unit) {
+    char path[128];
+    snprintf(path, sizeof path, "%s/%s", element, name);
+    return self->reopened ? md_h5_series_open(&self->h5, path)
+                          : md_h5_series_create(&self->h5, path, type, row, unit, line->planned);
+}
+
+/* Makes or opens a time-dependent element, and returns its values. */
+static md_h5_series take_element(md_h5md_writer *self, timeline *line, const char *parent,
+                                 const char *name, hid_t type, md_h5_shape row, const char *unit) {
+    md_h5 *h5 = &self->h5;
+    md_h5_series *step = &line->series[STEP], *time = &line->series[TIME];
+    char path[96];
+    snprintf(path, sizeof path, "%s/%s", parent, name);
+    hid_t group = self->reopened ? 0 : md_h5_group(h5, h5->file, path);
+    if (!step->dataset) {
+        *step = take_series(self, line, path, "step", H5T_NATIVE_INT64, (md_h5_shape){0}, NULL);
+        *time = take_series(self, line, path, "time", H5T_NATIVE_DOUBLE, (md_h5_shape){0}, "fs");
+    } else if (group) {
+        md_h5_check(h5, H5Olink(step->dataset, group, "step", H5P_DEFAULT, H5P_DEFAULT));
+        md_h5_check(h5, H5Olink(time->dataset, group, "time", H5P_DEFAULT, H5P_DEFAULT));
     }
-    return md_h5_series(h5, group, "value", type, row, unit);
+    return take_series(self, line, path, "value", type, row, unit);
 }
 
-static void write_identity(md_h5 *h5) {
-    hid_t h5md = md_h5_group(h5, h5->file, "h5md");
-    md_h5_attribute(h5, h5md, "version", H5T_NATIVE_INT, 2, (const int[]){1, 1});
-    md_h5_string(h5, md_h5_group(h5, h5md, "author"), "name", "N/A");
-    hid_t creator = md_h5_group(h5, h5md, "creator");
-    md_h5_string(h5, creator, "name", "md-run");
-    md_h5_string(h5, creator, "version", MD_VERSION);
-}
-
-static md_status write_parameters(md_h5 *h5, const md_h5md_header *header, md_error *error) {
-    char *config = NULL;
-    MD_TRY(md_config_print(header->settings, &config, error));
-    hid_t group = md_h5_group(h5, h5->file, "parameters");
-    md_h5_text(h5, group, "config", config);
-    free(config);
-    md_h5_text(h5, group, "potential", header->potential_text);
-    md_h5_string(h5, group, "version", MD_VERSION);
-    md_h5_string(h5, group, "device", header->device);
-    md_h5_attribute(h5, group, "format", H5T_NATIVE_INT, 0, &(const int){FORMAT_VERSION});
-    md_h5_attribute(h5, group, "seed", H5T_NATIVE_INT64, 0, &header->settings->seed);
-    md_h5_attribute(h5, group, "degrees_of_freedom", H5T_NATIVE_DOUBLE, 0, &header->freedoms);
-    return MD_OK;
-}
-
-static md_status write_atoms(md_h5 *h5, hid_t group, const md_system *system, md_error *error) {
-    md_h5_shape atoms = {1, {(hsize_t)system->count}};
-    int *numbers = NULL;
-    MD_TRY(MD_ALLOCATE(numbers, system->count, error));
-    for (int i = 0; i < system->count; i++)
-        numbers[i] = system->elements.number[system->species[i]];
-    md_h5_array(h5, group, "species", H5T_NATIVE_INT, atoms, numbers, NULL);
-    md_h5_array(h5, group, "mass", H5T_NATIVE_DOUBLE, atoms, system->mass, "amu");
-    free(numbers);
-    return MD_OK;
-}
-
-static void add_box(md_h5md_writer *writer, hid_t group, bool has_frames) {
-    md_h5 *h5 = &writer->h5;
-    const char *boundary[3];
-    for (int k = 0; k < 3; k++)
-        boundary[k] = writer->cell.periodic[k] ? "periodic" : "none";
-    hid_t box = md_h5_group(h5, group, "box");
-    md_h5_attribute(h5, box, "dimension", H5T_NATIVE_INT, 0, &(const int){3});
-    md_h5_strings(h5, box, "boundary", 3, boundary);
-    md_h5_shape matrix = {2, {3, 3}};
-    if (has_frames)
-        writer->edges =
-            add_element(h5, box, "edges", &writer->frames, H5T_NATIVE_DOUBLE, matrix, "Angstrom");
-    else
-        md_h5_array(h5, box, "edges", H5T_NATIVE_DOUBLE, matrix, writer->cell.vector, "Angstrom");
-}
-
-static md_status add_trajectory(md_h5md_writer *writer, const md_h5md_header *header,
-                                md_error *error) {
-    md_h5 *h5 = &writer->h5;
+static void take_trajectory(md_h5md_writer *self, const md_h5md_header *header) {
     const md_output_settings *output = &header->settings->output;
-    hid_t group = md_h5_group(h5, md_h5_group(h5, h5->file, "particles"), "trajectory");
     hid_t type = output->precision == MD_STORE_DOUBLE ? H5T_NATIVE_DOUBLE : H5T_NATIVE_FLOAT;
-    add_box(writer, group, output->trajectory_every > 0);
-    for (int f = 0; f < MD_FIELD_COUNT && output->trajectory_every > 0; f++) {
+    timeline *line = &self->frames;
+    line->series[EDGES] = take_element(self, line, MD_H5MD_ATOMS "/box", "edges", H5T_NATIVE_DOUBLE,
+                                       (md_h5_shape){2, {3, 3}}, "Angstrom");
+    for (int f = 0; f < MD_FIELD_COUNT; f++) {
         md_h5_shape row = {1 + FIELDS[f].rank, {(hsize_t)header->system->count, 3, 3}};
         if (output->fields & MD_FIELD_BIT(f))
-            writer->fields[f] = add_element(h5, group, md_field_names[f], &writer->frames, type,
-                                            row, FIELDS[f].unit);
+            line->series[VALUE + f] = take_element(self, line, MD_H5MD_ATOMS, md_field_names[f],
+                                                   type, row, FIELDS[f].unit);
     }
-    return write_atoms(h5, group, header->system, error);
 }
 
 static bool cell_changes(const md_settings *settings) {
@@ -149,78 +113,142 @@ static bool cell_changes(const md_settings *settings) {
     return false;
 }
 
-/* Not under /observables, where MDAnalysis would index them by frame. */
-static void add_thermo(md_h5md_writer *writer, const md_h5md_header *header) {
-    md_h5 *h5 = &writer->h5;
-    const md_output_settings *output = &header->settings->output;
-    hid_t group = md_h5_group(h5, h5->file, "thermo");
-    for (int k = 0; k < COLUMN_COUNT && output->thermo_every > 0; k++) {
-        if ((COLUMNS[k].offset == offsetof(md_thermo, stress) && !header->has_stress) ||
-            (COLUMNS[k].offset == offsetof(md_thermo, cell) && !cell_changes(header->settings)) ||
-            (strstr(COLUMNS[k].name, "heat_current") && !output->heat_current))
-            continue;
-        writer->columns[k] =
-            add_element(h5, group, COLUMNS[k].name, &writer->samples, H5T_NATIVE_DOUBLE,
-                        (md_h5_shape){COLUMNS[k].rank, {3, 3}}, COLUMNS[k].unit);
-    }
+static bool has_column(const md_h5md_header *header, int k) {
+    if (COLUMNS[k].offset == offsetof(md_thermo, stress))
+        return header->has_stress;
+    if (COLUMNS[k].offset == offsetof(md_thermo, cell))
+        return cell_changes(header->settings);
+    return !strstr(COLUMNS[k].name, "heat_current") || header->settings->output.heat_current;
 }
 
-md_status md_h5md_writer_create(const md_h5md_header *header, md_h5md_writer **writer,
-                                md_error *error) {
+/* Not under /observables, where MDAnalysis would index them by frame. */
+static void take_thermo(md_h5md_writer *self, const md_h5md_header *header) {
+    for (int k = 0; k < COLUMN_COUNT; k++)
+        if (has_column(header, k))
+            self->samples.series[VALUE + k] =
+                take_element(self, &self->samples, "/thermo", COLUMNS[k].name, H5T_NATIVE_DOUBLE,
+                             (md_h5_shape){COLUMNS[k].rank, {3, 3}}, COLUMNS[k].unit);
+}
+
+static void take_all_series(md_h5md_writer *self, const md_h5md_header *header) {
+    if (self->frames.planned > 0)
+        take_trajectory(self, header);
+    if (self->samples.planned > 0)
+        take_thermo(self, header);
+}
+
+double md_h5md_series_bytes(const md_h5md_header *header) {
+    const md_output_settings *output = &header->settings->output;
+    double frame = sizeof(double[2 + 9]), sample = sizeof(double[2]);
+    double atoms = header->system->count * (output->precision == MD_STORE_DOUBLE ? 8.0 : 4.0);
+    for (int f = 0; f < MD_FIELD_COUNT; f++)
+        frame += output->fields & MD_FIELD_BIT(f) ? atoms * md_field_widths[f] : 0;
+    for (int k = 0; k < COLUMN_COUNT; k++)
+        sample += has_column(header, k) ? 8 * pow(3, COLUMNS[k].rank) : 0;
+    return frame * planned_rows(header, output->trajectory_every) +
+           sample * planned_rows(header, output->thermo_every);
+}
+
+/* A stage that was added may be the first to change the cell. */
+static md_status copy_rows(md_h5md_writer *self, const md_h5md_header *header, md_h5 *old,
+                           md_h5md_rows kept, md_error *error) {
+    md_h5_series *cell = &self->samples.series[VALUE + COLUMN_COUNT - 1];
+    bool cell_is_new = cell->dataset && md_h5_find(old, "/thermo/cell/value") < 0;
+    for (int64_t row = 0; cell_is_new && row < kept.samples; row++)
+        md_h5_append(&self->h5, cell, H5T_NATIVE_DOUBLE, 1, header->system->cell.vector);
+    for (int k = 0; k < VALUE + COLUMN_COUNT; k++) {
+        md_h5_series *frames = &self->frames.series[k], *samples = &self->samples.series[k];
+        if (frames->dataset)
+            MD_TRY(md_h5_series_copy(&self->h5, frames, old, (hsize_t)kept.frames, error));
+        if (samples->dataset && samples->rows == 0)
+            MD_TRY(md_h5_series_copy(&self->h5, samples, old, (hsize_t)kept.samples, error));
+    }
+    return old->failed ? MD_REFUSE(error, "cannot resume with %s: %s", self->path, old->cause)
+                       : MD_OK;
+}
+
+static md_status allocate(const md_h5md_header *header, md_h5md_writer **writer, md_error *error) {
+    const md_output_settings *output = &header->settings->output;
     MD_TRY(MD_ALLOCATE(*writer, 1, error));
+    (*writer)->is_replica = header->settings->replicas > 1;
+    (*writer)->frames.planned = planned_rows(header, output->trajectory_every);
+    (*writer)->samples.planned = planned_rows(header, output->thermo_every);
+    return md_string_set(&(*writer)->path, error, "%s", output->file);
+}
+
+md_status md_h5md_writer_create(const md_h5md_header *header, const char *draft, md_h5md_rows kept,
+                                md_h5md_writer **writer, md_error *error) {
+    MD_TRY(allocate(header, writer, error));
     md_h5md_writer *self = *writer;
-    MD_TRY(md_string_set(&self->path, error, "%s", header->settings->output.file));
-    self->cell = header->system->cell;
-    md_h5_create(&self->h5, self->path);
+    md_h5_create(&self->h5, draft, fmax(self->frames.planned, self->samples.planned / 100));
     MD_TRY(status_of(self, error));
-    write_identity(&self->h5);
-    MD_TRY(write_parameters(&self->h5, header, error));
-    MD_TRY(add_trajectory(self, header, error));
-    add_thermo(self, header);
-    md_h5_group(&self->h5, self->h5.file, "results");
-    return md_h5md_flush(self, error);
+    MD_TRY(md_h5md_write_header(&self->h5, header, error));
+    take_all_series(self, header);
+    MD_TRY(md_h5md_flush(self, false, error));
+    if (kept.frames == 0 && kept.samples == 0)
+        return MD_OK;
+    md_h5 old;
+    md_h5_open(&old, self->path, false);
+    md_status status = copy_rows(self, header, &old, kept, error);
+    md_h5_close(&old);
+    return status == MD_OK ? md_h5md_flush(self, false, error) : status;
+}
+
+md_status md_h5md_writer_reopen(const md_h5md_header *header, md_h5md_writer **writer,
+                                md_error *error) {
+    MD_TRY(allocate(header, writer, error));
+    md_h5md_writer *self = *writer;
+    self->reopened = true;
+    md_h5_open(&self->h5, self->path, true);
+    take_all_series(self, header);
+    md_h5md_mark_closed(&self->h5, MD_H5MD_OPEN);
+    return status_of(self, error);
 }
 
 md_status md_h5md_write_frame(md_h5md_writer *writer, int64_t step, double time, md_frame *frame,
                               md_error *error) {
     md_h5 *h5 = &writer->h5;
+    md_h5_series *series = writer->frames.series;
     md_h5_silence();
     double *force = frame->field[MD_FIELD_FORCE];
     for (size_t k = 0; force && k < md_frame_length(frame, MD_FIELD_FORCE); k++)
         force[k] *= MD_KJ_PER_MOL_PER_EV;
     for (int f = 0; f < MD_FIELD_COUNT; f++)
-        if (writer->fields[f])
-            md_h5_append(h5, writer->fields[f], H5T_NATIVE_DOUBLE, 1, frame->field[f]);
-    md_h5_append(h5, writer->edges, H5T_NATIVE_DOUBLE, 1, frame->cell.vector);
-    md_h5_append(h5, writer->frames.time, H5T_NATIVE_DOUBLE, 1, &time);
-    md_h5_append(h5, writer->frames.step, H5T_NATIVE_INT64, 1, &step);
+        if (series[VALUE + f].dataset)
+            md_h5_append(h5, &series[VALUE + f], H5T_NATIVE_DOUBLE, 1, frame->field[f]);
+    md_h5_append(h5, &series[EDGES], H5T_NATIVE_DOUBLE, 1, frame->cell.vector);
+    md_h5_append(h5, &series[TIME], H5T_NATIVE_DOUBLE, 1, &time);
+    md_h5_append(h5, &series[STEP], H5T_NATIVE_INT64, 1, &step);
     return status_of(writer, error);
 }
 
 /* Appends one member of each row. */
-static void append_column(md_h5 *h5, hid_t series, hid_t type, size_t offset, size_t bytes,
+static void append_column(md_h5 *h5, md_h5_series *series, hid_t type, size_t offset,
                           const md_thermo *rows, int count) {
     double packed[ROWS_AT_ONCE][9];
-    for (int k = 0; k < count; k++)
-        memcpy((char *)packed + (size_t)k * bytes, (const char *)&rows[k] + offset, bytes);
+    if (series->row_bytes > sizeof *packed)
+        md_h5_fail(h5, "a thermo series has the wrong shape");
+    for (size_t k = 0; k < (size_t)count && !h5->failed; k++)
+        memcpy((char *)packed + k * series->row_bytes, (const char *)&rows[k] + offset,
+               series->row_bytes);
     md_h5_append(h5, series, type, (hsize_t)count, packed);
 }
 
 md_status md_h5md_write_thermo(md_h5md_writer *writer, const md_thermo *rows, int count,
                                md_error *error) {
-    static const size_t BYTES[] = {sizeof(double), sizeof(double[3]), sizeof(double[3][3])};
     md_h5 *h5 = &writer->h5;
+    md_h5_series *series = writer->samples.series;
     md_h5_silence();
     for (int first = 0; first < count; first += ROWS_AT_ONCE) {
         int n = count - first < ROWS_AT_ONCE ? count - first : ROWS_AT_ONCE;
         for (int k = 0; k < COLUMN_COUNT; k++)
-            if (writer->columns[k])
-                append_column(h5, writer->columns[k], H5T_NATIVE_DOUBLE, COLUMNS[k].offset,
-                              BYTES[COLUMNS[k].rank], rows + first, n);
-        append_column(h5, writer->samples.time, H5T_NATIVE_DOUBLE, offsetof(md_thermo, time),
-                      sizeof(double), rows + first, n);
-        append_column(h5, writer->samples.step, H5T_NATIVE_INT64, offsetof(md_thermo, step),
-                      sizeof(int64_t), rows + first, n);
+            if (series[VALUE + k].dataset)
+                append_column(h5, &series[VALUE + k], H5T_NATIVE_DOUBLE, COLUMNS[k].offset,
+                              rows + first, n);
+        append_column(h5, &series[TIME], H5T_NATIVE_DOUBLE, offsetof(md_thermo, time), rows + first,
+                      n);
+        append_column(h5, &series[STEP], H5T_NATIVE_INT64, offsetof(md_thermo, step), rows + first,
+                      n);
     }
     return status_of(writer, error);
 }
@@ -228,18 +256,21 @@ md_status md_h5md_write_thermo(md_h5md_writer *writer, const md_thermo *rows, in
 md_status md_h5md_write_result(md_h5md_writer *writer, const md_result *result, md_error *error) {
     md_h5_silence();
     MD_TRY(md_h5md_put_result(&writer->h5, "/results", result, error));
-    return md_h5md_flush(writer, error);
+    if (writer->is_replica)
+        MD_TRY(md_h5md_put_result(&writer->h5, "/replica_results", result, error));
+    return md_h5md_flush(writer, false, error);
 }
 
-md_status md_h5md_flush(md_h5md_writer *writer, md_error *error) {
-    if (!writer->h5.failed)
-        md_h5_check(&writer->h5, H5Fflush(writer->h5.file, H5F_SCOPE_LOCAL));
+md_status md_h5md_flush(md_h5md_writer *writer, bool sync, md_error *error) {
+    (sync ? md_h5_sync : md_h5_flush)(&writer->h5);
     return status_of(writer, error);
 }
 
-md_status md_h5md_writer_close(md_h5md_writer *writer, md_error *error) {
+md_status md_h5md_writer_close(md_h5md_writer *writer, int64_t step, md_error *error) {
     if (!writer)
         return MD_OK;
+    if (step != MD_H5MD_OPEN)
+        md_h5md_mark_closed(&writer->h5, step);
     md_h5_close(&writer->h5);
     md_status status = status_of(writer, error);
     free(writer->path);

@@ -1,12 +1,12 @@
 #include "io/hdf5_handle.h"
 
+#include <errno.h>
+#include <fcntl.h>
+#include <math.h>
 #include <stdio.h>
 #include <string.h>
-
-enum {
-    SMALL_CHUNK = 1 << 13, /* bytes: short rows share a chunk up to this */
-    LARGE_CHUNK = 1 << 26, /* and long ones are cut to this */
-};
+#include <sys/mman.h>
+#include <unistd.h>
 
 void md_h5_silence(void) {
     H5Eset_auto2(H5E_DEFAULT, NULL, NULL);
@@ -43,6 +43,12 @@ hid_t md_h5_check(md_h5 *h5, hid_t result) {
     return result;
 }
 
+void md_h5_fail(md_h5 *h5, const char *cause) {
+    if (!h5->failed)
+        snprintf(h5->cause, sizeof h5->cause, "%s", cause);
+    h5->failed = true;
+}
+
 hid_t md_h5_keep(md_h5 *h5, hid_t object) {
     if (md_h5_check(h5, h5->open_count < MD_H5_MAX_OPEN ? object : -1) >= 0)
         h5->open[h5->open_count++] = object;
@@ -54,26 +60,75 @@ void md_h5_release(md_h5 *h5, int mark) {
         md_h5_check(h5, H5Idec_ref(h5->open[--h5->open_count]));
 }
 
-static hid_t begin(md_h5 *h5) {
+static hid_t begin(md_h5 *h5, bool writable) {
     md_h5_silence();
-    *h5 = (md_h5){.file = H5I_INVALID_HID};
+    *h5 = (md_h5){.file = H5I_INVALID_HID, .writable = writable};
     hid_t access = md_h5_keep(h5, H5Pcreate(H5P_FILE_ACCESS));
+    md_h5_check(h5, H5Pset_fapl_sec2(access));
     md_h5_check(h5, H5Pset_file_locking(access, false, true));
     return access;
 }
 
-void md_h5_create(md_h5 *h5, const char *path) {
-    hid_t access = begin(h5);
-    h5->file = md_h5_keep(h5, H5Fcreate(path, H5F_ACC_EXCL, H5P_DEFAULT, access));
+/* A kill can lose earlier rows only while a node of a chunk index splits. Wide nodes, of twice the
+ * number given here, put that off. */
+void md_h5_create(md_h5 *h5, const char *path, double chunks) {
+    hid_t access = begin(h5, true), creation = md_h5_keep(h5, H5Pcreate(H5P_FILE_CREATE));
+    md_h5_check(
+        h5, H5Pset_istore_k(creation, (unsigned)fmin(32 + chunks / 2, MD_H5_WIDEST_NODE / 2.0)));
+    h5->file = md_h5_keep(h5, H5Fcreate(path, H5F_ACC_TRUNC, creation, access));
 }
 
 void md_h5_open(md_h5 *h5, const char *path, bool writable) {
-    hid_t access = begin(h5);
+    hid_t access = begin(h5, writable);
     h5->file = md_h5_keep(h5, H5Fopen(path, writable ? H5F_ACC_RDWR : H5F_ACC_RDONLY, access));
 }
 
+static int descriptor_of(const md_h5 *h5) {
+    int *descriptor = NULL;
+    return H5Fget_vfd_handle(h5->file, H5P_DEFAULT, (void **)&descriptor) < 0 ? -1 : *descriptor;
+}
+
+static void check_system(md_h5 *h5, int failure) {
+    if (failure)
+        md_h5_fail(h5, strerror(failure));
+}
+
+/* HDF5 cannot close a file without flushing it, so it is given one in memory to flush to. */
 void md_h5_close(md_h5 *h5) {
+    if (h5->writable && h5->failed && h5->open_count > 0) {
+        int sink = memfd_create("discarded", MFD_CLOEXEC);
+        (void)dup2(sink, descriptor_of(h5));
+        close(sink);
+    }
     md_h5_release(h5, 0);
+}
+
+static off_t end_of(md_h5 *h5) {
+    hsize_t size = 0;
+    md_h5_check(h5, H5Fget_filesize(h5->file, &size));
+    return (off_t)size;
+}
+
+void md_h5_reserve(md_h5 *h5, hsize_t bytes) {
+    off_t end = end_of(h5);
+    h5->promised += bytes;
+    if (!h5->failed && bytes > 0)
+        check_system(h5, posix_fallocate(descriptor_of(h5), end, (off_t)h5->promised));
+}
+
+void md_h5_flush(md_h5 *h5) {
+    if (!h5->failed)
+        md_h5_check(h5, H5Fflush(h5->file, H5F_SCOPE_LOCAL));
+    off_t end = end_of(h5);
+    if (!h5->failed && h5->promised > 0)
+        check_system(h5, ftruncate(descriptor_of(h5), end) == 0 ? 0 : errno);
+    h5->promised = 0;
+}
+
+void md_h5_sync(md_h5 *h5) {
+    md_h5_flush(h5);
+    if (!h5->failed)
+        check_system(h5, fsync(descriptor_of(h5)) == 0 ? 0 : errno);
 }
 
 hid_t md_h5_group(md_h5 *h5, hid_t parent, const char *name) {
@@ -85,6 +140,14 @@ void md_h5_require_group(md_h5 *h5, const char *path) {
     if (H5Lexists(h5->file, path, H5P_DEFAULT) <= 0)
         md_h5_group(h5, h5->file, path);
     md_h5_release(h5, mark);
+}
+
+void md_h5_empty_group(md_h5 *h5, const char *path) {
+    H5G_info_t info = {0};
+    md_h5_check(h5, H5Gget_info_by_name(h5->file, path, &info, H5P_DEFAULT));
+    for (hsize_t k = 0; k < info.nlinks; k++)
+        md_h5_check(h5,
+                    H5Ldelete_by_idx(h5->file, path, H5_INDEX_NAME, H5_ITER_INC, 0, H5P_DEFAULT));
 }
 
 static hid_t space_of(md_h5 *h5, md_h5_shape shape) {
@@ -119,8 +182,34 @@ void md_h5_string(md_h5 *h5, hid_t object, const char *name, const char *value) 
     md_h5_strings(h5, object, name, 0, &value);
 }
 
-static hid_t create_dataset(md_h5 *h5, hid_t parent, const char *name, hid_t type, hid_t space,
-                            hid_t layout, const char *unit) {
+static hid_t open_integer(md_h5 *h5, const char *path, const char *name) {
+    hid_t object = md_h5_keep(h5, H5Oopen(h5->file, path, H5P_DEFAULT));
+    hid_t attribute = md_h5_keep(h5, H5Aopen(object, name, H5P_DEFAULT));
+    if (H5Sget_simple_extent_npoints(md_h5_keep(h5, H5Aget_space(attribute))) != 1)
+        md_h5_fail(h5, "an attribute is not one number");
+    return attribute;
+}
+
+int64_t md_h5_get_integer(md_h5 *h5, const char *path, const char *name) {
+    int mark = h5->open_count;
+    int64_t value = -1;
+    hid_t attribute = open_integer(h5, path, name);
+    if (!h5->failed)
+        md_h5_check(h5, H5Aread(attribute, H5T_NATIVE_INT64, &value));
+    md_h5_release(h5, mark);
+    return value;
+}
+
+void md_h5_set_integer(md_h5 *h5, const char *path, const char *name, int64_t value) {
+    int mark = h5->open_count;
+    hid_t attribute = open_integer(h5, path, name);
+    if (!h5->failed)
+        md_h5_check(h5, H5Awrite(attribute, H5T_NATIVE_INT64, &value));
+    md_h5_release(h5, mark);
+}
+
+hid_t md_h5_dataset(md_h5 *h5, hid_t parent, const char *name, hid_t type, hid_t space,
+                    hid_t layout, const char *unit) {
     hid_t dataset =
         md_h5_check(h5, H5Dcreate2(parent, name, type, space, H5P_DEFAULT, layout, H5P_DEFAULT));
     if (unit)
@@ -131,7 +220,7 @@ static hid_t create_dataset(md_h5 *h5, hid_t parent, const char *name, hid_t typ
 void md_h5_array(md_h5 *h5, hid_t parent, const char *name, hid_t type, md_h5_shape shape,
                  const void *values, const char *unit) {
     int mark = h5->open_count;
-    hid_t dataset = create_dataset(h5, parent, name, type, space_of(h5, shape), H5P_DEFAULT, unit);
+    hid_t dataset = md_h5_dataset(h5, parent, name, type, space_of(h5, shape), H5P_DEFAULT, unit);
     md_h5_check(h5, H5Dwrite(md_h5_keep(h5, dataset), type, H5S_ALL, H5S_ALL, H5P_DEFAULT, values));
     md_h5_release(h5, mark);
 }
@@ -140,27 +229,6 @@ void md_h5_text(md_h5 *h5, hid_t parent, const char *name, const char *text) {
     int mark = h5->open_count;
     md_h5_array(h5, parent, name, string_type(h5), (md_h5_shape){0}, &text, NULL);
     md_h5_release(h5, mark);
-}
-
-hid_t md_h5_series(md_h5 *h5, hid_t parent, const char *name, hid_t type, md_h5_shape row,
-                   const char *unit) {
-    hsize_t size[MD_H5_MAX_RANK] = {0}, most[MD_H5_MAX_RANK] = {H5S_UNLIMITED};
-    hsize_t chunk[MD_H5_MAX_RANK] = {0}, bytes = H5Tget_size(type);
-    for (int k = 0; k < row.rank; k++) {
-        size[k + 1] = most[k + 1] = chunk[k + 1] = row.size[k];
-        bytes *= row.size[k];
-    }
-    chunk[0] = bytes > 0 && bytes < SMALL_CHUNK ? SMALL_CHUNK / bytes : 1;
-    hsize_t pieces = bytes / LARGE_CHUNK + 1;
-    chunk[1] = (chunk[1] + pieces - 1) / pieces;
-
-    int mark = h5->open_count;
-    hid_t layout = md_h5_keep(h5, H5Pcreate(H5P_DATASET_CREATE));
-    md_h5_check(h5, H5Pset_chunk(layout, row.rank + 1, chunk));
-    hid_t space = md_h5_keep(h5, H5Screate_simple(row.rank + 1, size, most));
-    hid_t dataset = create_dataset(h5, parent, name, type, space, layout, unit);
-    md_h5_release(h5, mark);
-    return md_h5_keep(h5, dataset);
 }
 
 md_h5_shape md_h5_shape_of(md_h5 *h5, hid_t dataset) {
@@ -174,8 +242,7 @@ md_h5_shape md_h5_shape_of(md_h5 *h5, hid_t dataset) {
     return shape;
 }
 
-/* Selects rows of a dataset, and sets *memory to a space of their shape. */
-static hid_t select_rows(md_h5 *h5, hid_t dataset, hsize_t first, hsize_t rows, hid_t *memory) {
+hid_t md_h5_select_rows(md_h5 *h5, hid_t dataset, hsize_t first, hsize_t rows, hid_t *memory) {
     md_h5_shape shape = md_h5_shape_of(h5, dataset);
     hsize_t start[MD_H5_MAX_RANK] = {first};
     shape.size[0] = rows;
@@ -183,19 +250,6 @@ static hid_t select_rows(md_h5 *h5, hid_t dataset, hsize_t first, hsize_t rows, 
     hid_t space = md_h5_keep(h5, H5Dget_space(dataset));
     md_h5_check(h5, H5Sselect_hyperslab(space, H5S_SELECT_SET, start, NULL, shape.size, NULL));
     return space;
-}
-
-void md_h5_append(md_h5 *h5, hid_t series, hid_t memory_type, hsize_t rows, const void *values) {
-    if (h5->failed)
-        return;
-    int mark = h5->open_count;
-    md_h5_shape shape = md_h5_shape_of(h5, series);
-    shape.size[0] += rows;
-    md_h5_check(h5, H5Dset_extent(series, shape.size));
-    hid_t memory = H5I_INVALID_HID;
-    hid_t space = select_rows(h5, series, shape.size[0] - rows, rows, &memory);
-    md_h5_check(h5, H5Dwrite(series, memory_type, memory, space, H5P_DEFAULT, values));
-    md_h5_release(h5, mark);
 }
 
 hid_t md_h5_find(md_h5 *h5, const char *path) {
@@ -222,7 +276,7 @@ void md_h5_read_rows(md_h5 *h5, hid_t dataset, hid_t memory_type, hsize_t first,
                      void *values) {
     int mark = h5->open_count;
     hid_t memory = H5I_INVALID_HID;
-    hid_t space = select_rows(h5, dataset, first, rows, &memory);
+    hid_t space = md_h5_select_rows(h5, dataset, first, rows, &memory);
     md_h5_check(h5, H5Dread(dataset, memory_type, memory, space, H5P_DEFAULT, values));
     md_h5_release(h5, mark);
 }

@@ -35,8 +35,10 @@ static md_status relax(job *j, const md_system *system, md_error *error) {
     const md_fire *state = &j->probe->control.fire;
     MD_TRY(md_backend_begin(j->probe, &fire, system, NULL, error));
     for (int done = 0; state->converged_at < 0 && done < MOST_ITERATIONS;
-         done += ITERATIONS_PER_LOOK)
+         done += ITERATIONS_PER_LOOK) {
+        MD_TRY(md_heed_stop(j->scene->options, error));
         MD_TRY(md_backend_advance(j->probe, ITERATIONS_PER_LOOK, error));
+    }
     j->converged &= state->converged_at >= 0;
     return MD_OK;
 }

@@ -49,8 +49,9 @@ static md_status displace(supercell *s, int i, int a, double by, md_error *error
     return MD_OK;
 }
 
-static md_status add_springs(md_force_constants *model, supercell *s, int i, double range,
+static md_status add_springs(md_force_constants *model, supercell *s, int i, const md_scene *scene,
                              md_error *error) {
+    MD_TRY(md_heed_stop(scene->options, error));
     const md_system *atoms = &s->atoms;
     memset(s->response, 0, (size_t)atoms->count * sizeof *s->response);
     for (int k = 0; k < 6; k++)
@@ -61,7 +62,7 @@ static md_status add_springs(md_force_constants *model, supercell *s, int i, dou
         for (int c = 0; c < 3; c++)
             spring.d[c] = atoms->position[c][j] - atoms->position[c][i];
         md_cell_nearest_image(&atoms->cell, &axes, spring.d);
-        if (md_norm(spring.d) > range)
+        if (md_norm(spring.d) > 2 * scene->potential->cutoff)
             continue;
         for (int k = 0; k < 9; k++)
             spring.value[k / 3][k % 3] = s->response[j][k / 3][k % 3] * MD_ACCELERATION_UNIT /
@@ -81,7 +82,7 @@ md_status md_force_constants_find(md_force_constants *model, const md_scene *sce
         model->largest_force =
             fmax(model->largest_force, md_norm(&s.frame.field[MD_FIELD_FORCE][3 * i]));
     for (int i = 0; i < model->atoms && status == MD_OK; i++)
-        status = add_springs(model, &s, i, 2 * scene->potential->cutoff, error);
+        status = add_springs(model, &s, i, scene, error);
     md_backend_destroy(s.probe);
     md_frame_destroy(&s.frame);
     md_system_destroy(&s.atoms);

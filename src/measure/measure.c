@@ -29,18 +29,23 @@ md_status md_measurements_equip(const md_scene *scene, md_protocol *protocol, md
     return MD_OK;
 }
 
-md_status md_measurements_begin(md_measurements *all, const md_scene *scene, md_error *error) {
+md_status md_measurements_create(md_measurements *all, const md_stage *stage, md_error *error) {
     for (int k = 0; KINDS[k]; k++) {
         const md_measure_kind *kind = KINDS[k];
-        if (!kind->applies(scene->stage) || (kind->sample && scene->stage->steps == 0))
+        if (!kind->applies(stage) || (kind->sample && stage->steps == 0))
             continue;
         char *state = NULL;
         MD_TRY(MD_ALLOCATE(state, kind->state_bytes, error));
-        md_measurement *one = &all->item[all->count++];
-        *one = (md_measurement){.kind = kind, .state = state};
-        if (kind->begin)
-            MD_TRY(kind->begin(one, scene, error));
+        all->item[all->count++] = (md_measurement){.kind = kind, .state = state};
     }
+    return MD_OK;
+}
+
+md_status md_measurements_begin(md_measurements *all, const md_scene *scene, md_error *error) {
+    MD_TRY(md_measurements_create(all, scene->stage, error));
+    for (md_measurement *one = all->item; one < all->item + all->count; one++)
+        if (one->kind->begin)
+            MD_TRY(one->kind->begin(one, scene, error));
     return MD_OK;
 }
 

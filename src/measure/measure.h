@@ -44,7 +44,8 @@ typedef struct {
     md_measure_hook *finish;
 } md_measure_kind;
 
-/* All that it remembers is in `state`, which holds no pointer, and in `table`. */
+/* All that it remembers is in `state`, which holds no pointer, and in `table`. Checkpoints store
+ * both as they are, so a change to either is a change of format. */
 struct md_measurement {
     const md_measure_kind *kind;
     void *state; /* starts as zeros */
@@ -58,10 +59,12 @@ extern const md_measure_kind md_measure_relaxation, md_measure_averages, md_meas
     md_measure_indentation, md_measure_hardening, md_measure_elastic, md_measure_phonons,
     md_measure_hnemd, md_measure_green_kubo, md_measure_nemd, md_measure_spectrum;
 
+enum { MD_MAX_MEASUREMENTS = 16 };
+
 /* Those of one stage. */
 typedef struct {
     int count;
-    md_measurement item[16];
+    md_measurement item[MD_MAX_MEASUREMENTS];
 } md_measurements;
 
 bool md_measurements_wanted(const md_stage *stage);
@@ -69,7 +72,10 @@ md_status md_measurements_check(const md_scene *scene, md_error *error);
 
 md_status md_measurements_equip(const md_scene *scene, md_protocol *protocol, md_error *error);
 
-/* Destroy them after a failure too. */
+/* Only makes their states, for a checkpoint to fill. Destroy them after a failure too. */
+md_status md_measurements_create(md_measurements *all, const md_stage *stage, md_error *error);
+
+/* Makes and begins them. */
 md_status md_measurements_begin(md_measurements *all, const md_scene *scene, md_error *error);
 
 /* In steps of the stage. */

@@ -86,6 +86,7 @@ static md_status add_wave(job *j, const double fractions[3], md_error *error) {
             &j->model, (double[]){wave[1] - last[1], wave[2] - last[2], wave[3] - last[3]}, step);
         wave[0] = last[0] + md_norm(step);
     }
+    MD_TRY(md_heed_stop(j->scene->options, error));
     MD_TRY(md_force_constants_solve(&j->model, fractions, j->row, error));
     MD_TRY(md_table_add(&j->wave, wave, error));
     return md_table_add(&j->frequencies, j->row, error);
@@ -151,6 +152,7 @@ static md_status solve_mesh(job *j, md_error *error) {
         double q[3];
         for (int k = 0; k < 3; k++)
             q[k] = ((double)index[k] + 0.5) / (double)mesh[k] - 0.5;
+        MD_TRY(md_heed_stop(j->scene->options, error));
         MD_TRY(md_force_constants_solve(&j->model, q, j->row, error));
         MD_TRY(md_table_add(&j->frequencies, j->row, error));
     }

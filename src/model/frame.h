@@ -25,6 +25,15 @@ typedef struct {
     double *field[MD_FIELD_COUNT]; /* [atom][width] in input order, or NULL */
 } md_frame;
 
+/* The arrays that a step goes on from. */
+typedef enum {
+    MD_PART_POSITION,
+    MD_PART_VELOCITY,
+    MD_PART_ACCELERATION, /* of a driven step, it has more than the bonds' forces */
+    MD_PART_RESIDUE,      /* of fixed-point positions, what a double rounds off */
+    MD_PARTS
+} md_part;
+
 typedef struct {
     double potential_energy;
     double kinetic[3][3]; /* sum of m v v in eV: its trace is twice the kinetic energy */

@@ -51,6 +51,7 @@ md_settings md_settings_defaults(void) {
         .siblings = 1,
         .output = {.trajectory_every = 1000,
                    .thermo_every = 100,
+                   .checkpoint_every = MD_UNSET,
                    .fields = MD_FIELD_BIT(MD_FIELD_POSITION) | MD_FIELD_BIT(MD_FIELD_VELOCITY)},
         .engine = {.diagnostics = {.many_steps = true, .poll_limit = 1 << 22}},
     };

@@ -69,7 +69,7 @@ typedef struct {
 
 typedef struct {
     char *file;
-    int64_t trajectory_every, thermo_every;
+    int64_t trajectory_every, thermo_every, checkpoint_every;
     unsigned fields; /* a set of MD_FIELD_BIT */
     int heat_current;
     int precision;
@@ -101,7 +101,8 @@ typedef struct {
     double timestep;
     int64_t seed, replicas;
     char *sweep_key;
-    int siblings; /* the replicas that this run is one of */
+    bool heads_sweep; /* this is the first run of one */
+    int siblings;     /* the replicas that this run is one of */
     md_group_settings *groups;
     int group_count;
     md_stage *stages;

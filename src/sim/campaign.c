@@ -3,20 +3,39 @@
 
 #include "base/memory.h"
 #include "io/h5md_results.h"
+#include "io/output_path.h"
+#include "sim/needs.h"
 #include "sim/pool.h"
-#include "sim/setup.h"
+#include "sim/resume.h"
 
 #include <stdio.h>
 
+static md_status check_job(md_campaign *self, md_setup *setup, const md_options *options,
+                           md_error *error) {
+    MD_TRY(md_setup_create(setup, options, error));
+    MD_TRY(md_needs_check_memory(setup, error));
+    md_resume resume = {0};
+    md_status status = options->resume ? md_resume_find(setup, &resume, error) : MD_OK;
+    md_needs one = md_needs_of(setup), *all = &self->needs;
+    if (options->job == 0) {
+        all->backend = one.backend;
+        all->resumed_at = resume.found ? resume.checkpoint.state.step : -1;
+    }
+    md_checkpoint_destroy(&resume.checkpoint);
+    all->atoms = one.atoms > all->atoms ? one.atoms : all->atoms;
+    all->steps = one.steps > all->steps ? one.steps : all->steps;
+    all->host_bytes = fmax(all->host_bytes, one.host_bytes);
+    all->device_bytes = fmax(all->device_bytes, one.device_bytes);
+    all->disk_bytes += one.disk_bytes * self->jobs.replicas;
+    return status;
+}
+
 /* Every value of a sweep is checked before any job touches an output. */
-static md_status check_values(md_campaign *self, md_error *error) {
-    md_options options = self->options;
-    options.warn = NULL;
+static md_status check_values(md_campaign *self, md_options options, md_error *error) {
     for (int v = 0; v < self->jobs.values; v++) {
         md_setup setup;
         options.job = v * self->jobs.replicas;
-        md_status status = md_setup_create(&setup, &options, error);
-        self->most_atoms = setup.atoms > self->most_atoms ? setup.atoms : self->most_atoms;
+        md_status status = check_job(self, &setup, &options, error);
         if (v == 0) {
             self->settings = setup.settings;
             setup.settings = (md_settings){0};
@@ -29,16 +48,55 @@ static md_status check_values(md_campaign *self, md_error *error) {
     return MD_OK;
 }
 
+/* The caller frees *path. */
+static md_status output_of(const md_campaign *self, int job, char **path, md_error *error) {
+    MD_TRY(md_string_set(path, error, "%s", self->settings.output.file));
+    return md_jobs_number_path(path, job, error);
+}
+
+static md_status check_outputs_idle(const md_campaign *self, md_error *error) {
+    char *path = NULL;
+    md_status status = MD_OK;
+    for (int job = 0; job < self->jobs.replicas * self->jobs.values && status == MD_OK; job++)
+        if ((status = output_of(self, job, &path, error)) == MD_OK)
+            status = md_output_check_idle(path, error);
+    free(path);
+    return status;
+}
+
 static bool is_plural(const md_campaign *self) {
     return self->jobs.replicas > 1 || md_config_has(self->config, "sweep");
 }
 
-static md_status prepare(md_campaign *self, md_error *error) {
+static md_status count_jobs(md_campaign *self, md_error *error) {
     const md_options *options = &self->options;
     MD_TRY(md_config_open(options->config_path, options->overrides, options->override_count,
                           &self->config, error));
-    MD_TRY(md_jobs_count(self->config, &self->jobs, error));
-    return is_plural(self) ? check_values(self, error) : MD_OK;
+    return md_jobs_count(self->config, &self->jobs, error);
+}
+
+static md_status prepare(md_campaign *self, md_error *error) {
+    MD_TRY(count_jobs(self, error));
+    if (!is_plural(self))
+        return MD_OK;
+    md_options silent = self->options;
+    silent.warn = NULL;
+    MD_TRY(check_values(self, silent, error));
+    return check_outputs_idle(self, error);
+}
+
+md_status md_check(const md_options *options, md_needs *needs, md_error *error) {
+    md_campaign *campaign = NULL;
+    MD_TRY(MD_ALLOCATE(campaign, 1, error));
+    campaign->options = *options;
+    md_status status = count_jobs(campaign, error);
+    if (status == MD_OK)
+        status = check_values(campaign, *options, error);
+    *needs = campaign->needs;
+    if (status == MD_OK)
+        status = md_config_print(&campaign->settings, &needs->config, error);
+    md_campaign_destroy(campaign);
+    return status;
 }
 
 md_status md_campaign_create(const md_options *options, md_campaign **campaign, md_error *error) {
@@ -67,10 +125,9 @@ md_campaign_report md_campaign_describe(const md_campaign *campaign) {
 
 static md_status read_job(const md_campaign *self, int job, md_results *results, md_error *error) {
     char *path = NULL;
-    md_status status = md_string_set(&path, error, "%s", self->settings.output.file);
-    if (status == MD_OK)
-        status = md_jobs_number_path(&path, job, error);
-    if (status == MD_OK && md_h5md_read_results(path, results, error) != MD_OK)
+    const char *root = job == 0 && self->jobs.replicas > 1 ? "/replica_results" : "/results";
+    md_status status = output_of(self, job, &path, error);
+    if (status == MD_OK && md_h5md_read_results(path, root, results, error) != MD_OK)
         status = MD_FAILED;
     free(path);
     return status;

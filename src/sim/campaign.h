@@ -12,7 +12,7 @@ struct md_campaign {
 
     /* Only with more than one job. */
     md_settings settings; /* of the first */
-    int most_atoms;
+    md_needs needs;
     md_results pooled, sweep;
 };
 

@@ -18,8 +18,8 @@ static bool is_xyz(const char *path) {
     return path && has_extension(path, ".xyz", ".extxyz");
 }
 
-static bool wants(const md_output_settings *output, int column) {
-    return output->structure_columns & 1U << column;
+static bool wants(unsigned columns, int column) {
+    return columns & 1U << column;
 }
 
 static md_status check_path(const md_setup *setup, md_error *error) {
@@ -34,7 +34,7 @@ static md_status check_columns(const md_setup *setup, md_error *error) {
     const md_output_settings *output = &setup->settings.output;
     if (output->structure_columns && !is_xyz(output->structure))
         return MD_REFUSE(error, "applies only with an output.structure in extended XYZ");
-    if (wants(output, MD_COLUMN_STRESS) && isnan(setup->volume_per_measure))
+    if (wants(output->structure_columns, MD_COLUMN_STRESS) && isnan(setup->volume_per_measure))
         return MD_REFUSE(error, "stress needs structure.volume, with fewer than two periodic axes");
     return MD_OK;
 }
@@ -46,12 +46,11 @@ md_status md_final_structure_check(const md_setup *setup, const md_config *confi
     return md_config_blame(config, "output.structure_columns", check_columns(setup, error), error);
 }
 
-unsigned md_final_structure_fields(const md_output_settings *output) {
-    return (output->structure ? MD_FIELD_BIT(MD_FIELD_POSITION) | MD_FIELD_BIT(MD_FIELD_VELOCITY)
-                              : 0) |
-           (wants(output, MD_COLUMN_FORCE) ? MD_FIELD_BIT(MD_FIELD_FORCE) : 0) |
-           (wants(output, MD_COLUMN_ENERGY) ? MD_FIELD_BIT(MD_FIELD_ENERGY) : 0) |
-           (wants(output, MD_COLUMN_STRESS) ? MD_FIELD_BIT(MD_FIELD_VIRIAL) : 0);
+unsigned md_final_structure_fields(unsigned columns) {
+    return MD_FIELD_BIT(MD_FIELD_POSITION) | MD_FIELD_BIT(MD_FIELD_VELOCITY) |
+           (wants(columns, MD_COLUMN_FORCE) ? MD_FIELD_BIT(MD_FIELD_FORCE) : 0) |
+           (wants(columns, MD_COLUMN_ENERGY) ? MD_FIELD_BIT(MD_FIELD_ENERGY) : 0) |
+           (wants(columns, MD_COLUMN_STRESS) ? MD_FIELD_BIT(MD_FIELD_VIRIAL) : 0);
 }
 
 /* Each atom has an equal share of the volume, so the mean over the atoms is the system's stress. */
@@ -84,8 +83,8 @@ static md_status count_bonds(const md_setup *setup, double *coordination, md_err
 
 /* `spare` has five zeros for each atom. ASE looks for its own names for masses and velocities, so
  * they are written twice. */
-static md_status write_xyz(const md_setup *setup, md_frame *frame, double *spare, double energy,
-                           md_error *error) {
+static md_status write_xyz(const md_setup *setup, const char *path, unsigned columns,
+                           md_frame *frame, double *spare, double energy, md_error *error) {
     const md_system *system = &setup->system;
     size_t count = (size_t)system->count;
     double *momenta = spare, *coordination = NULL;
@@ -94,7 +93,7 @@ static md_status write_xyz(const md_setup *setup, md_frame *frame, double *spare
             system->mass[k / 3] * system->velocity[k % 3][k / 3] / sqrt(MD_ACCELERATION_UNIT);
     if (frame->field[MD_FIELD_VIRIAL])
         virial_to_stress(setup, frame->field[MD_FIELD_VIRIAL]);
-    if (wants(&setup->settings.output, MD_COLUMN_COORDINATION)) {
+    if (wants(columns, MD_COLUMN_COORDINATION)) {
         coordination = spare + 3 * count;
         MD_TRY(count_bonds(setup, coordination, error));
     }
@@ -110,35 +109,39 @@ static md_status write_xyz(const md_setup *setup, md_frame *frame, double *spare
         {"site_stress", 'R', 9, frame->field[MD_FIELD_VIRIAL]},
         {"coordination", 'I', 1, coordination},
     };
-    return md_xyz_write_system(setup->settings.output.structure, system, extras,
-                               MD_COUNT_OF(extras), energy, error);
+    return md_xyz_write_system(path, system, extras, MD_COUNT_OF(extras), energy, error);
 }
 
-static md_status fetch_and_write(md_setup *setup, md_backend *backend, md_frame *frame,
-                                 md_error *error) {
-    const char *path = setup->settings.output.structure;
+static md_status write_draft(md_setup *setup, md_backend *backend, const md_output *output,
+                             unsigned columns, md_frame *frame, md_error *error) {
     md_system *system = &setup->system;
-    MD_TRY(md_frame_create(frame, system->count, md_final_structure_fields(&setup->settings.output),
-                           error));
+    MD_TRY(md_frame_create(frame, system->count, md_final_structure_fields(columns), error));
     MD_TRY(md_backend_fetch(backend, frame, error));
     md_system_take_frame(system, frame);
-    if (!is_xyz(path))
-        return md_lammps_write(path, system, error);
+    if (!is_xyz(output->path))
+        return md_lammps_write(output->draft, system, error);
     double *spare = NULL;
     MD_TRY(MD_ALLOCATE(spare, 5 * (size_t)system->count, error));
-    md_status status = write_xyz(setup, frame, spare, backend->totals.potential_energy, error);
+    md_status status = write_xyz(setup, output->draft, columns, frame, spare,
+                                 backend->totals.potential_energy, error);
     free(spare);
     return status;
 }
 
-md_status md_final_structure_write(md_setup *setup, md_backend *backend, bool overwrite,
-                                   md_error *error) {
+md_status md_final_structure_write(md_setup *setup, md_backend *backend, const char *path,
+                                   unsigned columns, bool overwrite, md_error *error) {
+    md_output output;
     md_frame frame = {0};
     char *backup = NULL;
-    md_status status = md_output_clear(setup->settings.output.structure, overwrite, &backup, error);
+    md_status status = md_output_claim(&output, path, error);
     if (status == MD_OK)
-        status = fetch_and_write(setup, backend, &frame, error);
+        status = write_draft(setup, backend, &output, columns, &frame, error);
+    if (status == MD_OK)
+        status = md_output_make_way(&output, overwrite, &backup, error);
+    if (status == MD_OK)
+        status = md_output_publish(&output, error);
+    md_output_release(&output);
     md_frame_destroy(&frame);
     free(backup);
-    return status;
+    return status == MD_OK ? MD_OK : MD_FAILED;
 }

@@ -59,6 +59,7 @@ md_status md_jobs_read(md_config *config, int job, md_settings *settings, md_err
     settings->siblings = jobs.replicas;
     settings->seed = seed_of(settings->seed, job % jobs.replicas);
     settings->replicas = job > 0 ? 1 : settings->replicas;
+    settings->heads_sweep = job == 0 && settings->sweep_key;
     free(settings->sweep_key);
     settings->sweep_key = NULL;
     return MD_OK;

@@ -2,12 +2,10 @@
 
 #include "base/clock.h"
 #include "base/memory.h"
-#include "io/output_path.h"
 
 #include <pthread.h>
 #include <stdatomic.h>
 #include <string.h>
-#include <unistd.h>
 
 enum { PARCEL_ROWS = 2048 };
 
@@ -26,7 +24,6 @@ typedef struct {
 struct md_recorder {
     md_backend *backend;
     md_h5md_writer *writer;
-    int lock_descriptor;
     parcel parcels[2], *filling;
     double sent_at;
     _Atomic double reach;
@@ -55,7 +52,7 @@ static md_status write_parcel(md_recorder *self, parcel *p, md_error *error) {
         note_reach(self, &p->frame);
         MD_TRY(md_h5md_write_frame(self->writer, p->step, p->time, &p->frame, error));
     }
-    return md_h5md_flush(self->writer, error);
+    return md_h5md_flush(self->writer, false, error);
 }
 
 static void *write_parcels(void *recorder) {
@@ -115,39 +112,48 @@ md_status md_recorder_add_frame(md_recorder *recorder, double time, md_error *er
     return send_parcel(recorder, error);
 }
 
+/* The writer is then this thread's, until it sends a parcel. */
+static void await_thread(md_recorder *self) {
+    pthread_mutex_lock(&self->mutex);
+    while (self->writing)
+        pthread_cond_wait(&self->changed, &self->mutex);
+    pthread_mutex_unlock(&self->mutex);
+}
+
 md_status md_recorder_add_result(md_recorder *recorder, const md_result *result, md_error *error) {
-    pthread_mutex_lock(&recorder->mutex);
-    while (recorder->writing)
-        pthread_cond_wait(&recorder->changed, &recorder->mutex);
-    pthread_mutex_unlock(&recorder->mutex);
+    await_thread(recorder);
     return md_h5md_write_result(recorder->writer, result, error);
+}
+
+md_status md_recorder_sync(md_recorder *recorder, md_error *error) {
+    MD_TRY(send_parcel(recorder, error));
+    await_thread(recorder);
+    return md_h5md_flush(recorder->writer, true, error);
 }
 
 double md_recorder_reach(md_recorder *recorder) {
     return recorder->reach;
 }
 
-md_status md_recorder_create(const md_h5md_header *header, md_backend *backend, bool overwrite,
-                             char **backup, md_recorder **recorder, md_error *error) {
-    MD_TRY(MD_ALLOCATE(*recorder, 1, error));
+md_status md_recorder_create(md_h5md_writer *writer, const md_output_settings *output,
+                             md_backend *backend, md_recorder **recorder, md_error *error) {
+    if (MD_ALLOCATE(*recorder, 1, error) != MD_OK) {
+        md_h5md_writer_close(writer, MD_H5MD_OPEN, &(md_error){0});
+        return MD_FAILED;
+    }
     md_recorder *self = *recorder;
     self->backend = backend;
-    self->lock_descriptor = -1;
+    self->writer = writer;
     self->filling = &self->parcels[0];
     pthread_mutex_init(&self->mutex, NULL);
     pthread_cond_init(&self->changed, NULL);
 
-    const md_output_settings *output = &header->settings->output;
     for (int k = 0; k < 2 && output->trajectory_every > 0; k++) {
         md_frame *frame = &self->parcels[k].frame;
-        MD_TRY(md_frame_create(frame, header->system->count, output->fields, error));
+        MD_TRY(md_frame_create(frame, backend->atoms, output->fields, error));
         if (backend->ops->pin)
             MD_TRY(backend->ops->pin(backend, frame, error));
     }
-    MD_TRY(md_output_check(output->file, error)); /* again: starting the backend takes time */
-    MD_TRY(md_output_clear(output->file, overwrite, backup, error));
-    MD_TRY(md_h5md_writer_create(header, &self->writer, error));
-    self->lock_descriptor = md_output_hold(output->file);
 
     int failure = pthread_create(&self->thread, NULL, write_parcels, self);
     self->running = failure == 0;
@@ -165,15 +171,14 @@ static void stop_thread(md_recorder *self) {
     pthread_join(self->thread, NULL);
 }
 
-md_status md_recorder_close(md_recorder *recorder, double *reach, md_error *error) {
+md_status md_recorder_close(md_recorder *recorder, int64_t step, double *reach, md_error *error) {
     if (!recorder)
         return MD_OK;
     if (recorder->running)
         stop_thread(recorder);
     *reach = recorder->reach;
-    md_status status = md_h5md_writer_close(recorder->writer, error); /* repeats any failure */
-    if (recorder->lock_descriptor >= 0)
-        close(recorder->lock_descriptor);
+    md_status status =
+        md_h5md_writer_close(recorder->writer, step, error); /* repeats any failure */
     for (int k = 0; k < 2; k++) {
         if (recorder->backend->ops->unpin)
             recorder->backend->ops->unpin(recorder->backend, &recorder->parcels[k].frame);

@@ -35,9 +35,9 @@ static md_status check_stages(md_setup *setup, const md_config *config, const md
             return md_scope_refuse(&scope, "", error, "the output %s is an input of this run",
                                    ballistic);
         if (ballistic)
-            MD_TRY(md_config_blame(config, scope.path,
-                                   md_h5md_read_results(ballistic, &setup->ballistic[s], error),
-                                   error));
+            MD_TRY(md_config_blame(
+                config, scope.path,
+                md_h5md_read_results(ballistic, "/results", &setup->ballistic[s], error), error));
         MD_TRY(md_config_blame(config, scope.path,
                                md_stage_check(setup, &setup->settings.stages[s], options, error),
                                error));
@@ -118,13 +118,9 @@ static md_status prepare(md_setup *setup, md_config *config, const md_options *o
 
 md_status md_setup_create(md_setup *setup, const md_options *options, md_error *error) {
     *setup = (md_setup){0};
-    md_config *config = NULL;
-    md_status status = md_config_open(options->config_path, options->overrides,
-                                      options->override_count, &config, error);
-    if (status == MD_OK)
-        status = prepare(setup, config, options, error);
-    md_config_destroy(config);
-    return status;
+    MD_TRY(md_config_open(options->config_path, options->overrides, options->override_count,
+                          &setup->config, error));
+    return prepare(setup, setup->config, options, error);
 }
 
 void md_setup_destroy(md_setup *setup) {
@@ -134,4 +130,5 @@ void md_setup_destroy(md_setup *setup) {
     md_settings_destroy(&setup->settings);
     md_system_destroy(&setup->system);
     md_tersoff_destroy(&setup->potential);
+    md_config_destroy(setup->config);
 }

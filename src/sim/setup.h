@@ -2,14 +2,23 @@
 #ifndef MD_SIM_SETUP_H
 #define MD_SIM_SETUP_H
 
+#include "io/config.h"
+#include "io/h5md_header.h"
 #include "model/results.h"
 #include "model/settings.h"
 #include "model/tersoff.h"
 
+/* Checksums of what was read from files, by which a resume knows them wherever they now lie. */
 typedef struct {
+    uint32_t structure, potential;
+} md_fingerprints;
+
+typedef struct {
+    md_config *config;    /* for blaming its keys */
     md_settings settings; /* with every default filled in */
     md_system system;
     md_tersoff potential;
+    md_fingerprints inputs;
     int atoms;
     int spins; /* rotations that the drawn velocities lack */
     bool has_masked_atoms;
@@ -27,6 +36,15 @@ static inline double md_setup_volume(const md_setup *setup, const md_cell *cell)
 /* At the start, with no atom held. */
 static inline double md_setup_freedoms(const md_setup *setup) {
     return 3.0 * setup->atoms - 3 - setup->spins;
+}
+
+/* All but the device and the freedoms. */
+static inline md_h5md_header md_setup_header(const md_setup *setup) {
+    return (md_h5md_header){.settings = &setup->settings,
+                            .system = &setup->system,
+                            .potential_text = setup->potential.text,
+                            .has_stress = !isnan(setup->volume_per_measure),
+                            .total_steps = setup->total_steps};
 }
 
 /* Touches no output. Destroy the setup after a failure too. */

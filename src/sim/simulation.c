@@ -1,195 +1,90 @@
-/* mdrun.h: runs the stages on a backend, and records what falls due. */
-#include "base/memory.h"
-#include "sim/drift.h"
-#include "sim/final_structure.h"
-#include "sim/recorder.h"
-#include "sim/stage_run.h"
+/* mdrun.h: runs the stages on a backend. */
+#include "sim/simulation.h"
 
-#include <inttypes.h>
+#include "base/clock.h"
 
-/* With thermo rows off or rare, the energy is still looked at this often. */
-static const int64_t WATCH_EVERY = 10000;
+#include <stdlib.h>
 
-static const double MICROMETRE = 1e4;
-
-struct md_simulation {
-    md_setup setup; /* its system is given up once the backend has it, unless it is needed again */
-    md_options options;
-    md_backend *backend;
-    md_recorder *recorder;
-    char *backup_path;
-
-    md_stage_run run;
-    int stages_begun;
-    int64_t total_steps; /* at most: a stage may stop early */
-    md_results results;
-    size_t results_written;
-
-    md_drift drift;
-    int64_t frames;
-    bool warned_of_drift, warned_of_reach;
-};
+/* Steps are taken in strides of between these times, unless something falls due sooner. */
+static const double SHORT_SECONDS = 0.2, LONG_SECONDS = 0.8;
 
 const char *md_version(void) {
     return MD_VERSION;
 }
 
-static void warn_of_tilted_cell(const md_simulation *self) {
-    const md_cell *cell = &self->setup.system.cell;
-    const double(*v)[3] = cell->vector;
-    bool standard = fabs(v[0][1]) + fabs(v[0][2]) + fabs(v[1][2]) < 1e-9;
-    if (!standard && md_cell_periodic_count(cell) > 0 &&
-        self->setup.settings.output.trajectory_every > 0)
-        md_warn(&self->options, "MDAnalysis will get periodic distances wrong in this output: it "
-                                "needs the cell's a along x, and b in the xy plane");
-}
-
-static void warn_of_drift(md_simulation *self) {
-    if (self->warned_of_drift || !md_drift_is_excessive(&self->drift))
-        return;
-    self->warned_of_drift = true;
-    md_warn(&self->options,
-            "the conserved energy has drifted by %+.2g eV/atom at step %" PRId64 ". Try a shorter "
-            "timestep than %g fs: edges and vacancies need 0.25 fs, and breaking bonds less",
-            self->drift.change, self->run.now.step, self->run.stage->timestep);
-}
-
-static void warn_of_reach(md_simulation *self, double reach) {
-    if (self->warned_of_reach || reach <= MICROMETRE ||
-        self->setup.settings.output.precision == MD_STORE_DOUBLE)
-        return;
-    self->warned_of_reach = true;
-    md_warn(&self->options, "coordinates go beyond a micrometre, where single-precision frames "
-                            "resolve only 0.001 angstrom: set output.precision = \"double\"");
-}
-
-static bool is_due(const md_simulation *self, int64_t every) {
-    int64_t step = self->backend->step;
-    return every > 0 && (step % every == 0 || step == self->total_steps);
-}
-
-static md_status record(md_simulation *self, md_error *error) {
-    const md_output_settings *output = &self->setup.settings.output;
-    const md_thermo *now = &self->run.now;
-    if (now->step > 0 && !md_stage_minimizes(self->run.stage) &&
-        (is_due(self, output->thermo_every) || is_due(self, WATCH_EVERY))) {
-        md_drift_sample(&self->drift, now);
-        warn_of_drift(self);
-    }
-    if (is_due(self, output->thermo_every))
-        MD_TRY(md_recorder_add_thermo(self->recorder, now, error));
-    if (is_due(self, output->trajectory_every)) {
-        MD_TRY(md_recorder_add_frame(self->recorder, now->time, error));
-        self->frames++;
-    }
-    warn_of_reach(self, md_recorder_reach(self->recorder));
-    if (output->structure && now->step == self->total_steps)
-        return md_final_structure_write(&self->setup, self->backend, self->options.overwrite,
-                                        error);
-    return MD_OK;
-}
-
-static md_status write_new_results(md_simulation *self, md_error *error) {
-    for (; self->results_written < self->results.count; self->results_written++)
-        MD_TRY(md_recorder_add_result(self->recorder, &self->results.item[self->results_written],
-                                      error));
-    return MD_OK;
-}
-
-/* Finishes the stage if it is over, and so on until one has steps to take or none is left. */
-static md_status pass_stages(md_simulation *self, md_error *error) {
+md_status md_simulation_pass_stages(md_simulation *self, md_error *error) {
     const md_settings *settings = &self->setup.settings;
-    while (self->stages_begun == 0 || self->run.over) {
-        if (self->stages_begun > 0)
+    while (self->at.stages_begun == 0 || md_stage_run_is_over(&self->run)) {
+        self->pace = 0;
+        if (self->at.stages_begun > 0)
             MD_TRY(md_stage_run_finish(&self->run, error));
-        if (self->recorder)
-            MD_TRY(write_new_results(self, error));
-        if (self->stages_begun == settings->stage_count)
+        MD_TRY(md_record_results(self, error));
+        if (self->at.stages_begun == settings->stage_count)
             break;
-        MD_TRY(md_stage_run_begin(&self->run, &settings->stages[self->stages_begun++], error));
+        MD_TRY(md_stage_run_begin(&self->run, &settings->stages[self->at.stages_begun++], error));
     }
     return MD_OK;
 }
 
-/* Shortens `steps` to end on the next multiple of `every`. */
-static int64_t until_multiple(int64_t steps, int64_t step, int64_t every) {
-    int64_t next = every > 0 ? every - step % every : steps;
-    return next < steps ? next : steps;
+static int64_t min64(int64_t a, int64_t b) {
+    return a < b ? a : b;
+}
+
+static md_status take_steps(md_simulation *self, int64_t most, md_error *error) {
+    int64_t step = self->backend->step, left = md_stage_run_steps_left(&self->run);
+    int64_t pace = self->pace > 0 ? self->pace : 1;
+    double began = md_clock_seconds();
+    MD_TRY(md_stage_run_advance(&self->run, min64(most, pace), error));
+    double seconds = md_clock_seconds() - began;
+    int64_t taken = self->backend->step - step;
+    self->pace = seconds > LONG_SECONDS                     ? taken / 2
+                 : seconds < SHORT_SECONDS && taken == pace ? 2 * pace
+                                                            : pace;
+    self->at.total_steps -= left - taken - md_stage_run_steps_left(&self->run);
+    return MD_OK;
+}
+
+/* A checkpoint comes before the stage's end is dealt with, so that the stage can be lengthened. */
+static md_status take_stride(md_simulation *self, int64_t most, md_error *error) {
+    MD_TRY(take_steps(self, min64(most, md_record_steps_until_due(self)), error));
+    MD_TRY(md_record_step(self, error));
+    if (md_record_wants_checkpoint(self))
+        MD_TRY(md_record_checkpoint(self, error));
+    return md_simulation_pass_stages(self, error);
+}
+
+static void report_progress(md_simulation *self) {
+    if (!self->options.progress ||
+        (md_clock_seconds() - self->reported_at < SHORT_SECONDS && self->pace > 0))
+        return;
+    self->reported_at = md_clock_seconds();
+    md_report report = md_simulation_report(self);
+    self->options.progress(&report, self->options.context);
 }
 
 md_status md_simulation_advance(md_simulation *simulation, int64_t steps, md_error *error) {
     md_simulation *self = simulation;
-    const md_output_settings *output = &self->setup.settings.output;
-    if (!self->recorder)
-        return MD_REFUSE(error, "a simulation cannot advance once it is closed");
-    while (steps > 0 && self->backend->step < self->total_steps) {
-        int64_t step = self->backend->step, left = md_stage_run_steps_left(&self->run);
-        int64_t stride = until_multiple(steps, step, WATCH_EVERY);
-        stride = until_multiple(stride, step, output->thermo_every);
-        stride = until_multiple(stride, step, output->trajectory_every);
-        MD_TRY(md_stage_run_advance(&self->run, stride, error));
-        int64_t taken = self->backend->step - step;
-        steps -= taken;
-        self->total_steps -= left - taken - md_stage_run_steps_left(&self->run);
-        MD_TRY(record(self, error));
-        MD_TRY(pass_stages(self, error));
+    if (self->broken || (!self->recorder && !self->was_complete))
+        return MD_REFUSE(error, "a simulation cannot advance once it has failed or is closed");
+    while (steps > 0 && self->backend->step < self->at.total_steps) {
+        int64_t step = self->backend->step;
+        MD_TRY(md_heed_stop(&self->options, error));
+        md_status status = take_stride(self, steps, error);
+        self->broken = status != MD_OK;
+        if (self->run.blew_up)
+            md_rescue(self, error);
+        MD_TRY(status);
+        steps -= self->backend->step - step;
+        report_progress(self);
     }
     return MD_OK;
-}
-
-static md_status start(md_simulation *self, md_error *error) {
-    md_setup *setup = &self->setup;
-    md_settings *settings = &setup->settings;
-    md_backend_input input = {&setup->system, &setup->potential, settings->engine,
-                              settings->output.trajectory_every > 0 ? settings->output.fields : 0};
-    input.fields |= md_final_structure_fields(&settings->output);
-    MD_TRY(md_backend_create(&input, &self->backend, error));
-    settings->engine.backend = self->backend->kind;
-    settings->engine.precision = self->backend->precision;
-
-    self->total_steps = setup->total_steps;
-    self->run = (md_stage_run){.setup = setup,
-                               .backend = self->backend,
-                               .results = &self->results,
-                               .options = &self->options};
-    md_stage_run_prepare(&self->run);
-    MD_TRY(pass_stages(self, error));
-
-    md_h5md_header header = {settings,
-                             &setup->system,
-                             setup->potential.text,
-                             self->backend->hardware,
-                             self->run.plan.freedoms,
-                             !isnan(setup->volume_per_measure)};
-    MD_TRY(md_recorder_create(&header, self->backend, self->options.overwrite, &self->backup_path,
-                              &self->recorder, error));
-    warn_of_tilted_cell(self);
-    if (!settings->output.structure && !md_stages_need_atoms(setup))
-        md_system_destroy(&setup->system);
-    self->drift = md_drift_begin(&self->run.now, setup->atoms);
-    MD_TRY(record(self, error));
-    return write_new_results(self, error);
-}
-
-md_status md_simulation_create(const md_options *options, md_simulation **simulation,
-                               md_error *error) {
-    MD_TRY(MD_ALLOCATE(*simulation, 1, error));
-    (*simulation)->options = *options;
-    md_status status = md_setup_create(&(*simulation)->setup, options, error);
-    if (status == MD_OK)
-        status = start(*simulation, error);
-    if (status != MD_OK) {
-        md_simulation_destroy(*simulation);
-        *simulation = NULL;
-    }
-    return status;
 }
 
 md_report md_simulation_report(const md_simulation *simulation) {
     const md_simulation *self = simulation;
     const md_backend *backend = self->backend;
     const md_settings *settings = &self->setup.settings;
-    const md_thermo *now = &self->run.now;
+    const md_thermo *now = &self->run.at.now;
     return (md_report){
         .backend = md_backend_names[backend->kind],
         .precision = md_precision_names[backend->precision],
@@ -199,16 +94,17 @@ md_report md_simulation_report(const md_simulation *simulation) {
         .stage = self->run.stage->name,
         .output_path = settings->output.file,
         .backup_path = self->backup_path,
+        .was_complete = self->was_complete,
         .atoms = self->setup.atoms,
         .step = now->step,
-        .total_steps = self->total_steps,
-        .frames = self->frames,
+        .total_steps = self->at.total_steps,
+        .frames = self->at.rows.frames,
         .time = now->time,
         .temperature = now->temperature,
         .kinetic_energy = now->kinetic_energy,
         .potential_energy = now->potential_energy,
-        .energy_change = now->conserved_energy / self->setup.atoms - self->drift.start,
-        .energy_drift = md_drift_slope(&self->drift),
+        .energy_change = now->conserved_energy / self->setup.atoms - self->at.drift.start,
+        .energy_drift = md_drift_slope(&self->at.drift),
         .list_builds = backend->list_builds,
         .device_allocations = backend->device_allocations,
         .device_bytes = backend->device_bytes,
@@ -218,19 +114,25 @@ md_report md_simulation_report(const md_simulation *simulation) {
     };
 }
 
+static bool is_complete(const md_simulation *self) {
+    return !self->broken && self->backend->step == self->at.total_steps;
+}
+
 md_status md_simulation_close(md_simulation *simulation, md_error *error) {
-    double reach = 0;
-    md_status status = md_recorder_close(simulation->recorder, &reach, error);
-    simulation->recorder = NULL;
-    warn_of_reach(simulation, reach);
+    md_simulation *self = simulation;
+    md_status status = MD_OK;
+    if (self->recorder && !self->broken && !is_complete(self))
+        status = md_record_checkpoint(self, error);
+    if (status == MD_OK)
+        return md_record_close(self, !self->broken, error);
+    md_record_close(self, false, &(md_error){0});
     return status;
 }
 
 void md_simulation_destroy(md_simulation *simulation) {
     if (!simulation)
         return;
-    md_error ignored;
-    md_simulation_close(simulation, &ignored);
+    md_record_close(simulation, is_complete(simulation), &(md_error){0});
     md_stage_run_destroy(&simulation->run);
     md_results_destroy(&simulation->results);
     md_backend_destroy(simulation->backend);

@@ -1,9 +1,13 @@
 #include "sim/stage_run.h"
 
+#include "base/clock.h"
 #include "base/units.h"
 
 /* A minimiser that has converged stands still until it is next looked at. */
 static const int64_t CONVERGENCE_EVERY = 50;
+
+/* A fallback is kept for so many seconds, or so many times as long as it took to save. */
+static const double FALLBACK_SECONDS = 1, FALLBACK_COSTS = 200;
 
 static md_scene scene_of(md_setup *setup, const md_stage *stage, const md_plan *plan,
                          const md_options *options) {
@@ -23,13 +27,6 @@ static md_scene scene_of(md_setup *setup, const md_stage *stage, const md_plan *
 
 static bool needs_atoms(const md_setup *setup, const md_stage *stage) {
     return !md_stage_is_plain(setup, stage) || md_measurements_wanted(stage);
-}
-
-bool md_stages_need_atoms(const md_setup *setup) {
-    for (int s = 0; s < setup->settings.stage_count; s++)
-        if (needs_atoms(setup, &setup->settings.stages[s]))
-            return true;
-    return false;
 }
 
 md_status md_stage_check(md_setup *setup, const md_stage *stage, const md_options *options,
@@ -61,20 +58,21 @@ static double energy_on_the_books(const md_backend *backend) {
 static void observe(md_stage_run *run) {
     const md_backend *backend = run->backend;
     bool minimizing = md_protocol_minimizes(&backend->protocol);
-    double conserved =
-        minimizing ? run->now.conserved_energy : energy_on_the_books(backend) + run->energy_offset;
-    run->now = md_thermo_of(&backend->totals, &backend->cell, run->plan.freedoms, run->held_kinetic,
-                            md_setup_volume(run->setup, &backend->cell));
-    run->now.conserved_energy = conserved;
-    run->now.step = backend->step;
-    run->now.time =
-        run->first_time +
-        (minimizing ? 0 : (double)(backend->step - run->first_step) * backend->protocol.timestep);
-    run->scene.elapsed = backend->step - run->first_step;
+    double conserved = minimizing ? run->at.now.conserved_energy
+                                  : energy_on_the_books(backend) + run->at.energy_offset;
+    run->at.now = md_thermo_of(&backend->totals, &backend->cell, run->plan.freedoms,
+                               run->at.held_kinetic, md_setup_volume(run->setup, &backend->cell));
+    run->at.now.conserved_energy = conserved;
+    run->at.now.step = backend->step;
+    run->at.now.time =
+        run->at.first_time +
+        (minimizing ? 0
+                    : (double)(backend->step - run->at.first_step) * backend->protocol.timestep);
+    run->scene.elapsed = backend->step - run->at.first_step;
 }
 
 void md_stage_run_prepare(md_stage_run *run) {
-    run->spins = run->setup->spins;
+    run->at.spins = run->setup->spins;
     run->plan.freedoms = md_setup_freedoms(run->setup);
     observe(run);
 }
@@ -96,8 +94,8 @@ static md_status start_planned(md_stage_run *run, md_error *error) {
                 run->stage->name);
     md_scene scene = scene_of(run->setup, run->stage, &run->plan, run->options);
     MD_TRY(md_measurements_equip(&scene, &run->plan.protocol, error));
-    run->spins = run->plan.spins;
-    run->held_kinetic = held_kinetic_energy(&run->plan, system);
+    run->at.spins = run->plan.spins;
+    run->at.held_kinetic = held_kinetic_energy(&run->plan, system);
     return md_backend_begin(run->backend, &run->plan.protocol, system, run->plan.roles, error);
 }
 
@@ -105,46 +103,85 @@ static md_status start_planned(md_stage_run *run, md_error *error) {
 static md_status start_protocol(md_stage_run *run, md_error *error) {
     md_setup *setup = run->setup;
     md_backend *backend = run->backend;
-    bool plain = md_stage_is_plain(setup, run->stage), reload = run->planned;
+    bool plain = md_stage_is_plain(setup, run->stage), reload = run->at.planned;
     bool looks = needs_atoms(setup, run->stage);
     double freedoms = run->plan.freedoms;
     if ((looks || reload) && backend->step > 0)
         MD_TRY(md_backend_fetch_system(backend, &setup->system, error));
     if (looks)
-        MD_TRY(md_plan_create(&run->plan, setup, run->stage, run->spins, error));
+        MD_TRY(md_plan_create(&run->plan, setup, run->stage, run->at.spins, error));
     if (run->stage->steps == 0) {
         run->plan.freedoms = freedoms;
         return MD_OK;
     }
-    run->planned = !plain;
+    run->at.planned = !plain;
     if (!plain)
         return start_planned(run, error);
-    run->held_kinetic = 0;
-    run->plan.freedoms = md_setup_freedoms(setup) + setup->spins - run->spins;
+    run->at.held_kinetic = 0;
+    run->plan.freedoms = md_setup_freedoms(setup) + setup->spins - run->at.spins;
     return md_backend_begin(backend, &(md_protocol){.timestep = run->stage->timestep},
                             reload ? &setup->system : NULL, NULL, error);
 }
 
-md_status md_stage_run_begin(md_stage_run *run, const md_stage *stage, md_error *error) {
-    md_stage_run_destroy(run);
-    run->stage = stage;
-    run->first_step = run->leg_first_step = run->backend->step;
-    run->first_time = run->now.time;
-    run->leg = 0;
-    run->leg_over = run->over = stage->steps == 0;
-
-    bool was_planned = run->planned;
-    MD_TRY(start_protocol(run, error));
-    run->scene = scene_of(run->setup, stage, &run->plan, run->options);
+static void set_scene(md_stage_run *run) {
+    run->scene = scene_of(run->setup, run->stage, &run->plan, run->options);
     run->scene.backend = run->backend;
-    run->scene.now = &run->now;
+    run->scene.now = &run->at.now;
     run->scene.results = run->results;
+    run->scene.elapsed = run->backend->step - run->at.first_step;
+}
+
+static void begin_leg(md_stage_run *run, int64_t leg) {
+    run->at.leg = leg;
+    run->at.leg_first_step = run->backend->step;
+    run->at.converged = false;
+    run->fallback_expires = 0;
+}
+
+static void clear_stage(md_stage_run *run) {
+    md_measurements_destroy(&run->measurements);
+    md_plan_destroy(&run->plan);
+}
+
+md_status md_stage_run_begin(md_stage_run *run, const md_stage *stage, md_error *error) {
+    clear_stage(run);
+    run->stage = stage;
+    run->at.first_step = run->backend->step;
+    run->at.first_time = run->at.now.time;
+    run->at.enough = false;
+    begin_leg(run, 0);
+
+    bool was_planned = run->at.planned;
+    MD_TRY(start_protocol(run, error));
+    set_scene(run);
     if (run->backend->step == 0)
-        run->now.conserved_energy = energy_on_the_books(run->backend);
-    if (was_planned || run->planned)
-        run->energy_offset = run->now.conserved_energy - energy_on_the_books(run->backend);
+        run->at.now.conserved_energy = energy_on_the_books(run->backend);
+    if (was_planned || run->at.planned)
+        run->at.energy_offset = run->at.now.conserved_energy - energy_on_the_books(run->backend);
     observe(run);
     return md_measurements_begin(&run->measurements, &run->scene, error);
+}
+
+md_status md_stage_run_save(md_stage_run *run, md_error *error) {
+    double began = md_clock_seconds();
+    MD_TRY(md_backend_save(run->backend, &run->fallback, error));
+    run->fallback_expires =
+        began + fmax(FALLBACK_SECONDS, FALLBACK_COSTS * (md_clock_seconds() - began));
+    return MD_OK;
+}
+
+md_status md_stage_run_fall_back(md_stage_run *run, md_error *error) {
+    return md_backend_restore(run->backend, &run->fallback, &run->setup->system,
+                              run->at.planned ? run->plan.roles : NULL, error);
+}
+
+md_status md_stage_run_resume(md_stage_run *run, const md_stage *stage, md_error *error) {
+    run->stage = stage;
+    run->plan.protocol.steps = run->fallback.protocol.steps = stage->steps;
+    run->fallback.protocol.tap = run->plan.protocol.tap;
+    MD_TRY(md_stage_run_fall_back(run, error));
+    set_scene(run);
+    return MD_OK;
 }
 
 /* Strains the relaxed atoms evenly by one increment. */
@@ -153,7 +190,7 @@ static md_status start_next_leg(md_stage_run *run, md_error *error) {
     md_system *system = &run->setup->system;
     md_matrix mode = run->plan.protocol.cell.load;
     double increment = load->strain / (double)load->increments;
-    double reached = md_matrix_trace(mode) * increment * (double)run->leg++;
+    double reached = md_matrix_trace(mode) * increment * (double)run->at.leg;
     md_matrix change = md_matrix_add(md_matrix_diagonal(1), increment / (1 + reached), mode);
     MD_TRY(md_backend_fetch_system(run->backend, system, error));
     md_system_deform(system, &change);
@@ -161,44 +198,54 @@ static md_status start_next_leg(md_stage_run *run, md_error *error) {
     md_protocol protocol = run->plan.protocol;
     for (int k = 0; k < protocol.cell.count; k++)
         protocol.cell.pull[k] *= md_cell_measure(&system->cell) / run->plan.first_measure;
-    run->leg_first_step = run->backend->step;
+    begin_leg(run, run->at.leg + 1);
     return md_backend_begin(run->backend, &protocol, system, run->plan.roles, error);
+}
+
+static int64_t left_in_leg(const md_stage_run *run) {
+    return run->at.converged ? 0 : run->stage->steps - (run->at.now.step - run->at.leg_first_step);
 }
 
 md_status md_stage_run_advance(md_stage_run *run, int64_t steps, md_error *error) {
     md_backend *backend = run->backend;
     bool minimizing = md_stage_minimizes(run->stage);
-    if (run->leg_over)
+    if (left_in_leg(run) == 0)
         MD_TRY(start_next_leg(run, error));
-    int64_t done = backend->step - run->leg_first_step, left = run->stage->steps - done;
+    int64_t done = backend->step - run->at.leg_first_step, left = left_in_leg(run);
     int64_t due = minimizing ? CONVERGENCE_EVERY - done % CONVERGENCE_EVERY
                              : md_measurements_next_due(&run->measurements) - done;
     steps = steps < left ? steps : left;
     steps = steps < due ? steps : due;
-    MD_TRY(md_backend_advance(backend, steps, error));
+    if (md_clock_seconds() >= run->fallback_expires)
+        MD_TRY(md_stage_run_save(run, error));
+    md_status status = md_backend_advance(backend, steps, error);
+    run->blew_up = backend->blown_at > 0;
+    MD_TRY(status);
     observe(run);
 
-    bool converged = minimizing && steps == due && backend->control.fire.converged_at >= 0;
-    run->leg_over = steps == left || converged;
-    bool enough = false;
-    if (run->leg_over || !minimizing)
-        MD_TRY(
-            md_measurements_sample(&run->measurements, &run->scene, run->leg_over, &enough, error));
-    run->over = enough || (run->leg_over && run->leg + 1 == md_stage_legs(run->stage));
-    return MD_OK;
+    run->at.converged = minimizing && steps == due && backend->control.fire.converged_at >= 0;
+    bool between_legs = left_in_leg(run) == 0 && !md_stage_run_is_over(run);
+    if (minimizing && !between_legs)
+        return MD_OK;
+    return md_measurements_sample(&run->measurements, &run->scene, between_legs, &run->at.enough,
+                                  error);
+}
+
+bool md_stage_run_is_over(const md_stage_run *run) {
+    return md_stage_run_steps_left(run) == 0;
 }
 
 int64_t md_stage_run_steps_left(const md_stage_run *run) {
-    int64_t steps = run->stage->steps, later_legs = md_stage_legs(run->stage) - 1 - run->leg;
-    int64_t in_leg = run->leg_over ? 0 : steps - (run->backend->step - run->leg_first_step);
-    return run->over ? 0 : in_leg + later_legs * steps;
+    int64_t later_legs = md_stage_legs(run->stage) - 1 - run->at.leg;
+    return run->at.enough ? 0 : left_in_leg(run) + later_legs * run->stage->steps;
 }
 
 md_status md_stage_run_finish(md_stage_run *run, md_error *error) {
+    MD_TRY(md_measurements_sample(&run->measurements, &run->scene, true, &(bool){false}, error));
     return md_measurements_finish(&run->measurements, &run->scene, error);
 }
 
 void md_stage_run_destroy(md_stage_run *run) {
-    md_measurements_destroy(&run->measurements);
-    md_plan_destroy(&run->plan);
+    clear_stage(run);
+    md_backend_state_destroy(&run->fallback);
 }

@@ -1,5 +1,6 @@
 #include "sim/structure.h"
 
+#include "base/checksum.h"
 #include "io/structure_file.h"
 #include "io/tersoff_file.h"
 #include "neighbors/overlap.h"
@@ -109,6 +110,19 @@ static md_status refuse_overlap(const md_setup *setup, const int64_t *lines, md_
                          : "Is an atom listed twice, or are the coordinates not in angstrom?");
 }
 
+static uint32_t fingerprint_of(const md_system *system) {
+    size_t count = (size_t)system->count;
+    uint32_t sum = md_checksum(0, system->cell.vector, sizeof system->cell.vector);
+    for (int c = 0; c < 3; c++) {
+        sum = md_checksum(sum, system->position[c], count * sizeof(double));
+        sum = md_checksum(sum, system->velocity[c], count * sizeof(double));
+    }
+    sum = md_checksum(sum, system->mass, count * sizeof(double));
+    sum = md_checksum(sum, system->groups, count * sizeof *system->groups);
+    sum = md_checksum(sum, system->elements.number, sizeof system->elements.number);
+    return md_checksum(sum, system->species, count);
+}
+
 static md_status read_file(md_setup *setup, const md_config *config, md_error *error) {
     md_structure_settings *keys = &setup->settings.structure;
     md_format format = MD_FORMAT_XYZ;
@@ -158,6 +172,7 @@ md_status md_structure_prepare(md_setup *setup, const md_config *config, const m
     setup->lattice_sites = NAN;
     if (setup->settings.structure.file) {
         MD_TRY(read_file(setup, config, error));
+        setup->inputs.structure = fingerprint_of(&setup->system);
     } else {
         md_elements elements = md_lattice_elements(&setup->settings.structure);
         MD_TRY(load_potential(setup, config, &elements, error));
@@ -170,6 +185,9 @@ md_status md_structure_prepare(md_setup *setup, const md_config *config, const m
     setup->atoms = setup->system.count;
     for (int i = 0; setup->settings.structure.file && i < setup->atoms; i++)
         setup->has_masked_atoms |= (setup->system.groups[i] & MD_MASKED) != 0;
+    size_t elements = (size_t)setup->potential.elements.count;
+    setup->inputs.potential = md_checksum(
+        0, setup->potential.entries, elements * elements * elements * sizeof(md_tersoff_entry));
     MD_TRY(raise_cutoff(setup, config, error));
     MD_TRY(warn_of_stacking(setup, options, error));
     return set_volume(setup, config, error);

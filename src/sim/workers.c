@@ -1,7 +1,7 @@
 /* mdrun.h: runs one process's share of a campaign, on as many threads as the hardware has room for.
  * Where a job runs, and beside what, changes its tiles and its speed, and no bit of it. */
 #include "backend/cuda/cuda.h"
-#include "base/clock.h"
+
 #include "base/memory.h"
 #include "io/hdf5_handle.h"
 #include "sim/campaign.h"
@@ -11,8 +11,6 @@
 #include <stdatomic.h>
 
 enum { MOST_ON_A_GPU = 8 }; /* CUDA has so many queues to a device */
-
-static const double SECONDS_PER_CALL = 0.2;
 
 typedef struct {
     const md_campaign *campaign;
@@ -42,18 +40,40 @@ static void pass_warning(const char *message, void *context) {
     tell(context, (md_job_news){.warning = message});
 }
 
+static void pass_progress(const md_report *report, void *context) {
+    tell(context, (md_job_news){.report = report});
+}
+
+static bool pass_should_stop(void *context) {
+    crew *all = ((worker *)context)->crew;
+    pthread_mutex_lock(&all->mutex);
+    bool stop = md_heed_stop(&all->campaign->options, &(md_error){0}) != MD_OK;
+    pthread_mutex_unlock(&all->mutex);
+    return stop;
+}
+
 static md_status run_to_end(worker *self, md_simulation *simulation, md_error *error) {
     md_report report = md_simulation_report(simulation);
-    for (int64_t stride = 1; report.step < report.total_steps;) {
-        double before = md_clock_seconds();
-        tell(self, (md_job_news){.report = &report});
-        MD_TRY(md_simulation_advance(simulation, stride, error));
-        stride *= md_clock_seconds() - before < SECONDS_PER_CALL ? 2 : 1;
-        report = md_simulation_report(simulation);
-    }
-    MD_TRY(md_simulation_close(simulation, error));
-    tell(self, (md_job_news){.report = &report, .finished = true});
-    return MD_OK;
+    pass_progress(&report, self);
+    md_status status = md_simulation_advance(simulation, INT64_MAX, error);
+    if (status == MD_OK || status == MD_STOPPED)
+        MD_TRY(md_simulation_close(simulation, error));
+    report = md_simulation_report(simulation);
+    if (status == MD_OK)
+        tell(self, (md_job_news){.report = &report, .finished = true});
+    return status;
+}
+
+/* A job that could not begin counts as bad input. */
+static md_status run_job(worker *self, md_error *error) {
+    MD_TRY(md_heed_stop(&self->options, error));
+    md_simulation *simulation = NULL;
+    md_status status = md_simulation_create(&self->options, &simulation, error);
+    if (status != MD_OK)
+        return status == MD_STOPPED ? status : MD_BAD_INPUT;
+    status = run_to_end(self, simulation, error);
+    md_simulation_destroy(simulation);
+    return status;
 }
 
 static void *work(void *context) {
@@ -65,12 +85,8 @@ static void *work(void *context) {
         if (job >= jobs->replicas * jobs->values)
             return NULL;
         md_error error;
-        md_simulation *simulation = NULL;
-        md_status status = md_simulation_create(&self->options, &simulation, &error);
-        if (status == MD_OK)
-            status = run_to_end(self, simulation, &error);
-        md_simulation_destroy(simulation);
-        if (status != MD_OK)
+        md_status status = run_job(self, &error);
+        if (status != MD_OK && status != MD_STOPPED)
             tell(self, (md_job_news){.failure = error.message, .finished = true});
         all->statuses[job] = (int)status;
     }
@@ -108,7 +124,8 @@ static layout lay_out(const md_campaign *campaign, const md_placement *place, in
         l.device_stride = place->node_size;
         l.devices = (devices - 1 - l.first_device) / place->node_size + 1;
     }
-    int room = md_cuda_resident_atoms(l.first_device, engine->precision) / campaign->most_atoms;
+    int room =
+        md_cuda_resident_atoms(l.first_device, engine->precision) / (int)campaign->needs.atoms;
     l.sharing = clamp((jobs + l.devices - 1) / l.devices, clamp(room, MOST_ON_A_GPU));
     l.workers = clamp(jobs, l.sharing * l.devices);
     return l;
@@ -130,6 +147,8 @@ md_status md_campaign_run(const md_campaign *campaign, const md_placement *place
         one->options.sharing = l.sharing;
         one->options.threads = l.threads;
         one->options.warn = pass_warning;
+        one->options.progress = pass_progress;
+        one->options.should_stop = pass_should_stop;
         one->options.context = one;
         if (w > 0)
             one->has_thread = pthread_create(&one->thread, NULL, work, one) == 0;

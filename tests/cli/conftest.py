@@ -33,7 +33,7 @@ def run(program, *arguments, status=0, **options):
         check=False,
         **options,
     )
-    assert result.returncode == status, result.stdout + result.stderr
+    assert status in (None, result.returncode), result.stdout + result.stderr
     return result
 
 
@@ -41,6 +41,15 @@ def md_run(config=SHEET, *arguments, status=0, **options):
     """Saves the text as run.cfg and runs it, on the CPU unless the arguments say otherwise."""
     Path("run.cfg").write_bytes(config if isinstance(config, bytes) else config.encode())
     return run("md-run", "run.cfg", "--backend", "cpu", *arguments, status=status, **options)
+
+
+def broken_at(how, what, call):
+    """The environment for a fault, as faults.c describes it."""
+    return os.environ | {
+        "LD_PRELOAD": str(BIN / "faults.so"),
+        "MD_FAULT": f"{how} {what} {call}",
+        "ASAN_OPTIONS": "verify_asan_link_order=0",
+    }
 
 
 def from_file(path, extra="", steps=0):

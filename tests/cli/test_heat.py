@@ -101,7 +101,8 @@ def channel(steps, wall=True):
     rules = f'{{ name = "hot"; {bath} = 400; }}, {{ name = "cold"; {bath} = 200; }}'
     rules += wall * ', { name = "wall"; fixed = true; }'
     stage = f"{{ groups = ( {rules} ); steps = "
-    stages = f'{stage} 3000; }}, {stage} {steps}; name = "s"; measure = {{ nemd = {{ bins = 12; }}; spectrum = {{}}; }}; }}'
+    measure = "measure = { nemd = { bins = 12; }; spectrum = {}; };"
+    stages = f'{stage} 3000; }}, {stage} {steps}; name = "s"; {measure} }}'
     cold = "[-1.0, 12.5]" if wall else "[8, 21]"
     return sheet([4, 12], stages) + (
         f'groups = ( {{ name = "wall"; y = [47, 60]; }}, {{ name = "cold"; y = {cold}; }},'

@@ -160,7 +160,8 @@ def test_velocities_wait_for_the_minimiser():
 def test_indentation_finds_about_the_tensile_modulus():
     keys = (
         'ensemble = "nvt"; temperature = 0; thermostat = "langevin"; coupling_time = 1000; '
-        "steps = 8000; indent = { radius = 5; membrane = 30; speed = 7e-4; poisson_ratio = 0.065; };"
+        "steps = 8000; "
+        "indent = { radius = 5; membrane = 30; speed = 7e-4; poisson_ratio = 0.065; };"
     )
     md_run(at_rest([26, 15], keys))
     found = results("s")

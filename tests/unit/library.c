@@ -66,8 +66,11 @@ static void a_thousand_calls_through_stages_equal_one(void **state) {
     md_simulation_destroy(calls);
     md_simulation_destroy(whole);
     assert_same_frames(paths[0], paths[1], 6);
-    unlink(paths[0]);
-    unlink(paths[1]);
+    for (int k = 0; k < 2; k++) {
+        char checkpoint[160];
+        snprintf(checkpoint, sizeof checkpoint, "%s.ckpt", paths[k]);
+        assert_int_equal(unlink(paths[k]) | unlink(checkpoint), 0);
+    }
 }
 
 int main(int argc, char **argv) {

@@ -76,8 +76,7 @@ md_status bench_measure(const bench_case *c, const md_options *options, double l
     md_status status = time_steps(c, simulation, least_seconds, result, error);
     md_report end = md_simulation_report(simulation);
     describe(result, &start, &end);
-    if (status == MD_OK)
-        status = md_simulation_close(simulation, error);
+
     md_simulation_destroy(simulation);
     if (status == MD_OK)
         status = check(c, &start, &end, error);

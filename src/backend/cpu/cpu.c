@@ -64,7 +64,7 @@ static void follow_centre(cpu *self, double timestep) {
 /* With what the tiles `found` as they moved their atoms. */
 static md_status evaluate_moved(cpu *self, int found, md_error *error) {
     if (found & MD_CPU_RUNAWAY)
-        return md_backend_blew_up(self->atoms.state.base.step, error);
+        return md_backend_blew_up(&self->atoms.state.base, self->atoms.state.base.step, error);
     if (found)
         MD_TRY(build_list(self, error));
     return evaluate_sites(self, error);
@@ -197,6 +197,8 @@ static const md_backend_ops OPS = {.load = load,
                                    .evaluate = evaluate,
                                    .advance = advance,
                                    .fetch = fetch,
+                                   .save = md_host_state_save,
+                                   .restore = md_host_state_restore,
                                    .list_pairs = md_host_state_list_pairs,
                                    .destroy = destroy};
 

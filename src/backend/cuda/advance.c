@@ -134,7 +134,7 @@ static md_status answer_alarm(md_cuda *self, md_gpu_alarm reason, int64_t step, 
                               md_error *error) {
     switch (reason) {
     case MD_GPU_BLEW_UP:
-        return md_backend_blew_up(step, error);
+        return md_backend_blew_up(&self->base, step, error);
     case MD_GPU_CHILD_FAILED:
         return MD_FAIL(error,
                        "the child launch of the force kernel failed at step %" PRId64 ": %s. "
@@ -204,13 +204,16 @@ static md_status run_until(md_cuda *self, int64_t target, md_error *error) {
     }
 }
 
-md_status md_cuda_evaluate(md_backend *backend, md_error *error) {
-    md_cuda *self = (md_cuda *)backend;
-
+md_status md_cuda_get_ready(md_cuda *self, md_error *error) {
     MD_CUDA_TRY(cudaSetDevice(self->engine.device));
     MD_TRY(md_cuda_take_protocol(self, error));
     MD_TRY(md_cuda_choose_launches(self, error));
-    MD_TRY(clear_alarm(self, error));
+    return clear_alarm(self, error);
+}
+
+md_status md_cuda_evaluate(md_backend *backend, md_error *error) {
+    md_cuda *self = (md_cuda *)backend;
+    MD_TRY(md_cuda_get_ready(self, error));
     self->system.timestep = 0; /* so that the kick does nothing */
     return run_until(self, backend->step, error);
 }

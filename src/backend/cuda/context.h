@@ -96,6 +96,7 @@ void md_cuda_widen_lists(md_cuda *self, md_gpu_alarm reason, int64_t lifetime);
 md_status md_cuda_rebuild_if_due(md_cuda *self, md_error *error);
 
 /* advance.c */
+md_status md_cuda_get_ready(md_cuda *self, md_error *error); /* for the protocol's launches */
 md_status md_cuda_evaluate(md_backend *backend, md_error *error);
 md_status md_cuda_advance(md_backend *backend, int64_t steps, md_error *error);
 

@@ -176,14 +176,40 @@ static md_status load(md_backend *backend, const md_system *atoms, const uint8_t
     MD_TRY(upload_vectors(self, atoms->position, error));
     MD_CUDA_TRY(self->kernels->load_positions(system, scratch, kinds));
     MD_TRY(upload_vectors(self, atoms->velocity, error));
-    MD_CUDA_TRY(self->kernels->load_velocities(system, scratch));
+    MD_CUDA_TRY(self->kernels->load_part(system, MD_PART_VELOCITY, scratch));
     return md_cuda_first_lists(self, error);
+}
+
+static md_status save(md_backend *backend, const md_backend_state *state, md_error *error) {
+    md_cuda *self = (md_cuda *)backend;
+    double *scratch = (void *)self->spare_record;
+    MD_CUDA_TRY(cudaSetDevice(self->engine.device));
+    for (int p = 0; p < MD_PARTS && state->part[p]; p++) {
+        MD_CUDA_TRY(self->kernels->export_part(&self->system, (md_part)p, scratch));
+        MD_TRY(md_cuda_download(self, state->part[p], scratch,
+                                3 * (size_t)backend->atoms * sizeof(double), error));
+    }
+    return MD_OK;
+}
+
+/* A residue is far smaller than any margin of the lists, which are built already. */
+static md_status restore(md_backend *backend, const md_backend_state *state, md_error *error) {
+    md_cuda *self = (md_cuda *)backend;
+    double *scratch = (void *)self->spare_record;
+    for (int p = MD_PART_ACCELERATION; p < MD_PARTS && state->part[p]; p++) {
+        MD_TRY(md_cuda_upload(self, scratch, state->part[p],
+                              3 * (size_t)backend->atoms * sizeof(double), error));
+        MD_CUDA_TRY(self->kernels->load_part(&self->system, (md_part)p, scratch));
+    }
+    return md_cuda_get_ready(self, error);
 }
 
 static const md_backend_ops OPS = {.load = load,
                                    .evaluate = md_cuda_evaluate,
                                    .advance = md_cuda_advance,
                                    .fetch = fetch,
+                                   .save = save,
+                                   .restore = restore,
                                    .list_pairs = list_pairs,
                                    .destroy = destroy,
                                    .read_tap = read_tap,

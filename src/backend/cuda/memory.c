@@ -126,6 +126,8 @@ md_status md_cuda_take_protocol(md_cuda *self, md_error *error) {
     MD_TRY(md_cuda_reserve(self, MD_BUFFER_TAP, md_tap_length(tap) * sizeof *tap->value, error));
     tap->slot = self->buffers[MD_BUFFER_TAP_SLOTS].data;
     tap->value = self->buffers[MD_BUFFER_TAP].data;
+    MD_TRY(md_cuda_upload(self, tap->value, self->base.protocol.tap.value,
+                          md_tap_length(tap) * sizeof *tap->value, error));
     return md_cuda_upload(self, tap->slot, self->base.protocol.tap.slot, slot_bytes, error);
 }
 

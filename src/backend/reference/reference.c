@@ -127,7 +127,7 @@ static md_status plain_step(reference *self, md_error *error) {
     double timestep = state->base.protocol.timestep;
     kick(state, timestep / 2);
     if (!drift(&state->system, timestep))
-        return md_backend_blew_up(state->base.step, error);
+        return md_backend_blew_up(&state->base, state->base.step, error);
     MD_TRY(compute_forces(self, error));
     kick(state, timestep / 2);
     return MD_OK;
@@ -136,7 +136,7 @@ static md_status plain_step(reference *self, md_error *error) {
 static md_status driven_step(reference *self, md_error *error) {
     md_host_state *state = &self->state;
     if (!md_reference_open(state))
-        return md_backend_blew_up(state->base.step, error);
+        return md_backend_blew_up(&state->base, state->base.step, error);
     MD_TRY(compute_forces(self, error));
     md_reference_close(state);
     return MD_OK;
@@ -179,6 +179,8 @@ static const md_backend_ops OPS = {.load = load,
                                    .evaluate = evaluate,
                                    .advance = advance,
                                    .fetch = md_host_state_fetch,
+                                   .save = md_host_state_save,
+                                   .restore = md_host_state_restore,
                                    .list_pairs = md_host_state_list_pairs,
                                    .destroy = destroy};
 

@@ -1,0 +1,40 @@
+#include "sim/needs.h"
+
+#include "backend/backend.h"
+#include "base/memory_limit.h"
+#include "io/h5md_writer.h"
+
+/* Bytes an atom, by backend and precision, as measured on a pristine sheet. Defects add to them.
+ * For cuda the host's are those of the system, the fallback and one fetch. */
+static const double HOST_BYTES[][2] = {[MD_BACKEND_CUDA] = {182, 206},
+                                       [MD_BACKEND_CPU] = {750, 790},
+                                       [MD_BACKEND_REFERENCE] = {450, 450}};
+static const double DEVICE_BYTES[2] = {225, 289};
+static const double CHECKPOINT_BYTES = 134, CONSTANT_BYTES = 12;
+
+/* Whatever the number of atoms. */
+static const double HOST_BASE = 3e7, DEVICE_BASE = 1e7, DISK_BASE = 3e5;
+
+md_needs md_needs_of(const md_setup *setup) {
+    const md_settings *settings = &setup->settings;
+    int kind = md_backend_choose(&settings->engine), precision = settings->engine.precision;
+    double atoms = setup->atoms, frame = 0;
+    for (int f = 0; f < MD_FIELD_COUNT && settings->output.trajectory_every > 0; f++)
+        frame += settings->output.fields & MD_FIELD_BIT(f) ? 8 * md_field_widths[f] : 0;
+    md_h5md_header header = md_setup_header(setup);
+
+    /* Two frames are on their way to the file, and a checkpoint replaces another. */
+    return (md_needs){
+        .backend = md_backend_names[kind],
+        .atoms = setup->atoms,
+        .steps = setup->total_steps,
+        .host_bytes = HOST_BASE + atoms * (HOST_BYTES[kind][precision] + 2 * frame),
+        .device_bytes = kind == MD_BACKEND_CUDA ? DEVICE_BASE + atoms * DEVICE_BYTES[precision] : 0,
+        .disk_bytes = DISK_BASE + md_h5md_series_bytes(&header) +
+                      atoms * (CONSTANT_BYTES + 2 * CHECKPOINT_BYTES),
+    };
+}
+
+md_status md_needs_check_memory(const md_setup *setup, md_error *error) {
+    return md_memory_check(setup->atoms, md_needs_of(setup).host_bytes, error);
+}

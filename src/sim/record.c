@@ -1,0 +1,142 @@
+/* What falls due at a step: rows, frames, results, checkpoints and warnings. */
+#include "sim/simulation.h"
+
+#include "base/clock.h"
+#include "base/memory.h"
+#include "sim/final_structure.h"
+
+#include <inttypes.h>
+
+/* With thermo rows off or rare, the energy is still looked at this often. */
+static const int64_t WATCH_EVERY = 10000;
+
+static const double CHECKPOINT_SECONDS = 300;
+
+static const double MICROMETRE = 1e4;
+
+static void warn_of_drift(md_simulation *self) {
+    if (self->warned_of_drift || !md_drift_is_excessive(&self->at.drift))
+        return;
+    self->warned_of_drift = true;
+    md_warn(&self->options,
+            "the conserved energy has drifted by %+.2g eV/atom at step %" PRId64 ". Try a shorter "
+            "timestep than %g fs: edges and vacancies need 0.25 fs, and breaking bonds less",
+            self->at.drift.change, self->run.at.now.step, self->run.stage->timestep);
+}
+
+static void warn_of_reach(md_simulation *self, double reach) {
+    if (self->warned_of_reach || reach <= MICROMETRE ||
+        self->setup.settings.output.precision == MD_STORE_DOUBLE)
+        return;
+    self->warned_of_reach = true;
+    md_warn(&self->options, "coordinates go beyond a micrometre, where single-precision frames "
+                            "resolve only 0.001 angstrom: set output.precision = \"double\"");
+}
+
+static bool is_regular(const md_simulation *self, int64_t every) {
+    return every > 0 && self->backend->step % every == 0;
+}
+
+static bool is_last(const md_simulation *self) {
+    return self->backend->step == self->at.total_steps;
+}
+
+static bool is_due(const md_simulation *self, int64_t every) {
+    return is_regular(self, every) || (every > 0 && is_last(self));
+}
+
+int64_t md_record_steps_until_due(const md_simulation *self) {
+    const md_output_settings *output = &self->setup.settings.output;
+    const int64_t every[] = {WATCH_EVERY, output->thermo_every, output->trajectory_every,
+                             output->checkpoint_every};
+    int64_t steps = INT64_MAX;
+    for (int k = 0; k < MD_COUNT_OF(every); k++) {
+        int64_t next = every[k] > 0 ? every[k] - self->backend->step % every[k] : steps;
+        steps = next < steps ? next : steps;
+    }
+    return steps;
+}
+
+md_status md_record_step(md_simulation *self, md_error *error) {
+    const md_output_settings *output = &self->setup.settings.output;
+    const md_thermo *now = &self->run.at.now;
+    if (now->step > 0 && !md_stage_minimizes(self->run.stage) &&
+        (is_due(self, output->thermo_every) || is_due(self, WATCH_EVERY))) {
+        md_drift_sample(&self->at.drift, now);
+        warn_of_drift(self);
+    }
+    if (is_due(self, output->thermo_every)) {
+        MD_TRY(md_recorder_add_thermo(self->recorder, now, error));
+        self->at.rows.samples++;
+        self->at.closing_rows.samples = !is_regular(self, output->thermo_every);
+    }
+    if (is_due(self, output->trajectory_every)) {
+        MD_TRY(md_recorder_add_frame(self->recorder, now->time, error));
+        self->at.rows.frames++;
+        self->at.closing_rows.frames = !is_regular(self, output->trajectory_every);
+    }
+    warn_of_reach(self, md_recorder_reach(self->recorder));
+    if (output->structure && is_last(self))
+        return md_final_structure_write(&self->setup, self->backend, output->structure,
+                                        output->structure_columns, self->options.overwrite, error);
+    return MD_OK;
+}
+
+md_status md_record_results(md_simulation *self, md_error *error) {
+    for (; self->recorder && self->results_written < self->results.count; self->results_written++)
+        MD_TRY(md_recorder_add_result(self->recorder, &self->results.item[self->results_written],
+                                      error));
+    return MD_OK;
+}
+
+/* Such a measurement can be stopped, but not resumed halfway. */
+static bool measures_at_length(const md_settings *settings) {
+    for (int s = 0; s < settings->stage_count; s++)
+        if (md_measure_elastic.applies(&settings->stages[s]) ||
+            md_measure_phonons.applies(&settings->stages[s]))
+            return true;
+    return false;
+}
+
+bool md_record_wants_checkpoint(const md_simulation *self) {
+    const md_settings *settings = &self->setup.settings;
+    int64_t every = settings->output.checkpoint_every;
+    return is_last(self) || is_regular(self, every) ||
+           (every == MD_UNSET && md_clock_seconds() - self->checkpointed_at > CHECKPOINT_SECONDS) ||
+           (md_stage_run_is_over(&self->run) && measures_at_length(settings));
+}
+
+/* The rows that it counts reach the disk before it does. */
+md_status md_record_checkpoint(md_simulation *self, md_error *error) {
+    md_stage_run *run = &self->run;
+    MD_TRY(md_recorder_sync(self->recorder, error));
+    MD_TRY(md_stage_run_save(run, error));
+    md_checkpoint borrowed = {.inputs = self->setup.inputs,
+                              .run = self->at,
+                              .stage = run->at,
+                              .system = self->setup.system,
+                              .plan = run->plan,
+                              .state = run->fallback,
+                              .measurements = run->measurements,
+                              .results = self->results};
+    char *path = NULL;
+    md_status status = md_string_set(&path, error, "%s" MD_CHECKPOINT_SUFFIX, self->output.path);
+    if (status == MD_OK)
+        status = md_config_print(&self->setup.settings, &borrowed.config, error);
+    if (status == MD_OK)
+        status = md_checkpoint_write(path, &borrowed, error);
+    free(borrowed.config);
+    free(path);
+    self->checkpointed_at = md_clock_seconds();
+    return status;
+}
+
+md_status md_record_close(md_simulation *self, bool at_checkpoint, md_error *error) {
+    double reach = 0;
+    md_status status = md_recorder_close(
+        self->recorder, at_checkpoint ? self->backend->step : MD_H5MD_OPEN, &reach, error);
+    self->recorder = NULL;
+    md_output_release(&self->output);
+    warn_of_reach(self, reach);
+    return status;
+}

@@ -1,0 +1,43 @@
+/* What the files that implement an md_simulation share. */
+#ifndef MD_SIM_SIMULATION_H
+#define MD_SIM_SIMULATION_H
+
+#include "io/output_path.h"
+#include "sim/checkpoint.h"
+#include "sim/recorder.h"
+
+struct md_simulation {
+    md_setup setup;
+    md_options options;
+    md_backend *backend;
+    md_stage_run run;
+    md_run_progress at;
+    md_results results;
+
+    md_output output;
+    md_recorder *recorder; /* NULL once closed */
+    char *backup_path;
+    size_t results_written;
+    bool was_complete;
+    bool broken; /* by a failure: it is not where a checkpoint could describe */
+    bool warned_of_drift, warned_of_reach;
+
+    int64_t pace; /* the most steps between two looks at the clock; 0 after a stage has ended */
+    double reported_at, checkpointed_at;
+};
+
+/* simulation.c. Finishes the stage if it is over, and so on until one has steps to take. */
+md_status md_simulation_pass_stages(md_simulation *self, md_error *error);
+
+/* record.c. The first writes the rows and the structure that are due at this step. */
+md_status md_record_step(md_simulation *self, md_error *error);
+md_status md_record_results(md_simulation *self, md_error *error);
+md_status md_record_checkpoint(md_simulation *self, md_error *error);
+bool md_record_wants_checkpoint(const md_simulation *self);
+int64_t md_record_steps_until_due(const md_simulation *self);
+md_status md_record_close(md_simulation *self, bool at_checkpoint, md_error *error);
+
+/* rescue.c. After a blow-up: saves the last good state, and improves the message. */
+void md_rescue(md_simulation *self, md_error *error);
+
+#endif

@@ -1,0 +1,178 @@
+/* mdrun.h: starts a simulation, from the beginning or from a checkpoint. */
+#include "sim/simulation.h"
+
+#include "base/clock.h"
+#include "base/memory.h"
+#include "io/h5md_results.h"
+#include "sim/final_structure.h"
+#include "sim/needs.h"
+#include "sim/resume.h"
+
+#include <string.h>
+
+#define MOVE(to, from) ((to) = (from), memset(&(from), 0, sizeof(from)))
+
+static void warn_of_tilted_cell(const md_simulation *self) {
+    const md_cell *cell = &self->setup.system.cell;
+    const double(*v)[3] = cell->vector;
+    bool standard = fabs(v[0][1]) + fabs(v[0][2]) + fabs(v[1][2]) < 1e-9;
+    if (!standard && md_cell_periodic_count(cell) > 0 &&
+        self->setup.settings.output.trajectory_every > 0)
+        md_warn(&self->options, "MDAnalysis will get periodic distances wrong in this output: it "
+                                "needs the cell's a along x, and b in the xy plane");
+}
+
+static md_status start_backend(md_simulation *self, md_error *error) {
+    md_setup *setup = &self->setup;
+    md_settings *settings = &setup->settings;
+    md_backend_input input = {&setup->system, &setup->potential, settings->engine,
+                              md_final_structure_fields(settings->output.structure_columns)};
+    input.fields |= settings->output.trajectory_every > 0 ? settings->output.fields : 0;
+    MD_TRY(md_backend_create(&input, &self->backend, error));
+    settings->engine.backend = self->backend->kind;
+    settings->engine.precision = self->backend->precision;
+    self->run = (md_stage_run){.setup = setup,
+                               .backend = self->backend,
+                               .results = &self->results,
+                               .options = &self->options};
+    return MD_OK;
+}
+
+static md_status begin(md_simulation *self, md_error *error) {
+    MD_TRY(start_backend(self, error));
+    self->at.total_steps = self->setup.total_steps;
+    md_stage_run_prepare(&self->run);
+    MD_TRY(md_simulation_pass_stages(self, error));
+    self->at.first_freedoms = self->run.plan.freedoms;
+    self->at.drift = md_drift_begin(&self->run.at.now, self->setup.atoms);
+    return MD_OK;
+}
+
+/* Gives the checkpoint's measurements their kinds, which the stage implies. */
+static md_status recognise_measurements(md_checkpoint *checkpoint, const md_stage *stage,
+                                        md_error *error) {
+    md_measurements fresh = {0}, *stored = &checkpoint->measurements;
+    md_status status = md_measurements_create(&fresh, stage, error);
+    bool fit = fresh.count == stored->count;
+    for (int k = 0; k < fresh.count && fit; k++) {
+        stored->item[k].kind = fresh.item[k].kind;
+        fit = checkpoint->state_bytes[k] == fresh.item[k].kind->state_bytes;
+    }
+    md_measurements_destroy(&fresh);
+    MD_TRY(status);
+    return fit ? MD_OK : MD_REFUSE(error, "the checkpoint's measurements are not its stage's");
+}
+
+static md_status restore(md_simulation *self, md_checkpoint *checkpoint, md_error *error) {
+    md_setup *setup = &self->setup;
+    const md_stage *stages = setup->settings.stages;
+    const md_stage *stage = &stages[checkpoint->run.stages_begun - 1];
+    MD_TRY(recognise_measurements(checkpoint, stage, error));
+    md_system_destroy(&setup->system);
+    MOVE(setup->system, checkpoint->system);
+    setup->atoms = setup->system.count;
+    MD_TRY(start_backend(self, error));
+
+    md_stage_run *run = &self->run;
+    self->at = checkpoint->run;
+    run->at = checkpoint->stage;
+    MOVE(run->plan, checkpoint->plan);
+    MOVE(run->fallback, checkpoint->state);
+    MOVE(run->measurements, checkpoint->measurements);
+    MOVE(self->results, checkpoint->results);
+    MD_TRY(md_stage_run_resume(run, stage, error));
+
+    self->at.total_steps = self->backend->step + md_stage_run_steps_left(run);
+    while (++stage < stages + setup->settings.stage_count)
+        self->at.total_steps += stage->steps * md_stage_legs(stage);
+    if (self->at.total_steps > self->backend->step) {
+        self->at.rows.frames -= self->at.closing_rows.frames;
+        self->at.rows.samples -= self->at.closing_rows.samples;
+        self->at.closing_rows = (md_h5md_rows){0};
+    }
+    return MD_OK;
+}
+
+static md_status reopen(md_simulation *self, const md_h5md_header *header, md_h5md_writer **writer,
+                        md_error *error) {
+    md_output_keep(&self->output);
+    self->results_written = self->results.count;
+    return md_h5md_writer_reopen(header, writer, error);
+}
+
+/* HDF5 cannot safely add to a file that a kill has torn, so the rows that count are copied. */
+static md_status rewrite(md_simulation *self, const md_h5md_header *header, bool resumed,
+                         md_h5md_writer **writer, md_error *error) {
+    MD_TRY(md_h5md_writer_create(header, self->output.draft, self->at.rows, writer, error));
+    if (!resumed)
+        MD_TRY(
+            md_output_make_way(&self->output, self->options.overwrite, &self->backup_path, error));
+    return md_output_publish(&self->output, error);
+}
+
+static md_status open_output(md_simulation *self, const md_resume *resume, md_error *error) {
+    const md_settings *settings = &self->setup.settings;
+    char *config = NULL;
+    MD_TRY(md_config_print(settings, &config, error));
+    bool as_it_was =
+        resume->closed && self->backend->step > 0 && strcmp(config, resume->checkpoint.config) == 0;
+    free(config);
+
+    md_h5md_header header = md_setup_header(&self->setup);
+    header.device = self->backend->hardware;
+    header.freedoms = self->at.first_freedoms;
+    md_h5md_writer *writer = NULL;
+    md_status status = as_it_was ? reopen(self, &header, &writer, error)
+                                 : rewrite(self, &header, resume->found, &writer, error);
+    if (status == MD_OK)
+        return md_recorder_create(writer, &settings->output, self->backend, &self->recorder, error);
+    md_h5md_writer_close(writer, MD_H5MD_OPEN, &(md_error){0});
+    return status;
+}
+
+static md_status leave_complete(md_simulation *self, md_error *error) {
+    self->was_complete = true;
+    md_output_release(&self->output);
+    md_results_destroy(&self->results);
+    return md_h5md_read_results(self->setup.settings.output.file, "/results", &self->results,
+                                error);
+}
+
+/* A checkpoint of step 0 holds nothing that starting again does not give. */
+static md_status start(md_simulation *self, md_resume *resume, md_error *error) {
+    MD_TRY(md_setup_create(&self->setup, &self->options, error));
+    MD_TRY(md_needs_check_memory(&self->setup, error));
+    MD_TRY(md_output_claim(&self->output, self->setup.settings.output.file, error));
+    if (self->options.resume)
+        MD_TRY(md_resume_find(&self->setup, resume, error));
+    bool afresh = resume->checkpoint.state.step == 0;
+    MD_TRY(afresh ? begin(self, error) : restore(self, &resume->checkpoint, error));
+    bool at_end = self->backend->step == self->at.total_steps;
+    if (resume->closed && at_end && !resume->more_stages)
+        return leave_complete(self, error);
+
+    MD_TRY(open_output(self, resume, error));
+    warn_of_tilted_cell(self);
+    self->checkpointed_at = md_clock_seconds();
+    if (afresh)
+        MD_TRY(md_record_step(self, error));
+    MD_TRY(md_record_results(self, error));
+    if (at_end)
+        MD_TRY(md_record_checkpoint(self, error));
+    return afresh ? MD_OK : md_simulation_pass_stages(self, error);
+}
+
+md_status md_simulation_create(const md_options *options, md_simulation **simulation,
+                               md_error *error) {
+    MD_TRY(MD_ALLOCATE(*simulation, 1, error));
+    (*simulation)->options = *options;
+    md_resume resume = {0};
+    md_status status = start(*simulation, &resume, error);
+    md_checkpoint_destroy(&resume.checkpoint);
+    if (status != MD_OK) {
+        (*simulation)->broken = true;
+        md_simulation_destroy(*simulation);
+        *simulation = NULL;
+    }
+    return status;
+}

@@ -1,0 +1,83 @@
+"""A short run of each kind, and what it takes for two outputs to be the same."""
+
+import os
+
+import h5py
+import numpy as np
+from conftest import sheet
+
+# The words of md_add_engine_test, as flags.
+BACKEND, *REST = os.environ.get("MD_ENGINE", "cpu").split()
+ENGINE = ["--backend", BACKEND]
+for word in REST:
+    ENGINE += ["--precision" if word in ("mixed", "double") else "--kernel", word]
+
+NVT = 'ensemble = "nvt"; temperature = 300;'
+NPT = 'ensemble = "npt"; temperature = 300;'
+LANGEVIN = 'thermostat = "langevin";'
+SPECTRUM = "spectrum = { points = 4; };"
+GROUPS = """groups = ( { name = "wall"; y = [-1, 3]; }, { name = "hot"; y = [3, 7]; },
+                       { name = "cold"; y = [13, 18]; } );"""
+BATHS = f"""groups = ( {{ name = "wall"; fixed = true; }},
+    {{ name = "hot"; {LANGEVIN} temperature = 400; }}, {{ name = "cold"; temperature = 200; }} );"""
+
+STAGES = {
+    "nve": "",
+    "nose-hoover": NVT,
+    "bussi": NVT + 'thermostat = "bussi";',
+    "langevin": NVT + LANGEVIN,
+    "ramp": NVT + "final_temperature = 900;",
+    "npt": NPT + "stress = { xx = 5; yy = 0; xy = 1; };",
+    "minimize": 'ensemble = "minimize"; cell = true; tolerance = 1e-9; '
+    "measure = { elastic = {}; phonons = { points = 1; mesh = [1, 1, 1]; }; };",
+    "tension": NPT + "tension = { rate = 4e-5; };",
+    "shear": "shear = { rate = 4e-5; };",
+    "quasi-static": 'ensemble = "minimize"; tension = { strain = 0.02; increments = 2; };',
+    "indentation": NVT + "indent = { radius = 3; membrane = 5; speed = 0.004; };",
+    "moved": 'groups = ( { name = "wall"; move = [0.0, 0.0, 1e-3]; } );',
+    "hnemd": NPT + f"measure = {{ hnemd = {{ drive = [0.0, 1e-3, 0.0]; }}; {SPECTRUM} }};",
+    "green-kubo": "measure = { green_kubo = { correlation_time = 60; lags = 10; }; };",
+    "nemd": BATHS + f"measure = {{ nemd = {{ bins = 5; }}; {SPECTRUM} }};",
+}
+RAMPS = ("ramp", "quasi-static")
+FIELDS = 'fields = ["position", "velocity", "force", "energy", "virial"];'
+
+
+def study(kind, steps=211, last="{ steps = 30; }"):
+    """Its middle stage begins at step 57."""
+    stages = [
+        f'{{ name = "warm"; {NPT} {LANGEVIN} steps = 57; }}',
+        f'{{ name = "s"; {STAGES[kind]} steps = {steps}; }}',
+    ]
+    return (
+        sheet([4, 4], ", ".join(stages + [last] * bool(last)))
+        + GROUPS
+        + f"""output = {{ trajectory_every = 40; thermo_every = 25; precision = "double";
+                          heat_current = true; {FIELDS} }};"""
+    )
+
+
+def contents(path="run.h5md"):
+    """Every dataset, but for those that describe the run."""
+    found = {}
+
+    def take(name, item):
+        if isinstance(item, h5py.Dataset) and not name.startswith("parameters"):
+            found[name] = item[()]
+
+    with h5py.File(path) as file:
+        file.visititems(take)
+    return found
+
+
+def assert_same(found, expected):
+    assert sorted(found) == sorted(expected)
+    for name, values in expected.items():
+        np.testing.assert_array_equal(found[name], values, err_msg=name, strict=True)
+
+
+def assert_close(found, expected, tolerance):
+    assert sorted(found) == sorted(expected)
+    for name in expected:
+        if name.endswith(("position/value", "edges/value", "step")):
+            np.testing.assert_allclose(found[name], expected[name], atol=tolerance, err_msg=name)
