@@ -14,19 +14,24 @@ set(CMAKE_C_STANDARD_REQUIRED ON)
 set(CMAKE_C_EXTENSIONS OFF)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+
+include(GNUInstallDirs)
 include(cmake/Dependencies.cmake)
 include(cmake/Cuda.cmake)
 
-# Contraction is off so that a formula rounds alike wherever it is inlined. The two -fno flags change
-# no result, and let loops with square roots and selections vectorise.
+# Contraction is off so that a formula rounds alike wherever it is inlined. The -fno flags change no
+# result. They let loops with square roots and selections vectorise, and calls be inlined.
 add_library(md_flags INTERFACE)
 target_include_directories(md_flags INTERFACE src src/include)
 target_compile_definitions(md_flags INTERFACE
   $<$<COMPILE_LANGUAGE:C>:_GNU_SOURCE MD_VERSION="${PROJECT_VERSION}">)
 target_compile_options(md_flags INTERFACE $<$<COMPILE_LANGUAGE:C>:
   -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wstrict-prototypes -Wmissing-prototypes
-  -ffp-contract=off -fno-math-errno -fno-trapping-math $<$<BOOL:${MD_WERROR}>:-Werror>>)
+  -ffp-contract=off -fno-math-errno -fno-trapping-math -fno-semantic-interposition
+  $<$<BOOL:${MD_WERROR}>:-Werror>>)
 if(MD_SANITIZE)
   set(sanitizers -fsanitize=address -fsanitize=undefined -fsanitize=float-cast-overflow
     -fno-sanitize-recover=all)
@@ -43,6 +48,8 @@ if(MD_CUDA)
 endif()
 add_subdirectory(src)
 add_subdirectory(tools)
+add_subdirectory(python)
+include(cmake/Install.cmake)
 
 include(CTest)
 if(BUILD_TESTING)

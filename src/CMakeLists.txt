@@ -1,5 +1,5 @@
-include(${PROJECT_SOURCE_DIR}/cmake/EmbedPotentials.cmake)
-md_embed_potentials(${CMAKE_CURRENT_BINARY_DIR}/builtin_potentials.c
+include(${PROJECT_SOURCE_DIR}/cmake/Embed.cmake)
+md_embed(md_builtin_potentials data/potentials
   lindsay-broido-2010 C_lindsay_broido_2010.tersoff
   lindsay-broido-rescaled C_lindsay_broido_rescaled.tersoff
   kinaci-2012 BNC_kinaci_2012.tersoff
@@ -25,12 +25,12 @@ add_library(md_engine STATIC
   io/config_print.c io/config_read.c io/config_scan.c io/config_scope.c io/config_source.c
   io/config_sweep.c io/h5md_header.c io/h5md_results.c io/h5md_structure.c io/h5md_writer.c
   io/hdf5_handle.c io/hdf5_series.c io/lammps_read.c io/lammps_write.c io/lines.c io/output_path.c
-  io/structure_file.c io/tersoff_file.c io/trajectory.c io/xyz.c io/xyz_structure.c
-  sim/campaign.c sim/checkpoint.c sim/drift.c sim/final_structure.c sim/groups.c sim/jobs.c
+  io/structure_file.c io/tersoff_file.c io/trajectory.c io/xyz.c io/xyz_structure.c io/xyz_write.c
+  sim/access.c sim/campaign.c sim/checkpoint.c sim/drift.c sim/final_structure.c sim/groups.c sim/jobs.c
   sim/lattice.c sim/modifiers.c sim/needs.c sim/plan.c sim/plan_cell.c sim/plan_roles.c sim/pool.c
   sim/record.c sim/recorder.c sim/rescue.c sim/resume.c sim/setup.c sim/simulation.c
-  sim/stage_keys.c sim/stage_run.c sim/start.c sim/structure.c sim/workers.c
-  ${CMAKE_CURRENT_BINARY_DIR}/builtin_potentials.c)
+  sim/stage_keys.c sim/stage_run.c sim/start.c sim/structure.c sim/version.c sim/workers.c
+  ${CMAKE_CURRENT_BINARY_DIR}/md_builtin_potentials.c)
 target_link_libraries(md_engine PUBLIC md_flags m md::hdf5 md::zlib
   PRIVATE md::libconfig md::lapacke md::fftw OpenMP::OpenMP_C Threads::Threads)
 
@@ -53,19 +53,46 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   md_add_cpu_kernel(avx512 -mavx512f -mavx2 -mfma -mprefer-vector-width=512)
 endif()
 
-add_library(mdrun INTERFACE)
-target_link_libraries(mdrun INTERFACE md_engine)
+# With it. The programs link this, so that each runs by itself.
+add_library(md_whole INTERFACE)
+target_link_libraries(md_whole INTERFACE md_engine)
 if(MD_CUDA)
   target_sources(md_engine PRIVATE backend/cuda/advance.c backend/cuda/cuda.c
     backend/cuda/list_policy.c backend/cuda/memory.c backend/cuda/rebuild.c backend/cuda/tiling.c)
   target_link_libraries(md_engine PUBLIC md_kernels)
-  target_link_libraries(mdrun INTERFACE md_kernels md_dynamic)
+  target_link_libraries(md_whole INTERFACE md_kernels md_dynamic)
 else()
   target_sources(md_engine PRIVATE backend/cuda/absent.c)
 endif()
 
-add_executable(md-run cli/campaign.c cli/main.c cli/print.c cli/progress.c cli/stop.c)
-target_link_libraries(md-run PRIVATE mdrun)
+# libmdrun exports what the header declares. Debian's static libraries cannot go into a shared one.
+if(NOT MD_STATIC)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS include/mdrun.h)
+  file(STRINGS include/mdrun.h declarations REGEX "^[a-z].*[ *]md_[a-z_]+\\(")
+  list(FILTER declarations EXCLUDE REGEX "^typedef")
+  string(REGEX MATCHALL "md_[a-z_]+\\(" functions "${declarations}")
+  string(REPLACE "(" "" functions "${functions}")
+  set(exports ${CMAKE_CURRENT_BINARY_DIR}/exports.map)
+  file(GENERATE OUTPUT ${exports} CONTENT "{ global: ${functions}; local: *; };\n")
+  list(TRANSFORM functions PREPEND "LINKER:--undefined=")
+
+  add_library(mdrun SHARED sim/version.c)
+  target_link_libraries(mdrun PRIVATE md_whole)
+  target_link_options(mdrun PRIVATE ${functions} "LINKER:--version-script=${exports}")
+  target_include_directories(mdrun INTERFACE $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+  set_target_properties(mdrun PROPERTIES LINK_DEPENDS ${exports})
+  if(NOT SKBUILD) # a wheel holds no links
+    set_target_properties(mdrun PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0)
+  endif()
+endif()
+
+file(GLOB configs CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/configs/*.cfg)
+list(TRANSFORM configs REPLACE ".*/(.*)[.]cfg" "\\1;\\1.cfg")
+md_embed(md_examples configs ${configs})
+
+add_executable(md-run cli/campaign.c cli/main.c cli/print.c cli/progress.c cli/stop.c
+  ${CMAKE_CURRENT_BINARY_DIR}/md_examples.c)
+target_link_libraries(md-run PRIVATE md_whole)
 if(MD_MPI)
   target_sources(md-run PRIVATE cli/ranks_mpi.c)
   target_link_libraries(md-run PRIVATE MPI::MPI_C)

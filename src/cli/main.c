@@ -1,4 +1,5 @@
 /* md-run: the command line of the library. */
+#include "base/named_text.h"
 #include "cli/campaign.h"
 #include "cli/print.h"
 #include "cli/ranks.h"
@@ -11,6 +12,7 @@
 
 static const char USAGE[] =
     "usage: md-run CONFIG [options]\n"
+    "       md-run --example NAME\n"
     "\n"
     "Runs the molecular dynamics that a libconfig file describes, and writes an H5MD file.\n"
     "\n"
@@ -26,6 +28,7 @@ static const char USAGE[] =
     "  --max-time [D-]HH:MM:SS            stop then, with a checkpoint\n"
     "  --check                            print the settings and needs, and run nothing\n"
     "  --quiet                            print only warnings and errors\n"
+    "  --example NAME                     print a config to start from, such as graphene\n"
     "  --version, --help\n"
     "\n"
     "Exit status: 0 done, 1 the run failed, 2 bad input or usage, 3 stopped at --max-time,\n"
@@ -44,6 +47,7 @@ static const struct option FLAGS[] = {
     {"max-time", required_argument, NULL, 'm'},
     {"check", no_argument, NULL, 'c'},
     {"quiet", no_argument, NULL, 'q'},
+    {"example", required_argument, NULL, 'x'},
     {"version", no_argument, NULL, 'v'},
     {"help", no_argument, NULL, 'h'},
     {0},
@@ -54,7 +58,7 @@ typedef struct {
     char **overrides; /* owned, with room for one for each argument */
     bool quiet, has_device, check;
     double max_seconds;
-    bool finished; /* by --help or --version */
+    bool finished; /* by a flag that only prints */
 } command;
 
 static md_status refuse_usage(const char *why) {
@@ -71,6 +75,17 @@ static md_status parse_count(const char *flag, const char *text, int least, int 
     }
     *count = (int)value;
     return MD_OK;
+}
+
+static md_status print_example(const char *name) {
+    extern const md_named_text md_examples[];
+    const char *text = md_named_text_find(md_examples, name);
+    if (text)
+        return fputs(text, stdout) >= 0 && fflush(stdout) == 0 ? MD_OK : MD_FAILED;
+    char names[512];
+    md_named_text_names(md_examples, names, sizeof names);
+    fprintf(stderr, "md-run: error: the examples are%s\n", names);
+    return MD_BAD_INPUT;
 }
 
 static md_status take_flag(command *cmd, int code, const char *name, const char *value) {
@@ -109,6 +124,9 @@ static md_status take_flag(command *cmd, int code, const char *name, const char 
     case 'q':
         cmd->quiet = true;
         return MD_OK;
+    case 'x':
+        cmd->finished = true;
+        return print_example(value);
     case 'v':
         printf("md-run %s\n", md_version());
         cmd->finished = true;
@@ -177,27 +195,27 @@ static md_status check(const md_options *options, progress *display) {
     return status;
 }
 
-static md_status run(command *cmd) {
-    progress display = progress_create(cmd->quiet);
-    cmd->options.warn = progress_warn;
-    cmd->options.progress = progress_update;
-    cmd->options.should_stop = stop_is_wanted;
-    cmd->options.context = &display;
-    if (cmd->check)
-        return check(&cmd->options, &display);
-    stop_watch(cmd->max_seconds);
+static md_status run(command cmd) {
+    progress display = progress_create(cmd.quiet);
+    cmd.options.warn = progress_warn;
+    cmd.options.progress = progress_update;
+    cmd.options.should_stop = stop_is_wanted;
+    cmd.options.context = &display;
+    if (cmd.check)
+        return check(&cmd.options, &display);
+    stop_watch(cmd.max_seconds);
     md_placement place;
     if (!ranks_begin(&place)) {
         progress_error(&display, "this md-run was built without MPI, so it must be one process");
         return MD_BAD_INPUT;
     }
-    place.every_device = !cmd->has_device;
+    place.every_device = !cmd.has_device;
     display.terminal &= place.size == 1;
 
     /* No process starts unless all can. The last that cannot says why. */
     md_error error;
     md_campaign *campaign = NULL;
-    md_status status = md_campaign_create(&cmd->options, &campaign, &error);
+    md_status status = md_campaign_create(&cmd.options, &campaign, &error);
     int worst[2] = {(int)status, status == MD_OK ? -1 : place.rank};
     ranks_take_largest(worst, 2);
     if (worst[1] == place.rank)
@@ -207,7 +225,7 @@ static md_status run(command *cmd) {
     else if (md_campaign_describe(campaign).output_path)
         status = campaign_run(campaign, &place, &display);
     else if (place.rank == 0)
-        status = run_alone(&cmd->options, &display);
+        status = run_alone(&cmd.options, &display);
     md_campaign_destroy(campaign);
     fflush(stdout);
     ranks_take_largest(&(int){0}, 1); /* mpirun ends all once one has failed and left */
@@ -219,7 +237,7 @@ int main(int argc, char **argv) {
     command cmd = {.overrides = calloc((size_t)argc, sizeof(char *)), .max_seconds = INFINITY};
     md_status status = cmd.overrides ? parse_command(&cmd, argc, argv) : MD_FAILED;
     if (status == MD_OK && !cmd.finished)
-        status = run(&cmd);
+        status = run(cmd);
     for (int k = 0; k < cmd.options.override_count; k++)
         free(cmd.overrides[k]);
     free(cmd.overrides);

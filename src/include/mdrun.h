@@ -1,7 +1,8 @@
 /* md-run: molecular dynamics of graphene and other Tersoff materials.
  *
  * Units are angstrom, fs, eV, amu, K and GPa. The library never exits, prints or installs a signal
- * handler: a call that fails returns a status and says why in an md_error. */
+ * handler: a call that fails returns a status and says why in an md_error. Simulations share
+ * nothing, so several can live in one process, each used by one thread at a time. */
 #ifndef MDRUN_H
 #define MDRUN_H
 
@@ -22,11 +23,27 @@ typedef struct {
 
 typedef struct md_report md_report;
 
+/* A structure, in place of structure.lattice or structure.file. Vectors are [atom][3]. */
+typedef struct {
+    int64_t count;
+    const int *numbers; /* atomic */
+    const double *positions;
+    const double *velocities; /* NULL is at rest */
+    const double *masses;     /* NULL takes the standard ones */
+    const bool *fixed;        /* may be NULL */
+    double cell[3][3];        /* rows a, b, c; that of an open axis may be zero */
+    bool periodic[3];
+} md_atoms;
+
+/* Start from zeros. Only the callbacks and their context need outlive md_simulation_create. */
 typedef struct {
     const char *config_path;
+    const char *config_text; /* if not NULL, read in place of that file, which need not be given */
+    const md_atoms *atoms;   /* may be NULL */
     const char *const *overrides; /* "key=value" in libconfig syntax, applied in order */
     int override_count;
     const char *output_path; /* replaces output.file; NULL keeps it */
+    bool no_output;          /* write no file at all */
     bool overwrite;          /* replace an existing output, with no backup */
     bool resume;             /* go on from <output>.ckpt, if there is one */
     int threads;             /* CPU threads; 0 lets OpenMP choose */
@@ -83,11 +100,31 @@ md_status md_simulation_create(const md_options *options, md_simulation **simula
                                md_error *error);
 
 /* Runs up to `steps` more steps, across stage boundaries, and records what falls due. How a run is
- * divided into calls changes no bit of it. After any status but MD_OK, only report, close and
- * destroy are valid. */
+ * divided into calls changes no bit of it. After a failure, or a stop amid phonons or elastic
+ * constants, only report, close and destroy are valid. */
 md_status md_simulation_advance(md_simulation *simulation, int64_t steps, md_error *error);
 
 md_report md_simulation_report(const md_simulation *simulation);
+
+/* The caller points each array at room for the atoms, in input order, or leaves it NULL. */
+typedef struct {
+    int *numbers;
+    double *masses;
+    double *positions, *velocities, *forces; /* [atom][3] */
+    double cell[3][3];
+    bool periodic[3];
+    double potential_energy;
+    double virial[3][3]; /* -dE/d(strain), in eV */
+} md_state;
+
+/* Forces include those of an indenter or a heat drive. */
+md_status md_simulation_get(md_simulation *simulation, md_state *state, md_error *error);
+
+/* Replaces what is not NULL, and evaluates the forces there. The cell is nine numbers, and does not
+ * carry the atoms along. A stage that moves the cell, indents or minimises takes this only before
+ * its first step. For forces alone, create a simulation with no_output and a stage of 0 steps. */
+md_status md_simulation_set(md_simulation *simulation, const double *cell, const double *positions,
+                            const double *velocities, md_error *error);
 
 /* Writes a checkpoint if steps are left, closes the output, and reports any failure to write. */
 md_status md_simulation_close(md_simulation *simulation, md_error *error);
@@ -131,7 +168,8 @@ typedef struct {
  */
 typedef void md_job_watcher(const md_job_news *news, void *context);
 
-/* Checks every value of a sweep, and touches no output. The options' strings must outlive it. */
+/* Checks every value of a sweep, and touches no output. What the options point to must outlive it.
+ */
 md_status md_campaign_create(const md_options *options, md_campaign **campaign, md_error *error);
 
 md_campaign_report md_campaign_describe(const md_campaign *campaign);

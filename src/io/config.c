@@ -25,15 +25,19 @@ md_status md_config_parse(const char *text, const char *path, md_config **config
     return MD_BAD_INPUT;
 }
 
-md_status md_config_open(const char *path, const char *const *overrides, int override_count,
-                         md_config **config, md_error *error) {
+const char *md_config_path(const md_options *options) {
+    return options->config_path ? options->config_path : "config";
+}
+
+md_status md_config_open(const md_options *options, md_config **config, md_error *error) {
+    const char *path = md_config_path(options);
     char *text = NULL;
-    md_status status = md_lines_read_all(path, &text, error);
+    md_status status = options->config_text ? MD_OK : md_lines_read_all(path, &text, error);
     if (status == MD_OK)
-        status = md_config_parse(text, path, config, error);
+        status = md_config_parse(text ? text : options->config_text, path, config, error);
     free(text);
-    for (int k = 0; k < override_count && status == MD_OK; k++)
-        status = md_config_override(*config, overrides[k], error);
+    for (int k = 0; k < options->override_count && status == MD_OK; k++)
+        status = md_config_override(*config, options->overrides[k], error);
     return status;
 }
 

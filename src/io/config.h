@@ -7,9 +7,12 @@
 
 typedef struct md_config md_config;
 
-/* Parses the file and applies "key=value" overrides. Destroy the config after a failure too. */
-md_status md_config_open(const char *path, const char *const *overrides, int override_count,
-                         md_config **config, md_error *error);
+/* Parses the options' file or text, and applies their overrides. Destroy the config after a failure
+ * too. */
+md_status md_config_open(const md_options *options, md_config **config, md_error *error);
+
+/* The file's, or a name for text that came from none. */
+const char *md_config_path(const md_options *options);
 
 /* From text in hand. The path is for messages, and input paths are relative to it. */
 md_status md_config_parse(const char *text, const char *path, md_config **config, md_error *error);

@@ -262,6 +262,7 @@ md_status md_h5md_write_result(md_h5md_writer *writer, const md_result *result, 
 }
 
 md_status md_h5md_flush(md_h5md_writer *writer, bool sync, md_error *error) {
+    md_h5_silence();
     (sync ? md_h5_sync : md_h5_flush)(&writer->h5);
     return status_of(writer, error);
 }
@@ -269,6 +270,7 @@ md_status md_h5md_flush(md_h5md_writer *writer, bool sync, md_error *error) {
 md_status md_h5md_writer_close(md_h5md_writer *writer, int64_t step, md_error *error) {
     if (!writer)
         return MD_OK;
+    md_h5_silence();
     if (step != MD_H5MD_OPEN)
         md_h5md_mark_closed(&writer->h5, step);
     md_h5_close(&writer->h5);

@@ -99,6 +99,10 @@ int md_path_stem_length(const char *path) {
     return (int)(dot && dot > name ? dot - path : (ptrdiff_t)strlen(path));
 }
 
+bool md_path_has_extension(const char *path, const char *extension) {
+    return strcasecmp(path + md_path_stem_length(path), extension) == 0;
+}
+
 static bool exists(const char *path) {
     return lstat(path, &(struct stat){0}) == 0;
 }

@@ -44,4 +44,6 @@ md_status md_file_commit(const char *draft, const char *path, md_error *error);
 /* The length of a path without the extension of its last part. */
 int md_path_stem_length(const char *path);
 
+bool md_path_has_extension(const char *path, const char *extension); /* in any case */
+
 #endif

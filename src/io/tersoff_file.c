@@ -22,13 +22,6 @@ typedef struct {
     bool seen[MD_MAX_ELEMENTS * MD_MAX_ELEMENTS * MD_MAX_ELEMENTS];
 } parser;
 
-const char *md_builtin_potential_text(const char *name) {
-    for (const md_builtin_potential *set = md_builtin_potentials; set->name; set++)
-        if (strcmp(set->name, name) == 0)
-            return set->text;
-    return NULL;
-}
-
 static md_status parse_entry(char *const words[NUMBERS], md_tersoff_entry *entry, md_error *error) {
     double numbers[NUMBERS];
     for (int k = 0; k < NUMBERS; k++) {
@@ -139,7 +132,7 @@ md_status md_tersoff_load(md_tersoff *potential, const char *source, const md_el
     *potential = (md_tersoff){.elements = *elements};
     size_t n = (size_t)elements->count;
     MD_TRY(MD_ALLOCATE(potential->entries, n * n * n, error));
-    const char *builtin = md_builtin_potential_text(source);
+    const char *builtin = md_named_text_find(md_builtin_potentials, source);
     MD_TRY(builtin ? md_string_set(&potential->text, error, "%s", builtin)
                    : md_lines_read_all(source, &potential->text, error));
 

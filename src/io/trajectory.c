@@ -15,7 +15,7 @@ struct md_trajectory {
     md_xyz xyz;
 
     md_h5 h5;
-    hid_t step, fields[MD_FIELD_COUNT], energy;
+    hid_t step, time, edges, fields[MD_FIELD_COUNT], energy;
     hsize_t next_frame, frames;
     int64_t *thermo_steps;
     hsize_t next_sample, samples;
@@ -72,6 +72,8 @@ static md_status open_fields(md_trajectory *self, md_error *error) {
             frame->count = (int)shape.size[1];
             self->frames = shape.size[0];
             self->step = find_in_field(&self->h5, f, "step");
+            self->snapshot.single =
+                H5Tget_size(md_h5_keep(&self->h5, H5Dget_type(self->fields[f]))) == sizeof(float);
         }
         hsize_t length = shape.size[1];
         for (int k = 2; k < shape.rank; k++)
@@ -85,11 +87,23 @@ static md_status open_fields(md_trajectory *self, md_error *error) {
     return MD_OK;
 }
 
+/* Negative unless the dataset has a row of this rank, and of threes, for each frame. */
+static hid_t find_by_frame(md_trajectory *self, const char *path, int rank) {
+    hid_t dataset = md_h5_find(&self->h5, path);
+    md_h5_shape shape = dataset < 0 ? (md_h5_shape){0} : md_h5_shape_of(&self->h5, dataset);
+    bool fits = shape.rank == rank + 1 && shape.size[0] == self->frames;
+    for (int k = 1; k <= rank; k++)
+        fits &= shape.size[k] == 3;
+    return fits ? dataset : -1;
+}
+
 static md_status open_h5md(md_trajectory *self, md_error *error) {
     md_h5 *h5 = &self->h5;
     md_h5_open(h5, self->path, false);
     MD_TRY(h5_status(self, error));
     MD_TRY(open_fields(self, error));
+    self->time = find_by_frame(self, "/particles/trajectory/position/time", 0);
+    self->edges = find_by_frame(self, "/particles/trajectory/box/edges/value", 2);
     hid_t steps = md_h5_find(h5, "/thermo/potential_energy/step");
     self->energy = md_h5_find(h5, "/thermo/potential_energy/value");
     if (steps >= 0 && self->energy >= 0 && md_h5_shape_of(h5, steps).rank == 1 &&
@@ -111,6 +125,10 @@ static md_status next_h5md(md_trajectory *self, md_error *error) {
     }
     hsize_t row = self->next_frame++;
     md_h5_read_rows(h5, self->step, H5T_NATIVE_INT64, row, 1, &snapshot->step);
+    if (self->time >= 0)
+        md_h5_read_rows(h5, self->time, H5T_NATIVE_DOUBLE, row, 1, &snapshot->time);
+    if (self->edges >= 0)
+        md_h5_read_rows(h5, self->edges, H5T_NATIVE_DOUBLE, row, 1, frame->cell.vector);
     for (int f = 0; f < MD_FIELD_COUNT; f++)
         if (frame->field[f])
             md_h5_read_rows(h5, self->fields[f], H5T_NATIVE_DOUBLE, row, 1, frame->field[f]);

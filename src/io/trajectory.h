@@ -7,6 +7,8 @@
 typedef struct {
     md_frame frame; /* the fields that the file has; a count of 0 after the last frame */
     int64_t step;   /* -1 if the file does not say */
+    double time;    /* from H5MD alone, as is the cell */
+    bool single;    /* the per-atom numbers were stored in float32 */
     bool has_energy;
     double potential_energy;
 } md_snapshot;

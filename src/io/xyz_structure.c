@@ -1,7 +1,6 @@
 #include "io/xyz_structure.h"
 
 #include "base/units.h"
-#include "model/elements.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -142,47 +141,4 @@ md_status md_xyz_read_system(const char *path, int64_t frame, const md_settings 
         status = read_frame(&xyz, frame, settings, system, first_atom_line, error);
     md_xyz_close(&xyz);
     return status;
-}
-
-static void write_comment(FILE *file, const md_cell *cell, const md_xyz_extra *extras,
-                          int extra_count, double energy) {
-    fputs("Lattice=\"", file);
-    for (int k = 0; k < 9; k++)
-        fprintf(file, "%s%.17g", k ? " " : "", cell->vector[k / 3][k % 3]);
-    fputs("\" Properties=species:S:1:pos:R:3:mass:R:1:vel:R:3", file);
-    for (const md_xyz_extra *extra = extras; extra_count-- > 0; extra++)
-        if (extra->values)
-            fprintf(file, ":%s:%c:%d", extra->name, extra->type, extra->width);
-    fprintf(file, " pbc=\"%c %c %c\"", "FT"[cell->periodic[0]], "FT"[cell->periodic[1]],
-            "FT"[cell->periodic[2]]);
-    if (!isnan(energy))
-        fprintf(file, " energy=%.17g", energy);
-    fputc('\n', file);
-}
-
-static void write_extra(FILE *file, char type, double value) {
-    if (type == 'L')
-        fputs(value != 0 ? " T" : " F", file);
-    else
-        fprintf(file, " %.17g", value);
-}
-
-md_status md_xyz_write_system(const char *path, const md_system *system, const md_xyz_extra *extras,
-                              int extra_count, double energy, md_error *error) {
-    FILE *file = NULL;
-    MD_TRY(md_open_for_writing(path, &file, error));
-    fprintf(file, "%d\n", system->count);
-    write_comment(file, &system->cell, extras, extra_count, energy);
-    double *const *x = system->position, *const *v = system->velocity;
-    for (int i = 0; i < system->count; i++) {
-        fprintf(file, "%s %.17g %.17g %.17g %.17g %.17g %.17g %.17g",
-                md_element_symbol(system->elements.number[system->species[i]]), x[0][i], x[1][i],
-                x[2][i], system->mass[i], v[0][i], v[1][i], v[2][i]);
-        for (int e = 0; e < extra_count; e++)
-            for (int k = 0; extras[e].values && k < extras[e].width; k++)
-                write_extra(file, extras[e].type,
-                            extras[e].values[(ptrdiff_t)i * extras[e].width + k]);
-        fputc('\n', file);
-    }
-    return md_close_written(file, path, error);
 }

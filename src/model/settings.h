@@ -60,6 +60,7 @@ typedef struct {
     int64_t cells[2], chirality[2], grains;
     double bond, size[2], length;
     char *file;
+    bool from_arrays; /* of md_options */
     int64_t frame;
     md_type_elements elements;
     int periodic[3];

@@ -76,6 +76,18 @@ md_status md_system_set_element(md_system *system, int atom, int number, md_erro
     return MD_OK;
 }
 
+md_status md_system_check_motion(const double position[3], const double velocity[3],
+                                 md_error *error) {
+    for (int c = 0; c < 3; c++) {
+        if (!(fabs(position[c]) <= MD_MAX_COORDINATE))
+            return MD_REFUSE(error, "the coordinate %g is not a finite number within %g angstrom",
+                             position[c], MD_MAX_COORDINATE);
+        if (!isfinite(velocity[c]))
+            return MD_REFUSE(error, "the velocity %g is not finite", velocity[c]);
+    }
+    return MD_OK;
+}
+
 md_status md_system_set_atom(md_system *system, int atom, double number, const double *mass,
                              const double position[3], const double velocity[3], md_error *error) {
     if (!(fabs(number) < 1000) || !md_element_exists((int64_t)number))
@@ -85,14 +97,27 @@ md_status md_system_set_atom(md_system *system, int atom, double number, const d
         return MD_REFUSE(error, "the mass must be positive and finite, not %g", *mass);
     if (mass)
         system->mass[atom] = *mass;
-    for (int c = 0; c < 3; c++) {
-        if (!(fabs(position[c]) <= MD_MAX_COORDINATE))
-            return MD_REFUSE(error, "the coordinate %g is not a finite number within %g angstrom",
-                             position[c], MD_MAX_COORDINATE);
-        if (!isfinite(velocity[c]))
-            return MD_REFUSE(error, "the velocity %g is not finite", velocity[c]);
-        system->position[c][atom] = position[c];
-        system->velocity[c][atom] = velocity[c];
+    md_scatter(system->position, atom, position);
+    md_scatter(system->velocity, atom, velocity);
+    return md_system_check_motion(position, velocity, error);
+}
+
+md_status md_system_from_arrays(md_system *system, const md_atoms *atoms, md_error *error) {
+    MD_TRY(md_system_create(system, atoms->count, error));
+    if (!atoms->numbers || !atoms->positions)
+        return MD_REFUSE(error, "the given atoms need numbers and positions");
+    memcpy(system->cell.vector, atoms->cell, sizeof atoms->cell);
+    memcpy(system->cell.periodic, atoms->periodic, sizeof atoms->periodic);
+    for (size_t i = 0; i < (size_t)atoms->count; i++) {
+        const double rest[3] = {0};
+        system->groups[i] = atoms->fixed && atoms->fixed[i] ? MD_MASKED : 0;
+        if (md_system_set_atom(system, (int)i, atoms->numbers[i],
+                               atoms->masses ? &atoms->masses[i] : NULL, &atoms->positions[3 * i],
+                               atoms->velocities ? &atoms->velocities[3 * i] : rest,
+                               error) != MD_OK) {
+            md_error_prefix(error, "atom %zu", i);
+            return MD_BAD_INPUT;
+        }
     }
     return MD_OK;
 }

@@ -31,6 +31,7 @@ md_status md_system_check_count(int64_t count, md_error *error);
 /* `count` atoms at rest at the origin. Here and below, destroy the system after a failure too. */
 md_status md_system_create(md_system *system, int64_t count, md_error *error);
 
+md_status md_system_from_arrays(md_system *system, const md_atoms *atoms, md_error *error);
 md_status md_system_copy(md_system *copy, const md_system *system, md_error *error);
 void md_system_destroy(md_system *system);
 
@@ -40,6 +41,9 @@ md_status md_system_set_element(md_system *system, int atom, int number, md_erro
 /* Checks and sets an atom from a file. A NULL mass is the element's standard one. */
 md_status md_system_set_atom(md_system *system, int atom, double number, const double *mass,
                              const double position[3], const double velocity[3], md_error *error);
+
+md_status md_system_check_motion(const double position[3], const double velocity[3],
+                                 md_error *error);
 
 /* Takes the cell, positions and velocities of a system of the same atoms. */
 void md_system_take_motion(md_system *system, const md_system *from);

@@ -69,9 +69,7 @@ static bool is_plural(const md_campaign *self) {
 }
 
 static md_status count_jobs(md_campaign *self, md_error *error) {
-    const md_options *options = &self->options;
-    MD_TRY(md_config_open(options->config_path, options->overrides, options->override_count,
-                          &self->config, error));
+    MD_TRY(md_config_open(&self->options, &self->config, error));
     return md_jobs_count(self->config, &self->jobs, error);
 }
 
@@ -79,6 +77,8 @@ static md_status prepare(md_campaign *self, md_error *error) {
     MD_TRY(count_jobs(self, error));
     if (!is_plural(self))
         return MD_OK;
+    if (self->options.no_output)
+        return MD_REFUSE(error, "replicas and sweeps are pooled through their output files");
     md_options silent = self->options;
     silent.warn = NULL;
     MD_TRY(check_values(self, silent, error));

@@ -4,19 +4,8 @@
 #include "base/units.h"
 #include "io/lammps_data.h"
 #include "io/output_path.h"
-#include "io/xyz_structure.h"
+#include "io/xyz_write.h"
 #include "neighbors/list.h"
-
-#include <strings.h>
-
-static bool has_extension(const char *path, const char *one, const char *other) {
-    const char *extension = path + md_path_stem_length(path);
-    return strcasecmp(extension, one) == 0 || strcasecmp(extension, other) == 0;
-}
-
-static bool is_xyz(const char *path) {
-    return path && has_extension(path, ".xyz", ".extxyz");
-}
 
 static bool wants(unsigned columns, int column) {
     return columns & 1U << column;
@@ -25,14 +14,15 @@ static bool wants(unsigned columns, int column) {
 static md_status check_path(const md_setup *setup, md_error *error) {
     const char *path = setup->settings.output.structure;
     md_lammps_types types;
-    if (has_extension(path, ".data", ".lmp"))
+    if (md_path_has_extension(path, ".data") || md_path_has_extension(path, ".lmp"))
         return md_lammps_types_of(&setup->system, &types, error);
-    return is_xyz(path) ? MD_OK : MD_REFUSE(error, "must end in .xyz, .extxyz, .data or .lmp");
+    return md_xyz_is_named(path) ? MD_OK
+                                 : MD_REFUSE(error, "must end in .xyz, .extxyz, .data or .lmp");
 }
 
 static md_status check_columns(const md_setup *setup, md_error *error) {
     const md_output_settings *output = &setup->settings.output;
-    if (output->structure_columns && !is_xyz(output->structure))
+    if (output->structure_columns && !(output->structure && md_xyz_is_named(output->structure)))
         return MD_REFUSE(error, "applies only with an output.structure in extended XYZ");
     if (wants(output->structure_columns, MD_COLUMN_STRESS) && isnan(setup->volume_per_measure))
         return MD_REFUSE(error, "stress needs structure.volume, with fewer than two periodic axes");
@@ -118,7 +108,7 @@ static md_status write_draft(md_setup *setup, md_backend *backend, const md_outp
     MD_TRY(md_frame_create(frame, system->count, md_final_structure_fields(columns), error));
     MD_TRY(md_backend_fetch(backend, frame, error));
     md_system_take_frame(system, frame);
-    if (!is_xyz(output->path))
+    if (!md_xyz_is_named(output->path))
         return md_lammps_write(output->draft, system, error);
     double *spare = NULL;
     MD_TRY(MD_ALLOCATE(spare, 5 * (size_t)system->count, error));

@@ -19,7 +19,7 @@ static md_status check_group(const md_scope *scope, md_settings *settings, int g
         MD_TRY(md_scope_need(scope, "value", "a group by column", error));
         MD_DEFAULT(group->column_index, 0);
         if (!settings->structure.file)
-            return md_scope_refuse(scope, "column", error, "a built lattice has no columns");
+            return md_scope_refuse(scope, "column", error, "only a structure.file has columns");
     }
     return MD_OK;
 }

@@ -65,6 +65,8 @@ md_status md_record_step(md_simulation *self, md_error *error) {
         md_drift_sample(&self->at.drift, now);
         warn_of_drift(self);
     }
+    if (!self->recorder)
+        return MD_OK;
     if (is_due(self, output->thermo_every)) {
         MD_TRY(md_recorder_add_thermo(self->recorder, now, error));
         self->at.rows.samples++;
@@ -136,6 +138,7 @@ md_status md_record_close(md_simulation *self, bool at_checkpoint, md_error *err
     md_status status = md_recorder_close(
         self->recorder, at_checkpoint ? self->backend->step : MD_H5MD_OPEN, &reach, error);
     self->recorder = NULL;
+    self->closed = true;
     md_output_release(&self->output);
     warn_of_reach(self, reach);
     return status;

@@ -93,10 +93,14 @@ static md_status examine(md_stage_run *run, int64_t step, md_error *why, md_erro
 static md_status save(md_simulation *self, char **path, md_error *why, md_error *error) {
     md_stage_run *run = &self->run;
     int64_t blown_at = self->backend->blown_at;
-    MD_TRY(replay_to(run, run->at.now.step, error));
-    MD_TRY(md_record_checkpoint(self, error));
+    if (self->recorder) {
+        MD_TRY(replay_to(run, run->at.now.step, error));
+        MD_TRY(md_record_checkpoint(self, error));
+    }
     MD_TRY(replay_to_last_good(run, &blown_at, error));
     MD_TRY(examine(run, blown_at, why, error));
+    if (!self->recorder)
+        return MD_REFUSE(error, "there is no output");
     const char *output = self->setup.settings.output.file;
     MD_TRY(md_string_set(path, error, "%.*s.last-good.xyz", md_path_stem_length(output), output));
     return md_final_structure_write(&self->setup, self->backend, *path, 1U << MD_COLUMN_FORCE,

@@ -87,7 +87,7 @@ static md_status compare(md_settings *old, const md_setup *setup, md_resume *res
     if (checkpoint->inputs.potential != setup->inputs.potential)
         key = md_scope_enter(&top, "potential.tersoff");
     else if (checkpoint->inputs.structure != setup->inputs.structure)
-        key = md_scope_enter(&top, "structure.file");
+        key = md_scope_enter(&top, now.structure.file ? "structure.file" : "structure");
     else if (!md_config_differ(old, &now, &key))
         return MD_OK;
     return md_scope_refuse(&key, "", error,

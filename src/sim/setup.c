@@ -49,15 +49,14 @@ static md_status resolve_potential(md_settings *settings, const md_config *confi
                                    md_error *error) {
     if (!settings->tersoff)
         MD_TRY(md_string_set(&settings->tersoff, error, "%s", DEFAULT_POTENTIAL));
-    if (md_builtin_potential_text(settings->tersoff))
+    if (md_named_text_find(md_builtin_potentials, settings->tersoff))
         return MD_OK;
     MD_TRY(md_config_locate(config, &settings->tersoff, error));
     struct stat found;
     if (stat(settings->tersoff, &found) == 0)
         return MD_OK;
-    char names[512] = "";
-    for (const md_builtin_potential *set = md_builtin_potentials; set->name; set++)
-        snprintf(names + strlen(names), sizeof names - strlen(names), " \"%s\"", set->name);
+    char names[512];
+    md_named_text_names(md_builtin_potentials, names, sizeof names);
     return MD_REFUSE(error, "there is no file %s, and the built-in sets are%s", settings->tersoff,
                      names);
 }
@@ -74,15 +73,15 @@ static md_status check_output(const char *path, const md_settings *settings,
 
 static md_status resolve_output(md_settings *settings, const md_options *options, md_error *error) {
     char **file = &settings->output.file;
-    const char *slash = strrchr(options->config_path, '/');
-    const char *name = slash ? slash + 1 : options->config_path;
+    const char *slash = strrchr(md_config_path(options), '/');
+    const char *name = slash ? slash + 1 : md_config_path(options);
     if (options->output_path)
         MD_TRY(md_string_set(file, error, "%s", options->output_path));
     if (!*file)
         MD_TRY(md_string_set(file, error, "%.*s.h5md", md_path_stem_length(name), name));
     MD_TRY(md_jobs_number_path(file, options->job, error));
     MD_TRY(md_jobs_number_path(&settings->output.structure, options->job, error));
-    return check_output(*file, settings, options, error);
+    return options->no_output ? MD_OK : check_output(*file, settings, options, error);
 }
 
 static md_status prepare(md_setup *setup, md_config *config, const md_options *options,
@@ -92,6 +91,7 @@ static md_status prepare(md_setup *setup, md_config *config, const md_options *o
     settings->engine.threads = options->threads;
     settings->engine.device = options->device;
     settings->engine.sharing = options->sharing;
+    settings->structure.from_arrays = options->atoms != NULL;
     MD_TRY(md_config_blame(config, "potential.tersoff", resolve_potential(settings, config, error),
                            error));
     MD_TRY(md_structure_check_keys(&settings->structure, config, error));
@@ -118,8 +118,7 @@ static md_status prepare(md_setup *setup, md_config *config, const md_options *o
 
 md_status md_setup_create(md_setup *setup, const md_options *options, md_error *error) {
     *setup = (md_setup){0};
-    MD_TRY(md_config_open(options->config_path, options->overrides, options->override_count,
-                          &setup->config, error));
+    MD_TRY(md_config_open(options, &setup->config, error));
     return prepare(setup, setup->config, options, error);
 }
 

@@ -8,10 +8,6 @@
 /* Steps are taken in strides of between these times, unless something falls due sooner. */
 static const double SHORT_SECONDS = 0.2, LONG_SECONDS = 0.8;
 
-const char *md_version(void) {
-    return MD_VERSION;
-}
-
 md_status md_simulation_pass_stages(md_simulation *self, md_error *error) {
     const md_settings *settings = &self->setup.settings;
     while (self->at.stages_begun == 0 || md_stage_run_is_over(&self->run)) {
@@ -48,7 +44,7 @@ static md_status take_steps(md_simulation *self, int64_t most, md_error *error) 
 static md_status take_stride(md_simulation *self, int64_t most, md_error *error) {
     MD_TRY(take_steps(self, min64(most, md_record_steps_until_due(self)), error));
     MD_TRY(md_record_step(self, error));
-    if (md_record_wants_checkpoint(self))
+    if (self->recorder && md_record_wants_checkpoint(self))
         MD_TRY(md_record_checkpoint(self, error));
     return md_simulation_pass_stages(self, error);
 }
@@ -62,10 +58,16 @@ static void report_progress(md_simulation *self) {
     self->options.progress(&report, self->options.context);
 }
 
+md_status md_simulation_check_usable(const md_simulation *self, md_error *error) {
+    if (self->broken || self->closed)
+        return MD_REFUSE(error, "the simulation %s",
+                         self->closed ? "is closed" : "cannot go on after its failure or stop");
+    return MD_OK;
+}
+
 md_status md_simulation_advance(md_simulation *simulation, int64_t steps, md_error *error) {
     md_simulation *self = simulation;
-    if (self->broken || (!self->recorder && !self->was_complete))
-        return MD_REFUSE(error, "a simulation cannot advance once it has failed or is closed");
+    MD_TRY(md_simulation_check_usable(self, error));
     while (steps > 0 && self->backend->step < self->at.total_steps) {
         int64_t step = self->backend->step;
         MD_TRY(md_heed_stop(&self->options, error));
@@ -92,7 +94,7 @@ md_report md_simulation_report(const md_simulation *simulation) {
         .kernel =
             backend->kind == MD_BACKEND_CUDA ? md_kernel_names[settings->engine.kernel] : NULL,
         .stage = self->run.stage->name,
-        .output_path = settings->output.file,
+        .output_path = self->options.no_output ? NULL : settings->output.file,
         .backup_path = self->backup_path,
         .was_complete = self->was_complete,
         .atoms = self->setup.atoms,

@@ -15,10 +15,10 @@ struct md_simulation {
     md_results results;
 
     md_output output;
-    md_recorder *recorder; /* NULL once closed */
+    md_recorder *recorder; /* NULL with no output, and once closed */
     char *backup_path;
     size_t results_written;
-    bool was_complete;
+    bool was_complete, closed;
     bool broken; /* by a failure: it is not where a checkpoint could describe */
     bool warned_of_drift, warned_of_reach;
 
@@ -28,6 +28,8 @@ struct md_simulation {
 
 /* simulation.c. Finishes the stage if it is over, and so on until one has steps to take. */
 md_status md_simulation_pass_stages(md_simulation *self, md_error *error);
+
+md_status md_simulation_check_usable(const md_simulation *self, md_error *error);
 
 /* record.c. The first writes the rows and the structure that are due at this step. */
 md_status md_record_step(md_simulation *self, md_error *error);

@@ -184,6 +184,50 @@ md_status md_stage_run_resume(md_stage_run *run, const md_stage *stage, md_error
     return MD_OK;
 }
 
+static bool is_under_way(const md_stage_run *run) {
+    return run->backend->step > run->at.first_step && !md_stage_run_is_over(run);
+}
+
+md_status md_stage_run_check_loadable(const md_stage_run *run, md_error *error) {
+    md_traits has = md_protocol_traits(&run->backend->protocol);
+    if (is_under_way(run) && (has.moving_cell || has.indenter || has.minimizer))
+        return MD_REFUSE(error,
+                         "the state cannot be set amid stage \"%s\", which moves the cell, indents "
+                         "or minimises",
+                         run->stage->name);
+    return MD_OK;
+}
+
+/* Beginning the protocol anew gives the forces. Its clock, chains and books are then put back. */
+static md_status load_under_way(md_stage_run *run, md_error *error) {
+    md_backend *backend = run->backend;
+    md_protocol protocol = backend->protocol;
+    md_control control = backend->control;
+    MD_TRY(md_backend_begin(backend, &protocol, &run->setup->system,
+                            run->at.planned ? run->plan.roles : NULL, error));
+    MD_TRY(md_stage_run_save(run, error));
+    run->fallback.protocol = protocol;
+    run->fallback.control = control;
+    return md_stage_run_fall_back(run, error);
+}
+
+md_status md_stage_run_load(md_stage_run *run, md_error *error) {
+    bool under_way = is_under_way(run);
+    if (under_way && run->backend->protocol.tap.count > 0)
+        MD_TRY(md_backend_read_tap(run->backend, error));
+    MD_TRY(under_way ? load_under_way(run, error)
+                     : md_backend_begin(run->backend, &(md_protocol){0}, &run->setup->system, NULL,
+                                        error));
+    run->at.energy_offset = run->backend->step > 0
+                                ? run->at.now.conserved_energy - energy_on_the_books(run->backend)
+                                : 0;
+    double time = run->at.now.time;
+    observe(run);
+    run->at.now.time = time;
+    return under_way || md_stage_run_is_over(run) ? MD_OK
+                                                  : md_stage_run_begin(run, run->stage, error);
+}
+
 /* Strains the relaxed atoms evenly by one increment. */
 static md_status start_next_leg(md_stage_run *run, md_error *error) {
     const md_load_settings *load = md_stage_load(run->stage);

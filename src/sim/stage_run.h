@@ -56,6 +56,12 @@ md_status md_stage_run_resume(md_stage_run *run, const md_stage *stage, md_error
 md_status md_stage_run_save(md_stage_run *run, md_error *error);
 md_status md_stage_run_fall_back(md_stage_run *run, md_error *error);
 
+/* Refuses where md_stage_run_load cannot be used. */
+md_status md_stage_run_check_loadable(const md_stage_run *run, md_error *error);
+
+/* Gives the backend the setup's system, whose change is no drift of the conserved energy. */
+md_status md_stage_run_load(md_stage_run *run, md_error *error);
+
 /* Takes up to `steps`, as far as the next thing that the stage must do, and updates `now`. */
 md_status md_stage_run_advance(md_stage_run *run, int64_t steps, md_error *error);
 

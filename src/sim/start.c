@@ -142,6 +142,8 @@ static md_status leave_complete(md_simulation *self, md_error *error) {
 static md_status start(md_simulation *self, md_resume *resume, md_error *error) {
     MD_TRY(md_setup_create(&self->setup, &self->options, error));
     MD_TRY(md_needs_check_memory(&self->setup, error));
+    if (self->options.no_output)
+        return begin(self, error);
     MD_TRY(md_output_claim(&self->output, self->setup.settings.output.file, error));
     if (self->options.resume)
         MD_TRY(md_resume_find(&self->setup, resume, error));

@@ -19,13 +19,15 @@ static const char FOR_LAMMPS[] = "applies only to a LAMMPS data file";
 md_status md_structure_check_keys(const md_structure_settings *keys, const md_config *config,
                                   md_error *error) {
     bool built = keys->lattice != MD_UNSET, read = keys->file != NULL;
-    MD_TRY(md_config_refuse_if(built == read, config, "structure",
+    MD_TRY(md_config_refuse_if(keys->from_arrays && (built || read), config, "structure",
+                               "takes no 'lattice' or 'file' when the atoms are given", error));
+    MD_TRY(md_config_refuse_if(!keys->from_arrays && built == read, config, "structure",
                                "needs either 'lattice' or 'file', and not both", error));
     MD_TRY(md_lattice_check_keys(keys, config, error));
-    MD_TRY(md_config_refuse_if(built && keys->elements.count > 0, config, "structure.elements",
+    MD_TRY(md_config_refuse_if(!read && keys->elements.count > 0, config, "structure.elements",
                                FOR_LAMMPS, error));
-    return md_config_refuse_if(built && keys->frame != MD_UNSET, config, "structure.frame",
-                               "applies to structure.file, not to a built lattice", error);
+    return md_config_refuse_if(!read && keys->frame != MD_UNSET, config, "structure.frame",
+                               "applies to structure.file alone", error);
 }
 
 /* Leaves the potential as it is if it has these elements already, in this order. */
@@ -47,7 +49,10 @@ static md_status set_boundaries(md_setup *setup, const md_config *config, md_err
         cell->periodic[k] = given ? keys->periodic[k] : cell->periodic[k];
         keys->periodic[k] = cell->periodic[k];
     }
-    return md_config_blame(config, given ? "structure.periodic" : "structure.file",
+    return md_config_blame(config,
+                           given        ? "structure.periodic"
+                           : keys->file ? "structure.file"
+                                        : "structure",
                            md_cell_check(cell, error), error);
 }
 
@@ -68,6 +73,10 @@ static md_status set_volume(md_setup *setup, const md_config *config, md_error *
     return MD_OK;
 }
 
+static const char *source_of(const md_setup *setup) {
+    return setup->settings.structure.file ? setup->settings.structure.file : "the given atoms";
+}
+
 /* No bond of a Tersoff material is as short as an angstrom, so real atoms are seldom all this near.
  */
 static md_status refuse_fractions(const md_setup *setup, md_error *error) {
@@ -84,7 +93,7 @@ static md_status refuse_fractions(const md_setup *setup, md_error *error) {
     return MD_REFUSE(error,
                      "%s: the coordinates look fractional, since none is much over 1 and the atoms "
                      "overlap. Give them in angstrom",
-                     setup->settings.structure.file);
+                     source_of(setup));
 }
 
 /* `lines` is NULL for a file that is not text. */
@@ -99,15 +108,14 @@ static md_status refuse_overlap(const md_setup *setup, const int64_t *lines, md_
         snprintf(here, sizeof here, ":%" PRId64, lines[overlap.atom[1]]);
         snprintf(there, sizeof there, " of line %" PRId64, lines[overlap.atom[0]]);
     }
-    return MD_REFUSE(error,
-                     "%s%s: atom %d overlaps %satom %d%s: they are %.3g angstrom apart, under the "
-                     "limit of %g. %s",
-                     setup->settings.structure.file, here, overlap.atom[1],
-                     overlap.across_cell ? "a periodic image of " : "", overlap.atom[0], there,
-                     overlap.distance, MD_MIN_DISTANCE,
-                     overlap.across_cell
-                         ? "If the cell is only a placeholder, set structure.periodic"
-                         : "Is an atom listed twice, or are the coordinates not in angstrom?");
+    return MD_REFUSE(
+        error,
+        "%s%s: atom %d overlaps %satom %d%s: they are %.3g angstrom apart, under the "
+        "limit of %g. %s",
+        source_of(setup), here, overlap.atom[1], overlap.across_cell ? "a periodic image of " : "",
+        overlap.atom[0], there, overlap.distance, MD_MIN_DISTANCE,
+        overlap.across_cell ? "If the cell is only a placeholder, set structure.periodic"
+                            : "Is an atom listed twice, or are the coordinates not in angstrom?");
 }
 
 static uint32_t fingerprint_of(const md_system *system) {
@@ -148,6 +156,14 @@ static md_status read_file(md_setup *setup, const md_config *config, md_error *e
     return status == MD_OK ? load_potential(setup, config, &setup->system.elements, error) : status;
 }
 
+static md_status take_arrays(md_setup *setup, const md_config *config, const md_atoms *atoms,
+                             md_error *error) {
+    MD_TRY(md_system_from_arrays(&setup->system, atoms, error));
+    MD_TRY(set_boundaries(setup, config, error));
+    MD_TRY(refuse_overlap(setup, NULL, error));
+    return load_potential(setup, config, &setup->system.elements, error);
+}
+
 static md_status raise_cutoff(md_setup *setup, const md_config *config, md_error *error) {
     double inner = setup->settings.inner_cutoff;
     return md_config_refuse_if(
@@ -159,7 +175,7 @@ static md_status raise_cutoff(md_setup *setup, const md_config *config, md_error
 static md_status warn_of_stacking(const md_setup *setup, const md_options *options,
                                   md_error *error) {
     bool stacked = false;
-    if (setup->settings.structure.file)
+    if (setup->settings.structure.lattice == MD_UNSET)
         MD_TRY(md_stacking_find(&setup->system, setup->potential.cutoff, &stacked, error));
     if (stacked)
         md_warn(options, "the structure has stacked layers, and Tersoff has no attraction between "
@@ -170,8 +186,9 @@ static md_status warn_of_stacking(const md_setup *setup, const md_options *optio
 md_status md_structure_prepare(md_setup *setup, const md_config *config, const md_options *options,
                                md_error *error) {
     setup->lattice_sites = NAN;
-    if (setup->settings.structure.file) {
-        MD_TRY(read_file(setup, config, error));
+    if (setup->settings.structure.lattice == MD_UNSET) {
+        MD_TRY(options->atoms ? take_arrays(setup, config, options->atoms, error)
+                              : read_file(setup, config, error));
         setup->inputs.structure = fingerprint_of(&setup->system);
     } else {
         md_elements elements = md_lattice_elements(&setup->settings.structure);
@@ -183,7 +200,7 @@ md_status md_structure_prepare(md_setup *setup, const md_config *config, const m
     MD_TRY(
         load_potential(setup, config, &setup->system.elements, error)); /* they may have changed */
     setup->atoms = setup->system.count;
-    for (int i = 0; setup->settings.structure.file && i < setup->atoms; i++)
+    for (int i = 0; setup->settings.structure.lattice == MD_UNSET && i < setup->atoms; i++)
         setup->has_masked_atoms |= (setup->system.groups[i] & MD_MASKED) != 0;
     size_t elements = (size_t)setup->potential.elements.count;
     setup->inputs.potential = md_checksum(

@@ -140,7 +140,7 @@ md_status md_campaign_run(const md_campaign *campaign, const md_placement *place
     MD_TRY(MD_ALLOCATE(workers, l.workers, error));
 
     /* This thread is the first worker, and takes the jobs of any that fails to start. */
-    for (int w = l.workers - 1; w >= 0; w--) {
+    for (int w = 0; w < l.workers; w++) {
         worker *one = &workers[w];
         *one = (worker){.crew = &all, .options = campaign->options};
         one->options.device = l.first_device + w % l.devices * l.device_stride;
@@ -153,7 +153,8 @@ md_status md_campaign_run(const md_campaign *campaign, const md_placement *place
         if (w > 0)
             one->has_thread = pthread_create(&one->thread, NULL, work, one) == 0;
     }
-    work(&workers[0]);
+    if (l.workers > 0)
+        work(&workers[0]);
     for (int w = 1; w < l.workers; w++)
         if (workers[w].has_thread)
             pthread_join(workers[w].thread, NULL);

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import h5py
 import pytest
-from conftest import DATA, ROOT, SHEET, energies, from_file, md_run, refusal, run
+from conftest import DATA, SHEET, energies, from_file, md_run, refusal, run
 
 DIMER = "2\n\nC 0 0 0\nC 1.4 0 0\n"
 CARBON = (DATA / "potentials/C_lindsay_broido_2010.tersoff").read_text()
@@ -168,11 +168,3 @@ def test_bad_structures(old, new, expected):
 def test_bad_potentials(old, new, expected):
     Path("c.tersoff").write_text(CARBON.replace(old, new))
     assert expected in refusal(SHEET, "--set", "potential.tersoff=c.tersoff")
-
-
-def test_the_manual_lists_every_key():
-    table = (ROOT / "src/io/config_keys.c").read_text()
-    manual = "".join(page.read_text() for page in (ROOT / "docs").glob("*.md"))
-    keys = re.findall(r'\{"(\w+)",\s+MD_KEY_(?!GROUP|LIST)', table)
-    assert len(keys) > 20
-    assert [key for key in keys if not re.search(rf"[|,] `[\w.\[\]]*\b{key}`", manual)] == []

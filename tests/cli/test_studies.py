@@ -1,15 +1,16 @@
-"""Every study in configs/ runs, shortened, and its resolved config runs to the same bits."""
+"""Every study in configs/ runs, shortened, and is drawn. Its stored config gives it again."""
 
 import re
 from pathlib import Path
 
 import h5py
 import pytest
-from conftest import ROOT, md_run, results, series
+from conftest import ROOT, md_run, results, run, series
 
 EXPECTED = {
     "graphene": ("measure", "lattice_constant"),
     "tension": ("pull", "nominal_stress_2d"),
+    "quick-tension": ("pull", "nominal_stress"),
     "crack": ("pull", "strength"),
     "indentation": ("press", "force"),
     "nanotube": ("relax", "youngs_modulus"),
@@ -19,6 +20,17 @@ EXPECTED = {
     "nemd": ("measure", "profile_temperature"),
     "green-kubo": ("measure", "kappa_replicas"),
     "isotopes": ("measure", "kappa_error"),
+}
+
+
+DRAWN = {
+    "tension": "stress against strain",
+    "phonons": "density of states",
+    "hnemd": "running conductivity",
+    "nemd": "temperature profile",
+    "green-kubo": "correlation time",
+    "isotopes": "structure.isotope.fraction",
+    "indentation": "depth",
 }
 
 
@@ -33,6 +45,9 @@ def test_a_study_runs(study):
     md_run(text, "--output", "run.h5md")
     stage, name = EXPECTED[study]
     assert name in results(stage)
+    assert run("md-plot", "run.h5md", "--csv", "run.csv").stderr == ""
+    assert Path("run.png").stat().st_size > 10000
+    assert DRAWN.get(study, "temperature") in Path("run.csv").read_text()
 
     first = series("potential_energy")
     with h5py.File("run.h5md") as file:

@@ -39,8 +39,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     md_error error;
     md_config *config = NULL;
     md_settings settings = {0};
-    if (md_config_open(file_of(data, length), (const char *[]){override}, override != NULL, &config,
-                       &error) == MD_OK)
+    md_options options = {.config_path = file_of(data, length),
+                          .overrides = (const char *[]){override},
+                          .override_count = override != NULL};
+    if (md_config_open(&options, &config, &error) == MD_OK)
         resolve(config, &settings, &error);
     md_settings_destroy(&settings);
     md_config_destroy(config);

@@ -2,7 +2,8 @@
 
 #include "builders/defects.h"
 #include "builders/honeycomb.h"
-#include "io/xyz_structure.h"
+#include "io/lines.h"
+#include "io/xyz_write.h"
 #include "model/elements.h"
 #include "model/velocities.h"
 
@@ -16,8 +17,8 @@ static const char *const STAGES[] = {
     [NVT] = "ensemble = \"nvt\"; temperature = 300; steps = 1e9;",
     [NPT] = "ensemble = \"npt\"; temperature = 300; steps = 1e9;",
     [TENSION] = "ensemble = \"npt\"; temperature = 300; steps = 4e7; tension = { rate = 1e-7; };",
-    [HNEMD] = "ensemble = \"nvt\"; temperature = 300; steps = 1e9; "
-              "measure = { hnemd = { drive = [0.0, 1e-5, 0.0]; }; };",
+    [HNEMD] = ("ensemble = \"nvt\"; temperature = 300; steps = 1e9; "
+               "measure = { hnemd = { drive = [0.0, 1e-5, 0.0]; }; };"),
 };
 
 const bench_case bench_cases[] = {

@@ -1,6 +1,7 @@
 #include "peers.h"
 
-#include "io/xyz_structure.h"
+#include "io/lines.h"
+#include "io/xyz_write.h"
 
 #include <inttypes.h>
 #include <math.h>

@@ -1,0 +1,13 @@
+# Writes <list>.c, which defines a list of md_named_text from pairs of a name and a file in `folder`.
+function(md_embed list folder)
+  set(source "#include \"base/named_text.h\"\n\nconst md_named_text ${list}[] = {\n")
+  while(ARGN)
+    list(POP_FRONT ARGN name file)
+    set(path ${PROJECT_SOURCE_DIR}/${folder}/${file})
+    set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${path})
+    file(READ ${path} bytes HEX)
+    string(REGEX REPLACE "(..)" "\\\\x\\1" text "${bytes}")
+    string(APPEND source "    {\"${name}\", \"${text}\"},\n")
+  endwhile()
+  file(GENERATE OUTPUT ${CMAKE_CURRENT_BINARY_DIR}/${list}.c CONTENT "${source}    {0},\n};\n")
+endfunction()

@@ -1,0 +1,80 @@
+"""What the library is asked to run, and the calls that may take long."""
+
+import ctypes as c
+import os
+import warnings
+from collections.abc import Mapping
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any
+
+import ase
+import numpy as np
+from ase.constraints import FixAtoms
+
+from . import _library as lib
+from ._config import group_text, value_text
+
+Path = str | os.PathLike[str]
+Config = Path | Mapping[str, Any]
+
+
+class Request:
+    """An md_options, with all that it points to."""
+
+    def __init__(
+        self,
+        config: Config,
+        atoms: ase.Atoms | None,
+        settings: Mapping[str, Any] | None,
+        output: Path | bool,
+        **flags: int,
+    ) -> None:
+        warned: list[str] = []
+        stops: list[bool] = []
+        self.warnings, self._stops = warned, stops
+        overrides = [f"{k}={value_text(v)}".encode() for k, v in (settings or {}).items()]
+        self.options = lib.Options(
+            overrides=(c.c_char_p * len(overrides))(*overrides),
+            override_count=len(overrides),
+            output_path=None if isinstance(output, bool) else os.fsencode(output),
+            no_output=output is False,
+            warn=lib.Warn(lambda message, _: warned.append(lib.text_of(message))),
+            should_stop=lib.ShouldStop(lambda _: bool(stops)),
+            **flags,
+        )
+        if isinstance(config, Mapping):
+            self.options.config_text = group_text(config).encode()
+        else:
+            self.options.config_path = os.fsencode(config)
+        if atoms is not None:
+            self._take(atoms)
+
+    def _take(self, atoms: ase.Atoms) -> None:
+        fixed = np.zeros(len(atoms), bool)
+        for constraint in atoms.constraints:
+            if not isinstance(constraint, FixAtoms):
+                raise lib.InputError(f"only FixAtoms is supported, not {type(constraint).__name__}")
+            fixed[constraint.index] = True
+        self._arrays = [
+            np.array(atoms.numbers, np.intc),
+            np.array(atoms.positions, float, order="C"),
+            np.array(atoms.get_velocities() * ase.units.fs, float, order="C"),
+            np.array(atoms.get_masses(), float),
+            fixed,
+        ]
+        pointers = [array.ctypes.data for array in self._arrays]
+        cell, periodic = tuple(atoms.cell.array.flat), tuple(atoms.pbc)
+        self.options.atoms = c.pointer(lib.Atoms(len(atoms), *pointers, cell, periodic))
+
+    def call(self, function: str, *arguments: Any) -> None:
+        """Calls from another thread, so that this one hears Ctrl-C and can ask for a stop."""
+        self._stops.clear()
+        try:
+            with ThreadPoolExecutor(1) as pool:
+                try:
+                    pool.submit(lib.call, function, *arguments).result()
+                finally:
+                    self._stops.append(True)
+        finally:
+            while self.warnings:
+                warnings.warn(self.warnings.pop(0), stacklevel=3)

@@ -1,0 +1,105 @@
+"""Reads an H5MD file that md-run wrote."""
+
+import os
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+from urllib.parse import unquote
+
+import ase
+import h5py
+import numpy as np
+from ase.calculators.singlepoint import SinglePointCalculator
+from numpy.typing import NDArray
+
+Results = dict[str, dict[str, Any]]
+
+_ATOMS = "particles/trajectory"
+_KJ_PER_MOL_PER_EV = 96.48533212
+
+
+def _value_of(dataset: h5py.Dataset) -> Any:
+    return dataset.asstr()[()] if dataset.dtype == object else dataset[()]
+
+
+def _results_in(group: h5py.Group) -> Results:
+    return {
+        unquote(stage): {unquote(name): _value_of(item) for name, item in members.items()}
+        for stage, members in group.items()
+    }
+
+
+class Output:
+    """It holds the file open only while it reads, so a run can go on or resume meanwhile."""
+
+    def __init__(self, path: str | os.PathLike[str]) -> None:
+        self.path = Path(path).absolute()
+
+    def open(self) -> h5py.File:
+        return h5py.File(self.path, "r", locking=False)
+
+    @property
+    def results(self) -> Results:
+        """By stage, then by name."""
+        with self.open() as file:
+            return _results_in(file["results"])
+
+    @property
+    def sweep(self) -> dict[str, Any]:
+        """Its `key` and `values`, and its `results` with one number for each; or nothing."""
+        with self.open() as file:
+            if "sweep/results" not in file:
+                return {}
+            key, values = _value_of(file["sweep/key"]), _value_of(file["sweep/values"])
+            values = values.split("\n") if isinstance(values, str) else values
+            return {"key": key, "values": values, "results": _results_in(file["sweep/results"])}
+
+    @property
+    def thermo(self) -> dict[str, NDArray[Any]]:
+        """Each series by name, with `step` and `time`."""
+        with self.open() as file:
+            series = {name: group["value"] for name, group in file["thermo"].items()}
+            if series:
+                series |= {name: file["thermo/temperature"][name] for name in ("step", "time")}
+            rows = min(map(len, series.values()), default=0)
+            return {name: dataset[:rows] for name, dataset in series.items()}
+
+    def __len__(self) -> int:
+        """The number of frames."""
+        with self.open() as file:
+            return min(map(len, file[_ATOMS].get("position", {}).values()), default=0)
+
+    def __iter__(self) -> Iterator[ase.Atoms]:
+        return (self[index] for index in range(len(self)))
+
+    def __getitem__(self, index: int) -> ase.Atoms:
+        """A frame. Its `info` has the step and time, and its `arrays` any per-atom virial."""
+        index = range(len(self))[index]
+        with self.open() as file:
+            group = file[_ATOMS]
+            fields = {
+                name: group[name]["value"][index].astype(float)
+                for name in ("position", "velocity", "force", "energy", "virial")
+                if name in group
+            }
+            atoms = ase.Atoms(
+                group["species"][:],
+                fields["position"],
+                masses=group["mass"][:],
+                cell=group["box/edges/value"][index],
+                pbc=group["box"].attrs["boundary"] == "periodic",
+                info={name: group["position"][name][index] for name in ("step", "time")},
+            )
+            rows = np.flatnonzero(
+                file.get("thermo/temperature/step", np.empty(0))[:] == atoms.info["step"]
+            )
+            energy = file["thermo/potential_energy/value"][rows[0]] if rows.size else None
+        if "velocity" in fields:
+            atoms.set_velocities(fields["velocity"] / ase.units.fs)
+        if "virial" in fields:
+            atoms.new_array("site_virial", fields["virial"].reshape(-1, 9))
+        forces = fields["force"] / _KJ_PER_MOL_PER_EV if "force" in fields else None
+        atoms.calc = SinglePointCalculator(
+            atoms, energy=energy, forces=forces, energies=fields.get("energy")
+        )
+        return atoms

@@ -1,0 +1,1 @@
+"""md-plot: pictures of a run."""

@@ -1,0 +1,68 @@
+"""The atoms of a frame, seen from above and coloured."""
+
+import re
+from dataclasses import dataclass
+from typing import Any
+
+import ase
+import numpy as np
+from ase.neighborlist import neighbor_list
+from numpy.typing import NDArray
+
+from .._library import InputError
+from ..output import Output
+
+COLOURS = ("height", "stress", "coordination")
+N_PER_M = 16.02176634  # in 1 eV/Å²
+AREA_OF_AN_ATOM = 2.69  # Å², in graphene
+
+
+@dataclass(frozen=True)
+class View:
+    title: str
+    axes: str  # their letters: across, up, and toward the eye
+    places: NDArray[Any]
+    values: NDArray[Any]
+    label: str
+
+
+def _bond_lengths(output: Output) -> dict[tuple[str, str], float]:
+    """The middle of each pair's cutoff zone, as in output.structure_columns."""
+    with output.open() as file:
+        potential, config = (file["parameters"][n].asstr()[()] for n in ("potential", "config"))
+    inner = re.search(r"^potential = .* inner_cutoff = ([^;]+);", config, re.MULTILINE)
+    lengths = {}
+    for entry in np.reshape(re.sub("#.*", "", potential).split(), (-1, 17)).tolist():
+        middle, half = float(entry[13]), float(entry[14])
+        if inner and middle - half <= float(inner[1]) < middle + half:
+            middle = (float(inner[1]) + middle + half) / 2
+        if entry[1] == entry[2] and entry[0] in ase.data.atomic_numbers:
+            lengths[entry[0], entry[1]] = middle
+    return lengths
+
+
+def _colours(output: Output, atoms: ase.Atoms, colour: str, normal: int) -> tuple[Any, str]:
+    if colour == "height":
+        return atoms.positions[:, normal] - np.median(atoms.positions[:, normal]), "height (Å)"
+    if colour == "coordination":
+        bonded = neighbor_list("i", atoms, _bond_lengths(output))
+        return np.bincount(bonded, minlength=len(atoms)), "neighbours"
+    if "site_virial" not in atoms.arrays:
+        raise InputError('colouring by stress needs "virial" among output.fields')
+    tension = -atoms.arrays["site_virial"][:, ::4].sum(axis=1) / 2
+    return tension / AREA_OF_AN_ATOM * N_PER_M, "mean in-plane stress (N/m)"
+
+
+def view_of(output: Output, frame: int, colour: str) -> View:
+    """Along the axis on which the first frame is thinnest."""
+    extent = np.ptp(output[0].positions, axis=0)
+    normal = 2 if extent[2] <= extent.min() else int(extent.argmin())
+    across, up = (axis for axis in range(3) if axis != normal)
+    if extent[up] > 2 * extent[across]:
+        across, up = up, across
+    atoms = output[frame]
+    values, label = _colours(output, atoms, colour, normal)
+    order = np.argsort(atoms.positions[:, normal])
+    places = atoms.get_positions(wrap=True)[order][:, [across, up]]
+    title = f"step {atoms.info['step']}, {atoms.info['time'] / 1000:g} ps"
+    return View(title, "xyz"[across] + "xyz"[up] + "xyz"[normal], places, values[order], label)

@@ -1,0 +1,64 @@
+/* mdrun.h: gets and sets a simulation's atoms. */
+#include "sim/simulation.h"
+
+#include <string.h>
+
+md_status md_simulation_get(md_simulation *simulation, md_state *state, md_error *error) {
+    MD_TRY(md_simulation_check_usable(simulation, error));
+    md_backend *backend = simulation->backend;
+    const md_system *system = &simulation->setup.system;
+    for (int i = 0; i < system->count; i++) {
+        if (state->numbers)
+            state->numbers[i] = system->elements.number[system->species[i]];
+        if (state->masses)
+            state->masses[i] = system->mass[i];
+    }
+    memcpy(state->cell, backend->cell.vector, sizeof state->cell);
+    memcpy(state->periodic, backend->cell.periodic, sizeof state->periodic);
+    memcpy(state->virial, backend->totals.virial, sizeof state->virial);
+    state->potential_energy = backend->totals.potential_energy;
+    md_frame frame = {.count = system->count,
+                      .field = {[MD_FIELD_POSITION] = state->positions,
+                                [MD_FIELD_VELOCITY] = state->velocities,
+                                [MD_FIELD_FORCE] = state->forces}};
+    return md_backend_fetch(backend, &frame, error);
+}
+
+static md_status check_vectors(size_t count, const double *positions, const double *velocities,
+                               md_error *error) {
+    const double zero[3] = {0};
+    for (size_t i = 0; i < count; i++)
+        if (md_system_check_motion(positions ? &positions[3 * i] : zero,
+                                   velocities ? &velocities[3 * i] : zero, error) != MD_OK) {
+            md_error_prefix(error, "atom %zu", i);
+            return MD_BAD_INPUT;
+        }
+    return MD_OK;
+}
+
+md_status md_simulation_set(md_simulation *simulation, const double *cell, const double *positions,
+                            const double *velocities, md_error *error) {
+    md_simulation *self = simulation;
+    md_system *system = &self->setup.system;
+    MD_TRY(md_simulation_check_usable(self, error));
+    MD_TRY(md_stage_run_check_loadable(&self->run, error));
+    md_cell wanted = self->backend->cell;
+    if (cell)
+        memcpy(wanted.vector, cell, sizeof wanted.vector);
+    MD_TRY(md_cell_check(&wanted, error));
+    MD_TRY(check_vectors((size_t)system->count, positions, velocities, error));
+
+    MD_TRY(md_backend_fetch_system(self->backend, system, error));
+    system->cell = wanted;
+    for (size_t i = 0; i < (size_t)system->count; i++) {
+        if (positions)
+            md_scatter(system->position, (int)i, &positions[3 * i]);
+        if (velocities)
+            md_scatter(system->velocity, (int)i, &velocities[3 * i]);
+    }
+    md_status status = md_stage_run_load(&self->run, error);
+    self->broken = status != MD_OK;
+    if (self->backend->step == 0)
+        self->at.drift = md_drift_begin(&self->run.at.now, system->count);
+    return status;
+}
