@@ -242,7 +242,7 @@ md_status md_cuda_rebuild(md_cuda *self, bool replan, md_error *error) {
     MD_TRY(build(self, &shape, error));
     MD_TRY(lengthen_leashes(self, &shape, error));
     self->base.list_builds++;
-    self->lifetime = self->base.step - self->built_at;
+    self->lifetime = self->base.step > self->built_at ? self->base.step - self->built_at : 0;
     self->built_at = self->base.step;
     return md_cuda_choose_launches(self, error);
 }
