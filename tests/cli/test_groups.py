@@ -133,7 +133,7 @@ def test_a_group_has_its_own_bath(thermostat):
         ("x = [500, 600];", "fixed = true;", 'the group "g" is empty'),
         ("ids = [96];", "fixed = true;", "there is no atom 96"),
         ("radius = 3;", "fixed = true;", "a disc needs 'centre'"),
-        ('column = "tag"; value = 1;', "fixed = true;", "a built lattice has no columns"),
+        ('column = "tag"; value = 1;', "fixed = true;", "only a structure.file has columns"),
         ('}, { name = "g";', "fixed = true;", "two groups have the name"),
         ("", "", "needs 'fixed', 'move'"),
         ("", 'fixed = true; }, { name = "h"; fixed = true;', 'has no "h"'),
