@@ -59,7 +59,7 @@ md_add_engine_test(child-launch "cuda dynamic"
   ${CMAKE_CURRENT_SOURCE_DIR}/child_launch.sh ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
 
 if(MD_CUDA)
-  md_add_test_program(test-gpu gpu/failures.c gpu/main.c gpu/repeatability.c)
+  md_add_test_program(test-gpu gpu/failures.c gpu/main.c gpu/memory.c gpu/repeatability.c)
   foreach(precision mixed double)
     foreach(engine "cuda flat" "cuda flat one-step" "cuda dynamic")
       md_add_engine_test(gpu "${engine} ${precision}" test-gpu)
@@ -84,12 +84,13 @@ foreach(suite ${suites})
   set_tests_properties(${name} PROPERTIES ENVIRONMENT "${environment}")
 endforeach()
 
-# Above, these two run on "cpu mixed".
+# Above, these three run on "cpu mixed".
 set(on_engine ${CMAKE_CURRENT_SOURCE_DIR}/on_engine.sh ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}
   ${Python3_EXECUTABLE})
 if(NOT MD_SANITIZE)
   foreach(engine reference "cpu double" "cuda flat mixed" "cuda flat double" "cuda dynamic mixed")
     md_add_engine_test(resume ${engine} ${on_engine} resume)
+    md_add_engine_test(stops ${engine} ${on_engine} stops)
   endforeach()
 endif()
 if(TARGET mdrun AND NOT MD_SANITIZE)

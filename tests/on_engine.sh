@@ -8,7 +8,9 @@ tests=$(dirname "$0")
 suite=$tests/cli/test_$3.py
 shift 3
 export MD_ENGINE="$*"
-if [ "$1" = cuda ] && "$MD_BIN/md-run" "$tests/../configs/phonons.cfg" --check | grep -q "on cpu"; then
-    exit 77
+workers=0
+if [ "$1" = cuda ]; then
+    "$MD_BIN/md-run" "$tests/../configs/phonons.cfg" --check | grep -q "on cpu" && exit 77
+    workers=auto # these runs spend their time starting CUDA
 fi
-exec "$python" -m pytest -q -p no:cacheprovider "$suite" -k "not refused"
+exec "$python" -m pytest -q -p no:cacheprovider -n $workers "$suite" -k "not refused"

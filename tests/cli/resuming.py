@@ -1,10 +1,12 @@
-"""A short run of each kind, and what it takes for two outputs to be the same."""
+"""Runs on a chosen engine: a short one of each kind, and when two outputs are the same."""
 
 import os
+import subprocess
+from pathlib import Path
 
 import h5py
 import numpy as np
-from conftest import sheet
+from conftest import BIN, md_run, sheet
 
 # The words of md_add_engine_test, as flags.
 BACKEND, *REST = os.environ.get("MD_ENGINE", "cpu").split()
@@ -41,6 +43,17 @@ STAGES = {
 }
 RAMPS = ("ramp", "quasi-static")
 FIELDS = 'fields = ["position", "velocity", "force", "energy", "virial"];'
+STEPS = "particles/trajectory/box/edges/step"
+
+
+def go(config, *arguments, **options):
+    return md_run(config, *ENGINE, *arguments, **options)
+
+
+def start(config, *arguments):
+    Path("run.cfg").write_text(config)
+    command = [BIN / "md-run", "run.cfg", *ENGINE, "--threads", "1", *arguments]
+    return subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True)
 
 
 def study(kind, steps=211, last="{ steps = 30; }"):

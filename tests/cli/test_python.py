@@ -4,6 +4,7 @@ import os
 import signal
 import sys
 import threading
+import time
 from pathlib import Path
 
 import ase.build
@@ -124,7 +125,12 @@ def test_bad_input_raises_and_loses_nothing():
 
 @pytest.mark.parametrize("replicas", [1, 2])
 def test_ctrl_c_leaves_a_checkpoint(replicas):
-    threading.Timer(1, signal.pthread_kill, (threading.get_ident(), signal.SIGINT)).start()
+    def interrupt_once_running():
+        while not Path("run.h5md").exists():
+            time.sleep(0.05)
+        signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
+
+    threading.Thread(target=interrupt_once_running, daemon=True).start()
     with pytest.raises(KeyboardInterrupt):
         mdrun.run(config({"steps": 10**12}, replicas=replicas), output="run.h5md")
     with mdrun.Output("run.h5md").open() as file:

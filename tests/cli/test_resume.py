@@ -5,12 +5,8 @@ from pathlib import Path
 
 import h5py
 import pytest
-from conftest import SHEET, broken_at, from_file, md_run
-from resuming import ENGINE, RAMPS, STAGES, assert_close, assert_same, contents, study
-
-
-def go(config, *arguments, **options):
-    return md_run(config, *ENGINE, *arguments, **options)
+from conftest import SHEET, broken_at, from_file
+from resuming import RAMPS, STAGES, assert_close, assert_same, contents, go, study
 
 
 def unbroken(config):
@@ -104,6 +100,13 @@ def test_replicas_and_sweeps_resume():
     go(longer, "--resume")
     assert_same(contents(), unbroken(longer))
     assert_same(contents("run.3.h5md"), contents("whole.3.h5md"))
+
+
+def test_a_replica_has_the_same_bits_alone_as_in_company():
+    config = study("hnemd").replace("[4, 4]", "[30, 4]")
+    go(config + "replicas = 5;")
+    with h5py.File("run.4.h5md") as file:
+        assert_same(contents("run.4.h5md"), unbroken(file["parameters/config"].asstr()[()]))
 
 
 @pytest.mark.parametrize(

@@ -9,6 +9,7 @@
 extern md_engine_settings engine;
 
 int run_failure_suite(void);
+int run_memory_suite(void);
 int run_repeatability_suite(void);
 
 #endif

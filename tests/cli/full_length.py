@@ -1,0 +1,91 @@
+"""The studies of docs/validation.md at full length, which needs a GPU. tools/validate runs this."""
+
+import numpy as np
+import pytest
+from conftest import ROOT, results, run
+
+PRECISIONS = pytest.mark.parametrize("precision", ["mixed", "double"])
+
+# W/(m K), each with its standard error.
+KAPPAS = {"kappa": (2906, 64), "kappa_in_plane": (830, 23), "kappa_out_of_plane": (2075, 58)}
+
+
+def study(name, *settings, precision="mixed"):
+    """Shows what the run prints. Its conserved energy must hold."""
+    flags = [word for setting in settings for word in ("--set", setting)]
+    flags += ["--backend", "cuda", "--precision", precision, "--output", "run.h5md"]
+    finished = run("md-run", ROOT / f"configs/{name}.cfg", *flags)
+    print(f"\n== {name}.cfg in {precision}", *settings, f"\n{finished.stdout}{finished.stderr}")
+    assert "has drifted" not in finished.stderr
+
+
+def assert_agrees(found, name):
+    value, error = KAPPAS[name]
+    assert abs(found[name] - value) < 3 * np.hypot(found[f"{name}_error"], error)
+
+
+def assert_spectrum_adds_up(found, name):
+    integral = np.trapezoid(found[f"{name}_spectrum"], found["frequency"])
+    print(f"the spectrum integrates to {integral:.5g}")
+    assert integral == pytest.approx(found[name], rel=0.05)
+
+
+@pytest.mark.parametrize("name", ["quick-tension", "tension", "crack", "polycrystal"])
+def test_a_pull_ends_in_fracture(name):
+    study(name)
+    assert results("pull")["fractured"] == 1
+
+
+@pytest.mark.parametrize(
+    ("name", "stage", "result"),
+    [
+        ("graphene", "measure", "lattice_constant"),
+        ("indentation", "press", "modulus_2d"),
+        ("nanotube", "pull", "modulus_2d"),
+        ("phonons", "lattice", "c11_2d"),
+    ],
+)
+def test_a_study_gives_its_number(name, stage, result):
+    study(name)
+    assert results(stage)[result] > 0
+
+
+@PRECISIONS
+def test_the_sheet_at_300_kelvin(precision):
+    """The mean of 16 seeds, since slow ripples scatter one seed by most of the tolerance."""
+    npt = 'ensemble = "npt"; temperature = 300;'
+    stages = f'({{ {npt} steps = 40000; }}, {{ name = "s"; {npt} steps = 120000; }})'
+    settings = ("structure.cells=[35, 18]", "velocities.temperature=300", f"stages={stages}")
+    study("graphene", *settings, "replicas=16", precision=precision)
+    assert results("s")["lattice_constant"] == pytest.approx(2.4909, abs=0.0008)
+    assert results("s")["potential_energy"] == pytest.approx(-7.9382, abs=0.001)
+
+
+@PRECISIONS
+def test_hnemd(precision):
+    study("hnemd", precision=precision)
+    for name in KAPPAS:
+        assert_agrees(results("measure"), name)
+    assert_spectrum_adds_up(results("measure"), "kappa")
+
+
+def test_nemd():
+    study("nemd")
+    found = results("measure")
+    assert found["conductance"] == pytest.approx(9.85, rel=0.05)
+    for bath in ("source", "sink"):
+        assert found[f"{bath}_power"] == pytest.approx(found["current_power"], rel=0.03)
+    assert_spectrum_adds_up(found, "conductance")
+
+
+def test_green_kubo():
+    study("green-kubo")
+    found = results("measure")
+    assert found["kappa_error"] < 0.1 * found["kappa"]
+    assert_agrees(found, "kappa")
+
+
+def test_isotopes_lower_the_conductivity():
+    study("isotopes")
+    pure, half = (results("measure", path) for path in ("run.h5md", "run.6.h5md"))
+    assert pure["kappa"] - half["kappa"] > 3 * np.hypot(pure["kappa_error"], half["kappa_error"])
