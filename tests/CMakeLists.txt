@@ -75,7 +75,8 @@ set_target_properties(faults PROPERTIES PREFIX ""
   LIBRARY_OUTPUT_DIRECTORY ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
 
 set(pytest ${Python3_EXECUTABLE} -m pytest -q -p no:cacheprovider)
-set(environment MD_BIN=${CMAKE_RUNTIME_OUTPUT_DIRECTORY}
+# Tests share their cores, and a thread that spins would hold another test's back.
+set(environment MD_BIN=${CMAKE_RUNTIME_OUTPUT_DIRECTORY} OMP_WAIT_POLICY=passive
   $<$<BOOL:${MD_SANITIZE}>:MD_SANITIZED=1> $<$<BOOL:${MD_MPI}>:MD_MPIRUN=${MPIEXEC_EXECUTABLE}>)
 file(GLOB suites CONFIGURE_DEPENDS cli/test_*.py)
 foreach(suite ${suites})

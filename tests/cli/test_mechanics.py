@@ -4,7 +4,7 @@ import ase.io
 import h5py
 import numpy as np
 import pytest
-from conftest import DATA, DOUBLE, from_file, md_run, refusal, results, series, sheet
+from conftest import DATA, DOUBLE, from_file, long_run, md_run, refusal, results, series, sheet
 
 RELAX = 'ensemble = "minimize"; cell = true; tolerance = 1e-7; steps = 5000;'
 PRIMITIVE = 'shape = "primitive";'
@@ -121,12 +121,14 @@ def test_a_run_stops_after_fracture():
     assert (last - 7) * 3e-6 == pytest.approx(found["strain"][-1], abs=5e-4)
 
 
+@long_run
 def test_along_armchair_the_strength_is_the_first_peak():
     config = sheet([6, 4], PULL) + "potential = { inner_cutoff = 2.0; };"
     assert "rose again" in md_run(config, "--set", "stages.[0].tension.axis=y").stderr
     assert results("s")["strength"] == pytest.approx(110, abs=5)
 
 
+@long_run
 def test_hardening_gets_a_warning():
     assert "set potential.inner_cutoff = 2" in md_run(sheet([6, 4], PULL)).stderr
     assert results("s")["strength"] > 150

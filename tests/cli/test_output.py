@@ -9,7 +9,7 @@ import h5py
 import MDAnalysis
 import numpy as np
 import pytest
-from conftest import BIN, DATA, ROOT, SHEET, from_file, md_run, run
+from conftest import BIN, DATA, ROOT, SHEET, from_file, long_run, md_run, run
 
 EVERYTHING = [
     *("--set", 'output.fields=["position","velocity","force","energy","virial"]'),
@@ -20,6 +20,7 @@ KJ_PER_MOL_PER_EV = 96.48533212
 
 
 @pytest.mark.filterwarnings("ignore:.*guess")
+@long_run
 def test_the_example_runs_and_mdanalysis_opens_it():
     log = run("md-run", ROOT / "configs" / "graphene.cfg").stdout
     for word in ("backend", "precision", "600.0 K", "atom-steps/s", "drift", "graphene.h5md"):

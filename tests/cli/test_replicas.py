@@ -64,6 +64,7 @@ def test_the_threads_change_no_bit():
 
 
 def mpirun(*arguments):
+    """Open MPI leaks, so the sanitizer looks for no leaks here."""
     allowed = (
         "OMPI_ALLOW_RUN_AS_ROOT",
         "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM",
@@ -80,7 +81,7 @@ def mpirun(*arguments):
             "cpu",
             *arguments,
         ],
-        env=os.environ | dict.fromkeys(allowed, "1"),
+        env=os.environ | dict.fromkeys(allowed, "1") | {"ASAN_OPTIONS": "detect_leaks=0"},
         capture_output=True,
         text=True,
         check=False,
