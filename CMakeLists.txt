@@ -35,7 +35,7 @@ target_compile_options(md_flags INTERFACE $<$<COMPILE_LANGUAGE:C>:
 if(MD_SANITIZE)
   set(sanitizers -fsanitize=address -fsanitize=undefined -fsanitize=float-cast-overflow
     -fno-sanitize-recover=all)
-  target_compile_options(md_flags INTERFACE "$<$<COMPILE_LANGUAGE:C>:${sanitizers};-g>")
+  target_compile_options(md_flags INTERFACE "$<$<COMPILE_LANGUAGE:C>:${sanitizers};-g1>")
   target_link_options(md_flags INTERFACE "$<HOST_LINK:${sanitizers}>")
 endif()
 

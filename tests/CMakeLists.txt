@@ -75,8 +75,7 @@ set_target_properties(faults PROPERTIES PREFIX ""
   LIBRARY_OUTPUT_DIRECTORY ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
 
 set(pytest ${Python3_EXECUTABLE} -m pytest -q -p no:cacheprovider)
-# Tests share their cores, and a thread that spins would hold another test's back.
-set(environment MD_BIN=${CMAKE_RUNTIME_OUTPUT_DIRECTORY} OMP_WAIT_POLICY=passive
+set(environment MD_BIN=${CMAKE_RUNTIME_OUTPUT_DIRECTORY}
   $<$<BOOL:${MD_SANITIZE}>:MD_SANITIZED=1> $<$<BOOL:${MD_MPI}>:MD_MPIRUN=${MPIEXEC_EXECUTABLE}>)
 file(GLOB suites CONFIGURE_DEPENDS cli/test_*.py)
 foreach(suite ${suites})
@@ -84,6 +83,7 @@ foreach(suite ${suites})
   add_test(NAME ${name} COMMAND ${pytest} ${suite})
   set_tests_properties(${name} PROPERTIES ENVIRONMENT "${environment}")
 endforeach()
+set_tests_properties(cli-ensembles cli-faults cli-heat cli-studies PROPERTIES COST 60) # start first
 
 # Above, these three run on "cpu mixed".
 set(on_engine ${CMAKE_CURRENT_SOURCE_DIR}/on_engine.sh ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}

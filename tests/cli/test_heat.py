@@ -161,6 +161,7 @@ def test_the_vibrational_density_has_graphenes_bands():
     assert "kappa_spectrum" not in found
 
 
+@long_run
 def test_a_stage_stops_at_its_target_error_and_a_strong_drive_is_named():
     stage = WARM + f"{{ {NVT} steps = 1e7; {hnemd(0.02, 'target_error = 0.25;')} }}"
     message = md_run(sheet([4, 2], stage, ALLOY)).stderr
