@@ -17,6 +17,7 @@ add_library(md_engine STATIC
   backend/backend.c backend/host_state.c backend/state.c
   backend/reference/driven.c backend/reference/reference.c backend/reference/site.c
   backend/cpu/cpu.c backend/cpu/dispatch.c backend/cpu/driven.c backend/cpu/links.c
+  backend/cpu/team.c
   measure/averages.c measure/blocks.c measure/channel.c measure/curve.c measure/elastic.c
   measure/force_constants.c measure/free_paths.c measure/geometry.c measure/green_kubo.c
   measure/hardening.c measure/heat.c measure/hnemd.c measure/indentation.c measure/loading.c

@@ -35,10 +35,12 @@ function(md_add_engine_test suite engine)
 endfunction()
 
 md_add_test_program(test-model unit/model.c)
+md_add_test_program(test-team unit/team.c)
 md_add_test_program(test-library unit/library.c)
 md_add_test_program(test-conformance conformance/brute_force.c conformance/driven.c
   conformance/dynamics.c conformance/lists.c conformance/main.c conformance/published.c)
 add_test(NAME model COMMAND test-model)
+add_test(NAME team COMMAND test-team)
 
 set(regression ${CMAKE_CURRENT_SOURCE_DIR}/regression.sh ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
 md_add_engine_test(conformance reference test-conformance)

@@ -46,7 +46,7 @@ typedef struct {
     bool no_output;          /* write no file at all */
     bool overwrite;          /* replace an existing output, with no backup */
     bool resume;             /* go on from <output>.ckpt, if there is one */
-    int threads;             /* CPU threads; 0 lets OpenMP choose */
+    int threads;             /* the most CPU threads; 0 lets OpenMP choose */
     int device;              /* CUDA device number */
     int job;                 /* which of the config's replicas and sweep values; see md_campaign */
     int sharing;             /* simulations that are to run side by side on the GPU; 0 is 1 */

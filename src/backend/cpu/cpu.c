@@ -1,6 +1,8 @@
 #include "backend/cpu/cpu.h"
 
 #include "backend/cpu/driven.h"
+#include "backend/cpu/team.h"
+#include "base/clock.h"
 #include "base/memory.h"
 #include "base/units.h"
 #include "physics/totals.h"
@@ -16,7 +18,7 @@ typedef struct {
     md_cpu_atoms atoms;
     const md_cpu_kernel *kernel;
     size_t gradient_bytes;
-    int threads;
+    md_team team;
     double total_mass;
     double stretch_floor; /* for which the list was built */
 
@@ -49,7 +51,7 @@ static md_status evaluate_sites(cpu *self, md_error *error) {
         !md_matrix_stretches_above(base->control.piston.next_deformation, self->stretch_floor))
         MD_TRY(build_list(self, error));
     int found = 0;
-#pragma omp parallel for num_threads(self->threads) reduction(| : found)
+#pragma omp parallel for num_threads(self->team.size) reduction(| : found)
     for (int tile = 0; tile < self->atoms.links.tiles; tile++)
         found |= self->kernel->evaluate(&self->atoms, tile);
     return found ? md_backend_overcrowded(self->atoms.state.base.step, error) : MD_OK;
@@ -75,7 +77,7 @@ static md_status plain_step(cpu *self, double timestep, bool unfinished, md_erro
     md_cpu_atoms *atoms = &self->atoms;
     int found = 0;
     follow_centre(self, timestep);
-#pragma omp parallel for num_threads(self->threads) reduction(| : found)
+#pragma omp parallel for num_threads(self->team.size) reduction(| : found)
     for (int tile = 0; tile < atoms->links.tiles; tile++) {
         if (unfinished)
             self->kernel->accelerate(atoms, tile, timestep);
@@ -90,7 +92,7 @@ static void close_step(cpu *self) {
     md_backend *base = &atoms->state.base;
     md_cue cue = md_cue_at(&base->protocol, base->step);
     md_step s = md_backend_step(base, &cue);
-#pragma omp parallel for num_threads(self->threads)
+#pragma omp parallel for num_threads(self->team.size)
     for (int tile = 0; tile < atoms->links.tiles; tile++) {
         self->kernel->accelerate(atoms, tile, 0);
         if (md_traits_need_virial(s.has))
@@ -109,7 +111,7 @@ static md_status driven_step(cpu *self, double timestep, bool unfinished, md_err
     md_step s = md_backend_step(&atoms->state.base, NULL);
     int found = 0;
     follow_centre(self, timestep);
-#pragma omp parallel for num_threads(self->threads) reduction(| : found)
+#pragma omp parallel for num_threads(self->team.size) reduction(| : found)
     for (int tile = 0; tile < atoms->links.tiles; tile++) {
         double move[3][MD_CPU_TILE];
         if (unfinished)
@@ -126,7 +128,7 @@ static md_status driven_step(cpu *self, double timestep, bool unfinished, md_err
 static void finish_step(cpu *self, double timestep) {
     md_cpu_atoms *atoms = &self->atoms;
     bool driven = md_protocol_is_driven(&atoms->state.base.protocol);
-#pragma omp parallel for num_threads(self->threads)
+#pragma omp parallel for num_threads(self->team.size)
     for (int tile = 0; tile < atoms->links.tiles; tile++) {
         if (driven)
             md_cpu_settle(atoms, md_backend_step(&atoms->state.base, NULL), tile);
@@ -146,7 +148,11 @@ static md_status advance(md_backend *backend, int64_t steps, md_error *error) {
     bool driven = md_protocol_is_driven(&backend->protocol);
     for (int64_t step = 0; step < steps; step++) {
         backend->step++;
+        int64_t builds = backend->list_builds;
+        double began = md_clock_seconds();
         MD_TRY((driven ? driven_step : plain_step)(self, timestep, step > 0, error));
+        if (backend->list_builds == builds)
+            md_team_count_step(&self->team, md_clock_seconds() - began);
     }
     finish_step(self, timestep);
     return MD_OK;
@@ -209,11 +215,11 @@ static md_status choose_hardware(cpu *self, const md_backend_input *input, md_er
         return MD_REFUSE(error, "this processor has no %s", md_simd_names[simd]);
 
     int useful = (input->system->count - 1) / (TILES_PER_THREAD * MD_CPU_TILE) + 1;
-    self->threads = input->engine.threads > 0 ? input->engine.threads : omp_get_max_threads();
-    self->threads = self->threads < useful ? self->threads : useful;
+    int allowed = input->engine.threads > 0 ? input->engine.threads : omp_get_max_threads();
+    self->team = md_team_of(allowed < useful ? allowed : useful);
     md_backend *base = &self->atoms.state.base;
-    snprintf(base->hardware, sizeof base->hardware, "%d CPU thread%s, %s", self->threads,
-             self->threads > 1 ? "s" : "", md_simd_names[simd]);
+    snprintf(base->hardware, sizeof base->hardware, "%d CPU thread%s, %s", self->team.most,
+             self->team.most > 1 ? "s" : "", md_simd_names[simd]);
     return MD_OK;
 }
 
@@ -247,5 +253,5 @@ md_status md_cpu_create(const md_backend_input *input, md_backend **backend, md_
     *backend = &state->base;
     MD_TRY(choose_hardware(self, input, error));
     MD_TRY(allocate(self, input, error));
-    return md_list_allocate(&state->list, input->system->count, true, self->threads, error);
+    return md_list_allocate(&state->list, input->system->count, true, self->team.most, error);
 }
