@@ -180,6 +180,8 @@ md_status md_h5md_writer_create(const md_h5md_header *header, const char *draft,
                                 md_h5md_writer **writer, md_error *error) {
     MD_TRY(allocate(header, writer, error));
     md_h5md_writer *self = *writer;
+    self->frames.planned += (double)kept.frames; /* they may have come at shorter intervals */
+    self->samples.planned += (double)kept.samples;
     md_h5_create(&self->h5, draft, fmax(self->frames.planned, self->samples.planned / 100));
     MD_TRY(status_of(self, error));
     MD_TRY(md_h5md_write_header(&self->h5, header, error));

@@ -66,6 +66,8 @@ static hid_t begin(md_h5 *h5, bool writable) {
     hid_t access = md_h5_keep(h5, H5Pcreate(H5P_FILE_ACCESS));
     md_h5_check(h5, H5Pset_fapl_sec2(access));
     md_h5_check(h5, H5Pset_file_locking(access, false, true));
+    if (writable) /* a cached chunk would be written whole at each flush */
+        md_h5_check(h5, H5Pset_cache(access, 0, 0, 0, 0));
     return access;
 }
 

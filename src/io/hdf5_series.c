@@ -5,9 +5,9 @@
 #include <math.h>
 
 enum {
-    SMALL_CHUNK = 1 << 13,               /* bytes: short rows share a chunk up to this, */
-    MEDIUM_CHUNK = 1 << 16,              /* or this if there are many, */
+    SMALL_CHUNK = 1 << 13,               /* bytes: short rows share a chunk up to this at least, */
     LARGE_CHUNK = 1 << 26,               /* and long ones are cut to this */
+    MOST_CHUNK_ROWS = 4096,              /* so that an open-ended run starts with a small file */
     NODE_BYTES = 64 * MD_H5_WIDEST_NODE, /* of a chunk index, at most */
     COPY_BYTES = 1 << 22,
 };
@@ -26,6 +26,12 @@ static md_h5_series describe(md_h5 *h5, hid_t dataset) {
     return series;
 }
 
+/* Enough that one node indexes all the planned rows, since a kill while it splits can lose them. */
+static hsize_t rows_per_chunk(double row_bytes, double planned) {
+    double rows = fmax(planned / MD_H5_WIDEST_NODE + 1, SMALL_CHUNK / row_bytes);
+    return (hsize_t)fmax(fmin(rows, fmin(MOST_CHUNK_ROWS, LARGE_CHUNK / row_bytes)), 1);
+}
+
 md_h5_series md_h5_series_create(md_h5 *h5, const char *path, hid_t type, md_h5_shape row,
                                  const char *unit, double planned) {
     hsize_t size[MD_H5_MAX_RANK] = {0}, most[MD_H5_MAX_RANK] = {H5S_UNLIMITED};
@@ -34,9 +40,7 @@ md_h5_series md_h5_series_create(md_h5 *h5, const char *path, hid_t type, md_h5_
         size[k + 1] = most[k + 1] = chunk[k + 1] = row.size[k];
         bytes *= row.size[k];
     }
-    double for_one_node = (planned / MD_H5_WIDEST_NODE + 1) * (double)bytes;
-    double largest = bytes > sizeof(double[3][3]) ? MEDIUM_CHUNK : SMALL_CHUNK;
-    chunk[0] = (hsize_t)fmax(fmin(fmax(for_one_node, SMALL_CHUNK), largest) / (double)bytes, 1);
+    chunk[0] = rows_per_chunk((double)bytes, planned);
     hsize_t pieces = bytes / LARGE_CHUNK + 1;
     chunk[1] = (chunk[1] + pieces - 1) / pieces;
 

@@ -50,6 +50,19 @@ def test_each_write_may_be_the_one_that_breaks(how):
     assert call > 50
 
 
+@pytest.mark.parametrize("then", [1, 100])
+def test_no_chunk_index_splits(then):
+    """A kill during a split would lose frames. Each node of an index begins with this signature."""
+    config = sheet([40, 20], "{ steps = 600; }") + "output = { trajectory_every = 1; };"
+    md_run(config)
+    longer = config.replace("steps = 600", "steps = 1100")
+    md_run(longer, "--resume", "--set", f"output.trajectory_every={then}")
+    assert len(contents()[STEPS]) == 601 + 500 // then
+    leaf, parent = (Path("run.h5md").read_bytes().count(b"TREE\1" + bytes([k])) for k in (0, 1))
+    assert leaf > 0
+    assert parent == 0
+
+
 def test_a_disk_that_really_fills():
     config = SHEET.replace("steps = 25", "steps = 20000")
     md_run(config, "--output", "whole.h5md")
