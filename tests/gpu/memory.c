@@ -1,16 +1,13 @@
 /* A device that has too little memory left. */
 #include "gpu/suites.h"
 
-#include "io/tersoff_file.h"
-
 #include <cuda_runtime_api.h>
 
 static void too_little_memory_is_named(void **state) {
     (void)state;
     md_system system = make_sheet(600, 500, 600), small = make_sheet(5, 3, 600);
     rig *bystander = rig_create(&small, CARBON, &engine);
-    md_tersoff potential;
-    ASSERT_OK(md_tersoff_load(&potential, CARBON, &system.elements, &error));
+    md_backend_input input = {&system, &bystander->potential, engine, 0};
 
     size_t available = 0, total = 0, left = 100 * (size_t)system.count; /* under half the need */
     void *ballast = NULL;
@@ -18,8 +15,7 @@ static void too_little_memory_is_named(void **state) {
     assert_int_equal(cudaMalloc(&ballast, available - left), cudaSuccess);
     md_backend *backend = NULL;
     md_error error;
-    md_status status =
-        md_backend_create(&(md_backend_input){&system, &potential, engine, 0}, &backend, &error);
+    md_status status = md_backend_create(&input, &backend, &error);
     md_backend_destroy(backend);
     assert_int_equal(cudaFree(ballast), cudaSuccess);
     assert_int_equal(status, MD_FAILED);
@@ -29,7 +25,6 @@ static void too_little_memory_is_named(void **state) {
     rig_advance(bystander, 1, 10);
     rig_confirm_forces(bystander, CARBON);
     rig_destroy(bystander);
-    md_tersoff_destroy(&potential);
     md_system_destroy(&small);
     md_system_destroy(&system);
 }

@@ -5,7 +5,7 @@ static const int STEPS_BETWEEN_TRIALS = 25; /* for steps that outlast a trial */
 static const double CLEAR_GAIN = 0.8;       /* so that noise does not shrink a team */
 
 md_team md_team_of(int most) {
-    return (md_team){.size = most, .most = most, .kept = most, .length = TRIAL_SECONDS};
+    return (md_team){.size = most, .most = most, .kept = most};
 }
 
 /* A quarter smaller or larger, if there is room. */
@@ -16,11 +16,16 @@ static int trial_size(const md_team *team) {
     return team->size + change < team->most ? team->size + change : team->most;
 }
 
+static bool stretch_is_over(const md_team *team) {
+    if (team->resting)
+        return team->seconds >= SECONDS_BETWEEN_TRIALS && team->steps >= STEPS_BETWEEN_TRIALS;
+    return team->seconds >= TRIAL_SECONDS;
+}
+
 void md_team_count_step(md_team *team, double seconds) {
     team->seconds += seconds;
     team->steps++;
-    bool resting = team->length > TRIAL_SECONDS;
-    if (team->seconds < team->length || (resting && team->steps < STEPS_BETWEEN_TRIALS))
+    if (!stretch_is_over(team))
         return;
 
     double pace = team->seconds / team->steps;
@@ -36,7 +41,7 @@ void md_team_count_step(md_team *team, double seconds) {
     } else {
         team->size = team->kept;
     }
-    team->length = team->size == team->kept ? SECONDS_BETWEEN_TRIALS : TRIAL_SECONDS;
+    team->resting = team->size == team->kept;
     team->seconds = 0;
     team->steps = 0;
 }

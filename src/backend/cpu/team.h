@@ -13,8 +13,9 @@ typedef struct {
     bool shrinking;   /* which way the trials go */
 
     /* The stretch of steps that is being timed. */
-    double seconds, length;
+    double seconds;
     int steps;
+    bool resting; /* between trials; the first stretch is as short as one */
 } md_team;
 
 md_team md_team_of(int most);
