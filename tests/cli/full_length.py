@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from conftest import ROOT, results, run
+from conftest import ROOT, md_run, results, run, series, sheet
 
 PRECISIONS = pytest.mark.parametrize("precision", ["mixed", "double"])
 
@@ -59,6 +59,17 @@ def test_the_sheet_at_300_kelvin(precision):
     study("graphene", *settings, "replicas=16", precision=precision)
     assert results("s")["lattice_constant"] == pytest.approx(2.4909, abs=0.0008)
     assert results("s")["potential_energy"] == pytest.approx(-7.9382, abs=0.001)
+
+
+def test_a_ribbon_keeps_its_energy_for_a_nanosecond():
+    warm = '{ ensemble = "nvt"; temperature = 300; thermostat = "langevin"; steps = 200000; }'
+    config = sheet([20, 12], warm + ", { steps = 4e6; }", 'shape = "zigzag-ribbon";')
+    config += "timestep = 0.25; output = { trajectory_every = 0; thermo_every = 1000; };"
+    md_run(config, "--backend", "cuda", "--precision", "mixed")
+    energy = series("conserved_energy")[201:] / 960
+    drift = np.polyfit(np.linspace(0, 1, len(energy)), energy, 1)[0]
+    print(f"\n== the ribbon drifts by {drift:.2g} eV/atom/ns")
+    assert abs(drift) < 1e-5
 
 
 @PRECISIONS
