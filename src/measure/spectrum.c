@@ -130,34 +130,61 @@ static md_status begin(md_measurement *self, const md_scene *scene, md_error *er
     return MD_OK;
 }
 
-/* `wave` is one atom's velocity and virial at the row's frequency. */
-static void add_atom(double *row, const float complex wave[MD_TAP_WIDTH], double mass,
-                     const double normal[3]) {
-    for (int part = 0; part < 2; part++) {
-        double v[3], w[3];
-        for (int c = 0; c < 3; c++) {
-            v[c] = part ? cimagf(wave[c]) : crealf(wave[c]);
-            w[c] = part ? cimagf(wave[3 + c]) : crealf(wave[3 + c]);
-        }
-        double outward = md_dot(v, normal);
-        row[KINETIC] += mass * md_dot(v, v);
-        row[KINETIC_OUTWARD] += mass * outward * outward;
-        row[CURRENT] += md_dot(w, v);
-        row[CURRENT_OUTWARD] += md_dot(w, normal) * outward;
-    }
+/* Works on one atom at a time, which keeps it in the cache. */
+typedef struct {
+    size_t rows;
+    float complex *motion, *wave; /* [MD_TAP_WIDTH][rows] by time, and by frequency */
+    fftwf_plan plan;
+} transformer;
+
+/* Destroy it after a failure too. FFTW's complex transform is faster here than its real one. */
+static md_status create_transformer(transformer *t, int rows, md_error *error) {
+    t->rows = (size_t)rows;
+    t->motion = fftwf_alloc_complex(MD_TAP_WIDTH * t->rows);
+    t->wave = fftwf_alloc_complex(MD_TAP_WIDTH * t->rows);
+    if (!t->motion || !t->wave)
+        return MD_OUT_OF_MEMORY(error, MD_TAP_WIDTH * t->rows * sizeof *t->wave);
+    fftwf_make_planner_thread_safe();
+    t->plan = fftwf_plan_many_dft(1, &rows, MD_TAP_WIDTH, t->motion, NULL, 1, rows, t->wave, NULL,
+                                  1, rows, FFTW_FORWARD, FFTW_ESTIMATE);
+    return t->plan ? MD_OK : MD_FAIL(error, "FFTW cannot plan a transform of %d samples", rows);
 }
 
-static md_status transform(const md_tap *tap, float complex *waves, md_error *error) {
-    int series = tap->count * MD_TAP_WIDTH;
-    fftwf_make_planner_thread_safe();
-    fftwf_plan plan =
-        fftwf_plan_many_dft_r2c(1, &tap->rows, series, tap->value, NULL, series, 1, waves, NULL,
-                                series, 1, FFTW_ESTIMATE | FFTW_UNALIGNED);
-    if (!plan)
-        return MD_FAIL(error, "FFTW cannot plan a transform of %d samples", tap->rows);
-    fftwf_execute(plan);
-    fftwf_destroy_plan(plan);
-    return MD_OK;
+static void destroy_transformer(transformer *t) {
+    fftwf_destroy_plan(t->plan);
+    fftwf_free(t->motion);
+    fftwf_free(t->wave);
+}
+
+static void transform(transformer *t, const md_tap *tap, int slot) {
+    for (size_t k = 0; k < t->rows; k++) {
+        const float *value = &tap->value[(k * (size_t)tap->count + (size_t)slot) * MD_TAP_WIDTH];
+        for (size_t c = 0; c < MD_TAP_WIDTH; c++)
+            t->motion[c * t->rows + k] = value[c];
+    }
+    fftwf_execute(t->plan);
+}
+
+static void add_atom(md_table *table, const transformer *t, double mass, const double normal[3]) {
+    for (size_t k = 0; k < table->rows; k++) {
+        double kinetic[2], outward[2], current[2], pushed[2]; /* of the real and imaginary parts */
+        for (int part = 0; part < 2; part++) {
+            double v[3], w[3];
+            for (size_t c = 0; c < 3; c++) {
+                v[c] = ((const float *)&t->wave[c * t->rows + k])[part];
+                w[c] = ((const float *)&t->wave[(3 + c) * t->rows + k])[part];
+            }
+            kinetic[part] = md_dot(v, v);
+            outward[part] = md_dot(v, normal);
+            current[part] = md_dot(w, v);
+            pushed[part] = md_dot(w, normal);
+        }
+        double *row = md_table_row(table, k);
+        row[KINETIC] += mass * (kinetic[0] + kinetic[1]);
+        row[KINETIC_OUTWARD] += mass * (outward[0] * outward[0] + outward[1] * outward[1]);
+        row[CURRENT] += current[0] + current[1];
+        row[CURRENT_OUTWARD] += pushed[0] * outward[0] + pushed[1] * outward[1];
+    }
 }
 
 /* A tap that the stage's end leaves unfilled is not used. */
@@ -166,17 +193,15 @@ static md_status sample(md_measurement *self, const md_scene *scene, md_error *e
     const md_tap *tap = &scene->protocol->tap;
     if (scene->elapsed - self->last_sample < self->every)
         return MD_OK;
-    size_t series = (size_t)tap->count * MD_TAP_WIDTH;
-    float complex *waves = NULL;
     MD_TRY(md_backend_read_tap(scene->backend, error));
-    MD_TRY(MD_ALLOCATE(waves, self->table.rows * series, error));
-    md_status status = transform(tap, waves, error);
-    for (int i = 0; i < scene->atoms; i++)
-        for (size_t k = 0; tap->slot[i] >= 0 && k < self->table.rows; k++)
-            add_atom(md_table_row(&self->table, k),
-                     &waves[k * series + (size_t)tap->slot[i] * MD_TAP_WIDTH],
-                     scene->system->mass[i], scene->protocol->normal);
-    free(waves);
+    transformer fourier = {0};
+    md_status status = create_transformer(&fourier, tap->rows, error);
+    for (int i = 0; i < scene->atoms && status == MD_OK; i++)
+        if (tap->slot[i] >= 0) {
+            transform(&fourier, tap, tap->slot[i]);
+            add_atom(&self->table, &fourier, scene->system->mass[i], scene->protocol->normal);
+        }
+    destroy_transformer(&fourier);
     t->segments++;
     t->temperatures += scene->now->temperature;
     return status;

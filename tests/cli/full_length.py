@@ -10,12 +10,13 @@ PRECISIONS = pytest.mark.parametrize("precision", ["mixed", "double"])
 KAPPAS = {"kappa": (2906, 64), "kappa_in_plane": (830, 23), "kappa_out_of_plane": (2075, 58)}
 
 
-def study(name, *settings, precision="mixed"):
+def study(name, *settings, precision=None):
     """Shows what the run prints. Its conserved energy must hold."""
     flags = [word for setting in settings for word in ("--set", setting)]
-    flags += ["--backend", "cuda", "--precision", precision, "--output", "run.h5md"]
+    flags += ["--backend", "cuda", "--output", "run.h5md"]
+    flags += ["--precision", precision] if precision else []
     finished = run("md-run", ROOT / f"configs/{name}.cfg", *flags)
-    print(f"\n== {name}.cfg in {precision}", *settings, f"\n{finished.stdout}{finished.stderr}")
+    print(f"\n== {name}.cfg", *settings, f"\n{finished.stdout}{finished.stderr}")
     assert "has drifted" not in finished.stderr
 
 
