@@ -73,7 +73,12 @@ class Simulation:
         self._handle = c.c_void_p()
         weakref.finalize(self, self._destroy, self._handle, self._request)
         options = c.byref(self._request.options)
-        self._request.call("md_simulation_create", options, c.byref(self._handle))
+        try:
+            self._request.call("md_simulation_create", options, c.byref(self._handle))
+        except BaseException:
+            if self._handle:  # made, though Ctrl-C came meanwhile
+                self.close()
+            raise
 
     @staticmethod
     def _destroy(handle: c.c_void_p, _callbacks: Request) -> None:

@@ -138,6 +138,22 @@ def test_ctrl_c_leaves_a_checkpoint(replicas):
     assert Path("run.h5md.ckpt").exists()
 
 
+def test_ctrl_c_while_a_run_starts_leaves_a_checkpoint(monkeypatch):
+    call = mdrun._library.call
+
+    def call_and_interrupt(function, *arguments):
+        call(function, *arguments)
+        if function == "md_simulation_create":
+            signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
+
+    monkeypatch.setattr(mdrun._library, "call", call_and_interrupt)
+    with pytest.raises(KeyboardInterrupt):
+        mdrun.run(config({"steps": 10}), output="run.h5md")
+    monkeypatch.setattr(mdrun._library, "call", call)
+    assert Path("run.h5md.ckpt").exists()
+    assert mdrun.run(config({"steps": 10}), output="run.h5md", resume=True).thermo["step"][-1] == 10
+
+
 def test_a_sweep_is_pooled():
     sweep = {"key": "stages.[0].temperature", "values": [100, 900]}
     found = mdrun.run(config(NVT | {"steps": 500}, sweep=sweep, replicas=2)).sweep
