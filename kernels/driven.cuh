@@ -79,6 +79,7 @@ __device__ inline void open_atom(const launch &l, md_step s, const md_real_turn 
 // Writes the velocities to `to`, and the accelerations.
 template <bool Alloy> __device__ inline void close_tile(const launch &l, const driver &d) {
     constexpr unsigned Form = DRIVEN<Alloy>;
+    delay_if_asked(l, l.step);
     bool wanted = !cancelled(l, l.step);
     md_gpu_beat &beat = d.score->beat[l.step + 1];
     tile t;

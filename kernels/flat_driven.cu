@@ -45,6 +45,7 @@ static __global__ void turn_kernel(const __grid_constant__ launch l,
 // for one element too.
 MD_STENCIL_KERNEL observe_kernel(const __grid_constant__ launch l, md_gpu_beat *beats) {
     constexpr unsigned Form = DRIVEN<true>;
+    delay_if_asked(l, l.step);
     bool wanted = !cancelled(l, l.step + 1);
     tile t;
     streamed me = load_tile<Form, true>(l, t);

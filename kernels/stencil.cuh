@@ -124,11 +124,10 @@ struct streamed : owned {
     uint4 watches; // the thread's first
 };
 
-// Opens the tile and places its atoms. Velocities are loaded only if it is `Moving`.
+// Opens the tile and places its atoms. Velocities are loaded only if it is `Moving`. Let no branch
+// stand between the caller's loads and these: one there costs 8% of a large sheet's step.
 template <unsigned Form, bool Moving>
 __device__ inline streamed load_tile(const launch &l, tile &t) {
-    delay_if_asked(l, l.step);
-
     // Everything that depends on no other load is asked for first.
     md_gpu_halo halo = load_halo_entry(l, reverse_rank());
     t = open_tile(l);
@@ -152,6 +151,7 @@ enum task {
 
 template <bool Alloy, task Task> __device__ inline void run_tile(const launch &l) {
     constexpr unsigned Form = Alloy ? ALLOY : PLAIN;
+    delay_if_asked(l, l.step);
     bool wanted = !cancelled(l, l.step);
     tile t;
     streamed me = load_tile<Form, Task != FORCE>(l, t);

@@ -44,7 +44,8 @@ __device__ inline tile open_tile(const launch &l) {
 
 // The atom that this thread owns, or else one that it may safely read.
 __device__ inline int atom_or_first(const launch &l, const tile &t) {
-    return first_atom(l.tiles) + (threadIdx.x < t.own ? threadIdx.x : 0);
+    int atom = first_atom(l.tiles) + threadIdx.x;
+    return threadIdx.x < t.own ? atom : first_atom(l.tiles);
 }
 
 __device__ inline void place_atom(int slot, const word x[3]) {

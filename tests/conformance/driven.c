@@ -63,6 +63,14 @@ static double conserved(const rig *r) {
     return rig_energy_per_atom(r) + md_control_balance(&r->backend->control) / r->system.count;
 }
 
+static void step_and_take_back(const trial *t, rig *r) {
+    md_backend_state saved = {0};
+    ASSERT_OK(md_backend_save(r->backend, &saved, &error));
+    rig_continue(r, 3);
+    ASSERT_OK(md_backend_restore(r->backend, &saved, &t->system, t->roles, &error));
+    md_backend_state_destroy(&saved);
+}
+
 /* The same engine in other calls, and on the GPU by another kernel on other tiles. */
 static void assert_repeats(const trial *t, const rig *whole) {
     md_engine_settings other = engine;
@@ -73,6 +81,7 @@ static void assert_repeats(const trial *t, const rig *whole) {
     rig *pieces = start(t, &other);
     rig_continue(pieces, 1);
     rig_continue(pieces, 76);
+    step_and_take_back(t, pieces);
     rig_continue(pieces, STEPS - 77);
     assert_same_bits(whole, pieces);
     ASSERT_NEAR(conserved(pieces), conserved(whole), 0);

@@ -112,13 +112,23 @@ md_status md_cuda_allocate(md_cuda *self, const md_backend_input *input, md_erro
     return MD_OK;
 }
 
+/* It is cleared since, after an alarm, beats that no launch has written are read and then ignored.
+ */
+static md_status allocate_score(md_cuda *self, md_error *error) {
+    md_gpu_system *system = &self->system;
+    MD_TRY(md_cuda_reserve(self, MD_BUFFER_SCORE, sizeof *system->score, error));
+    system->score = self->buffers[MD_BUFFER_SCORE].data;
+    MD_CUDA_TRY(cudaMemsetAsync(system->score, 0, sizeof *system->score, system->stream));
+    return MD_OK;
+}
+
 md_status md_cuda_take_protocol(md_cuda *self, md_error *error) {
     self->protocol = self->base.protocol;
     md_tap *tap = &self->protocol.tap;
     bool driven = md_protocol_is_driven(&self->protocol);
     self->stepper = driven ? &self->kernels->driven : &self->kernels->plain;
-    MD_TRY(md_cuda_reserve(self, MD_BUFFER_SCORE, driven * sizeof(md_gpu_score), error));
-    self->system.score = self->buffers[MD_BUFFER_SCORE].data;
+    if (driven && !self->system.score)
+        MD_TRY(allocate_score(self, error));
     if (tap->count == 0)
         return MD_OK;
     size_t slot_bytes = (size_t)self->system.count * sizeof *tap->slot;
