@@ -41,7 +41,7 @@ def test_no_study_is_left_out():
 @pytest.mark.parametrize("study", EXPECTED)
 def test_a_study_runs(study):
     text = re.sub(r"\bsteps = [\de.]+", "steps = 40", (ROOT / f"configs/{study}.cfg").read_text())
-    text = text.replace("length = 300", "length = 5").replace("replicas   = 32", "replicas = 2")
+    text = re.sub(r"replicas += \d\d+", "replicas = 2", text).replace("length = 300", "length = 5")
     md_run(text, "--output", "run.h5md")
     stage, name = EXPECTED[study]
     assert name in results(stage)
