@@ -21,7 +21,8 @@ add_library(md_engine STATIC
   measure/averages.c measure/blocks.c measure/channel.c measure/curve.c measure/elastic.c
   measure/force_constants.c measure/free_paths.c measure/geometry.c measure/green_kubo.c
   measure/hardening.c measure/heat.c measure/hnemd.c measure/indentation.c measure/loading.c
-  measure/measure.c measure/nemd.c measure/phonons.c measure/relaxation.c measure/spectrum.c
+  measure/measure.c measure/nemd.c measure/phonons.c measure/relaxation.c measure/segment.c
+  measure/spectrum.c
   io/archive.c io/config.c io/config_differ.c io/config_keys.c io/config_override.c
   io/config_print.c io/config_read.c io/config_scan.c io/config_scope.c io/config_source.c
   io/config_sweep.c io/h5md_header.c io/h5md_results.c io/h5md_structure.c io/h5md_writer.c

@@ -19,7 +19,7 @@ static const char USAGE[] =
     "  --backend auto|cuda|cpu|reference  auto takes the GPU if there is one\n"
     "  --kernel flat|dynamic              of the cuda backend (flat)\n"
     "  --precision mixed|double           of the arithmetic (mixed)\n"
-    "  --threads N                        of the cpu backend (all)\n"
+    "  --threads N                        of the cpu backend and of spectra (all)\n"
     "  --device N                         CUDA device (0; replicas use all)\n"
     "  --set key=value                    change a key, as in --set 'stages.[0].steps=100'\n"
     "  --output FILE                      in place of output.file\n"

@@ -1,17 +1,20 @@
-/* The heat current and the kinetic energy by frequency, from the tapped atoms.
- *
- * Each full tap is transformed with no window. So, by Parseval's theorem, a spectrum integrates to
- * exactly the mean of what it resolves. */
+/* The heat current and the kinetic energy by frequency, from the tapped atoms. */
 #include "base/memory.h"
 #include "measure/channel.h"
 #include "measure/free_paths.h"
 #include "measure/heat.h"
+#include "measure/segment.h"
 
-#include <complex.h>
-#include <fftw3.h>
 #include <stdio.h>
 
-enum { FREQUENCY, KINETIC, KINETIC_OUTWARD, CURRENT, CURRENT_OUTWARD, PART, COLUMNS };
+enum {
+    FREQUENCY,
+    SUMS,
+    KINETIC = SUMS + MD_SEGMENT_KINETIC,
+    CURRENT = SUMS + MD_SEGMENT_CURRENT,
+    PART = SUMS + MD_SEGMENT_SUMS,
+    COLUMNS
+};
 
 /* Over time, the same heat crosses every slab, so a thin one serves: this wide, in angstrom, or
  * enough for so many atoms. */
@@ -130,81 +133,15 @@ static md_status begin(md_measurement *self, const md_scene *scene, md_error *er
     return MD_OK;
 }
 
-/* Works on one atom at a time, which keeps it in the cache. */
-typedef struct {
-    size_t rows;
-    float complex *motion, *wave; /* [MD_TAP_WIDTH][rows] by time, and by frequency */
-    fftwf_plan plan;
-} transformer;
-
-/* Destroy it after a failure too. FFTW's complex transform is faster here than its real one. */
-static md_status create_transformer(transformer *t, int rows, md_error *error) {
-    t->rows = (size_t)rows;
-    t->motion = fftwf_alloc_complex(MD_TAP_WIDTH * t->rows);
-    t->wave = fftwf_alloc_complex(MD_TAP_WIDTH * t->rows);
-    if (!t->motion || !t->wave)
-        return MD_OUT_OF_MEMORY(error, MD_TAP_WIDTH * t->rows * sizeof *t->wave);
-    fftwf_make_planner_thread_safe();
-    t->plan = fftwf_plan_many_dft(1, &rows, MD_TAP_WIDTH, t->motion, NULL, 1, rows, t->wave, NULL,
-                                  1, rows, FFTW_FORWARD, FFTW_ESTIMATE);
-    return t->plan ? MD_OK : MD_FAIL(error, "FFTW cannot plan a transform of %d samples", rows);
-}
-
-static void destroy_transformer(transformer *t) {
-    fftwf_destroy_plan(t->plan);
-    fftwf_free(t->motion);
-    fftwf_free(t->wave);
-}
-
-static void transform(transformer *t, const md_tap *tap, int slot) {
-    for (size_t k = 0; k < t->rows; k++) {
-        const float *value = &tap->value[(k * (size_t)tap->count + (size_t)slot) * MD_TAP_WIDTH];
-        for (size_t c = 0; c < MD_TAP_WIDTH; c++)
-            t->motion[c * t->rows + k] = value[c];
-    }
-    fftwf_execute(t->plan);
-}
-
-static void add_atom(md_table *table, const transformer *t, double mass, const double normal[3]) {
-    for (size_t k = 0; k < table->rows; k++) {
-        double kinetic[2], outward[2], current[2], pushed[2]; /* of the real and imaginary parts */
-        for (int part = 0; part < 2; part++) {
-            double v[3], w[3];
-            for (size_t c = 0; c < 3; c++) {
-                v[c] = ((const float *)&t->wave[c * t->rows + k])[part];
-                w[c] = ((const float *)&t->wave[(3 + c) * t->rows + k])[part];
-            }
-            kinetic[part] = md_dot(v, v);
-            outward[part] = md_dot(v, normal);
-            current[part] = md_dot(w, v);
-            pushed[part] = md_dot(w, normal);
-        }
-        double *row = md_table_row(table, k);
-        row[KINETIC] += mass * (kinetic[0] + kinetic[1]);
-        row[KINETIC_OUTWARD] += mass * (outward[0] * outward[0] + outward[1] * outward[1]);
-        row[CURRENT] += current[0] + current[1];
-        row[CURRENT_OUTWARD] += pushed[0] * outward[0] + pushed[1] * outward[1];
-    }
-}
-
 /* A tap that the stage's end leaves unfilled is not used. */
 static md_status sample(md_measurement *self, const md_scene *scene, md_error *error) {
     tally *t = self->state;
-    const md_tap *tap = &scene->protocol->tap;
     if (scene->elapsed - self->last_sample < self->every)
         return MD_OK;
     MD_TRY(md_backend_read_tap(scene->backend, error));
-    transformer fourier = {0};
-    md_status status = create_transformer(&fourier, tap->rows, error);
-    for (int i = 0; i < scene->atoms && status == MD_OK; i++)
-        if (tap->slot[i] >= 0) {
-            transform(&fourier, tap, tap->slot[i]);
-            add_atom(&self->table, &fourier, scene->system->mass[i], scene->protocol->normal);
-        }
-    destroy_transformer(&fourier);
     t->segments++;
     t->temperatures += scene->now->temperature;
-    return status;
+    return md_segment_add(scene, &self->table, SUMS, error);
 }
 
 /* Adds <name> from a column, and its parts from that and the next. */

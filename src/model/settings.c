@@ -3,6 +3,7 @@
 #include "model/frame.h"
 
 #include <math.h>
+#include <omp.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -55,6 +56,10 @@ md_settings md_settings_defaults(void) {
                    .fields = MD_FIELD_BIT(MD_FIELD_POSITION) | MD_FIELD_BIT(MD_FIELD_VELOCITY)},
         .engine = {.diagnostics = {.many_steps = true, .poll_limit = 1 << 22}},
     };
+}
+
+int md_engine_threads(const md_engine_settings *engine) {
+    return engine->threads > 0 ? engine->threads : omp_get_max_threads();
 }
 
 int md_settings_find_group(const md_settings *settings, const char *name) {

@@ -116,6 +116,9 @@ md_settings md_settings_defaults(void);
 
 void md_settings_destroy(md_settings *settings);
 
+/* The most CPU threads that a run may take. */
+int md_engine_threads(const md_engine_settings *engine);
+
 /* The first group of this name, or -1. */
 int md_settings_find_group(const md_settings *settings, const char *name);
 

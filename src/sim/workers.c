@@ -6,7 +6,6 @@
 #include "io/hdf5_handle.h"
 #include "sim/campaign.h"
 
-#include <omp.h>
 #include <pthread.h>
 #include <stdatomic.h>
 
@@ -109,11 +108,11 @@ static layout lay_out(const md_campaign *campaign, const md_placement *place, in
     md_error none;
     bool gpu = (engine->backend == MD_BACKEND_AUTO || engine->backend == MD_BACKEND_CUDA) &&
                md_cuda_available(&none);
-    layout l = {.first_device = engine->device, .devices = 1, .sharing = 1, .threads = 1};
+    layout l = {.first_device = engine->device, .devices = 1, .sharing = 1};
     if (!md_h5_is_thread_safe())
         jobs = 1;
+    int threads = md_engine_threads(engine);
     if (!gpu) {
-        int threads = engine->threads > 0 ? engine->threads : omp_get_max_threads();
         l.workers = clamp(jobs, threads);
         l.threads = threads / l.workers;
         return l;
@@ -128,6 +127,7 @@ static layout lay_out(const md_campaign *campaign, const md_placement *place, in
         md_cuda_resident_atoms(l.first_device, engine->precision) / (int)campaign->needs.atoms;
     l.sharing = clamp((jobs + l.devices - 1) / l.devices, clamp(room, MOST_ON_A_GPU));
     l.workers = clamp(jobs, l.sharing * l.devices);
+    l.threads = clamp(threads / l.workers, threads);
     return l;
 }
 

@@ -63,6 +63,16 @@ def test_the_threads_change_no_bit():
     assert_same_runs("run", "serial", 4)
 
 
+def test_the_threads_change_no_bit_of_a_spectrum():
+    measure = "hnemd = { drive = [0.0, 1e-4, 0.0]; }; spectrum = { max_frequency = 500; };"
+    nvt = 'ensemble = "nvt"; temperature = 300;'
+    stage = f'{{ name = "s"; {nvt} steps = 512; measure = {{ {measure} }}; }}'
+    md_run(sheet([8, 5], stage), "--threads", "1", "--output", "serial.h5md")
+    md_run(sheet([8, 5], stage), "--threads", "3")
+    assert results("s")["kappa_spectrum"].all()
+    np.testing.assert_equal(results("s"), results("s", "serial.h5md"))
+
+
 def mpirun(*arguments):
     """Open MPI leaks, so the sanitizer looks for no leaks here."""
     allowed = (

@@ -7,7 +7,6 @@
 #include "base/units.h"
 #include "physics/totals.h"
 
-#include <omp.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -215,7 +214,7 @@ static md_status choose_hardware(cpu *self, const md_backend_input *input, md_er
         return MD_REFUSE(error, "this processor has no %s", md_simd_names[simd]);
 
     int useful = (input->system->count - 1) / (TILES_PER_THREAD * MD_CPU_TILE) + 1;
-    int allowed = input->engine.threads > 0 ? input->engine.threads : omp_get_max_threads();
+    int allowed = md_engine_threads(&input->engine);
     self->team = md_team_of(allowed < useful ? allowed : useful);
     md_backend *base = &self->atoms.state.base;
     snprintf(base->hardware, sizeof base->hardware, "%d CPU thread%s, %s", self->team.most,
