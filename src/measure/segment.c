@@ -1,5 +1,6 @@
 #include "measure/segment.h"
 
+#include "base/count.h"
 #include "base/memory.h"
 
 #include <fftw3.h>
@@ -22,9 +23,9 @@ typedef struct {
 } segment;
 
 static int threads_for(const md_scene *scene) {
-    double allowed = fmin(md_engine_threads(&scene->settings->engine), SHARES);
+    int allowed = md_clamp_count(md_engine_threads(&scene->settings->engine), SHARES);
     size_t repaid = md_tap_length(&scene->protocol->tap) / NUMBERS_FOR_A_THREAD;
-    return (int)fmin(allowed, fmax((double)repaid, 1));
+    return md_clamp_count((int)repaid, allowed);
 }
 
 /* Destroy it after a failure too. */
@@ -68,6 +69,7 @@ static fftwf_complex *transform(const segment *s, int slot) {
     return wave;
 }
 
+/* The dot products are written out, since the loop does not vectorise with md_dot. */
 static void add_atom(const segment *s, int slot, const double normal[3], double *sum) {
     fftwf_complex *wave = transform(s, slot);
     size_t n = s->frequencies;

@@ -2,6 +2,7 @@
  * Where a job runs, and beside what, changes its tiles and its speed, and no bit of it. */
 #include "backend/cuda/cuda.h"
 
+#include "base/count.h"
 #include "base/memory.h"
 #include "io/hdf5_handle.h"
 #include "sim/campaign.h"
@@ -91,10 +92,6 @@ static void *work(void *context) {
     }
 }
 
-static int clamp(int value, int most) {
-    return value < 1 ? 1 : value > most ? most : value;
-}
-
 /* How a process spreads its jobs. */
 typedef struct {
     int workers;
@@ -113,7 +110,7 @@ static layout lay_out(const md_campaign *campaign, const md_placement *place, in
         jobs = 1;
     int threads = md_engine_threads(engine);
     if (!gpu) {
-        l.workers = clamp(jobs, threads);
+        l.workers = md_clamp_count(jobs, threads);
         l.threads = threads / l.workers;
         return l;
     }
@@ -125,9 +122,10 @@ static layout lay_out(const md_campaign *campaign, const md_placement *place, in
     }
     int room =
         md_cuda_resident_atoms(l.first_device, engine->precision) / (int)campaign->needs.atoms;
-    l.sharing = clamp((jobs + l.devices - 1) / l.devices, clamp(room, MOST_ON_A_GPU));
-    l.workers = clamp(jobs, l.sharing * l.devices);
-    l.threads = clamp(threads / l.workers, threads);
+    l.sharing =
+        md_clamp_count((jobs + l.devices - 1) / l.devices, md_clamp_count(room, MOST_ON_A_GPU));
+    l.workers = md_clamp_count(jobs, l.sharing * l.devices);
+    l.threads = md_clamp_count(threads / l.workers, threads);
     return l;
 }
 

@@ -3,6 +3,7 @@
 #include "backend/cpu/driven.h"
 #include "backend/cpu/team.h"
 #include "base/clock.h"
+#include "base/count.h"
 #include "base/memory.h"
 #include "base/units.h"
 #include "physics/totals.h"
@@ -214,8 +215,7 @@ static md_status choose_hardware(cpu *self, const md_backend_input *input, md_er
         return MD_REFUSE(error, "this processor has no %s", md_simd_names[simd]);
 
     int useful = (input->system->count - 1) / (TILES_PER_THREAD * MD_CPU_TILE) + 1;
-    int allowed = md_engine_threads(&input->engine);
-    self->team = md_team_of(allowed < useful ? allowed : useful);
+    self->team = md_team_of(md_clamp_count(useful, md_engine_threads(&input->engine)));
     md_backend *base = &self->atoms.state.base;
     snprintf(base->hardware, sizeof base->hardware, "%d CPU thread%s, %s", self->team.most,
              self->team.most > 1 ? "s" : "", md_simd_names[simd]);
