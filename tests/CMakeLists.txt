@@ -41,6 +41,8 @@ md_add_test_program(test-conformance conformance/brute_force.c conformance/drive
   conformance/dynamics.c conformance/lists.c conformance/main.c conformance/published.c)
 add_test(NAME model COMMAND test-model)
 add_test(NAME team COMMAND test-team)
+add_test(NAME misspelt-backend COMMAND test-conformance refrence sheet_perfect.xyz)
+set_tests_properties(misspelt-backend PROPERTIES WILL_FAIL ON)
 
 set(regression ${CMAKE_CURRENT_SOURCE_DIR}/regression.sh ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
 md_add_engine_test(conformance reference test-conformance)

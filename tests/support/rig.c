@@ -17,7 +17,9 @@ const tolerances *tolerances_for(int precision) {
     return &TABLE[precision];
 }
 
-static const char *patterns[16];
+enum { MOST_PATTERNS = 32 };
+static const char *patterns[MOST_PATTERNS];
+static bool matched[MOST_PATTERNS];
 static int pattern_count;
 
 int run_chosen_tests(const char *suite, const struct CMUnitTest *tests, size_t count) {
@@ -26,9 +28,20 @@ int run_chosen_tests(const char *suite, const struct CMUnitTest *tests, size_t c
     int failures = 0;
     for (size_t t = 0; t < count; t++)
         for (int p = 0; p < pattern_count; p++)
-            if (fnmatch(patterns[p], tests[t].name, 0) == 0)
+            if (fnmatch(patterns[p], tests[t].name, 0) == 0) {
+                matched[p] = true;
                 failures += _cmocka_run_group_tests(suite, &tests[t], 1, NULL, NULL);
+            }
     return failures;
+}
+
+int exit_status(int failures) {
+    for (int p = 0; p < pattern_count; p++)
+        if (!matched[p]) {
+            printf("\"%s\" names no backend, kernel, precision or test\n", patterns[p]);
+            failures++;
+        }
+    return failures > 0;
 }
 
 static bool choose(const char *const *names, const char *word, int *choice) {
@@ -49,8 +62,11 @@ md_engine_settings engine_from_words(int count, char *const *words) {
                    !choose(md_kernel_names, words[k], &engine.kernel) &&
                    !choose(md_precision_names, words[k], &engine.precision) &&
                    !choose(md_simd_names, words[k], &engine.diagnostics.simd)) {
-            if (pattern_count < MD_COUNT_OF(patterns))
-                patterns[pattern_count++] = words[k];
+            if (pattern_count == MOST_PATTERNS) {
+                printf("over the limit of %d test patterns\n", MOST_PATTERNS);
+                exit(EXIT_FAILURE);
+            }
+            patterns[pattern_count++] = words[k];
         }
     }
     md_error why = {"this processor lacks that instruction set"};

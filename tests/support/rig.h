@@ -35,6 +35,9 @@ md_engine_settings engine_from_words(int count, char *const *words);
 int run_chosen_tests(const char *suite, const struct CMUnitTest *tests, size_t count);
 #define RUN_SUITE(tests) run_chosen_tests(#tests, tests, sizeof(tests) / sizeof *(tests))
 
+/* For main(), after all suites. A word that matched no test counts as a failure. */
+int exit_status(int failures);
+
 md_engine_settings reference_engine(void);
 
 /* Copies the system, and fetches step 0. `potential` is a built-in name or a path. */

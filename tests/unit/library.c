@@ -78,5 +78,5 @@ int main(int argc, char **argv) {
     const struct CMUnitTest library[] = {
         cmocka_unit_test(a_thousand_calls_through_stages_equal_one),
     };
-    return RUN_SUITE(library);
+    return exit_status(RUN_SUITE(library));
 }
