@@ -20,8 +20,8 @@ function(md_add_kernels name)
     CUDA_SEPARABLE_COMPILATION ${arg_RELOCATABLE} CUDA_RESOLVE_DEVICE_SYMBOLS ${arg_RELOCATABLE})
 endfunction()
 
-md_add_kernels(md_kernels arrange.cu build_tiles.cu flat.cu flat_driven.cu launchers.cu
-  resident.cu resident_driven.cu transfer.cu)
+md_add_kernels(md_kernels arrange.cu build_tiles.cu flat.cu flat_coupled.cu launchers.cu
+  persistent.cu persistent_coupled.cu transfer.cu)
 target_sources(md_kernels PRIVATE sort.cu)
 
 md_add_kernels(md_dynamic RELOCATABLE dynamic.cu)

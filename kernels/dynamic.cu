@@ -4,7 +4,7 @@
 // A parent cannot wait for its child, and an ordinary child would see only what the launching
 // thread sees. A tail launch starts after the whole parent grid has moved its atoms, and ends
 // before the next kernel of the stream.
-#include "driven.cuh"
+#include "coupled.cuh"
 
 namespace MD_PRECISION {
 

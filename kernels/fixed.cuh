@@ -3,8 +3,8 @@
 // wrapping can change a bit. A word wraps around; the atom's anchor says which turn it is on.
 #pragma once
 
+#include "base/real.h"
 #include "launchers.cuh"
-#include "physics/real.h"
 
 namespace MD_PRECISION {
 

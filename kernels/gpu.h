@@ -3,9 +3,9 @@
 #ifndef MD_KERNELS_GPU_H
 #define MD_KERNELS_GPU_H
 
-#include "dynamics/control.h"
+#include "forces/tersoff/parameters.h"
+#include "integrate/state.h"
 #include "model/frame.h"
-#include "model/tersoff.h"
 #include "neighbors/bins.h"
 #include "neighbors/pairs.h"
 
@@ -125,7 +125,7 @@ typedef struct {
     unsigned long long limbs[sizeof(md_totals) / sizeof(double)][2];
 } md_gpu_control;
 
-/* What the blocks of one driven step share. See driven.cuh and steering.cuh. */
+/* What the blocks of one driven step share. See coupled.cuh and integrator.cuh. */
 typedef struct {
     md_cue cue;
     md_control control;

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "fixed.cuh"
-#include "physics/tersoff_terms.h"
+#include "forces/tersoff/coefficients.h"
 
 namespace MD_PRECISION {
 

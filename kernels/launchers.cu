@@ -1,4 +1,4 @@
-#include "mailbox.cuh"
+#include "halo_exchange.cuh"
 #include "tile.cuh"
 
 namespace MD_PRECISION {

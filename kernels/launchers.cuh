@@ -34,7 +34,7 @@ cudaError_t set_leashes(const md_gpu_system *system, const md_gpu_leashes *leash
 cudaError_t build_tiles(const md_gpu_system *system, const md_bins *bins, double wide_margin,
                         md_gpu_census *census);
 
-// flat.cu, resident.cu and dynamic.cu
+// flat.cu, persistent.cu and dynamic.cu
 namespace plain {
 cudaError_t open(const md_gpu_system *system);
 cudaError_t step(const md_gpu_system *system);
@@ -44,7 +44,7 @@ cudaError_t many_steps_blocks(const md_gpu_system *system, int *per_multiprocess
 cudaError_t parent(const md_gpu_system *system, bool move, bool finish);
 } // namespace plain
 
-// flat_driven.cu, resident_driven.cu and dynamic.cu
+// flat_coupled.cu, persistent_coupled.cu and dynamic.cu
 cudaError_t cue(const md_gpu_system *system, int64_t step, int count);
 namespace driven {
 cudaError_t open(const md_gpu_system *system);

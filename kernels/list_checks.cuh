@@ -52,7 +52,7 @@ __device__ inline void check_watches(const launch &l, const tile &t, uint4 pairs
     }
 }
 
-// The rule of neighbors/rule.h, `elapsed` steps into the launch.
+// The rule of neighbors/criterion.h, `elapsed` steps into the launch.
 __device__ inline void check_leash(const launch &l, md_gpu_anchor anchor, uint32_t elapsed) {
     const word *x = shared().position[threadIdx.x];
     float moved2 = 0, along = 0;

@@ -1,9 +1,9 @@
 // The tile stencil: one block computes the forces on its own atoms, with no atomics and no bond
-// data in device memory. flat.cu and dynamic.cu wrap run_tile; resident.cu loops on stencil.
+// data in device memory. flat.cu and dynamic.cu wrap run_tile; persistent.cu loops on stencil.
 #pragma once
 
+#include "bond_forces.cuh"
 #include "list_checks.cuh"
-#include "site.cuh"
 #include "sum.cuh"
 #include "verlet.cuh"
 

@@ -2,8 +2,8 @@
 // another. Terms are integers, so neither the order of arrival nor the tiling changes a bit.
 #pragma once
 
+#include "integrate/totals.h"
 #include "launch.cuh"
-#include "physics/totals.h"
 
 #include <cooperative_groups.h>
 #include <cooperative_groups/reduce.h>

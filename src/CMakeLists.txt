@@ -8,30 +8,34 @@ md_embed(md_builtin_potentials data/potentials
 
 # All of the engine but the dynamic kernel.
 add_library(md_engine STATIC
-  base/error.c base/memory.c base/memory_limit.c base/spelling.c
-  model/cell.c model/elements.c model/frame.c model/results.c model/settings.c model/span.c
-  model/system.c model/tersoff.c model/thermo.c model/velocities.c
-  neighbors/bins.c neighbors/host_bins.c neighbors/list.c neighbors/overlap.c neighbors/rule.c
-  neighbors/shape.c neighbors/stacking.c
-  builders/defects.c builders/edit.c builders/honeycomb.c builders/polycrystal.c
-  backend/backend.c backend/host_state.c backend/state.c
-  backend/reference/driven.c backend/reference/reference.c backend/reference/site.c
-  backend/cpu/cpu.c backend/cpu/dispatch.c backend/cpu/driven.c backend/cpu/links.c
-  backend/cpu/team.c
-  measure/averages.c measure/blocks.c measure/channel.c measure/curve.c measure/elastic.c
-  measure/force_constants.c measure/free_paths.c measure/geometry.c measure/green_kubo.c
-  measure/hardening.c measure/heat.c measure/hnemd.c measure/indentation.c measure/loading.c
-  measure/measure.c measure/nemd.c measure/phonons.c measure/relaxation.c measure/segment.c
+  base/error.c base/lines.c base/memory.c base/memory_limit.c base/spelling.c
+  model/cell.c model/elements.c model/frame.c model/periodicity.c model/results.c model/settings.c
+  model/system.c model/thermo.c model/velocities.c
+  config/config.c config/differ.c config/group.c config/keys.c config/override.c config/print.c
+  config/read.c config/scan.c config/source.c config/sweep.c
+  neighbors/bins.c neighbors/criterion.c neighbors/extent.c neighbors/host_bins.c neighbors/list.c
+  formats/h5md_header.c formats/h5md_results.c formats/h5md_structure.c formats/h5md_writer.c
+  formats/hdf5_handle.c formats/hdf5_series.c formats/lammps_read.c formats/lammps_write.c
+  formats/output_path.c formats/structure_file.c formats/trajectory.c formats/xyz.c
+  formats/xyz_structure.c formats/xyz_write.c
+  forces/tersoff/file.c forces/tersoff/parameters.c forces/tersoff/reference.c
+  backend/backend.c backend/cpu/coupled.c backend/cpu/cpu.c backend/cpu/dispatch.c
+  backend/cpu/simd_list.c backend/cpu/thread_tuner.c backend/host_state.c
+  backend/reference/coupled.c backend/reference/reference.c backend/state.c
+  structure/defects.c structure/edit.c structure/groups.c structure/honeycomb.c structure/lattice.c
+  structure/modifiers.c structure/overlap.c structure/polycrystal.c structure/stacking.c
+  structure/structure.c
+  measure/averages.c measure/blocks.c measure/curve.c measure/cutoff_warning.c measure/elastic.c
+  measure/fft_window.c measure/force_constants.c measure/free_paths.c measure/geometry.c
+  measure/green_kubo.c measure/heat.c measure/heat_flow.c measure/hnemd.c measure/indentation.c
+  measure/loading.c measure/measure.c measure/nemd.c measure/phonons.c measure/relaxation.c
   measure/spectrum.c
-  io/archive.c io/config.c io/config_differ.c io/config_keys.c io/config_override.c
-  io/config_print.c io/config_read.c io/config_scan.c io/config_scope.c io/config_source.c
-  io/config_sweep.c io/h5md_header.c io/h5md_results.c io/h5md_structure.c io/h5md_writer.c
-  io/hdf5_handle.c io/hdf5_series.c io/lammps_read.c io/lammps_write.c io/lines.c io/output_path.c
-  io/structure_file.c io/tersoff_file.c io/trajectory.c io/xyz.c io/xyz_structure.c io/xyz_write.c
-  sim/access.c sim/campaign.c sim/checkpoint.c sim/drift.c sim/final_structure.c sim/groups.c sim/jobs.c
-  sim/lattice.c sim/modifiers.c sim/needs.c sim/plan.c sim/plan_cell.c sim/plan_roles.c sim/pool.c
-  sim/record.c sim/recorder.c sim/rescue.c sim/resume.c sim/setup.c sim/simulation.c
-  sim/stage_keys.c sim/stage_run.c sim/start.c sim/structure.c sim/version.c sim/workers.c
+  stage/keys.c stage/run.c stage/setup_cell.c stage/setup_groups.c stage/stage_setup.c
+  output/energy_drift.c output/final_structure.c output/thread.c
+  checkpoint/checkpoint.c checkpoint/file.c checkpoint/resume.c
+  sim/access.c sim/blow_up.c sim/jobs.c sim/needs.c sim/record.c sim/setup.c sim/simulation.c
+  sim/start.c sim/version.c
+  jobs/average.c jobs/campaign.c jobs/workers.c
   ${CMAKE_CURRENT_BINARY_DIR}/md_builtin_potentials.c)
 target_link_libraries(md_engine PUBLIC md_flags m md::hdf5 md::zlib
   PRIVATE md::libconfig md::lapacke md::fftw OpenMP::OpenMP_C Threads::Threads)

@@ -6,7 +6,7 @@ if(NOT MD_CMOCKA)
   return()
 endif()
 
-add_library(md_test_support STATIC support/check.c support/rig.c support/systems.c)
+add_library(md_test_support STATIC support/check.c support/fixture.c support/systems.c)
 target_include_directories(md_test_support PUBLIC .)
 target_compile_definitions(md_test_support PUBLIC MD_DATA="${PROJECT_SOURCE_DIR}/data")
 target_link_libraries(md_test_support PUBLIC md_engine ${MD_CMOCKA})
@@ -35,9 +35,9 @@ function(md_add_engine_test suite engine)
 endfunction()
 
 md_add_test_program(test-model unit/model.c)
-md_add_test_program(test-team unit/team.c)
+md_add_test_program(test-team unit/thread_tuner.c)
 md_add_test_program(test-library unit/library.c)
-md_add_test_program(test-conformance conformance/brute_force.c conformance/driven.c
+md_add_test_program(test-conformance conformance/brute_force.c conformance/coupled.c
   conformance/dynamics.c conformance/lists.c conformance/main.c conformance/published.c)
 add_test(NAME model COMMAND test-model)
 add_test(NAME team COMMAND test-team)

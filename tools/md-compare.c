@@ -1,6 +1,6 @@
 /* md-compare: holds one trajectory to another. */
-#include "io/lines.h"
-#include "io/trajectory.h"
+#include "base/lines.h"
+#include "formats/trajectory.h"
 
 #include <getopt.h>
 #include <inttypes.h>

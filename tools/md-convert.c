@@ -1,10 +1,10 @@
 /* md-convert: an H5MD trajectory as extended XYZ, for OVITO and VMD. */
+#include "base/lines.h"
 #include "base/memory.h"
-#include "io/h5md_structure.h"
-#include "io/lines.h"
-#include "io/output_path.h"
-#include "io/trajectory.h"
-#include "io/xyz_write.h"
+#include "formats/h5md_structure.h"
+#include "formats/output_path.h"
+#include "formats/trajectory.h"
+#include "formats/xyz_write.h"
 
 #include <getopt.h>
 #include <math.h>

@@ -5,10 +5,10 @@
 #ifndef MD_BACKEND_BACKEND_H
 #define MD_BACKEND_BACKEND_H
 
-#include "dynamics/control.h"
+#include "forces/tersoff/parameters.h"
+#include "integrate/state.h"
 #include "model/frame.h"
 #include "model/settings.h"
-#include "model/tersoff.h"
 #include "neighbors/pairs.h"
 
 typedef struct {

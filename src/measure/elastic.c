@@ -2,7 +2,7 @@
  * strain.
  */
 #include "measure/geometry.h"
-#include "measure/probe.h"
+#include "measure/scratch_backend.h"
 
 #include <stdio.h>
 

@@ -1,8 +1,8 @@
 #include "measure/force_constants.h"
 
 #include "base/memory.h"
-#include "builders/edit.h"
-#include "measure/probe.h"
+#include "measure/scratch_backend.h"
+#include "structure/edit.h"
 
 #include <complex.h>
 #include <lapacke.h>

@@ -4,8 +4,8 @@
 #define MD_MEASURE_MEASURE_H
 
 #include "backend/backend.h"
+#include "model/periodicity.h"
 #include "model/results.h"
-#include "model/span.h"
 #include "model/thermo.h"
 
 /* What a measurement can see. A `check` or `equip` has only the first part. */

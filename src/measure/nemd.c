@@ -1,7 +1,7 @@
 /* Conductance between two baths: their power, over the cross-section and their measured difference.
  */
-#include "measure/channel.h"
 #include "measure/heat.h"
+#include "measure/heat_flow.h"
 
 enum { SOURCE_POWER, SINK_POWER, POWER, CURRENT_POWER, DIFFERENCE };
 

@@ -1,9 +1,9 @@
 /* The heat current and the kinetic energy by frequency, from the tapped atoms. */
 #include "base/memory.h"
-#include "measure/channel.h"
+#include "measure/fft_window.h"
 #include "measure/free_paths.h"
 #include "measure/heat.h"
-#include "measure/segment.h"
+#include "measure/heat_flow.h"
 
 #include <stdio.h>
 

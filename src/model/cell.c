@@ -1,7 +1,7 @@
 #include "model/cell.h"
 
+#include "base/limits.h"
 #include "base/vector.h"
-#include "model/limits.h"
 
 #include <string.h>
 

@@ -1,9 +1,9 @@
-/* A run as its config describes it. io/config_keys.c maps the keys onto these fields.
+/* A run as its config describes it. config/keys.c maps the keys onto these fields.
  * A number that was not given is NaN or MD_UNSET, and a string is NULL. */
 #ifndef MD_MODEL_SETTINGS_H
 #define MD_MODEL_SETTINGS_H
 
-#include "model/limits.h"
+#include "base/limits.h"
 #include "model/stage.h"
 
 /* Gives a number or a choice this value, unless it has one. */

@@ -2,9 +2,9 @@
 #ifndef MD_MODEL_SYSTEM_H
 #define MD_MODEL_SYSTEM_H
 
+#include "base/limits.h"
 #include "model/cell.h"
 #include "model/frame.h"
-#include "model/limits.h"
 
 /* The distinct elements of a system. A species is an index into this. */
 typedef struct {

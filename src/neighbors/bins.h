@@ -5,7 +5,7 @@
 #ifndef MD_NEIGHBORS_BINS_H
 #define MD_NEIGHBORS_BINS_H
 
-#include "neighbors/rule.h"
+#include "neighbors/criterion.h"
 
 typedef struct {
     md_shape shape;

@@ -2,7 +2,7 @@
 #ifndef MD_NEIGHBORS_PAIRS_H
 #define MD_NEIGHBORS_PAIRS_H
 
-#include "neighbors/rule.h"
+#include "neighbors/criterion.h"
 
 typedef struct {
     int from, to; /* in input order */

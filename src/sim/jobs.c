@@ -2,7 +2,7 @@
 
 #include "base/memory.h"
 #include "base/random.h"
-#include "io/output_path.h"
+#include "formats/output_path.h"
 
 #include <string.h>
 

@@ -3,7 +3,7 @@
 #ifndef MD_SIM_JOBS_H
 #define MD_SIM_JOBS_H
 
-#include "io/config.h"
+#include "config/config.h"
 
 typedef struct {
     int replicas, values; /* 1 value with no sweep */

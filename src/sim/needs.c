@@ -2,7 +2,7 @@
 
 #include "backend/backend.h"
 #include "base/memory_limit.h"
-#include "io/h5md_writer.h"
+#include "formats/h5md_writer.h"
 
 /* Bytes an atom, by backend and precision, as measured on a pristine sheet. Defects add to them.
  * For cuda the host's are those of the system, the fallback and one fetch. */

@@ -2,7 +2,7 @@
 #ifndef MD_SIM_NEEDS_H
 #define MD_SIM_NEEDS_H
 
-#include "sim/setup.h"
+#include "structure/setup.h"
 
 /* Without the config, and the step that it resumes at. */
 md_needs md_needs_of(const md_setup *setup);

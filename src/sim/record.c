@@ -3,7 +3,7 @@
 
 #include "base/clock.h"
 #include "base/memory.h"
-#include "sim/final_structure.h"
+#include "output/final_structure.h"
 
 #include <inttypes.h>
 

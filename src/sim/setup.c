@@ -1,16 +1,16 @@
-#include "sim/setup.h"
+#include "structure/setup.h"
 
 #include "base/memory.h"
-#include "io/h5md_results.h"
-#include "io/output_path.h"
-#include "io/tersoff_file.h"
+#include "forces/tersoff/file.h"
+#include "formats/h5md_results.h"
+#include "formats/output_path.h"
 #include "model/velocities.h"
-#include "sim/final_structure.h"
-#include "sim/groups.h"
+#include "output/final_structure.h"
 #include "sim/jobs.h"
-#include "sim/stage_keys.h"
-#include "sim/stage_run.h"
-#include "sim/structure.h"
+#include "stage/keys.h"
+#include "stage/run.h"
+#include "structure/groups.h"
+#include "structure/structure.h"
 
 #include <math.h>
 #include <stdio.h>

@@ -2,9 +2,9 @@
 #ifndef MD_SIM_SIMULATION_H
 #define MD_SIM_SIMULATION_H
 
-#include "io/output_path.h"
-#include "sim/checkpoint.h"
-#include "sim/recorder.h"
+#include "checkpoint/checkpoint.h"
+#include "formats/output_path.h"
+#include "output/thread.h"
 
 struct md_simulation {
     md_setup setup;

@@ -3,10 +3,10 @@
 
 #include "base/clock.h"
 #include "base/memory.h"
-#include "io/h5md_results.h"
-#include "sim/final_structure.h"
+#include "checkpoint/resume.h"
+#include "formats/h5md_results.h"
+#include "output/final_structure.h"
 #include "sim/needs.h"
-#include "sim/resume.h"
 
 #include <string.h>
 

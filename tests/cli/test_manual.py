@@ -87,7 +87,7 @@ def test_each_example_is_its_config():
 
 
 def test_the_manual_lists_every_key():
-    table = (ROOT / "src/io/config_keys.c").read_text()
+    table = (ROOT / "src/config/keys.c").read_text()
     manual = "".join(page.read_text() for page in PAGES)
     keys = re.findall(r'\{"(\w+)",\s+MD_KEY_(?!GROUP|LIST)', table)
     assert len(keys) > 20

@@ -2,7 +2,7 @@
 #ifndef MD_TESTS_CONFORMANCE_BRUTE_FORCE_H
 #define MD_TESTS_CONFORMANCE_BRUTE_FORCE_H
 
-#include "support/rig.h"
+#include "support/fixture.h"
 
 /* For lists that were just built: they hold each pair within their range once, and no other.
  * Returns the rule that they follow. */

@@ -1,4 +1,4 @@
-/* Neighbour lists, on shapes that stress the rule of neighbors/rule.h. */
+/* Neighbour lists, on shapes that stress the rule of neighbors/criterion.h. */
 #include "conformance/suites.h"
 
 #include "conformance/brute_force.h"

@@ -2,7 +2,7 @@
 #include "conformance/suites.h"
 
 #include "base/memory.h"
-#include "io/xyz_structure.h"
+#include "formats/xyz_structure.h"
 
 #include <glob.h>
 

@@ -2,7 +2,7 @@
 #ifndef MD_TESTS_CONFORMANCE_SUITES_H
 #define MD_TESTS_CONFORMANCE_SUITES_H
 
-#include "support/rig.h"
+#include "support/fixture.h"
 #include "support/systems.h"
 
 /* The engine under test, from the command line. */

@@ -2,7 +2,7 @@
 #include "fuzz/fuzz.h"
 
 #include "base/checksum.h"
-#include "sim/checkpoint.h"
+#include "checkpoint/checkpoint.h"
 
 #include <string.h>
 

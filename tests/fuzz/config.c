@@ -1,10 +1,10 @@
 /* Also: what is accepted prints as a config that reads as the same settings. */
 #include "fuzz/fuzz.h"
 
-#include "sim/groups.h"
 #include "sim/jobs.h"
-#include "sim/stage_keys.h"
-#include "sim/structure.h"
+#include "stage/keys.h"
+#include "structure/groups.h"
+#include "structure/structure.h"
 
 #include <string.h>
 

@@ -1,8 +1,8 @@
 /* Built once for each MD_FUZZ_FORMAT. It goes on to the checks that a file's atoms must pass. */
 #include "fuzz/fuzz.h"
 
-#include "io/structure_file.h"
-#include "neighbors/overlap.h"
+#include "formats/structure_file.h"
+#include "structure/overlap.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     md_group_settings group = {.name = "g", .column = "type", .value = 1};

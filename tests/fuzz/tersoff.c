@@ -1,6 +1,6 @@
 #include "fuzz/fuzz.h"
 
-#include "io/tersoff_file.h"
+#include "forces/tersoff/file.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     static const md_elements ELEMENTS[] = {{1, {6}}, {2, {14, 6}}, {3, {5, 7, 6}}};

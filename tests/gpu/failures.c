@@ -2,8 +2,8 @@
 #include "gpu/suites.h"
 
 #include "base/memory.h"
-#include "io/tersoff_file.h"
-#include "physics/totals.h"
+#include "forces/tersoff/file.h"
+#include "integrate/totals.h"
 
 #include <cuda_runtime_api.h>
 

@@ -2,7 +2,7 @@
 #ifndef MD_TESTS_GPU_SUITES_H
 #define MD_TESTS_GPU_SUITES_H
 
-#include "support/rig.h"
+#include "support/fixture.h"
 #include "support/systems.h"
 
 /* From the command line. */

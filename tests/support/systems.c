@@ -1,11 +1,11 @@
 #include "support/systems.h"
 
 #include "base/random.h"
-#include "builders/defects.h"
-#include "builders/honeycomb.h"
-#include "io/xyz_structure.h"
+#include "formats/xyz_structure.h"
 #include "model/elements.h"
 #include "model/velocities.h"
+#include "structure/defects.h"
+#include "structure/honeycomb.h"
 #include "support/check.h"
 
 double draw(uint32_t *counter, double low, double high) {

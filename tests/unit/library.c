@@ -1,6 +1,6 @@
 /* mdrun.h as a program uses it, on the backend that the arguments name. */
-#include "io/trajectory.h"
-#include "support/rig.h"
+#include "formats/trajectory.h"
+#include "support/fixture.h"
 
 #include <stdio.h>
 #include <unistd.h>

@@ -1,11 +1,11 @@
 /* Random numbers, velocities, builders and potentials. */
-#include "backend/reference/site.h"
 #include "base/random.h"
 #include "base/units.h"
-#include "io/tersoff_file.h"
+#include "forces/tersoff/file.h"
+#include "forces/tersoff/reference.h"
 #include "model/elements.h"
 #include "model/velocities.h"
-#include "support/rig.h"
+#include "support/fixture.h"
 #include "support/systems.h"
 
 static void comparisons_fail_on_nan(void **state) {

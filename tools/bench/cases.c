@@ -1,11 +1,11 @@
 #include "cases.h"
 
-#include "builders/defects.h"
-#include "builders/honeycomb.h"
-#include "io/lines.h"
-#include "io/xyz_write.h"
+#include "base/lines.h"
+#include "formats/xyz_write.h"
 #include "model/elements.h"
 #include "model/velocities.h"
+#include "structure/defects.h"
+#include "structure/honeycomb.h"
 
 #include <inttypes.h>
 #include <math.h>

@@ -1,7 +1,7 @@
 #include "command.h"
 
+#include "base/lines.h"
 #include "base/memory.h"
-#include "io/lines.h"
 
 #include <errno.h>
 #include <getopt.h>

@@ -1,7 +1,7 @@
 #include "peers.h"
 
-#include "io/lines.h"
-#include "io/xyz_write.h"
+#include "base/lines.h"
+#include "formats/xyz_write.h"
 
 #include <inttypes.h>
 #include <math.h>

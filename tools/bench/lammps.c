@@ -1,7 +1,7 @@
 #include "peers.h"
 
-#include "io/lammps_data.h"
-#include "io/lines.h"
+#include "base/lines.h"
+#include "formats/lammps_data.h"
 #include "model/elements.h"
 
 #include <inttypes.h>

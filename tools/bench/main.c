@@ -1,7 +1,7 @@
 /* md-bench: runs each case in a folder of its own. */
+#include "base/lines.h"
 #include "base/memory.h"
 #include "command.h"
-#include "io/lines.h"
 #include "peers.h"
 #include "report.h"
 

@@ -1,9 +1,9 @@
 #include "peers.h"
 
+#include "base/lines.h"
 #include "base/memory.h"
 #include "base/units.h"
-#include "io/lines.h"
-#include "io/tersoff_file.h"
+#include "forces/tersoff/file.h"
 
 #include <fcntl.h>
 #include <math.h>

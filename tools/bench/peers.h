@@ -2,8 +2,8 @@
 #ifndef MD_BENCH_PEERS_H
 #define MD_BENCH_PEERS_H
 
+#include "forces/tersoff/parameters.h"
 #include "measure.h"
-#include "model/tersoff.h"
 
 typedef struct {
     const bench_case *c;

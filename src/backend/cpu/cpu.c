@@ -1,12 +1,12 @@
 #include "backend/cpu/cpu.h"
 
-#include "backend/cpu/driven.h"
-#include "backend/cpu/team.h"
+#include "backend/cpu/coupled.h"
+#include "backend/cpu/thread_tuner.h"
 #include "base/clock.h"
 #include "base/count.h"
 #include "base/memory.h"
 #include "base/units.h"
-#include "physics/totals.h"
+#include "integrate/totals.h"
 
 #include <stdio.h>
 #include <string.h>

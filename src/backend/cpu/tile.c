@@ -2,8 +2,8 @@
  * The build defines MD_DOUBLE, and MD_CPU_KERNEL as the name of this copy. */
 #include "backend/cpu/tile.h"
 
-#include "backend/cpu/site.h"
-#include "physics/totals.h"
+#include "backend/cpu/general_path.h"
+#include "integrate/totals.h"
 
 enum {
     LANES = MD_CPU_TILE,

@@ -4,7 +4,7 @@
 #ifndef MD_BACKEND_CPU_TILE_H
 #define MD_BACKEND_CPU_TILE_H
 
-#include "backend/cpu/links.h"
+#include "backend/cpu/simd_list.h"
 #include "backend/host_state.h"
 
 typedef struct {

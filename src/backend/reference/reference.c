@@ -1,9 +1,9 @@
 #include "backend/reference/reference.h"
 
-#include "backend/reference/driven.h"
-#include "backend/reference/site.h"
+#include "backend/reference/coupled.h"
 #include "base/memory.h"
 #include "base/units.h"
+#include "forces/tersoff/reference.h"
 
 #include <string.h>
 

@@ -1,0 +1,14 @@
+/* The parts of a driven step that concern single atoms. Positions and the cell are the true ones.
+ */
+#ifndef MD_BACKEND_REFERENCE_COUPLED_H
+#define MD_BACKEND_REFERENCE_COUPLED_H
+
+#include "backend/host_state.h"
+
+/* Up to the forces. Returns false if an atom runs away. */
+bool md_reference_open(md_host_state *state);
+
+/* From the Tersoff forces on. */
+void md_reference_close(md_host_state *state);
+
+#endif

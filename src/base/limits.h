@@ -1,0 +1,29 @@
+/* The limits that docs/config.md states. */
+#ifndef MD_BASE_LIMITS_H
+#define MD_BASE_LIMITS_H
+
+enum {
+    MD_MAX_ATOMS = 2000000000,
+    MD_MAX_ELEMENTS = 16,
+    MD_MAX_TYPES = 64, /* in a LAMMPS data file */
+    MD_MAX_BONDS = 64, /* atoms within the cutoff of one atom */
+    MD_MAX_GROUPS = 31,
+    MD_MAX_RULES = 64, /* for groups, in one stage */
+    MD_MAX_BATHS = 6,
+    MD_MAX_ITEMS = 10000, /* in a list of groups, such as the stages */
+    MD_MAX_JOBS = 100000, /* replicas times the values of a sweep */
+    MD_MAX_PHONON_ATOMS = 1000,
+    MD_MAX_PHONON_MESH = 1000000,
+    MD_MAX_LINE = 4000000,  /* bytes */
+    MD_MAX_TEXT = 16000000, /* of a config with its includes, or of a potential */
+    MD_MAX_INCLUDES = 100,
+    MD_MAX_INCLUDE_DEPTH = 8,
+};
+
+/* In angstrom. */
+#define MD_MAX_COORDINATE 1e8
+#define MD_MAX_CUTOFF 12.0
+#define MD_MIN_DISTANCE 0.5 /* input atoms any closer overlap */
+#define MD_MAX_MOVE 16.0    /* an atom that goes further in one step has run away */
+
+#endif

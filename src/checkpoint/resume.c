@@ -1,0 +1,138 @@
+#include "checkpoint/resume.h"
+
+#include "base/memory.h"
+#include "formats/output_path.h"
+
+#include <inttypes.h>
+#include <unistd.h>
+
+static bool bath_ramps(const md_bath_settings *bath) {
+    return !isnan(bath->final_temperature) && bath->final_temperature != bath->temperature;
+}
+
+static bool ramps(const md_stage *stage) {
+    bool found = bath_ramps(&stage->bath) || md_stage_legs(stage) > 1;
+    for (int r = 0; r < stage->rule_count; r++)
+        found |= bath_ramps(&stage->rules[r].bath);
+    return found;
+}
+
+static md_status allow_steps(const md_scope *scope, md_stage *old, int64_t steps, bool ended,
+                             md_error *error) {
+    const char *why = steps == old->steps  ? NULL
+                      : steps < old->steps ? "a stage cannot be shortened"
+                      : ended              ? "the stage has ended"
+                      : ramps(old)         ? "the stage ramps over its steps. Add a stage instead"
+                                           : NULL;
+    if (why)
+        return md_scope_refuse(scope, "steps", error, "the checkpoint has %" PRId64 ", and %s",
+                               old->steps, why);
+    old->steps = steps;
+    return MD_OK;
+}
+
+/* For a path, whose file is judged by what it holds. */
+static md_status allow_text(char **old, const char *now, md_error *error) {
+    return *old && now ? md_string_set(old, error, "%s", now) : MD_OK;
+}
+
+/* Rows that were written stay, so a series cannot be turned off. */
+static void allow_interval(int64_t *old, int64_t now) {
+    *old = now > 0 ? now : *old;
+}
+
+/* Gives the old settings each new value that may differ. */
+static md_status allow_changes(md_settings *old, const md_setup *setup, int64_t stages_begun,
+                               md_error *error) {
+    const md_settings *now = &setup->settings;
+    const md_scope top = {setup->config, ""};
+    old->engine = now->engine;
+    old->output.checkpoint_every = now->output.checkpoint_every;
+    old->output.structure_columns = now->output.structure_columns;
+    allow_interval(&old->output.trajectory_every, now->output.trajectory_every);
+    allow_interval(&old->output.thermo_every, now->output.thermo_every);
+    free(old->output.structure);
+    old->output.structure = NULL;
+    MD_TRY(allow_text(&old->output.file, now->output.file, error));
+    MD_TRY(allow_text(&old->structure.file, now->structure.file, error));
+    MD_TRY(allow_text(&old->tersoff, now->tersoff, error));
+    if (now->stage_count < old->stage_count)
+        return md_scope_refuse(&top, "stages", error,
+                               "the checkpoint has %d, and a stage cannot be removed",
+                               old->stage_count);
+    for (int s = 0; s < old->stage_count; s++) {
+        md_scope scope = md_scope_enter(&top, "stages.[%d]", s);
+        md_stage *stage = &old->stages[s];
+        MD_TRY(allow_steps(&scope, stage, now->stages[s].steps, s + 1 < stages_begun, error));
+        MD_TRY(allow_text(&stage->measure.spectrum.ballistic,
+                          now->stages[s].measure.spectrum.ballistic, error));
+    }
+    return MD_OK;
+}
+
+static md_status compare(md_settings *old, const md_setup *setup, md_resume *resume,
+                         const char *path, md_error *error) {
+    const md_checkpoint *checkpoint = &resume->checkpoint;
+    if (checkpoint->run.stages_begun < 1 || checkpoint->run.stages_begun > old->stage_count)
+        return MD_REFUSE(error, "the checkpoint %s is damaged: it is in no stage", path);
+    MD_TRY(allow_changes(old, setup, checkpoint->state.step > 0 ? checkpoint->run.stages_begun : 0,
+                         error));
+    resume->more_stages = setup->settings.stage_count > old->stage_count;
+    md_settings now = setup->settings;
+    now.stage_count = old->stage_count;
+    now.output.structure = NULL;
+
+    const md_scope top = {setup->config, ""};
+    md_scope key = top;
+    if (checkpoint->inputs.potential != setup->inputs.potential)
+        key = md_scope_enter(&top, "potential.tersoff");
+    else if (checkpoint->inputs.structure != setup->inputs.structure)
+        key = md_scope_enter(&top, now.structure.file ? "structure.file" : "structure");
+    else if (!md_config_differ(old, &now, &key))
+        return MD_OK;
+    return md_scope_refuse(&key, "", error,
+                           "is not as it was for the checkpoint %s. A resumed run can only have "
+                           "more steps or stages",
+                           path);
+}
+
+static md_status check_settings(const md_setup *setup, md_resume *resume, const char *path,
+                                md_error *error) {
+    md_config *config = NULL;
+    md_settings old = {0};
+    md_status status = md_config_parse(resume->checkpoint.config, path, &config, error);
+    if (status == MD_OK)
+        status = md_config_read(config, &old, error);
+    if (status == MD_OK)
+        status = compare(&old, setup, resume, path, error);
+    md_settings_destroy(&old);
+    md_config_destroy(config);
+    return status;
+}
+
+static md_status check_output(const char *output, md_resume *resume, const char *path,
+                              md_error *error) {
+    md_h5 h5;
+    md_h5_open(&h5, output, false);
+    resume->closed = md_h5md_closed_at(&h5) == resume->checkpoint.state.step;
+    md_h5_close(&h5);
+    if (!h5.failed)
+        return MD_OK;
+    return MD_REFUSE(error, "cannot resume with %s: %s. Restore it, or remove %s to start again",
+                     output, h5.cause, path);
+}
+
+md_status md_resume_find(const md_setup *setup, md_resume *resume, md_error *error) {
+    const char *output = setup->settings.output.file;
+    char *path = NULL;
+    *resume = (md_resume){0};
+    MD_TRY(md_string_set(&path, error, "%s" MD_CHECKPOINT_SUFFIX, output));
+    resume->found = access(path, F_OK) == 0;
+    md_status status = resume->found ? md_checkpoint_read(path, &resume->checkpoint, error) : MD_OK;
+    if (resume->found && status == MD_OK)
+        status = check_settings(setup, resume, path, error);
+    if (resume->found && status == MD_OK)
+        status = check_output(output, resume, path, error);
+    free(path);
+    return status;
+}

@@ -1,0 +1,71 @@
+/* A config file with its overrides, and the settings that it describes. */
+#ifndef MD_CONFIG_CONFIG_H
+#define MD_CONFIG_CONFIG_H
+
+#include "base/error.h"
+#include "model/settings.h"
+
+typedef struct md_config md_config;
+
+/* Parses the options' file or text, and applies their overrides. Destroy the config after a failure
+ * too. */
+md_status md_config_open(const md_options *options, md_config **config, md_error *error);
+
+/* The file's, or a name for text that came from none. */
+const char *md_config_path(const md_options *options);
+
+/* From text in hand. The path is for messages, and input paths are relative to it. */
+md_status md_config_parse(const char *text, const char *path, md_config **config, md_error *error);
+
+void md_config_destroy(md_config *config);
+
+/* Checks each key's name, type and range. Rules that involve several keys are the caller's.
+ * Destroy the settings after a failure too. */
+md_status md_config_read(const md_config *config, md_settings *settings, md_error *error);
+
+/* Puts "file:line: key: " before the message, and returns `status`, unless that is MD_OK. */
+md_status md_config_blame(const md_config *config, const char *key, md_status status,
+                          md_error *error);
+
+/* Refuses the key for this reason, if it is `wrong`. */
+md_status md_config_refuse_if(bool wrong, const md_config *config, const char *key, const char *why,
+                              md_error *error);
+
+bool md_config_has(const md_config *config, const char *key);
+
+/* A group within the config. Keys are relative to it, and "" is the group itself. */
+typedef struct {
+    const md_config *config;
+    char path[256];
+} md_scope;
+
+md_scope md_scope_enter(const md_scope *scope, const char *format, ...) MD_PRINTF(2);
+bool md_scope_has(const md_scope *scope, const char *key);
+
+/* Returns MD_BAD_INPUT, with the key blamed. */
+md_status md_scope_refuse(const md_scope *scope, const char *key, md_error *error,
+                          const char *format, ...) MD_PRINTF(4);
+
+/* Refuses with "<who> needs '<key>'" if it is missing. */
+md_status md_scope_need(const md_scope *scope, const char *key, const char *who, md_error *error);
+
+/* Makes an input path, which is relative to the config file, usable from the working directory. */
+md_status md_config_locate(const md_config *config, char **path, md_error *error);
+
+/* For a config whose `sweep` has a key and values. The length is 0 if those are no list. */
+const char *md_config_sweep_key(const md_config *config);
+int md_config_sweep_length(const md_config *config);
+
+/* Describes a value, and returns it if it is a number, or else NaN. */
+double md_config_sweep_value(const md_config *config, int index, char *text, size_t size);
+
+/* Sets the key to a value. */
+md_status md_config_take_sweep_value(md_config *config, int index, md_error *error);
+
+/* Whether two settings differ, and if so the first key that does. */
+bool md_config_differ(const md_settings *a, const md_settings *b, md_scope *key);
+
+/* Settings as config text. The caller frees it. */
+md_status md_config_print(const md_settings *settings, char **text, md_error *error);
+
+#endif

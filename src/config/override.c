@@ -1,0 +1,144 @@
+/* key=value from the command line, written into the tree before any key is checked. */
+#include "config/tree.h"
+
+#include "base/memory.h"
+
+#include <string.h>
+
+/* Adds a copy of `source` to `parent`, under `name` if that is a group. */
+static bool copy_setting(config_setting_t *parent, const char *name,
+                         const config_setting_t *source) {
+    config_setting_t *copy = config_setting_add(parent, name, config_setting_type(source));
+    if (!copy)
+        return false;
+    switch (config_setting_type(source)) {
+    case CONFIG_TYPE_INT:
+        return config_setting_set_int(copy, config_setting_get_int(source));
+    case CONFIG_TYPE_INT64:
+        return config_setting_set_int64(copy, config_setting_get_int64(source));
+    case CONFIG_TYPE_FLOAT:
+        return config_setting_set_float(copy, config_setting_get_float(source));
+    case CONFIG_TYPE_BOOL:
+        return config_setting_set_bool(copy, config_setting_get_bool(source));
+    case CONFIG_TYPE_STRING:
+        return config_setting_set_string(copy, config_setting_get_string(source));
+    default:
+        for (int k = 0; k < config_setting_length(source); k++) {
+            const config_setting_t *part = config_setting_get_elem(source, (unsigned)k);
+            if (!copy_setting(copy, config_setting_name(part), part))
+                return false;
+        }
+        return true;
+    }
+}
+
+/* libconfig cannot insert, so the elements from `index` on go round to the end of the list. */
+static bool replace_element(config_setting_t *list, int index, const config_setting_t *value) {
+    int length = config_setting_length(list);
+    for (int k = index; k < length; k++) {
+        const config_setting_t *old = config_setting_get_elem(list, (unsigned)index);
+        if (!copy_setting(list, NULL, k == index ? value : old))
+            return false;
+        config_setting_remove_elem(list, (unsigned)index);
+    }
+    return true;
+}
+
+/* `part` is a key, or an index that was written in brackets. */
+static md_status find_index(const config_setting_t *parent, const char *part, int *index,
+                            md_error *error) {
+    char *end = NULL;
+    long number = strtol(part, &end, 10);
+    bool numeric = end != part && *end == '\0';
+    *index = numeric ? (int)number : -1;
+    if (config_setting_is_group(parent) && !numeric)
+        return MD_OK;
+    if (!config_setting_is_list(parent) && !config_setting_is_array(parent))
+        return MD_REFUSE(error, "the key before '%s' is no %s", part, numeric ? "list" : "group");
+    if (!numeric || number < 0 || number >= config_setting_length(parent))
+        return MD_REFUSE(error, "'%s' must be an index in that list, from [0] to [%d]", part,
+                         config_setting_length(parent) - 1);
+    return MD_OK;
+}
+
+static md_status assign(config_setting_t *parent, char *path, const config_setting_t *value,
+                        md_error *error) {
+    const char *part = strtok_r(path, ".[] ", &path);
+    if (!part)
+        return MD_REFUSE(error, "the key is missing");
+    int index = -1;
+    MD_TRY(find_index(parent, part, &index, error));
+    if (path[strspn(path, ".[] ")] != '\0') {
+        config_setting_t *child = index >= 0 ? config_setting_get_elem(parent, (unsigned)index)
+                                             : config_setting_get_member(parent, part);
+        child = child ? child : config_setting_add(parent, part, CONFIG_TYPE_GROUP);
+        if (!child)
+            return MD_REFUSE(error, "'%s' cannot be a key", part);
+        return assign(child, path, value, error);
+    }
+    if (index >= 0)
+        return replace_element(parent, index, value)
+                   ? MD_OK
+                   : MD_REFUSE(error, "the value is of another type than the rest of its array");
+    config_setting_remove(parent, part);
+    return copy_setting(parent, part, value) ? MD_OK
+                                             : MD_REFUSE(error, "'%s' cannot be a key", part);
+}
+
+md_status md_config_assign(md_config *config, const char *key, const config_setting_t *value,
+                           md_error *error) {
+    char *path = NULL;
+    MD_TRY(md_string_set(&path, error, "%s", key));
+    md_status status = assign(config->tree.root, path, value, error);
+    free(path);
+    return status;
+}
+
+/* The shell has usually removed the quotes, so what is plainly no other value is text. */
+static bool is_bare_text(const char *value) {
+    char *end = NULL;
+    (void)strtod(value, &end);
+    bool numeric = end != value && end[strspn(end, "L,0123456789 ")] == '\0';
+    return !numeric && !strchr("\"[({", value[0]) && strcasecmp(value, "true") != 0 &&
+           strcasecmp(value, "false") != 0;
+}
+
+/* Leaves the value as the only setting of `tree`. */
+static md_status parse_value(config_t *tree, const char *value, const char *folder,
+                             md_error *error) {
+    value += strspn(value, " ");
+    if (is_bare_text(value)) {
+        config_setting_t *text = config_setting_add(tree->root, "value", CONFIG_TYPE_STRING);
+        config_setting_set_string(text, value);
+        return MD_OK;
+    }
+    char *line = NULL;
+    MD_TRY(md_string_set(&line, error, "value = %s\n", value));
+    md_config_source source = {0};
+    md_status status = md_config_scan(&source, line, NULL, folder, error);
+    if (status == MD_OK && !config_read_string(tree, source.text))
+        status = MD_REFUSE(error, "%s in the value", config_error_text(tree));
+    if (status == MD_OK && config_setting_length(tree->root) != 1)
+        status = MD_REFUSE(error, "give one key=value at a time");
+    md_config_source_destroy(&source);
+    free(line);
+    return status;
+}
+
+md_status md_config_override(md_config *config, const char *assignment, md_error *error) {
+    const char *equals = strchr(assignment, '=');
+    if (!equals)
+        return MD_REFUSE(error, "command line: '%s' is not of the form key=value", assignment);
+    char *path = NULL;
+    MD_TRY(md_string_set(&path, error, "%.*s", (int)(equals - assignment), assignment));
+    config_t value;
+    config_init(&value);
+    md_status status = parse_value(&value, equals + 1, config->folder, error);
+    if (status == MD_OK)
+        status = assign(config->tree.root, path, config_setting_get_elem(value.root, 0), error);
+    if (status != MD_OK)
+        md_error_prefix(error, "command line: %s", assignment);
+    config_destroy(&value);
+    free(path);
+    return status;
+}

@@ -1,0 +1,217 @@
+/* From the libconfig tree into md_settings, by the table of keys. */
+#include "config/tree.h"
+
+#include "base/lines.h"
+#include "base/memory.h"
+#include "base/spelling.h"
+#include "config/keys.h"
+#include "model/elements.h"
+
+#include <math.h>
+#include <string.h>
+
+static md_status read_number(const config_setting_t *setting, const md_key *key, void *field,
+                             md_error *error) {
+    bool integer = key->type != MD_KEY_REAL;
+    if (!config_setting_is_number(setting))
+        return MD_REFUSE(error, "must be a %snumber", integer ? "whole " : "");
+    bool as_float = config_setting_type(setting) == CONFIG_TYPE_FLOAT;
+    int64_t whole = as_float ? 0 : config_setting_get_int64(setting);
+    double value = as_float ? config_setting_get_float(setting) : (double)whole;
+    if (value < key->low || (key->above_low && value == key->low))
+        return MD_REFUSE(error, "must be %s %g, not %g",
+                         key->above_low ? "positive: above" : "at least", key->low, value);
+    if (!(value <= key->high))
+        return MD_REFUSE(error, "%g is over the limit of %g", value, key->high);
+    if (integer && as_float && (value != floor(value) || value > 0x1p53))
+        return MD_REFUSE(error, "must be a whole number, not %.17g", value);
+    if (integer)
+        *(int64_t *)field = as_float ? (int64_t)value : whole;
+    else
+        *(double *)field = value;
+    return MD_OK;
+}
+
+static md_status read_choice(const config_setting_t *setting, const md_key *key, int *index,
+                             md_error *error) {
+    const char *text = config_setting_get_string(setting);
+    char known[256] = "";
+    for (int k = 0; key->choices[k]; k++) {
+        if (text && strcmp(text, key->choices[k]) == 0) {
+            *index = k;
+            return MD_OK;
+        }
+        size_t used = strlen(known);
+        snprintf(known + used, sizeof known - used, "%s\"%s\"",
+                 k == 0                ? ""
+                 : key->choices[k + 1] ? ", "
+                                       : " or ",
+                 key->choices[k]);
+    }
+    return text ? MD_REFUSE(error, "must be %s, not \"%s\"", known, text)
+                : MD_REFUSE(error, "must be %s", known);
+}
+
+static md_status read_element(const config_setting_t *setting, int *number, md_error *error) {
+    const char *symbol = config_setting_get_string(setting);
+    *number = symbol ? md_element_find(symbol) : 0;
+    return *number ? MD_OK
+                   : MD_REFUSE(error, "\"%s\" is not a chemical symbol in quotes",
+                               symbol ? symbol : "");
+}
+
+static md_status read_value(const config_setting_t *setting, const md_key *key, void *field,
+                            md_error *error) {
+    const char *text = config_setting_get_string(setting);
+    int index = 0;
+    switch (key->type) {
+    case MD_KEY_BOOL:
+        if (config_setting_type(setting) != CONFIG_TYPE_BOOL)
+            return MD_REFUSE(error, "must be true or false");
+        *(int *)field = config_setting_get_bool(setting);
+        return MD_OK;
+    case MD_KEY_STRING:
+        if (!text || !*text)
+            return MD_REFUSE(error, "must be some text in double quotes");
+        MD_TRY(md_check_utf8(text, error));
+        return md_string_set(field, error, "%s", text);
+    case MD_KEY_ELEMENT:
+        return read_element(setting, field, error);
+    case MD_KEY_CHOICE:
+        return read_choice(setting, key, field, error);
+    case MD_KEY_SET:
+        MD_TRY(read_choice(setting, key, &index, error));
+        *(unsigned *)field |= 1U << index;
+        return MD_OK;
+    default:
+        return read_number(setting, key, field, error);
+    }
+}
+
+static md_status read_elements(const config_setting_t *setting, md_type_elements *elements,
+                               md_error *error) {
+    int count = config_setting_is_group(setting) ? 0 : config_setting_length(setting);
+    if (count == 0 || count > MD_MAX_TYPES)
+        return MD_REFUSE(error, "must be a list of 1 to %d elements, as in [\"C\", \"C\"]",
+                         MD_MAX_TYPES);
+    elements->count = count;
+    for (int k = 0; k < count; k++)
+        MD_TRY(read_element(config_setting_get_elem(setting, (unsigned)k), &elements->number[k],
+                            error));
+    return MD_OK;
+}
+
+/* Gives a list its zeroed items. */
+static md_status make_items(const md_key *key, char *field, int count, char **items,
+                            md_error *error) {
+    MD_TRY(MD_ALLOCATE(*items, (size_t)count * key->item_size, error));
+    memcpy(field, items, sizeof *items);
+    memcpy(field - key->offset + key->count_offset, &count, sizeof count);
+    return MD_OK;
+}
+
+static md_status read_values(const config_setting_t *setting, const md_key *key, char *field,
+                             md_error *error) {
+    if (key->type == MD_KEY_ANY)
+        return MD_OK;
+    if (key->type == MD_KEY_ELEMENTS)
+        return read_elements(setting, (void *)field, error);
+    if (key->length == 0 && key->type != MD_KEY_SET && key->type != MD_KEY_INTEGERS)
+        return read_value(setting, key, field, error);
+    bool listed = config_setting_is_array(setting) || config_setting_is_list(setting);
+    int length = listed ? config_setting_length(setting) : 0;
+    size_t stride = md_key_value_size(key);
+    if (key->type == MD_KEY_SET) {
+        if (length == 0)
+            return MD_REFUSE(error, "must be a list of one name or more, as in [\"%s\"]",
+                             key->choices[0]);
+        *(unsigned *)(void *)field = 0;
+        stride = 0;
+    } else if (key->type == MD_KEY_INTEGERS) {
+        if (length == 0)
+            return MD_REFUSE(error, "must be a list of one whole number or more, as in [0, 5]");
+        MD_TRY(make_items(key, field, length, &field, error));
+    } else if (length != key->length) {
+        return MD_REFUSE(error, "must be %d values in square brackets", key->length);
+    }
+    for (unsigned k = 0; k < (unsigned)length; k++)
+        MD_TRY(read_value(config_setting_get_elem(setting, k), key, field + k * stride, error));
+    return MD_OK;
+}
+
+/* The group that has a key of this name, searched from `keys` down, or NULL. */
+static const char *group_with(const md_key *keys, const char *group, const char *name) {
+    for (const md_key *key = keys; key->name; key++) {
+        const char *found = strcmp(key->name, name) == 0 ? group
+                            : key->members               ? group_with(key->members, key->name, name)
+                                                         : NULL;
+        if (found)
+            return found;
+    }
+    return NULL;
+}
+
+static md_status refuse_unknown(const char *name, const md_key *keys, md_error *error) {
+    const char *home = group_with(md_config_keys, "the top level", name);
+    if (home)
+        return MD_REFUSE(error, "unknown key here; there is a '%s' in %s", name, home);
+    const md_key *nearest = keys;
+    for (const md_key *key = keys; key->name; key++)
+        if (md_edit_distance(name, key->name) < md_edit_distance(name, nearest->name))
+            nearest = key;
+    return MD_REFUSE(error, "unknown key; the nearest is '%s'", nearest->name);
+}
+
+static md_status read_group(const md_config *config, const config_setting_t *group,
+                            const md_key *keys, void *base, md_error *error);
+
+static md_status read_list(const md_config *config, const config_setting_t *list, const md_key *key,
+                           char *base, md_error *error) {
+    if (!config_setting_is_list(list))
+        return md_config_blame_setting(
+            config, list,
+            MD_REFUSE(error, "must be a list of groups: ( { %s = ...; } )", key->members->name),
+            error);
+    if (config_setting_length(list) > MD_MAX_ITEMS)
+        return md_config_blame_setting(
+            config, list, MD_REFUSE(error, "is over the limit of %d items", MD_MAX_ITEMS), error);
+    char *items = NULL;
+    MD_TRY(make_items(key, base + key->offset, config_setting_length(list), &items, error));
+    for (unsigned k = 0; k < (unsigned)config_setting_length(list); k++) {
+        md_keys_unset(key->members, items + k * key->item_size);
+        MD_TRY(read_group(config, config_setting_get_elem(list, k), key->members,
+                          items + k * key->item_size, error));
+    }
+    return MD_OK;
+}
+
+static md_status read_group(const md_config *config, const config_setting_t *group,
+                            const md_key *keys, void *base, md_error *error) {
+    if (!config_setting_is_group(group))
+        return md_config_blame_setting(
+            config, group, MD_REFUSE(error, "must be a group: { %s = ...; }", keys->name), error);
+    for (int k = 0; k < config_setting_length(group); k++) {
+        const config_setting_t *setting = config_setting_get_elem(group, (unsigned)k);
+        const char *name = config_setting_name(setting);
+        const md_key *key = keys;
+        while (key->name && strcmp(key->name, name) != 0)
+            key++;
+        if (!key->name)
+            return md_config_blame_setting(config, setting, refuse_unknown(name, keys, error),
+                                           error);
+        if (key->type == MD_KEY_GROUP)
+            MD_TRY(read_group(config, setting, key->members, base, error));
+        else if (key->type == MD_KEY_LIST)
+            MD_TRY(read_list(config, setting, key, base, error));
+        else
+            MD_TRY(md_config_blame_setting(
+                config, setting, read_values(setting, key, (char *)base + key->offset, error),
+                error));
+    }
+    return MD_OK;
+}
+
+md_status md_config_read(const md_config *config, md_settings *settings, md_error *error) {
+    *settings = md_settings_defaults();
+    return read_group(config, config->tree.root, md_config_keys, settings, error);
+}

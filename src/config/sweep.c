@@ -1,0 +1,45 @@
+#include "config/tree.h"
+
+#include <string.h>
+
+static const config_setting_t *value_of(const md_config *config, int index) {
+    return config_setting_get_elem(config_lookup(&config->tree, "sweep.values"), (unsigned)index);
+}
+
+const char *md_config_sweep_key(const md_config *config) {
+    return config_setting_get_string(config_lookup(&config->tree, "sweep.key"));
+}
+
+int md_config_sweep_length(const md_config *config) {
+    const config_setting_t *values = config_lookup(&config->tree, "sweep.values");
+    return config_setting_is_group(values) ? 0 : config_setting_length(values);
+}
+
+/* Appends to `text`. */
+static double describe(const config_setting_t *value, char *text, size_t size) {
+    size_t used = strlen(text);
+    int type = config_setting_type(value);
+    double number = type == CONFIG_TYPE_FLOAT         ? config_setting_get_float(value)
+                    : config_setting_is_number(value) ? (double)config_setting_get_int64(value)
+                                                      : NAN;
+    if (!isnan(number))
+        snprintf(text + used, size - used, "%.15g", number);
+    else if (type == CONFIG_TYPE_STRING)
+        snprintf(text + used, size - used, "%s", config_setting_get_string(value));
+    else if (type == CONFIG_TYPE_BOOL)
+        snprintf(text + used, size - used, "%s", config_setting_get_bool(value) ? "true" : "false");
+    for (int k = 0; k < config_setting_length(value); k++) {
+        snprintf(text + strlen(text), size - strlen(text), "%s", k ? " " : "");
+        describe(config_setting_get_elem(value, (unsigned)k), text, size);
+    }
+    return number;
+}
+
+double md_config_sweep_value(const md_config *config, int index, char *text, size_t size) {
+    *text = '\0';
+    return describe(value_of(config, index), text, size);
+}
+
+md_status md_config_take_sweep_value(md_config *config, int index, md_error *error) {
+    return md_config_assign(config, md_config_sweep_key(config), value_of(config, index), error);
+}

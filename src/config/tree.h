@@ -1,0 +1,26 @@
+/* The libconfig tree behind an md_config, for the config_*.c files alone. */
+#ifndef MD_CONFIG_TREE_H
+#define MD_CONFIG_TREE_H
+
+#include "config/config.h"
+#include "config/source.h"
+
+#include <libconfig.h>
+
+struct md_config {
+    config_t tree;
+    md_config_source source;
+    char *path;
+    char *folder; /* of the file, with no slash at its end */
+};
+
+/* md_config_blame, for a setting in hand. */
+md_status md_config_blame_setting(const md_config *config, const config_setting_t *setting,
+                                  md_status status, md_error *error);
+
+/* config_override.c */
+md_status md_config_override(md_config *config, const char *assignment, md_error *error);
+md_status md_config_assign(md_config *config, const char *key, const config_setting_t *value,
+                           md_error *error);
+
+#endif

@@ -1,0 +1,16 @@
+/* Tersoff parameters in the LAMMPS format: from a file, or built in. */
+#ifndef MD_FORCES_TERSOFF_FILE_H
+#define MD_FORCES_TERSOFF_FILE_H
+
+#include "base/named_text.h"
+#include "forces/tersoff/parameters.h"
+
+/* The files of data/potentials/. */
+extern const md_named_text md_builtin_potentials[];
+
+/* Takes the entries for these elements from a built-in name or a path. Destroy the potential after
+ * a failure too. */
+md_status md_tersoff_load(md_tersoff *potential, const char *source, const md_elements *elements,
+                          md_error *error);
+
+#endif

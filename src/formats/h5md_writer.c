@@ -1,0 +1,283 @@
+#include "formats/h5md_writer.h"
+
+#include "base/memory.h"
+#include "base/units.h"
+#include "formats/h5md_results.h"
+#include "formats/hdf5_series.h"
+
+#include <stdio.h>
+#include <string.h>
+
+/* Units are spelt as MDAnalysis needs them. It cannot open a file with forces in eV. */
+static const struct {
+    const char *unit;
+    int rank;
+} FIELDS[MD_FIELD_COUNT] = {
+    [MD_FIELD_POSITION] = {"Angstrom", 1},
+    [MD_FIELD_VELOCITY] = {"Angstrom fs-1", 1},
+    [MD_FIELD_FORCE] = {"kJ mol-1 Angstrom-1", 1},
+    [MD_FIELD_ENERGY] = {"eV", 0},
+    [MD_FIELD_VIRIAL] = {"eV", 2},
+};
+
+#define COLUMN(name, unit, rank)                                                                   \
+    { #name, unit, offsetof(md_thermo, name), rank }
+
+static const struct {
+    const char *name, *unit;
+    size_t offset;
+    int rank;
+} COLUMNS[] = {
+    COLUMN(temperature, "K", 0),
+    COLUMN(kinetic_energy, "eV", 0),
+    COLUMN(potential_energy, "eV", 0),
+    COLUMN(conserved_energy, "eV", 0),
+    COLUMN(virial, "eV", 2),
+    COLUMN(stress, "GPa", 2),
+    COLUMN(heat_current, "eV Angstrom fs-1", 1),
+    COLUMN(heat_current_out_of_plane, "eV Angstrom fs-1", 1),
+    COLUMN(cell, "Angstrom", 2), /* stays last */
+};
+
+enum { COLUMN_COUNT = MD_COUNT_OF(COLUMNS), ROWS_AT_ONCE = 256 };
+
+/* The series of one rate. The elements share the step and time by hard links. */
+enum { STEP, TIME, VALUE, EDGES = VALUE + MD_FIELD_COUNT };
+
+typedef struct {
+    double planned; /* rows */
+    md_h5_series series[VALUE + COLUMN_COUNT];
+} timeline;
+
+struct md_h5md_writer {
+    md_h5 h5;
+    char *path;
+    bool reopened, is_replica;
+    timeline frames, samples;
+};
+
+static md_status status_of(const md_h5md_writer *writer, md_error *error) {
+    if (writer->h5.failed)
+        return MD_FAIL(error, "cannot write %s: %s", writer->path, writer->h5.cause);
+    return MD_OK;
+}
+
+static double planned_rows(const md_h5md_header *header, int64_t every) {
+    return every > 0 ? ceil((double)header->total_steps / (double)every) + 1 : 0;
+}
+
+static md_h5_series take_series(md_h5md_writer *self, const timeline *line, const char *element,
+                                const char *name, hid_t type, md_h5_shape row, const char *unit) {
+    char path[128];
+    snprintf(path, sizeof path, "%s/%s", element, name);
+    return self->reopened ? md_h5_series_open(&self->h5, path)
+                          : md_h5_series_create(&self->h5, path, type, row, unit, line->planned);
+}
+
+/* Makes or opens a time-dependent element, and returns its values. */
+static md_h5_series take_element(md_h5md_writer *self, timeline *line, const char *parent,
+                                 const char *name, hid_t type, md_h5_shape row, const char *unit) {
+    md_h5 *h5 = &self->h5;
+    md_h5_series *step = &line->series[STEP], *time = &line->series[TIME];
+    char path[96];
+    snprintf(path, sizeof path, "%s/%s", parent, name);
+    hid_t group = self->reopened ? 0 : md_h5_group(h5, h5->file, path);
+    if (!step->dataset) {
+        *step = take_series(self, line, path, "step", H5T_NATIVE_INT64, (md_h5_shape){0}, NULL);
+        *time = take_series(self, line, path, "time", H5T_NATIVE_DOUBLE, (md_h5_shape){0}, "fs");
+    } else if (group) {
+        md_h5_check(h5, H5Olink(step->dataset, group, "step", H5P_DEFAULT, H5P_DEFAULT));
+        md_h5_check(h5, H5Olink(time->dataset, group, "time", H5P_DEFAULT, H5P_DEFAULT));
+    }
+    return take_series(self, line, path, "value", type, row, unit);
+}
+
+static void take_trajectory(md_h5md_writer *self, const md_h5md_header *header) {
+    const md_output_settings *output = &header->settings->output;
+    hid_t type = output->precision == MD_STORE_DOUBLE ? H5T_NATIVE_DOUBLE : H5T_NATIVE_FLOAT;
+    timeline *line = &self->frames;
+    line->series[EDGES] = take_element(self, line, MD_H5MD_ATOMS "/box", "edges", H5T_NATIVE_DOUBLE,
+                                       (md_h5_shape){2, {3, 3}}, "Angstrom");
+    for (int f = 0; f < MD_FIELD_COUNT; f++) {
+        md_h5_shape row = {1 + FIELDS[f].rank, {(hsize_t)header->system->count, 3, 3}};
+        if (output->fields & MD_FIELD_BIT(f))
+            line->series[VALUE + f] = take_element(self, line, MD_H5MD_ATOMS, md_field_names[f],
+                                                   type, row, FIELDS[f].unit);
+    }
+}
+
+static bool cell_changes(const md_settings *settings) {
+    for (int s = 0; s < settings->stage_count; s++)
+        if (md_stage_frees_cell(&settings->stages[s]) || md_stage_load(&settings->stages[s]))
+            return true;
+    return false;
+}
+
+static bool has_column(const md_h5md_header *header, int k) {
+    if (COLUMNS[k].offset == offsetof(md_thermo, stress))
+        return header->has_stress;
+    if (COLUMNS[k].offset == offsetof(md_thermo, cell))
+        return cell_changes(header->settings);
+    return !strstr(COLUMNS[k].name, "heat_current") || header->settings->output.heat_current;
+}
+
+/* Not under /observables, where MDAnalysis would index them by frame. */
+static void take_thermo(md_h5md_writer *self, const md_h5md_header *header) {
+    for (int k = 0; k < COLUMN_COUNT; k++)
+        if (has_column(header, k))
+            self->samples.series[VALUE + k] =
+                take_element(self, &self->samples, "/thermo", COLUMNS[k].name, H5T_NATIVE_DOUBLE,
+                             (md_h5_shape){COLUMNS[k].rank, {3, 3}}, COLUMNS[k].unit);
+}
+
+static void take_all_series(md_h5md_writer *self, const md_h5md_header *header) {
+    if (self->frames.planned > 0)
+        take_trajectory(self, header);
+    if (self->samples.planned > 0)
+        take_thermo(self, header);
+}
+
+double md_h5md_series_bytes(const md_h5md_header *header) {
+    const md_output_settings *output = &header->settings->output;
+    double frame = sizeof(double[2 + 9]), sample = sizeof(double[2]);
+    double atoms = header->system->count * (output->precision == MD_STORE_DOUBLE ? 8.0 : 4.0);
+    for (int f = 0; f < MD_FIELD_COUNT; f++)
+        frame += output->fields & MD_FIELD_BIT(f) ? atoms * md_field_widths[f] : 0;
+    for (int k = 0; k < COLUMN_COUNT; k++)
+        sample += has_column(header, k) ? 8 * pow(3, COLUMNS[k].rank) : 0;
+    return frame * planned_rows(header, output->trajectory_every) +
+           sample * planned_rows(header, output->thermo_every);
+}
+
+/* A stage that was added may be the first to change the cell. */
+static md_status copy_rows(md_h5md_writer *self, const md_h5md_header *header, md_h5 *old,
+                           md_h5md_rows kept, md_error *error) {
+    md_h5_series *cell = &self->samples.series[VALUE + COLUMN_COUNT - 1];
+    bool cell_is_new = cell->dataset && md_h5_find(old, "/thermo/cell/value") < 0;
+    for (int64_t row = 0; cell_is_new && row < kept.samples; row++)
+        md_h5_append(&self->h5, cell, H5T_NATIVE_DOUBLE, 1, header->system->cell.vector);
+    for (int k = 0; k < VALUE + COLUMN_COUNT; k++) {
+        md_h5_series *frames = &self->frames.series[k], *samples = &self->samples.series[k];
+        if (frames->dataset)
+            MD_TRY(md_h5_series_copy(&self->h5, frames, old, (hsize_t)kept.frames, error));
+        if (samples->dataset && samples->rows == 0)
+            MD_TRY(md_h5_series_copy(&self->h5, samples, old, (hsize_t)kept.samples, error));
+    }
+    return old->failed ? MD_REFUSE(error, "cannot resume with %s: %s", self->path, old->cause)
+                       : MD_OK;
+}
+
+static md_status allocate(const md_h5md_header *header, md_h5md_writer **writer, md_error *error) {
+    const md_output_settings *output = &header->settings->output;
+    MD_TRY(MD_ALLOCATE(*writer, 1, error));
+    (*writer)->is_replica = header->settings->replicas > 1;
+    (*writer)->frames.planned = planned_rows(header, output->trajectory_every);
+    (*writer)->samples.planned = planned_rows(header, output->thermo_every);
+    return md_string_set(&(*writer)->path, error, "%s", output->file);
+}
+
+md_status md_h5md_writer_create(const md_h5md_header *header, const char *draft, md_h5md_rows kept,
+                                md_h5md_writer **writer, md_error *error) {
+    MD_TRY(allocate(header, writer, error));
+    md_h5md_writer *self = *writer;
+    self->frames.planned += (double)kept.frames; /* they may have come at shorter intervals */
+    self->samples.planned += (double)kept.samples;
+    md_h5_create(&self->h5, draft, fmax(self->frames.planned, self->samples.planned / 100));
+    MD_TRY(status_of(self, error));
+    MD_TRY(md_h5md_write_header(&self->h5, header, error));
+    take_all_series(self, header);
+    MD_TRY(md_h5md_flush(self, false, error));
+    if (kept.frames == 0 && kept.samples == 0)
+        return MD_OK;
+    md_h5 old;
+    md_h5_open(&old, self->path, false);
+    md_status status = copy_rows(self, header, &old, kept, error);
+    md_h5_close(&old);
+    return status == MD_OK ? md_h5md_flush(self, false, error) : status;
+}
+
+md_status md_h5md_writer_reopen(const md_h5md_header *header, md_h5md_writer **writer,
+                                md_error *error) {
+    MD_TRY(allocate(header, writer, error));
+    md_h5md_writer *self = *writer;
+    self->reopened = true;
+    md_h5_open(&self->h5, self->path, true);
+    take_all_series(self, header);
+    md_h5md_mark_closed(&self->h5, MD_H5MD_OPEN);
+    return status_of(self, error);
+}
+
+md_status md_h5md_write_frame(md_h5md_writer *writer, int64_t step, double time, md_frame *frame,
+                              md_error *error) {
+    md_h5 *h5 = &writer->h5;
+    md_h5_series *series = writer->frames.series;
+    md_h5_silence();
+    double *force = frame->field[MD_FIELD_FORCE];
+    for (size_t k = 0; force && k < md_frame_length(frame, MD_FIELD_FORCE); k++)
+        force[k] *= MD_KJ_PER_MOL_PER_EV;
+    for (int f = 0; f < MD_FIELD_COUNT; f++)
+        if (series[VALUE + f].dataset)
+            md_h5_append(h5, &series[VALUE + f], H5T_NATIVE_DOUBLE, 1, frame->field[f]);
+    md_h5_append(h5, &series[EDGES], H5T_NATIVE_DOUBLE, 1, frame->cell.vector);
+    md_h5_append(h5, &series[TIME], H5T_NATIVE_DOUBLE, 1, &time);
+    md_h5_append(h5, &series[STEP], H5T_NATIVE_INT64, 1, &step);
+    return status_of(writer, error);
+}
+
+/* Appends one member of each row. */
+static void append_column(md_h5 *h5, md_h5_series *series, hid_t type, size_t offset,
+                          const md_thermo *rows, int count) {
+    double packed[ROWS_AT_ONCE][9];
+    if (series->row_bytes > sizeof *packed)
+        md_h5_fail(h5, "a thermo series has the wrong shape");
+    for (size_t k = 0; k < (size_t)count && !h5->failed; k++)
+        memcpy((char *)packed + k * series->row_bytes, (const char *)&rows[k] + offset,
+               series->row_bytes);
+    md_h5_append(h5, series, type, (hsize_t)count, packed);
+}
+
+md_status md_h5md_write_thermo(md_h5md_writer *writer, const md_thermo *rows, int count,
+                               md_error *error) {
+    md_h5 *h5 = &writer->h5;
+    md_h5_series *series = writer->samples.series;
+    md_h5_silence();
+    for (int first = 0; first < count; first += ROWS_AT_ONCE) {
+        int n = count - first < ROWS_AT_ONCE ? count - first : ROWS_AT_ONCE;
+        for (int k = 0; k < COLUMN_COUNT; k++)
+            if (series[VALUE + k].dataset)
+                append_column(h5, &series[VALUE + k], H5T_NATIVE_DOUBLE, COLUMNS[k].offset,
+                              rows + first, n);
+        append_column(h5, &series[TIME], H5T_NATIVE_DOUBLE, offsetof(md_thermo, time), rows + first,
+                      n);
+        append_column(h5, &series[STEP], H5T_NATIVE_INT64, offsetof(md_thermo, step), rows + first,
+                      n);
+    }
+    return status_of(writer, error);
+}
+
+md_status md_h5md_write_result(md_h5md_writer *writer, const md_result *result, md_error *error) {
+    md_h5_silence();
+    MD_TRY(md_h5md_put_result(&writer->h5, "/results", result, error));
+    if (writer->is_replica)
+        MD_TRY(md_h5md_put_result(&writer->h5, "/replica_results", result, error));
+    return md_h5md_flush(writer, false, error);
+}
+
+md_status md_h5md_flush(md_h5md_writer *writer, bool sync, md_error *error) {
+    md_h5_silence();
+    (sync ? md_h5_sync : md_h5_flush)(&writer->h5);
+    return status_of(writer, error);
+}
+
+md_status md_h5md_writer_close(md_h5md_writer *writer, int64_t step, md_error *error) {
+    if (!writer)
+        return MD_OK;
+    md_h5_silence();
+    if (step != MD_H5MD_OPEN)
+        md_h5md_mark_closed(&writer->h5, step);
+    md_h5_close(&writer->h5);
+    md_status status = status_of(writer, error);
+    free(writer->path);
+    free(writer);
+    return status;
+}

@@ -1,0 +1,37 @@
+/* Writes the H5MD layout of docs/output.md. One thread at a time may use a writer. */
+#ifndef MD_FORMATS_H5MD_WRITER_H
+#define MD_FORMATS_H5MD_WRITER_H
+
+#include "formats/h5md_header.h"
+#include "model/thermo.h"
+
+typedef struct md_h5md_writer md_h5md_writer;
+
+/* Makes a file at `draft`, with the first rows of the output that the settings name. Close the
+ * writer after a failure too. */
+md_status md_h5md_writer_create(const md_h5md_header *header, const char *draft, md_h5md_rows kept,
+                                md_h5md_writer **writer, md_error *error);
+
+/* Goes on with the output itself, which must have been closed cleanly under the same settings. */
+md_status md_h5md_writer_reopen(const md_h5md_header *header, md_h5md_writer **writer,
+                                md_error *error);
+
+/* Leaves the frame's forces in the file's unit. */
+md_status md_h5md_write_frame(md_h5md_writer *writer, int64_t step, double time, md_frame *frame,
+                              md_error *error);
+
+md_status md_h5md_write_thermo(md_h5md_writer *writer, const md_thermo *rows, int count,
+                               md_error *error);
+
+md_status md_h5md_write_result(md_h5md_writer *writer, const md_result *result, md_error *error);
+
+md_status md_h5md_flush(md_h5md_writer *writer, bool sync, md_error *error);
+
+/* Marks the file as closed at this step, unless that is MD_H5MD_OPEN. Frees the writer, which may
+ * be NULL. */
+md_status md_h5md_writer_close(md_h5md_writer *writer, int64_t step, md_error *error);
+
+/* About what the series of such a file take on the disk. */
+double md_h5md_series_bytes(const md_h5md_header *header);
+
+#endif

@@ -1,0 +1,29 @@
+/* LAMMPS data files, in metal units. */
+#ifndef MD_FORMATS_LAMMPS_DATA_H
+#define MD_FORMATS_LAMMPS_DATA_H
+
+#include "model/settings.h"
+#include "model/system.h"
+
+#define MD_FS_PER_PS 1000.0
+
+/* Atoms come in order of id, unwrapped by their image flags, and all axes are periodic. Of the
+ * settings it takes structure.elements, and the groups by column. *lines gets each atom's line. The
+ * caller frees that and destroys the system, after a failure too. */
+md_status md_lammps_read(const char *path, const md_settings *settings, md_system *system,
+                         int64_t **lines, md_error *error);
+
+/* The types that a file of this system has: one for each pair of an element and a mass, in the
+ * order in which they first appear. */
+typedef struct {
+    md_type_elements elements;
+    double mass[MD_MAX_TYPES];
+} md_lammps_types;
+
+md_status md_lammps_types_of(const md_system *system, md_lammps_types *types, md_error *error);
+
+/* In atomic style. The system is turned to the frame that LAMMPS needs, if it is not in that. An
+ * open axis gets enough vacuum for the energy to be the same whatever `boundary` says of it. */
+md_status md_lammps_write(const char *path, const md_system *system, md_error *error);
+
+#endif

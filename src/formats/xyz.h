@@ -1,0 +1,49 @@
+/* Extended XYZ and plain XYZ, frame by frame. */
+#ifndef MD_FORMATS_XYZ_H
+#define MD_FORMATS_XYZ_H
+
+#include "base/lines.h"
+#include "model/system.h"
+
+enum { MD_XYZ_MAX_COLUMNS = 64, MD_XYZ_MAX_KEYS = 256 };
+
+typedef struct {
+    const char *name;
+    char type; /* S, R, I or L */
+    int width;
+    double *values; /* [atom][width]: species as atomic numbers, logicals as 1 and 0 */
+    size_t capacity;
+} md_xyz_column;
+
+typedef struct {
+    md_lines lines;
+    int count;          /* atoms in the frame in hand; 0 after the last */
+    int64_t first_line; /* where its atom count stands */
+
+    char *comment; /* the frame's second line, cut into the keys and values below */
+    int key_count, column_count;
+    const char *keys[MD_XYZ_MAX_KEYS];
+    char *values[MD_XYZ_MAX_KEYS];
+    md_xyz_column columns[MD_XYZ_MAX_COLUMNS];
+} md_xyz;
+
+/* Close it after a failure too. */
+md_status md_xyz_open(md_xyz *xyz, const char *path, md_error *error);
+md_status md_xyz_next(md_xyz *xyz, md_error *error);
+void md_xyz_close(md_xyz *xyz);
+
+/* These match names in any case, and give NULL for what the frame lacks. */
+const char *md_xyz_value(const md_xyz *xyz, const char *key);
+const md_xyz_column *md_xyz_column_of(const md_xyz *xyz, const char *name);
+const double *md_xyz_column_values(const md_xyz *xyz, const char *name, int width);
+
+/* The value of a key that the frame has, as exactly `count` numbers or logicals. */
+md_status md_xyz_numbers(const md_xyz *xyz, const char *key, double *numbers, int count,
+                         md_error *error);
+
+/* The line of an atom of the frame in hand. */
+static inline int64_t md_xyz_line_of(const md_xyz *xyz, int atom) {
+    return xyz->first_line + 2 + atom;
+}
+
+#endif

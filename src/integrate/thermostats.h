@@ -1,0 +1,71 @@
+/* The thermostats that scale a bath's velocities. Each returns the factor, less 1. */
+#ifndef MD_INTEGRATE_THERMOSTATS_H
+#define MD_INTEGRATE_THERMOSTATS_H
+
+#include "integrate/schedule.h"
+
+/* exp(x) - 1. Every GPU block waits for this, so the usual small x takes a short series. */
+MD_INLINE double md_growth(double x) {
+    if (__builtin_expect(fabs(x) > 1.0 / 128, 0))
+        return expm1(x);
+    double x2 = x * x;
+    return md_scalar_fma(
+        x2,
+        md_scalar_fma(x2, md_scalar_fma(x, 1.0 / 120, 1.0 / 24), md_scalar_fma(x, 1.0 / 6, 0.5)),
+        x);
+}
+
+/* The Nose-Hoover chain of Martyna, Klein and Tuckerman, J. Chem. Phys. 97, 2635 (1992), with
+ * masses freedoms kT time^2 for the first link and kT time^2 for the other two. A step is half a
+ * step of each link from the third to the first, the scaling, and the same in reverse. Starts as
+ * zeros. */
+typedef struct {
+    double first, second, third; /* frictions, per fs */
+    double by_second, by_third;  /* what a quarter step of each does to the link before, less 1 */
+} md_chain;
+
+/* A link's friction after a push, while the next link damps it. */
+MD_INLINE double md_chain_push(double friction, double push, double damping) {
+    return md_scalar_fma(friction, 1 + damping, push) * (1 + damping);
+}
+
+MD_INLINE void md_chain_push_first(md_chain *chain, const md_bath_cue *cue, double span,
+                                   double kinetic) {
+    double push = span / 2 * cue->frequency2 * md_scalar_fma(kinetic, cue->stiffness, -1);
+    chain->first = md_chain_push(chain->first, push, chain->by_second);
+}
+
+MD_INLINE void md_chain_push_second(md_chain *chain, const md_bath *bath, const md_bath_cue *cue,
+                                    double span) {
+    double force = md_scalar_fma(bath->freedoms * chain->first, chain->first, -cue->frequency2);
+    chain->second = md_chain_push(chain->second, span / 2 * force, chain->by_third);
+}
+
+/* The middle of a step. */
+MD_INLINE double md_chain_scale(md_chain *chain, const md_bath_cue *cue, double span,
+                                double kinetic) {
+    md_chain_push_first(chain, cue, span, kinetic);
+    return md_growth(-chain->first * span);
+}
+
+/* With the scaled kinetic energy: the rest of that step, and the next as far as it needs no sum. */
+MD_INLINE void md_chain_follow_up(md_chain *chain, const md_bath *bath, const md_bath_cue *cue,
+                                  double span, double next_span, double kinetic) {
+    md_chain next = *chain;
+    md_chain_push_first(&next, cue, span, kinetic);
+    md_chain_push_second(&next, bath, cue, span);
+    next.third +=
+        (span + next_span) / 2 * md_scalar_fma(next.second, next.second, -cue->frequency2);
+    next.by_third = md_growth(next.third * (-next_span / 4));
+    md_chain_push_second(&next, bath, cue, next_span);
+    next.by_second = md_growth(next.second * (-next_span / 4));
+    *chain = next;
+}
+
+/* Bussi, Donadio and Parrinello, J. Chem. Phys. 126, 014101 (2007). */
+MD_INLINE double md_bussi_scale(const md_bath_cue *cue, double kinetic) {
+    double along = sqrt((1 - cue->loss) * kinetic) + cue->along;
+    return kinetic > 0 ? sqrt((along * along + cue->across) / kinetic) - 1 : 0;
+}
+
+#endif

@@ -1,0 +1,222 @@
+/* mdrun.h: checks a config's jobs, and pools their results. workers.c runs them. */
+#include "jobs/campaign.h"
+
+#include "base/memory.h"
+#include "checkpoint/resume.h"
+#include "formats/h5md_results.h"
+#include "formats/output_path.h"
+#include "jobs/average.h"
+#include "sim/needs.h"
+
+#include <stdio.h>
+
+static md_status check_job(md_campaign *self, md_setup *setup, const md_options *options,
+                           md_error *error) {
+    MD_TRY(md_setup_create(setup, options, error));
+    MD_TRY(md_needs_check_memory(setup, error));
+    md_resume resume = {0};
+    md_status status = options->resume ? md_resume_find(setup, &resume, error) : MD_OK;
+    md_needs one = md_needs_of(setup), *all = &self->needs;
+    if (options->job == 0) {
+        all->backend = one.backend;
+        all->resumed_at = resume.found ? resume.checkpoint.state.step : -1;
+    }
+    md_checkpoint_destroy(&resume.checkpoint);
+    all->atoms = one.atoms > all->atoms ? one.atoms : all->atoms;
+    all->steps = one.steps > all->steps ? one.steps : all->steps;
+    all->host_bytes = fmax(all->host_bytes, one.host_bytes);
+    all->device_bytes = fmax(all->device_bytes, one.device_bytes);
+    all->disk_bytes += one.disk_bytes * self->jobs.replicas;
+    return status;
+}
+
+/* Every value of a sweep is checked before any job touches an output. */
+static md_status check_values(md_campaign *self, md_options options, md_error *error) {
+    for (int v = 0; v < self->jobs.values; v++) {
+        md_setup setup;
+        options.job = v * self->jobs.replicas;
+        md_status status = check_job(self, &setup, &options, error);
+        if (v == 0) {
+            self->settings = setup.settings;
+            setup.settings = (md_settings){0};
+        }
+        md_setup_destroy(&setup);
+        if (status != MD_OK && md_config_has(self->config, "sweep"))
+            md_error_prefix(error, "with value %d of the sweep", v + 1);
+        MD_TRY(status);
+    }
+    return MD_OK;
+}
+
+/* The caller frees *path. */
+static md_status output_of(const md_campaign *self, int job, char **path, md_error *error) {
+    MD_TRY(md_string_set(path, error, "%s", self->settings.output.file));
+    return md_jobs_number_path(path, job, error);
+}
+
+static md_status check_outputs_idle(const md_campaign *self, md_error *error) {
+    char *path = NULL;
+    md_status status = MD_OK;
+    for (int job = 0; job < self->jobs.replicas * self->jobs.values && status == MD_OK; job++)
+        if ((status = output_of(self, job, &path, error)) == MD_OK)
+            status = md_output_check_idle(path, error);
+    free(path);
+    return status;
+}
+
+static bool is_plural(const md_campaign *self) {
+    return self->jobs.replicas > 1 || md_config_has(self->config, "sweep");
+}
+
+static md_status count_jobs(md_campaign *self, md_error *error) {
+    MD_TRY(md_config_open(&self->options, &self->config, error));
+    return md_jobs_count(self->config, &self->jobs, error);
+}
+
+static md_status prepare(md_campaign *self, md_error *error) {
+    MD_TRY(count_jobs(self, error));
+    if (!is_plural(self))
+        return MD_OK;
+    if (self->options.no_output)
+        return MD_REFUSE(error, "replicas and sweeps are pooled through their output files");
+    md_options silent = self->options;
+    silent.warn = NULL;
+    MD_TRY(check_values(self, silent, error));
+    return check_outputs_idle(self, error);
+}
+
+md_status md_check(const md_options *options, md_needs *needs, md_error *error) {
+    md_campaign *campaign = NULL;
+    MD_TRY(MD_ALLOCATE(campaign, 1, error));
+    campaign->options = *options;
+    md_status status = count_jobs(campaign, error);
+    if (status == MD_OK)
+        status = check_values(campaign, *options, error);
+    *needs = campaign->needs;
+    if (status == MD_OK)
+        status = md_config_print(&campaign->settings, &needs->config, error);
+    md_campaign_destroy(campaign);
+    return status;
+}
+
+md_status md_campaign_create(const md_options *options, md_campaign **campaign, md_error *error) {
+    MD_TRY(MD_ALLOCATE(*campaign, 1, error));
+    (*campaign)->options = *options;
+    md_status status = prepare(*campaign, error);
+    if (status != MD_OK) {
+        md_campaign_destroy(*campaign);
+        *campaign = NULL;
+    }
+    return status;
+}
+
+md_campaign_report md_campaign_describe(const md_campaign *campaign) {
+    return (md_campaign_report){
+        .replicas = campaign->jobs.replicas,
+        .values = md_config_has(campaign->config, "sweep") ? campaign->jobs.values : 0,
+        .jobs = campaign->jobs.replicas * campaign->jobs.values,
+        .output_path = campaign->settings.output.file,
+        .pooled = campaign->pooled.item,
+        .pooled_count = campaign->pooled.count,
+        .sweep = campaign->sweep.item,
+        .sweep_count = campaign->sweep.count,
+    };
+}
+
+static md_status read_job(const md_campaign *self, int job, md_results *results, md_error *error) {
+    char *path = NULL;
+    const char *root = job == 0 && self->jobs.replicas > 1 ? "/replica_results" : "/results";
+    md_status status = output_of(self, job, &path, error);
+    if (status == MD_OK && md_h5md_read_results(path, root, results, error) != MD_OK)
+        status = MD_FAILED;
+    free(path);
+    return status;
+}
+
+static md_status pool_value(const md_campaign *self, int value, const int *statuses,
+                            md_results *pooled, md_error *error) {
+    int count = self->jobs.replicas;
+    md_results *replicas = NULL;
+    md_status status = MD_ALLOCATE(replicas, count, error);
+    for (int r = 0; r < count && status == MD_OK; r++)
+        if (statuses[value * count + r] == MD_OK)
+            status = read_job(self, value * count + r, &replicas[r], error);
+    if (status == MD_OK)
+        status = md_pool_replicas(replicas, count, &self->settings, pooled, error);
+    for (int r = 0; replicas && r < count; r++)
+        md_results_destroy(&replicas[r]);
+    free(replicas);
+    return status;
+}
+
+/* The key, and its values: numbers if they all are, and otherwise a line of text for each. */
+static md_status label_sweep(md_campaign *self, md_error *error) {
+    size_t count = (size_t)self->jobs.values;
+    double *numbers = NULL;
+    char *lines = NULL;
+    bool numeric = true;
+    md_status status = MD_ALLOCATE(numbers, count, error);
+    for (size_t v = 0; v < count && status == MD_OK; v++) {
+        char text[128];
+        numbers[v] = md_config_sweep_value(self->config, (int)v, text, sizeof text);
+        numeric &= !isnan(numbers[v]);
+        status = md_string_set(&lines, error, "%s%s%s", v ? lines : "", v ? "\n" : "", text);
+    }
+    if (status == MD_OK) {
+        md_results_add(&self->sweep,
+                       (md_result){.name = "key", .text = md_config_sweep_key(self->config)});
+        md_results_add(&self->sweep, numeric ? (md_result){.name = "values",
+                                                           .unit = "",
+                                                           .rank = 1,
+                                                           .shape = {count},
+                                                           .values = numbers}
+                                             : (md_result){.name = "values", .text = lines});
+    }
+    free(numbers);
+    free(lines);
+    return status;
+}
+
+static md_status pool_values(md_campaign *self, const int *statuses, md_results *values,
+                             md_error *error) {
+    bool swept = md_config_has(self->config, "sweep");
+    for (int v = 0; v < self->jobs.values; v++)
+        MD_TRY(pool_value(self, v, statuses, &values[v], error));
+    if (swept) {
+        MD_TRY(label_sweep(self, error));
+        MD_TRY(md_pool_sweep(values, self->jobs.values, &self->sweep, error));
+    }
+    self->pooled = values[0];
+    values[0] = (md_results){0};
+
+    /* A first job that never began may have left another run's file in place. */
+    if (statuses[0] == MD_BAD_INPUT)
+        return MD_FAIL(error,
+                       "the pooled results are not stored, since the first job could not write %s",
+                       self->settings.output.file);
+    return md_h5md_store_pooled(self->settings.output.file,
+                                self->jobs.replicas > 1 ? &self->pooled : NULL,
+                                swept ? &self->sweep : NULL, error);
+}
+
+md_status md_campaign_pool(md_campaign *campaign, const int *statuses, md_error *error) {
+    if (!is_plural(campaign))
+        return MD_OK;
+    md_results *values = NULL;
+    MD_TRY(MD_ALLOCATE(values, campaign->jobs.values, error));
+    md_status status = pool_values(campaign, statuses, values, error);
+    for (int v = 0; v < campaign->jobs.values; v++)
+        md_results_destroy(&values[v]);
+    free(values);
+    return status;
+}
+
+void md_campaign_destroy(md_campaign *campaign) {
+    if (!campaign)
+        return;
+    md_results_destroy(&campaign->pooled);
+    md_results_destroy(&campaign->sweep);
+    md_settings_destroy(&campaign->settings);
+    md_config_destroy(campaign->config);
+    free(campaign);
+}

@@ -1,0 +1,161 @@
+/* mdrun.h: runs one process's share of a campaign, on as many threads as the hardware has room for.
+ * Where a job runs, and beside what, changes its tiles and its speed, and no bit of it. */
+#include "backend/cuda/cuda.h"
+
+#include "base/count.h"
+#include "base/memory.h"
+#include "formats/hdf5_handle.h"
+#include "jobs/campaign.h"
+
+#include <pthread.h>
+#include <stdatomic.h>
+
+enum { MOST_ON_A_GPU = 8 }; /* CUDA has so many queues to a device */
+
+typedef struct {
+    const md_campaign *campaign;
+    const md_placement *place;
+    md_job_watcher *watch;
+    int *statuses;
+    atomic_int taken;      /* of this process's jobs */
+    pthread_mutex_t mutex; /* around the callbacks */
+} crew;
+
+typedef struct {
+    crew *crew;
+    md_options options;
+    pthread_t thread;
+    bool has_thread;
+} worker;
+
+static void tell(worker *self, md_job_news news) {
+    crew *all = self->crew;
+    news.job = self->options.job;
+    pthread_mutex_lock(&all->mutex);
+    all->watch(&news, all->campaign->options.context);
+    pthread_mutex_unlock(&all->mutex);
+}
+
+static void pass_warning(const char *message, void *context) {
+    tell(context, (md_job_news){.warning = message});
+}
+
+static void pass_progress(const md_report *report, void *context) {
+    tell(context, (md_job_news){.report = report});
+}
+
+static bool pass_should_stop(void *context) {
+    crew *all = ((worker *)context)->crew;
+    pthread_mutex_lock(&all->mutex);
+    bool stop = md_heed_stop(&all->campaign->options, &(md_error){0}) != MD_OK;
+    pthread_mutex_unlock(&all->mutex);
+    return stop;
+}
+
+static md_status run_to_end(worker *self, md_simulation *simulation, md_error *error) {
+    md_report report = md_simulation_report(simulation);
+    pass_progress(&report, self);
+    md_status status = md_simulation_advance(simulation, INT64_MAX, error);
+    if (status == MD_OK || status == MD_STOPPED)
+        MD_TRY(md_simulation_close(simulation, error));
+    report = md_simulation_report(simulation);
+    if (status == MD_OK)
+        tell(self, (md_job_news){.report = &report, .finished = true});
+    return status;
+}
+
+/* A job that could not begin counts as bad input. */
+static md_status run_job(worker *self, md_error *error) {
+    MD_TRY(md_heed_stop(&self->options, error));
+    md_simulation *simulation = NULL;
+    md_status status = md_simulation_create(&self->options, &simulation, error);
+    if (status != MD_OK)
+        return status == MD_STOPPED ? status : MD_BAD_INPUT;
+    status = run_to_end(self, simulation, error);
+    md_simulation_destroy(simulation);
+    return status;
+}
+
+static void *work(void *context) {
+    worker *self = context;
+    crew *all = self->crew;
+    const md_jobs *jobs = &all->campaign->jobs;
+    for (;;) {
+        int job = self->options.job = all->place->rank + all->place->size * all->taken++;
+        if (job >= jobs->replicas * jobs->values)
+            return NULL;
+        md_error error;
+        md_status status = run_job(self, &error);
+        if (status != MD_OK && status != MD_STOPPED)
+            tell(self, (md_job_news){.failure = error.message, .finished = true});
+        all->statuses[job] = (int)status;
+    }
+}
+
+/* How a process spreads its jobs. */
+typedef struct {
+    int workers;
+    int first_device, device_stride, devices; /* those of this process */
+    int sharing, threads;                     /* for each job */
+} layout;
+
+/* The processes of a node divide its GPUs, or share them if they outnumber them. */
+static layout lay_out(const md_campaign *campaign, const md_placement *place, int jobs) {
+    const md_engine_settings *engine = &campaign->settings.engine;
+    md_error none;
+    bool gpu = (engine->backend == MD_BACKEND_AUTO || engine->backend == MD_BACKEND_CUDA) &&
+               md_cuda_available(&none);
+    layout l = {.first_device = engine->device, .devices = 1, .sharing = 1};
+    if (!md_h5_is_thread_safe())
+        jobs = 1;
+    int threads = md_engine_threads(engine);
+    if (!gpu) {
+        l.workers = md_clamp_count(jobs, threads);
+        l.threads = threads / l.workers;
+        return l;
+    }
+    if (place->every_device) {
+        int devices = md_cuda_device_count();
+        l.first_device = place->node_rank % devices;
+        l.device_stride = place->node_size;
+        l.devices = (devices - 1 - l.first_device) / place->node_size + 1;
+    }
+    int room =
+        md_cuda_resident_atoms(l.first_device, engine->precision) / (int)campaign->needs.atoms;
+    l.sharing =
+        md_clamp_count((jobs + l.devices - 1) / l.devices, md_clamp_count(room, MOST_ON_A_GPU));
+    l.workers = md_clamp_count(jobs, l.sharing * l.devices);
+    l.threads = md_clamp_count(threads / l.workers, threads);
+    return l;
+}
+
+md_status md_campaign_run(const md_campaign *campaign, const md_placement *place,
+                          md_job_watcher *watch, int *statuses, md_error *error) {
+    int total = campaign->jobs.replicas * campaign->jobs.values;
+    layout l = lay_out(campaign, place, (total - place->rank + place->size - 1) / place->size);
+    crew all = {campaign, place, watch, statuses, 0, PTHREAD_MUTEX_INITIALIZER};
+    worker *workers = NULL;
+    MD_TRY(MD_ALLOCATE(workers, l.workers, error));
+
+    /* This thread is the first worker, and takes the jobs of any that fails to start. */
+    for (int w = 0; w < l.workers; w++) {
+        worker *one = &workers[w];
+        *one = (worker){.crew = &all, .options = campaign->options};
+        one->options.device = l.first_device + w % l.devices * l.device_stride;
+        one->options.sharing = l.sharing;
+        one->options.threads = l.threads;
+        one->options.warn = pass_warning;
+        one->options.progress = pass_progress;
+        one->options.should_stop = pass_should_stop;
+        one->options.context = one;
+        if (w > 0)
+            one->has_thread = pthread_create(&one->thread, NULL, work, one) == 0;
+    }
+    if (l.workers > 0)
+        work(&workers[0]);
+    for (int w = 1; w < l.workers; w++)
+        if (workers[w].has_thread)
+            pthread_join(workers[w].thread, NULL);
+    free(workers);
+    return MD_OK;
+}

@@ -1,0 +1,23 @@
+/* One full tap, resolved by frequency.
+ *
+ * It is transformed with no window. So, by Parseval's theorem, a spectrum integrates to exactly the
+ * mean of what it resolves. */
+#ifndef MD_MEASURE_FFT_WINDOW_H
+#define MD_MEASURE_FFT_WINDOW_H
+
+#include "measure/measure.h"
+
+/* Sums over the tapped atoms, of m |v|^2 and of Re(w* . v), each with its part along the normal. */
+enum {
+    MD_SEGMENT_KINETIC,
+    MD_SEGMENT_KINETIC_OUTWARD,
+    MD_SEGMENT_CURRENT,
+    MD_SEGMENT_CURRENT_OUTWARD,
+    MD_SEGMENT_SUMS
+};
+
+/* Adds them to a table that has a row for each frequency, from `column` on. The bits depend on
+ * neither the number of threads nor the processor's vector instructions. */
+md_status md_segment_add(const md_scene *scene, md_table *table, size_t column, md_error *error);
+
+#endif

@@ -1,0 +1,21 @@
+/* The way that heat takes from the hotter of a stage's two baths to the colder. */
+#ifndef MD_MEASURE_HEAT_FLOW_H
+#define MD_MEASURE_HEAT_FLOW_H
+
+#include "measure/measure.h"
+
+typedef struct {
+    int source, sink;   /* roles */
+    int axis;           /* x, y or z: that on which the baths lie furthest apart */
+    double sign;        /* of the flow along it */
+    double middle;      /* between the baths */
+    double low, length; /* of the whole structure */
+    double free_length; /* that the atoms in no bath fill */
+    bool periodic;
+    int paths; /* 2 if heat also goes the other way round a periodic cell */
+} md_channel;
+
+/* From scene->system, which must be as the stage began. */
+md_channel md_channel_find(const md_scene *scene, const md_protocol *protocol);
+
+#endif

@@ -1,0 +1,16 @@
+/* A second backend, of the run's kind but always in double, for trying out configurations while the
+ * run's own atoms stay as they are. */
+#ifndef MD_MEASURE_SCRATCH_BACKEND_H
+#define MD_MEASURE_SCRATCH_BACKEND_H
+
+#include "measure/measure.h"
+
+/* Destroy it after a failure too. */
+static inline md_status md_probe_create(const md_scene *scene, const md_system *system,
+                                        md_backend **probe, md_error *error) {
+    md_backend_input input = {system, scene->potential, scene->settings->engine, 0};
+    input.engine.precision = MD_PRECISION_DOUBLE;
+    return md_backend_create(&input, probe, error);
+}
+
+#endif

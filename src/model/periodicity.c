@@ -1,0 +1,93 @@
+#include "model/periodicity.h"
+
+#include "base/memory.h"
+#include "model/stage.h"
+
+static const double SLICE = 0.25; /* angstrom */
+
+static md_status find_vacuum(const md_system *system, const double dual[3], double cutoff,
+                             bool *found, md_error *error) {
+    double height = 1 / md_norm(dual);
+    *found = height > (system->count + 1.0) * cutoff;
+    if (*found)
+        return MD_OK;
+    size_t slices = (size_t)(height / SLICE) + 1;
+    bool *filled = NULL;
+    MD_TRY(MD_ALLOCATE(filled, slices, error));
+    for (int i = 0; i < system->count; i++) {
+        double r[3];
+        md_gather(system->position, i, r);
+        double fraction = md_dot(dual, r) - floor(md_dot(dual, r));
+        filled[(size_t)(fraction * (double)slices) % slices] = true;
+    }
+    double gap = 0;
+    for (size_t k = 0; k < 2 * slices; k++) {
+        gap = filled[k % slices] ? 0 : gap + height / (double)slices;
+        *found |= gap > cutoff;
+    }
+    free(filled);
+    return MD_OK;
+}
+
+/* The part of a Cartesian axis within the periodic span, or outside it, less its parts along the
+ * axes that are `done`. Returns its length. */
+static double project(const md_span *span, const bool done[3], int cartesian, bool inside,
+                      double part[3]) {
+    md_axes axes = md_cell_axes(&span->cell);
+    for (int c = 0; c < 3; c++) {
+        part[c] = 0;
+        for (int k = 0; k < 3; k++)
+            part[c] +=
+                span->cell.periodic[k] ? span->cell.vector[k][c] * axes.dual[k][cartesian] : 0;
+        part[c] = inside ? part[c] : (c == cartesian) - part[c];
+    }
+    for (int k = 0; k < 3; k++) {
+        double along = done[k] ? md_dot(part, span->axis[k]) : 0;
+        for (int c = 0; c < 3; c++)
+            part[c] -= along * span->axis[k][c];
+    }
+    return md_norm(part);
+}
+
+/* Each new axis is made from the Cartesian one that comes nearest to it. */
+static void choose_axes(md_span *span) {
+    bool done[3] = {false, false, false};
+    for (int made = 0; made < 3; made++) {
+        bool inside = made < span->count;
+        double part[3], longest = -1;
+        int best = 0;
+        for (int k = 0; k < 3; k++) {
+            double length = done[k] ? -1 : project(span, done, k, inside, part);
+            best = length > longest + 1e-9 ? k : best;
+            longest = fmax(longest, length);
+        }
+        double length = project(span, done, best, inside, part);
+        for (int c = 0; c < 3; c++)
+            span->axis[best][c] = fabs(part[c]) < 1e-12 ? 0 : part[c] / length;
+        span->inside[best] = inside;
+        done[best] = true;
+    }
+}
+
+md_status md_span_find(md_span *span, const md_system *system, double cutoff, md_error *error) {
+    *span = (md_span){.cell = system->cell};
+    md_axes axes = md_cell_axes(&system->cell);
+    for (int k = 0; k < 3; k++) {
+        bool vacuum = false;
+        if (system->cell.periodic[k])
+            MD_TRY(find_vacuum(system, axes.dual[k], cutoff, &vacuum, error));
+        span->cell.periodic[k] &= !vacuum;
+    }
+    span->count = md_cell_periodic_count(&span->cell);
+    choose_axes(span);
+    return MD_OK;
+}
+
+bool md_span_holds(const md_span *span, int component) {
+    return span->inside[MD_VOIGT_ROW(component)] && span->inside[MD_VOIGT_COLUMN(component)];
+}
+
+md_matrix md_span_mode(const md_span *span, int component) {
+    return md_matrix_dyad(span->axis[MD_VOIGT_ROW(component)],
+                          span->axis[MD_VOIGT_COLUMN(component)]);
+}

@@ -1,9 +1,0 @@
-#ifndef MD_NEIGHBORS_STACKING_H
-#define MD_NEIGHBORS_STACKING_H
-
-#include "model/system.h"
-
-/* Whether a good part of the threefold atoms face another layer at about graphite's spacing. */
-md_status md_stacking_find(const md_system *system, double cutoff, bool *stacked, md_error *error);
-
-#endif

@@ -1,0 +1,191 @@
+#include "output/thread.h"
+
+#include "base/clock.h"
+#include "base/memory.h"
+
+#include <pthread.h>
+#include <stdatomic.h>
+#include <string.h>
+
+enum { PARCEL_ROWS = 2048 };
+
+static const double SECONDS_BETWEEN_PARCELS = 2; /* at most, so that the file stays current */
+
+/* The simulation fills one parcel while the thread writes the other. */
+typedef struct {
+    int row_count;
+    md_thermo rows[PARCEL_ROWS];
+    bool has_frame;
+    int64_t step;
+    double time;
+    md_frame frame;
+} parcel;
+
+struct md_recorder {
+    md_backend *backend;
+    md_h5md_writer *writer;
+    parcel parcels[2], *filling;
+    double sent_at;
+    _Atomic double reach;
+
+    bool running;
+    pthread_t thread;
+    pthread_mutex_t mutex; /* guards the rest */
+    pthread_cond_t changed;
+    parcel *writing; /* NULL while the thread is idle */
+    bool closing;
+    md_status status;
+    md_error error;
+};
+
+static void note_reach(md_recorder *self, const md_frame *frame) {
+    const double *position = frame->field[MD_FIELD_POSITION];
+    double reach = self->reach;
+    for (size_t k = 0; position && k < md_frame_length(frame, MD_FIELD_POSITION); k++)
+        reach = fabs(position[k]) > reach ? fabs(position[k]) : reach;
+    self->reach = reach;
+}
+
+static md_status write_parcel(md_recorder *self, parcel *p, md_error *error) {
+    MD_TRY(md_h5md_write_thermo(self->writer, p->rows, p->row_count, error));
+    if (p->has_frame) {
+        note_reach(self, &p->frame);
+        MD_TRY(md_h5md_write_frame(self->writer, p->step, p->time, &p->frame, error));
+    }
+    return md_h5md_flush(self->writer, false, error);
+}
+
+static void *write_parcels(void *recorder) {
+    md_recorder *self = recorder;
+    pthread_mutex_lock(&self->mutex);
+    while (self->writing || !self->closing) {
+        parcel *p = self->writing;
+        if (!p) {
+            pthread_cond_wait(&self->changed, &self->mutex);
+            continue;
+        }
+        pthread_mutex_unlock(&self->mutex);
+        md_status status = write_parcel(self, p, &self->error);
+        pthread_mutex_lock(&self->mutex);
+        self->status = status;
+        self->writing = NULL;
+        pthread_cond_signal(&self->changed);
+    }
+    pthread_mutex_unlock(&self->mutex);
+    return NULL;
+}
+
+/* Waits for the thread to be idle, and hands it the parcel that was being filled. */
+static md_status send_parcel(md_recorder *self, md_error *error) {
+    pthread_mutex_lock(&self->mutex);
+    while (self->writing)
+        pthread_cond_wait(&self->changed, &self->mutex);
+    md_status status = self->status;
+    if (status == MD_OK)
+        self->writing = self->filling;
+    else
+        *error = self->error;
+    pthread_cond_signal(&self->changed);
+    pthread_mutex_unlock(&self->mutex);
+
+    self->filling = &self->parcels[self->filling == &self->parcels[0]];
+    self->filling->row_count = 0;
+    self->filling->has_frame = false;
+    self->sent_at = md_clock_seconds();
+    return status;
+}
+
+md_status md_recorder_add_thermo(md_recorder *recorder, const md_thermo *row, md_error *error) {
+    parcel *p = recorder->filling;
+    p->rows[p->row_count++] = *row;
+    bool due = p->row_count == PARCEL_ROWS ||
+               md_clock_seconds() - recorder->sent_at > SECONDS_BETWEEN_PARCELS;
+    return due ? send_parcel(recorder, error) : MD_OK;
+}
+
+md_status md_recorder_add_frame(md_recorder *recorder, double time, md_error *error) {
+    parcel *p = recorder->filling;
+    MD_TRY(md_backend_fetch(recorder->backend, &p->frame, error));
+    p->has_frame = true;
+    p->step = recorder->backend->step;
+    p->time = time;
+    return send_parcel(recorder, error);
+}
+
+/* The writer is then this thread's, until it sends a parcel. */
+static void await_thread(md_recorder *self) {
+    pthread_mutex_lock(&self->mutex);
+    while (self->writing)
+        pthread_cond_wait(&self->changed, &self->mutex);
+    pthread_mutex_unlock(&self->mutex);
+}
+
+md_status md_recorder_add_result(md_recorder *recorder, const md_result *result, md_error *error) {
+    await_thread(recorder);
+    return md_h5md_write_result(recorder->writer, result, error);
+}
+
+md_status md_recorder_sync(md_recorder *recorder, md_error *error) {
+    MD_TRY(send_parcel(recorder, error));
+    await_thread(recorder);
+    return md_h5md_flush(recorder->writer, true, error);
+}
+
+double md_recorder_reach(md_recorder *recorder) {
+    return recorder->reach;
+}
+
+md_status md_recorder_create(md_h5md_writer *writer, const md_output_settings *output,
+                             md_backend *backend, md_recorder **recorder, md_error *error) {
+    if (MD_ALLOCATE(*recorder, 1, error) != MD_OK) {
+        md_h5md_writer_close(writer, MD_H5MD_OPEN, &(md_error){0});
+        return MD_FAILED;
+    }
+    md_recorder *self = *recorder;
+    self->backend = backend;
+    self->writer = writer;
+    self->filling = &self->parcels[0];
+    pthread_mutex_init(&self->mutex, NULL);
+    pthread_cond_init(&self->changed, NULL);
+
+    for (int k = 0; k < 2 && output->trajectory_every > 0; k++) {
+        md_frame *frame = &self->parcels[k].frame;
+        MD_TRY(md_frame_create(frame, backend->atoms, output->fields, error));
+        if (backend->ops->pin)
+            MD_TRY(backend->ops->pin(backend, frame, error));
+    }
+
+    int failure = pthread_create(&self->thread, NULL, write_parcels, self);
+    self->running = failure == 0;
+    return failure ? MD_FAIL(error, "cannot start the writer thread: %s", strerror(failure))
+                   : MD_OK;
+}
+
+static void stop_thread(md_recorder *self) {
+    md_error ignored; /* the recorder keeps the failure too */
+    send_parcel(self, &ignored);
+    pthread_mutex_lock(&self->mutex);
+    self->closing = true;
+    pthread_cond_signal(&self->changed);
+    pthread_mutex_unlock(&self->mutex);
+    pthread_join(self->thread, NULL);
+}
+
+md_status md_recorder_close(md_recorder *recorder, int64_t step, double *reach, md_error *error) {
+    if (!recorder)
+        return MD_OK;
+    if (recorder->running)
+        stop_thread(recorder);
+    *reach = recorder->reach;
+    md_status status =
+        md_h5md_writer_close(recorder->writer, step, error); /* repeats any failure */
+    for (int k = 0; k < 2; k++) {
+        if (recorder->backend->ops->unpin)
+            recorder->backend->ops->unpin(recorder->backend, &recorder->parcels[k].frame);
+        md_frame_destroy(&recorder->parcels[k].frame);
+    }
+    pthread_mutex_destroy(&recorder->mutex);
+    pthread_cond_destroy(&recorder->changed);
+    free(recorder);
+    return status;
+}

@@ -1,0 +1,119 @@
+/* Steps repeat to the bit. So after a blow-up the run goes back to its fallback, and forward again
+ * to the last step that was sound. */
+#include "sim/simulation.h"
+
+#include "base/memory.h"
+#include "base/units.h"
+#include "model/elements.h"
+#include "output/final_structure.h"
+
+#include <inttypes.h>
+
+static const double CLOSE = 1; /* angstrom: shorter than any bond */
+
+static md_status replay_to(md_stage_run *run, int64_t step, md_error *error) {
+    MD_TRY(md_stage_run_fall_back(run, error));
+    return md_backend_advance(run->backend, step - run->backend->step, error);
+}
+
+/* A value that is not finite may have been noticed late. */
+static md_status replay_to_last_good(md_stage_run *run, int64_t *blown_at, md_error *error) {
+    for (;;) {
+        run->backend->blown_at = 0;
+        md_status status = replay_to(run, *blown_at - 1, error);
+        if (status == MD_OK || run->backend->blown_at <= run->fallback.step)
+            return status;
+        *blown_at = run->backend->blown_at;
+    }
+}
+
+typedef struct {
+    int atom, nearest;
+    double move, distance; /* in the next step; to the nearest atom */
+} culprit;
+
+static culprit find_culprit(const md_system *system, const double *force, double timestep) {
+    culprit found = {.distance = INFINITY};
+    for (int i = 0; i < system->count; i++) {
+        double move[3], push = timestep / 2 * MD_ACCELERATION_UNIT / system->mass[i];
+        for (int c = 0; c < 3; c++)
+            move[c] = timestep * (system->velocity[c][i] + push * *force++);
+        if (md_norm(move) > found.move)
+            found = (culprit){i, i, md_norm(move), INFINITY};
+    }
+    md_axes axes = md_cell_axes(&system->cell);
+    for (int j = 0; j < system->count; j++) {
+        double d[3];
+        for (int c = 0; c < 3; c++)
+            d[c] = system->position[c][j] - system->position[c][found.atom];
+        md_cell_nearest_image(&system->cell, &axes, d);
+        if (j != found.atom && md_norm(d) < found.distance) {
+            found.nearest = j;
+            found.distance = md_norm(d);
+        }
+    }
+    return found;
+}
+
+/* Atoms that are too close as a stage begins were put there. Later, the steps drove them there. */
+static void explain(const md_stage_run *run, culprit c, int64_t step, md_error *why) {
+    const md_system *system = &run->setup->system;
+    md_error cause;
+    if (c.distance < CLOSE && run->backend->step == run->at.first_step)
+        md_error_set(&cause, "atom %d, only %.2g angstrom from it: minimise first", c.nearest,
+                     c.distance);
+    else
+        md_error_set(&cause, "the timestep of %g fs: try a shorter one",
+                     run->backend->protocol.timestep);
+    md_error_set(why,
+                 "the run blew up at step %" PRId64 ", as atom %d (%s) was to move %.3g angstrom. "
+                 "The likely cause is %s",
+                 step, c.atom, md_element_symbol(system->elements.number[system->species[c.atom]]),
+                 c.move, cause.message);
+}
+
+static md_status examine(md_stage_run *run, int64_t step, md_error *why, md_error *error) {
+    md_system *system = &run->setup->system;
+    md_frame frame;
+    md_status status = md_frame_create(&frame, system->count,
+                                       md_final_structure_fields(1U << MD_COLUMN_FORCE), error);
+    if (status == MD_OK)
+        status = md_backend_fetch(run->backend, &frame, error);
+    if (status == MD_OK) {
+        md_system_take_frame(system, &frame);
+        explain(run,
+                find_culprit(system, frame.field[MD_FIELD_FORCE], run->backend->protocol.timestep),
+                step, why);
+    }
+    md_frame_destroy(&frame);
+    return status;
+}
+
+/* The checkpoint is of the step that the measurements have reached. */
+static md_status save(md_simulation *self, char **path, md_error *why, md_error *error) {
+    md_stage_run *run = &self->run;
+    int64_t blown_at = self->backend->blown_at;
+    if (self->recorder) {
+        MD_TRY(replay_to(run, run->at.now.step, error));
+        MD_TRY(md_record_checkpoint(self, error));
+    }
+    MD_TRY(replay_to_last_good(run, &blown_at, error));
+    MD_TRY(examine(run, blown_at, why, error));
+    if (!self->recorder)
+        return MD_REFUSE(error, "there is no output");
+    const char *output = self->setup.settings.output.file;
+    MD_TRY(md_string_set(path, error, "%.*s.last-good.xyz", md_path_stem_length(output), output));
+    return md_final_structure_write(&self->setup, self->backend, *path, 1U << MD_COLUMN_FORCE,
+                                    self->options.overwrite, error);
+}
+
+void md_rescue(md_simulation *self, md_error *error) {
+    md_error why = *error, failure;
+    char *path = NULL;
+    if (save(self, &path, &why, &failure) == MD_OK)
+        md_error_set(error, "%s. The last good step is in %s", why.message, path);
+    else
+        md_error_set(error, "%s. The last good step could not be saved: %s", why.message,
+                     failure.message);
+    free(path);
+}

@@ -1,0 +1,78 @@
+/* One stage under way: it starts the backend's protocol, samples the measurements, and knows when
+ * it is over. A stage is one leg, or one for each strain if it is quasi-static. */
+#ifndef MD_STAGE_RUN_H
+#define MD_STAGE_RUN_H
+
+#include "measure/measure.h"
+#include "stage/stage_setup.h"
+
+/* Checkpoints store this as it is. */
+typedef struct {
+    /* Carried from stage to stage. */
+    bool planned;         /* the backend's protocol or roles are not the plain ones */
+    int spins;            /* rotations that are at zero */
+    double energy_offset; /* what the conserved energy has besides the protocol's books */
+    md_thermo now;
+
+    int64_t first_step, leg, leg_first_step;
+    double first_time, held_kinetic;
+    bool converged; /* in this leg */
+    bool enough;    /* for some measurement */
+} md_stage_progress;
+
+typedef struct {
+    /* Set once, by the owner. */
+    md_setup *setup;
+    md_backend *backend;
+    md_results *results;
+    const md_options *options;
+
+    const md_stage *stage;
+    md_stage_progress at;
+    md_plan plan;
+    md_scene scene;
+    md_measurements measurements;
+
+    /* A recent state within the leg, to go back to if the steps blow up. */
+    md_backend_state fallback;
+    double fallback_expires; /* on the clock */
+    bool blew_up;
+} md_stage_run;
+
+/* Refuses a stage that could not run on the structure as it starts. */
+md_status md_stage_check(md_setup *setup, const md_stage *stage, const md_options *options,
+                         md_error *error);
+
+/* Before the first stage. */
+void md_stage_run_prepare(md_stage_run *run);
+
+md_status md_stage_run_begin(md_stage_run *run, const md_stage *stage, md_error *error);
+
+/* In place of beginning, once a checkpoint has filled in `at`, the plan, the measurements and the
+ * fallback. The stage may have been lengthened since. */
+md_status md_stage_run_resume(md_stage_run *run, const md_stage *stage, md_error *error);
+
+/* Saves the backend's present state as the fallback, and puts it back. */
+md_status md_stage_run_save(md_stage_run *run, md_error *error);
+md_status md_stage_run_fall_back(md_stage_run *run, md_error *error);
+
+/* Refuses where md_stage_run_load cannot be used. */
+md_status md_stage_run_check_loadable(const md_stage_run *run, md_error *error);
+
+/* Gives the backend the setup's system, whose change is no drift of the conserved energy. */
+md_status md_stage_run_load(md_stage_run *run, md_error *error);
+
+/* Takes up to `steps`, as far as the next thing that the stage must do, and updates `now`. */
+md_status md_stage_run_advance(md_stage_run *run, int64_t steps, md_error *error);
+
+bool md_stage_run_is_over(const md_stage_run *run);
+
+/* The most steps that the stage may still take. */
+int64_t md_stage_run_steps_left(const md_stage_run *run);
+
+/* Once it is over: takes the last samples, and adds its results. Until then, it could go on. */
+md_status md_stage_run_finish(md_stage_run *run, md_error *error);
+
+void md_stage_run_destroy(md_stage_run *run);
+
+#endif

@@ -1,0 +1,175 @@
+#include "structure/defects.h"
+
+#include "base/memory.h"
+#include "base/random.h"
+#include "model/elements.h"
+#include "neighbors/list.h"
+#include "structure/edit.h"
+
+/* In bonded distances: a slit this wide is too wide to bond across, and turned bonds this far apart
+ * share no ring. */
+static const double CRACK_WIDTH = 1.25, TURNS_APART = 4;
+
+/* Chooses an exact number out of candidates that come one by one. */
+typedef struct {
+    uint64_t seed;
+    md_random_purpose purpose;
+    int seen, candidates;
+    double wanted;
+} lottery;
+
+static lottery lottery_of(int candidates, double fraction, uint64_t seed,
+                          md_random_purpose purpose) {
+    return (lottery){seed, purpose, 0, candidates, round(fraction * candidates)};
+}
+
+static bool next_is_chosen(lottery *l) {
+    md_random_bits bits = md_random(l->seed, l->purpose, 0, (uint32_t)l->seen);
+    bool chosen = md_random_uniform(bits.word[0]) * (l->candidates - l->seen++) < l->wanted;
+    l->wanted -= chosen;
+    return chosen;
+}
+
+static int random_atom(const md_system *system, md_random_bits bits) {
+    return (int)(md_random_uniform(bits.word[0]) * system->count);
+}
+
+/* Frees `gone`. */
+static md_status remove_marked(md_system *system, bool *gone, md_error *error) {
+    md_status status = md_edit_remove(system, gone, error);
+    free(gone);
+    return status;
+}
+
+md_status md_defects_vacate(md_system *system, double fraction, uint64_t seed, md_error *error) {
+    lottery l = lottery_of(system->count, fraction, seed, MD_RANDOM_VACANCIES);
+    bool *gone = NULL;
+    MD_TRY(MD_ALLOCATE(gone, system->count, error));
+    for (int i = 0; i < system->count; i++)
+        gone[i] = next_is_chosen(&l);
+    return remove_marked(system, gone, error);
+}
+
+md_status md_defects_substitute(md_system *system, int number, double fraction, uint64_t seed,
+                                md_error *error) {
+    lottery l = lottery_of(system->count, fraction, seed, MD_RANDOM_SUBSTITUTION);
+    for (int i = 0; i < system->count; i++)
+        if (next_is_chosen(&l))
+            MD_TRY(md_system_set_element(system, i, number, error));
+    return MD_OK;
+}
+
+md_status md_defects_enrich(md_system *system, int number, double mass, double fraction,
+                            uint64_t seed, md_error *error) {
+    int candidates = 0;
+    for (int i = 0; i < system->count; i++)
+        candidates += system->elements.number[system->species[i]] == number;
+    if (candidates == 0)
+        return MD_REFUSE(error, "the structure has no %s", md_element_symbol(number));
+    lottery l = lottery_of(candidates, fraction, seed, MD_RANDOM_ISOTOPES);
+    for (int i = 0; i < system->count; i++)
+        if (system->elements.number[system->species[i]] == number && next_is_chosen(&l))
+            system->mass[i] = mass;
+    return MD_OK;
+}
+
+/* From a point to the image of atom i that lies within half a cell of it. */
+static void offset_of(const md_system *system, const md_axes *axes, const double from[3], int i,
+                      double d[3]) {
+    for (int c = 0; c < 3; c++)
+        d[c] = system->position[c][i] - from[c];
+    md_cell_nearest_image(&system->cell, axes, d);
+}
+
+/* Marks every atom within `radius` of this one. */
+static void mark_around(const md_system *system, int atom, double radius, bool *marked) {
+    md_axes axes = md_cell_axes(&system->cell);
+    double centre[3], d[3];
+    md_gather(system->position, atom, centre);
+    for (int i = 0; i < system->count; i++) {
+        offset_of(system, &axes, centre, i, d);
+        marked[i] |= md_dot(d, d) < radius * radius;
+    }
+}
+
+md_status md_defects_punch(md_system *system, int holes, double radius, double bonded,
+                           uint64_t seed, md_error *error) {
+    bool *gone = NULL;
+    MD_TRY(MD_ALLOCATE(gone, system->count, error));
+    for (int h = 0; h < holes; h++)
+        mark_around(system, random_atom(system, md_random(seed, MD_RANDOM_HOLES, 0, (uint32_t)h)),
+                    radius, gone);
+    MD_TRY(remove_marked(system, gone, error));
+    return md_edit_prune(system, bonded, error);
+}
+
+md_status md_defects_crack(md_system *system, double length, double degrees, double bonded,
+                           md_error *error) {
+    md_axes axes = md_cell_axes(&system->cell);
+    double middle[3] = {0}, cosine = cos(degrees * M_PI / 180), sine = sin(degrees * M_PI / 180);
+    for (int c = 0; c < 3; c++)
+        for (int i = 0; i < system->count; i++)
+            middle[c] += system->position[c][i] / system->count;
+    bool *gone = NULL;
+    MD_TRY(MD_ALLOCATE(gone, system->count, error));
+    for (int i = 0; i < system->count; i++) {
+        double d[3];
+        offset_of(system, &axes, middle, i, d);
+        gone[i] = 2 * fabs(d[0] * cosine + d[1] * sine) < length &&
+                  2 * fabs(d[1] * cosine - d[0] * sine) < CRACK_WIDTH * bonded;
+    }
+    MD_TRY(remove_marked(system, gone, error));
+    return md_edit_prune(system, bonded, error);
+}
+
+static bool is_threefold(const md_list *list, int i) {
+    return list->first[i + 1] - list->first[i] == 3;
+}
+
+/* Turns bond k of atom i about its middle, in the plane of that atom's bonds. */
+static void turn_bond(md_system *system, const md_list *list, int i, size_t k) {
+    const md_neighbor *bonds = &list->neighbors[list->first[i]];
+    double d[3], other[3], normal[3], turned[3];
+    md_neighbor_vector(system, i, &bonds[k], d);
+    md_neighbor_vector(system, i, &bonds[(k + 1) % 3], other);
+    md_cross(d, other, normal);
+    md_cross(normal, d, turned);
+    for (int c = 0; c < 3; c++) {
+        double move = (d[c] - turned[c] / md_norm(normal)) / 2;
+        system->position[c][i] += move;
+        system->position[c][bonds[k].atom] -= move;
+    }
+}
+
+/* Returns how many were turned. */
+static int turn_bonds(md_system *system, const md_list *list, int count, uint64_t seed,
+                      bool *taken) {
+    int turned = 0;
+    for (uint32_t attempt = 0; turned < count && attempt < 100 * (uint32_t)count; attempt++) {
+        md_random_bits bits = md_random(seed, MD_RANDOM_STONE_WALES, 0, attempt);
+        int i = random_atom(system, bits);
+        size_t k = bits.word[1] % 3;
+        if (taken[i] || !is_threefold(list, i) ||
+            !is_threefold(list, list->neighbors[list->first[i] + k].atom))
+            continue;
+        mark_around(system, i, TURNS_APART * list->rule.cutoff, taken);
+        turn_bond(system, list, i, k);
+        turned++;
+    }
+    return turned;
+}
+
+md_status md_defects_turn_bonds(md_system *system, int count, double bonded, uint64_t seed,
+                                md_error *error) {
+    bool *taken = NULL;
+    md_list list;
+    MD_TRY(MD_ALLOCATE(taken, system->count, error));
+    md_status status = md_list_within(&list, system, bonded, error);
+    int turned = status == MD_OK ? turn_bonds(system, &list, count, seed, taken) : count;
+    if (turned < count)
+        status = MD_REFUSE(error, "there is room for only %d, at %g angstrom apart", turned,
+                           TURNS_APART * bonded);
+    md_list_destroy(&list);
+    free(taken);
+    return status;
+}

@@ -1,0 +1,30 @@
+/* Seeded defects, for any system. None of them is relaxed. A `fraction` is rounded to a whole
+ * number of atoms, which are chosen evenly at random. `bonded` is the distance within which atoms
+ * are. */
+#ifndef MD_STRUCTURE_DEFECTS_H
+#define MD_STRUCTURE_DEFECTS_H
+
+#include "model/system.h"
+
+md_status md_defects_vacate(md_system *system, double fraction, uint64_t seed, md_error *error);
+
+/* Changes a fraction of all atoms to the element with this atomic number. */
+md_status md_defects_substitute(md_system *system, int number, double fraction, uint64_t seed,
+                                md_error *error);
+
+/* Changes the mass of a fraction of the atoms of that element. */
+md_status md_defects_enrich(md_system *system, int number, double mass, double fraction,
+                            uint64_t seed, md_error *error);
+
+/* Round holes, each centred on an atom, and a slit through the middle of the system at `degrees`
+ * from x. Both then remove every atom that dangles by one bond. */
+md_status md_defects_punch(md_system *system, int holes, double radius, double bonded,
+                           uint64_t seed, md_error *error);
+md_status md_defects_crack(md_system *system, double length, double degrees, double bonded,
+                           md_error *error);
+
+/* Stone-Wales defects: turns bonds by a right angle, well apart from each other. */
+md_status md_defects_turn_bonds(md_system *system, int count, double bonded, uint64_t seed,
+                                md_error *error);
+
+#endif

@@ -1,0 +1,19 @@
+/* Changes to which atoms a system has. Those that stay keep their order. */
+#ifndef MD_STRUCTURE_EDIT_H
+#define MD_STRUCTURE_EDIT_H
+
+#include "model/system.h"
+
+/* Copies the system along its cell vectors. */
+md_status md_edit_repeat(md_system *system, const int64_t copies[3], md_error *error);
+
+/* Removes the atoms that are marked, and refuses to leave none. */
+md_status md_edit_remove(md_system *system, const bool *gone, md_error *error);
+
+/* Removes the later of any two atoms that are nearer than `distance`. */
+md_status md_edit_thin_out(md_system *system, double distance, md_error *error);
+
+/* Removes atoms with fewer than two neighbours within `distance`, until there are none. */
+md_status md_edit_prune(md_system *system, double distance, md_error *error);
+
+#endif

@@ -1,0 +1,97 @@
+#include "structure/groups.h"
+
+#include "base/memory.h"
+
+#include <inttypes.h>
+
+static md_status check_group(const md_scope *scope, md_settings *settings, int g, md_error *error) {
+    md_group_settings *group = &settings->groups[g];
+    MD_TRY(md_scope_need(scope, "name", "a group", error));
+    if (md_settings_find_group(settings, group->name) != g)
+        return md_scope_refuse(scope, "name", error, "two groups have the name \"%s\"",
+                               group->name);
+    if (md_scope_has(scope, "centre") || md_scope_has(scope, "radius")) {
+        MD_TRY(md_scope_need(scope, "centre", "a disc", error));
+        MD_TRY(md_scope_need(scope, "radius", "a disc", error));
+    }
+    if (group->column || md_scope_has(scope, "value") || md_scope_has(scope, "index")) {
+        MD_TRY(md_scope_need(scope, "column", "a group by column", error));
+        MD_TRY(md_scope_need(scope, "value", "a group by column", error));
+        MD_DEFAULT(group->column_index, 0);
+        if (!settings->structure.file)
+            return md_scope_refuse(scope, "column", error, "only a structure.file has columns");
+    }
+    return MD_OK;
+}
+
+md_status md_groups_check_keys(md_settings *settings, const md_config *config, md_error *error) {
+    const md_scope top = {config, ""};
+    if (settings->group_count > MD_MAX_GROUPS)
+        return md_scope_refuse(&top, "groups", error, "%d groups are over the limit of %d",
+                               settings->group_count, MD_MAX_GROUPS);
+    for (int g = 0; g < settings->group_count; g++) {
+        md_scope scope = md_scope_enter(&top, "groups.[%d]", g);
+        MD_TRY(check_group(&scope, settings, g, error));
+    }
+    return MD_OK;
+}
+
+/* A condition that is not given is NaN, which no comparison below holds against the atom. */
+static bool in_region(const md_group_settings *group, const md_system *system, const md_axes *axes,
+                      int i) {
+    double r[3];
+    md_gather(system->position, i, r);
+    for (int c = 0; c < 3; c++)
+        if (r[c] < group->range[c][0] || r[c] >= group->range[c][1])
+            return false;
+    return isnan(group->radius) ||
+           md_cell_planar_distance(&system->cell, axes, group->centre, r) < group->radius;
+}
+
+/* `listed` marks the atoms of `ids`. */
+static int select_atoms(const md_group_settings *group, uint32_t bit, const bool *listed,
+                        md_system *system) {
+    md_axes axes = md_cell_axes(&system->cell);
+    int members = 0;
+    for (int i = 0; i < system->count; i++) {
+        bool in = in_region(group, system, &axes, i) && (group->id_count == 0 || listed[i]) &&
+                  (!group->column || system->groups[i] & bit) &&
+                  (group->id_range[0] == MD_UNSET ||
+                   (i >= group->id_range[0] && i <= group->id_range[1])) &&
+                  (group->element == MD_UNSET ||
+                   group->element == system->elements.number[system->species[i]]);
+        in ^= group->invert == true;
+        system->groups[i] = in ? system->groups[i] | bit : system->groups[i] & ~bit;
+        members += in;
+    }
+    return members;
+}
+
+static md_status select_group(const md_scope *scope, const md_group_settings *group, uint32_t bit,
+                              md_system *system, md_error *error) {
+    int64_t largest = group->id_range[1];
+    for (int k = 0; k < group->id_count; k++)
+        largest = group->ids[k] > largest ? group->ids[k] : largest;
+    if (largest >= system->count)
+        return md_scope_refuse(scope, "", error,
+                               "there is no atom %" PRId64 ": the ids are 0 to %d", largest,
+                               system->count - 1);
+    bool *listed = NULL;
+    MD_TRY(MD_ALLOCATE(listed, system->count, error));
+    for (int k = 0; k < group->id_count; k++)
+        listed[group->ids[k]] = true;
+    int members = select_atoms(group, bit, listed, system);
+    free(listed);
+    return members > 0
+               ? MD_OK
+               : md_scope_refuse(scope, "", error, "the group \"%s\" is empty", group->name);
+}
+
+md_status md_groups_select(const md_settings *settings, md_system *system, const md_config *config,
+                           md_error *error) {
+    for (int g = 0; g < settings->group_count; g++) {
+        md_scope scope = md_scope_enter(&(md_scope){config, ""}, "groups.[%d]", g);
+        MD_TRY(select_group(&scope, &settings->groups[g], 1U << g, system, error));
+    }
+    return MD_OK;
+}

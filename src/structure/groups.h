@@ -1,0 +1,14 @@
+/* Which atoms are in which of the config's groups. */
+#ifndef MD_STRUCTURE_GROUPS_H
+#define MD_STRUCTURE_GROUPS_H
+
+#include "config/config.h"
+#include "model/system.h"
+
+md_status md_groups_check_keys(md_settings *settings, const md_config *config, md_error *error);
+
+/* Sets system->groups, where the file's reader has left the bits for columns. */
+md_status md_groups_select(const md_settings *settings, md_system *system, const md_config *config,
+                           md_error *error);
+
+#endif

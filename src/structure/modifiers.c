@@ -1,0 +1,84 @@
+#include "structure/modifiers.h"
+
+#include "base/memory.h"
+#include "structure/defects.h"
+#include "structure/edit.h"
+
+#include <math.h>
+
+typedef struct {
+    md_system *system;
+    const md_modifier_settings *keys;
+    uint64_t seed;
+    double bonded;
+} job;
+
+static md_status repeat(const job *j, md_error *error) {
+    for (int k = 0; k < 3; k++)
+        if (j->keys->repeat[k] > 1 && !j->system->cell.periodic[k])
+            return MD_REFUSE(error, "axis %c is open, so it cannot be repeated", "abc"[k]);
+    MD_TRY(md_edit_repeat(j->system, j->keys->repeat, error));
+    return md_cell_check(&j->system->cell, error);
+}
+
+static md_status punch(const job *j, md_error *error) {
+    if (isnan(j->keys->hole_radius))
+        return MD_REFUSE(error, "needs a 'radius'");
+    int count = j->keys->hole_count == MD_UNSET ? 1 : (int)j->keys->hole_count;
+    return md_defects_punch(j->system, count, j->keys->hole_radius, j->bonded, j->seed, error);
+}
+
+static md_status crack(const job *j, md_error *error) {
+    if (isnan(j->keys->crack_length))
+        return MD_REFUSE(error, "needs a 'length'");
+    double degrees = isnan(j->keys->crack_angle) ? 0 : j->keys->crack_angle;
+    return md_defects_crack(j->system, j->keys->crack_length, degrees, j->bonded, error);
+}
+
+static md_status turn_bonds(const job *j, md_error *error) {
+    return md_defects_turn_bonds(j->system, (int)j->keys->stone_wales, j->bonded, j->seed, error);
+}
+
+static md_status vacate(const job *j, md_error *error) {
+    return md_defects_vacate(j->system, j->keys->vacancies, j->seed, error);
+}
+
+static md_status substitute(const job *j, md_error *error) {
+    if (j->keys->substitute_element == MD_UNSET || isnan(j->keys->substitute_fraction))
+        return MD_REFUSE(error, "needs an 'element' and a 'fraction'");
+    return md_defects_substitute(j->system, j->keys->substitute_element,
+                                 j->keys->substitute_fraction, j->seed, error);
+}
+
+static md_status enrich(const job *j, md_error *error) {
+    const md_elements *elements = &j->system->elements;
+    int number = j->keys->isotope_element;
+    if (isnan(j->keys->isotope_mass) || isnan(j->keys->isotope_fraction))
+        return MD_REFUSE(error, "needs a 'mass' and a 'fraction'");
+    if (number == MD_UNSET && elements->count > 1)
+        return MD_REFUSE(error, "needs an 'element', since the structure has several");
+    return md_defects_enrich(j->system, number == MD_UNSET ? elements->number[0] : number,
+                             j->keys->isotope_mass, j->keys->isotope_fraction, j->seed, error);
+}
+
+static const struct {
+    const char *key;
+    md_status (*apply)(const job *j, md_error *error);
+} MODIFIERS[] = {
+    {"structure.repeat", repeat},    {"structure.holes", punch},
+    {"structure.crack", crack},      {"structure.stone_wales", turn_bonds},
+    {"structure.vacancies", vacate}, {"structure.substitute", substitute},
+    {"structure.isotope", enrich},
+};
+
+md_status md_modifiers_apply(md_setup *setup, const md_config *config, md_error *error) {
+    const md_tersoff *potential = &setup->potential;
+    job j = {&setup->system, &setup->settings.structure.modifiers, (uint64_t)setup->settings.seed,
+             0};
+    for (int k = 0; k < potential->elements.count; k++)
+        j.bonded = fmax(j.bonded, md_tersoff_at(potential, 0, k, k)->R);
+    for (int k = 0; k < MD_COUNT_OF(MODIFIERS); k++)
+        if (md_config_has(config, MODIFIERS[k].key))
+            MD_TRY(md_config_blame(config, MODIFIERS[k].key, MODIFIERS[k].apply(&j, error), error));
+    return MD_OK;
+}

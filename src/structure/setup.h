@@ -1,0 +1,54 @@
+/* From a config to everything that a run starts from, with all of the input checked. */
+#ifndef MD_STRUCTURE_SETUP_H
+#define MD_STRUCTURE_SETUP_H
+
+#include "config/config.h"
+#include "forces/tersoff/parameters.h"
+#include "formats/h5md_header.h"
+#include "model/results.h"
+#include "model/settings.h"
+
+/* Checksums of what was read from files, by which a resume knows them wherever they now lie. */
+typedef struct {
+    uint32_t structure, potential;
+} md_fingerprints;
+
+typedef struct {
+    md_config *config;    /* for blaming its keys */
+    md_settings settings; /* with every default filled in */
+    md_system system;
+    md_tersoff potential;
+    md_fingerprints inputs;
+    int atoms;
+    int spins; /* rotations that the drawn velocities lack */
+    bool has_masked_atoms;
+    double
+        volume_per_measure; /* times md_cell_measure, the volume for stress; NaN if there is none */
+    double lattice_sites;   /* of a built honeycomb sheet, before any defects; otherwise NaN */
+    int64_t total_steps;
+    md_results *ballistic; /* [stage] from its spectrum.ballistic */
+} md_setup;
+
+static inline double md_setup_volume(const md_setup *setup, const md_cell *cell) {
+    return setup->volume_per_measure * md_cell_measure(cell);
+}
+
+/* At the start, with no atom held. */
+static inline double md_setup_freedoms(const md_setup *setup) {
+    return 3.0 * setup->atoms - 3 - setup->spins;
+}
+
+/* All but the device and the freedoms. */
+static inline md_h5md_header md_setup_header(const md_setup *setup) {
+    return (md_h5md_header){.settings = &setup->settings,
+                            .system = &setup->system,
+                            .potential_text = setup->potential.text,
+                            .has_stress = !isnan(setup->volume_per_measure),
+                            .total_steps = setup->total_steps};
+}
+
+/* Touches no output. Destroy the setup after a failure too. */
+md_status md_setup_create(md_setup *setup, const md_options *options, md_error *error);
+void md_setup_destroy(md_setup *setup);
+
+#endif

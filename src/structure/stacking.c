@@ -1,0 +1,42 @@
+#include "structure/stacking.h"
+
+#include "neighbors/host_bins.h"
+
+#include <string.h>
+
+/* A layer faces an atom if it has one within this range and cone about the atom's normal. */
+static const double FURTHEST = 4.0, LEAST_COSINE = 0.85;
+
+static bool faces_a_layer(const md_bins *bins, int i, double cutoff) {
+    double bond[3][3], side[2][3], normal[3];
+    int bonds = 0;
+    for (md_search search = md_search_begin(bins, i); md_search_next(bins, &search);)
+        if (md_norm(search.d) < cutoff && bonds++ < 3)
+            memcpy(bond[bonds - 1], search.d, sizeof search.d);
+    if (bonds != 3)
+        return false;
+    for (int k = 0; k < 6; k++)
+        side[k / 3][k % 3] = bond[k / 3][k % 3] - bond[2][k % 3];
+    md_cross(side[0], side[1], normal);
+    for (md_search search = md_search_begin(bins, i); md_search_next(bins, &search);)
+        if (md_norm(search.d) >= cutoff &&
+            fabs(md_dot(search.d, normal)) > LEAST_COSINE * md_norm(search.d) * md_norm(normal))
+            return true;
+    return false;
+}
+
+md_status md_stacking_find(const md_system *system, double cutoff, bool *stacked, md_error *error) {
+    md_host_bins host;
+    md_status status = md_host_bins_create(&host, system->count, error);
+    int facing = 0;
+    if (status == MD_OK) {
+        md_shape shape = md_host_shape(system);
+        md_list_rule rule = md_list_rule_isotropic(fmax(FURTHEST, cutoff), 0);
+        md_host_bins_fill(&host, system, &shape, &rule);
+        for (int k = 0; k < MD_SHAPE_SAMPLES; k++)
+            facing += faces_a_layer(&host.bins, md_shape_sample_atom(k, system->count), cutoff);
+    }
+    *stacked = facing > MD_SHAPE_SAMPLES / 20;
+    md_host_bins_destroy(&host);
+    return status;
+}
