@@ -6,12 +6,13 @@ namespace MD_PRECISION {
 
 static __device__ void position_of(const md_gpu_system &system, int i, double r[3]) {
     for (int c = 0; c < 3; c++)
-        r[c] = angstrom_of(wide_position(system, i, c));
+        r[c] = angstrom_of(unwrapped_position(system, i, c));
 }
 
 static __global__ void sample_kernel(const __grid_constant__ md_gpu_system system,
                                      double *samples) {
-    position_of(system, md_shape_sample_atom(threadIdx.x, system.count), &samples[3 * threadIdx.x]);
+    position_of(system, md_extent_sample_atom(threadIdx.x, system.count),
+                &samples[3 * threadIdx.x]);
 }
 
 static __global__ void keys_kernel(const __grid_constant__ md_gpu_system system,
@@ -27,8 +28,9 @@ static __global__ void keys_kernel(const __grid_constant__ md_gpu_system system,
     if (system.cell.periodic[pass.axis])
         coordinate -= floor(coordinate);
     double places = double(1U << pass.place_bits);
-    double place = fmin(fmax((coordinate - pass.low) / pass.span * places, 0.0), places - 1);
-    uint32_t group = uint32_t(int64_t(rank / system.tiles.own) * pass.groups / system.tiles.count);
+    double place = fmin(fmax((coordinate - pass.low) / pass.width * places, 0.0), places - 1);
+    uint32_t group =
+        uint32_t(int64_t(rank / system.tiles.locals) * pass.groups / system.tiles.count);
     keys[rank] = group << pass.place_bits | uint32_t(place);
     values[rank] = i;
 }
@@ -36,7 +38,7 @@ static __global__ void keys_kernel(const __grid_constant__ md_gpu_system system,
 // Writes `next`, and the new anchors and records, with every atom brought into the cell.
 static __global__ void reorder_kernel(const __grid_constant__ md_gpu_system system,
                                       const __grid_constant__ md_bins bins, const int *order,
-                                      md_gpu_anchor *anchors, md_gpu_record *records) {
+                                      md_gpu_atom_info *infos, md_gpu_identity *identities) {
     int rank = thread_atom();
     if (rank >= system.count)
         return;
@@ -45,21 +47,21 @@ static __global__ void reorder_kernel(const __grid_constant__ md_gpu_system syst
     position_of(system, i, r);
     md_bins_wrap(&bins, r, cells);
 
-    md_gpu_anchor anchor = system.anchor[i];
-    anchor.leash = 0;
-    md_gpu_record record = system.record[i];
+    md_gpu_atom_info info = system.info[i];
+    info.displacement_limit = 0;
+    md_gpu_identity identity = system.identity[i];
     for (int c = 0; c < 3; c++) {
-        wide x = wide_position(system, i, c) - wide_shift(system.cell, cells, c);
-        static_cast<word *>(system.next.position[c])[rank] = word(x);
+        unwrapped x = unwrapped_position(system, i, c) - unwrapped_shift(system.cell, cells, c);
+        static_cast<fixed *>(system.next.position[c])[rank] = fixed(x);
         static_cast<md_real *>(system.next.velocity[c])[rank] =
             static_cast<const md_real *>(system.state.velocity[c])[i];
-        set_anchor(x, c, anchor, record);
-        record.wraps[c] += cells[c];
+        set_build_position(x, c, info, identity);
+        identity.image_flags[c] += cells[c];
     }
-    anchors[rank] = anchor;
-    records[rank] = record;
-    static_cast<md_real *>(system.mobility)[rank] =
-        md_real(MD_ACCELERATION_UNIT / system.mass[record.id]);
+    infos[rank] = info;
+    identities[rank] = identity;
+    static_cast<md_real *>(system.inverse_mass)[rank] =
+        md_real(MD_ACCELERATION_UNIT / system.mass[identity.id]);
 }
 
 static __global__ void bins_kernel(const __grid_constant__ md_gpu_system system,
@@ -76,13 +78,15 @@ static __global__ void bins_kernel(const __grid_constant__ md_gpu_system system,
     bins.next[i] = atomicExch(&bins.head[md_bins_bucket(&bins, bin)], i);
 }
 
-static __global__ void leash_kernel(md_gpu_anchor *anchor,
-                                    const __grid_constant__ md_gpu_leashes leashes) {
-    anchor[leashes.atom[threadIdx.x]].leash = leashes.leash[threadIdx.x];
+static __global__ void
+limits_kernel(md_gpu_atom_info *info,
+              const __grid_constant__ md_gpu_displacement_limits displacement_limits) {
+    info[displacement_limits.atom[threadIdx.x]].displacement_limit =
+        displacement_limits.displacement_limit[threadIdx.x];
 }
 
 cudaError_t sample(const md_gpu_system *system, double *samples) {
-    sample_kernel<<<1, MD_SHAPE_SAMPLES, 0, system->stream>>>(*system, samples);
+    sample_kernel<<<1, MD_EXTENT_SAMPLES, 0, system->stream>>>(*system, samples);
     return cudaGetLastError();
 }
 
@@ -94,9 +98,9 @@ cudaError_t make_keys(const md_gpu_system *system, const md_bins *bins, md_gpu_s
 }
 
 cudaError_t reorder(const md_gpu_system *system, const md_bins *bins, const int *order,
-                    md_gpu_anchor *anchor, md_gpu_record *record) {
+                    md_gpu_atom_info *info, md_gpu_identity *identity) {
     reorder_kernel<<<blocks_for(system->count), BLOCK, 0, system->stream>>>(*system, *bins, order,
-                                                                            anchor, record);
+                                                                            info, identity);
     return cudaGetLastError();
 }
 
@@ -106,8 +110,10 @@ cudaError_t fill_bins(const md_gpu_system *system, const md_bins *bins) {
     return cudaGetLastError();
 }
 
-cudaError_t set_leashes(const md_gpu_system *system, const md_gpu_leashes *leashes) {
-    leash_kernel<<<1, leashes->count, 0, system->stream>>>(system->anchor, *leashes);
+cudaError_t set_displacement_limits(const md_gpu_system *system,
+                                    const md_gpu_displacement_limits *displacement_limits) {
+    limits_kernel<<<1, displacement_limits->count, 0, system->stream>>>(system->info,
+                                                                        *displacement_limits);
     return cudaGetLastError();
 }
 

@@ -14,11 +14,11 @@
 namespace MD_PRECISION {
 
 // What a copy of the stencil is compiled to handle, as bits.
-enum : unsigned { PLAIN = 0, ALLOY = 1, STRAINED = 2 };
+enum : unsigned { SINGLE_ELEMENT = 0, MULTI_ELEMENT = 1, STRAINED = 2 };
 
 template <unsigned Form> __device__ inline const md_real *strain_of() {
     if constexpr (Form & STRAINED)
-        return &steer().turn.strain[0][0];
+        return &block_integrator().coefficients.strain[0][0];
     else
         return nullptr;
 }
@@ -32,17 +32,17 @@ __device__ inline void bond_vector(int from, int to, const md_real *strain, md_r
 
 } // namespace MD_PRECISION
 
-struct md_crowd_source {
-    bool alloy;
+struct md_general_source {
+    bool multi_element;
     const md_real *strain;
     const uint16_t *slot;
 };
 
-MD_INLINE int md_crowd_bond(const md_crowd_source *source, int j, md_real d[3]) {
+MD_INLINE int md_general_bond(const md_general_source *source, int j, md_real d[3]) {
 #ifdef __CUDA_ARCH__
     using namespace MD_PRECISION;
     bond_vector(threadIdx.x, source->slot[j], source->strain, d);
-    return source->alloy ? shared().species[source->slot[j]] : 0;
+    return source->multi_element ? shared().species[source->slot[j]] : 0;
 #else
     return 0;
 #endif
@@ -50,18 +50,18 @@ MD_INLINE int md_crowd_bond(const md_crowd_source *source, int j, md_real d[3]) 
 
 namespace MD_PRECISION {
 
-struct site_result {
+struct atom_result {
     md_real energy, force[3];
 };
 
-__device__ inline void post(int place, const md_real gradient[3]) {
+__device__ inline void store_partial_force(int index, const md_real gradient[3]) {
     for (int c = 0; c < 3; c++)
-        inbox(place)[c] = gradient[c];
+        partial_force(index)[c] = gradient[c];
 }
 
-__device__ inline void collect(int place, site_result &result) {
+__device__ inline void subtract_partial_force(int index, atom_result &result) {
     for (int c = 0; c < 3; c++)
-        result.force[c] -= inbox(place)[c];
+        result.force[c] -= partial_force(index)[c];
 }
 
 template <unsigned Form> __device__ inline bool is_bond(const launch &l, int from, int to) {
@@ -70,71 +70,73 @@ template <unsigned Form> __device__ inline bool is_bond(const launch &l, int fro
     return md_real_dot(d, d) < l.cutoff2;
 }
 
-// Fills `few` with the first `linked` of these slots, and says if every bond among them is plain.
+// Fills `unrolled` with the first `linked` of these slots, and says if every bond among them is
+// plain.
 template <unsigned Form, int Count>
-__device__ inline bool load_few(const launch &l, const int (&slot)[Count], int linked,
-                                md_few &few) {
+__device__ inline bool load_unrolled(const launch &l, const int (&slot)[Count], int linked,
+                                     md_unrolled &unrolled) {
     int species[Count];
 #pragma unroll
-    for (int j = 0; j < Count && Form & ALLOY; j++)
+    for (int j = 0; j < Count && Form & MULTI_ELEMENT; j++)
         species[j] = shared().species[slot[j]];
-    if (Form & ALLOY)
-        md_few_look_up(&few, l.table, shared().species[threadIdx.x], species, Count);
+    if (Form & MULTI_ELEMENT)
+        md_unrolled_look_up(&unrolled, l.table, shared().species[threadIdx.x], species, Count);
     else
-        md_few_use_terms(&few, &l.pair, &l.triple);
+        md_unrolled_use_coefficients(&unrolled, &l.pair, &l.triple);
 
-    bool plain = true;
+    bool unswitched = true;
 #pragma unroll
     for (int j = 0; j < Count; j++) {
-        bond_vector(threadIdx.x, slot[j], strain_of<Form>(), few.d[j]);
-        plain &= md_few_classify(&few, j, j < linked, l.cutoff2);
+        bond_vector(threadIdx.x, slot[j], strain_of<Form>(), unrolled.d[j]);
+        unswitched &= md_unrolled_classify(&unrolled, j, j < linked, l.cutoff2);
     }
-    return plain;
+    return unswitched;
 }
 
 // ---- The trio ----
 
-struct trio_result : site_result {
-    bool regular, present[3];
+struct three_bond_result : atom_result {
+    bool fast_path, present[3];
 };
 
-template <unsigned Form> __device__ inline trio_result evaluate_trio(const launch &l, site s) {
-    md_few few;
-    trio_result result;
-    const int slots[3] = {s.main_slot(0), s.main_slot(1), s.main_slot(2)};
-    result.regular = load_few<Form>(l, slots, s.count(), few);
+template <unsigned Form>
+__device__ inline three_bond_result evaluate_three_bonds(const launch &l, central_atom s) {
+    md_unrolled unrolled;
+    three_bond_result result;
+    const int slots[3] = {s.nearest_slot(0), s.nearest_slot(1), s.nearest_slot(2)};
+    result.fast_path = load_unrolled<Form>(l, slots, s.count(), unrolled);
     md_real gradient[3][3];
-    result.energy = md_few_energy(&few, 3, false, gradient);
+    result.energy = md_unrolled_energy(&unrolled, 3, false, gradient);
 #pragma unroll
     for (int k = 0; k < 3; k++) {
-        result.present[k] = few.present[k] != 0;
-        if (s.main_rank(k) != NO_RANK)
-            post(3 * s.main_slot(k) + s.main_rank(k), gradient[k]);
+        result.present[k] = unrolled.present[k] != 0;
+        if (s.nearest_rank(k) != NO_RANK)
+            store_partial_force(3 * s.nearest_slot(k) + s.nearest_rank(k), gradient[k]);
         result.force[k] = gradient[0][k] + gradient[1][k] + gradient[2][k];
     }
     return result;
 }
 
 // F_i = sum_j dU_i/dr_ij - sum_j dU_j/dr_ji, for an own atom once all sites have posted.
-__device__ inline void gather_trio(trio_result &result) {
+__device__ inline void gather_three_bonds(three_bond_result &result) {
 #pragma unroll
     for (int k = 0; k < 3; k++)
         if (result.present[k])
-            collect(3 * threadIdx.x + k, result);
+            subtract_partial_force(3 * threadIdx.x + k, result);
 }
 
 // The whole block looks through the spare links. One that is a bond makes both ends irregular.
-template <unsigned Form> __device__ inline bool flag_spare_bonds(const launch &l, const tile &t) {
+template <unsigned Form> __device__ inline bool flag_extra_bonds(const launch &l, const tile &t) {
     bool found = false;
 #pragma unroll 1
-    for (int k = reverse_rank(); k < t.spares; k += blockDim.x) {
-        uint32_t pair = spares_of_tile(l.tiles)[k];
+    for (int k = reverse_rank(); k < t.extras; k += blockDim.x) {
+        uint32_t pair = extras_of_tile(l.tiles)[k];
         if (!is_bond<Form>(l, pair >> 16, pair & 0xffff))
             continue;
         found = true;
         for (int slot : {pair >> 16, pair & 0xffff})
-            if (slot < t.sites)
-                atomicOr(&shared().irregular[slot / 32], 1U << slot % 32);
+            if (slot < t.central_atoms)
+                atomicOr(&shared().general_path[slot / 32], 1U << slot % 32);
     }
     return found;
 }
@@ -146,104 +148,109 @@ using bond_set = unsigned long long;
 static_assert(MD_MAX_BONDS <= 64, "a bond_set has 64 bits");
 
 template <unsigned Form>
-__device__ inline bond_set find_bonds(const launch &l, const link *links, int count) {
+__device__ inline bond_set find_bonds(const launch &l, const inner_entry *inner, int count) {
     bond_set bonds = 0;
 #pragma unroll 4
     for (int k = 0; k < count; k++)
-        bonds |= bond_set(is_bond<Form>(l, threadIdx.x, links[k].slot())) << k;
+        bonds |= bond_set(is_bond<Form>(l, threadIdx.x, inner[k].slot())) << k;
     return bonds;
 }
 
-__device__ inline link take_first(const link *links, bond_set &bonds) {
-    link first = links[__ffsll(bonds) - 1];
+__device__ inline inner_entry take_first(const inner_entry *inner, bond_set &bonds) {
+    inner_entry first = inner[__ffsll(bonds) - 1];
     bonds &= bonds - 1;
     return first;
 }
 
-__device__ inline void keep_and_post(link bond, const md_real gradient[3], site_result &result) {
-    if (bond.there() != NO_PLACE)
-        post(bond.there(), gradient);
+__device__ inline void add_and_store(inner_entry bond, const md_real gradient[3],
+                                     atom_result &result) {
+    if (bond.there() != NO_INDEX)
+        store_partial_force(bond.there(), gradient);
     for (int c = 0; c < 3; c++)
         result.force[c] += gradient[c];
 }
 
 template <unsigned Form>
-__device__ inline site_result evaluate_crowd(const launch &l, const link *links, bond_set bonds) {
+__device__ inline atom_result evaluate_any_bonds(const launch &l, const inner_entry *inner,
+                                                 bond_set bonds) {
     uint16_t slots[MD_MAX_BONDS];
     md_real by_length[MD_MAX_BONDS], by_zeta[MD_MAX_BONDS];
-    md_crowd_source source = {bool(Form & ALLOY), strain_of<Form>(), slots};
-    md_crowd crowd = {&source, l.table,   Form & ALLOY ? shared().species[threadIdx.x] : 0,
-                      0,       by_length, by_zeta};
+    md_general_source source = {bool(Form & MULTI_ELEMENT), strain_of<Form>(), slots};
+    md_general_atom general = {
+        &source, l.table,   Form & MULTI_ELEMENT ? shared().species[threadIdx.x] : 0,
+        0,       by_length, by_zeta};
 #pragma unroll 1
     for (bond_set left = bonds; left;)
-        slots[crowd.count++] = uint16_t(take_first(links, left).slot());
+        slots[general.count++] = uint16_t(take_first(inner, left).slot());
 
-    site_result result = {md_crowd_energy(&crowd), {0, 0, 0}};
-    for (int j = 0; j < crowd.count; j++) {
+    atom_result result = {md_general_energy(&general), {0, 0, 0}};
+    for (int j = 0; j < general.count; j++) {
         md_real gradient[3];
-        md_crowd_gradient(&crowd, j, gradient);
-        keep_and_post(take_first(links, bonds), gradient, result);
+        md_general_gradient(&general, j, gradient);
+        add_and_store(take_first(inner, bonds), gradient, result);
     }
     return result;
 }
 
 template <unsigned Form>
-__device__ inline site_result evaluate_irregular(const launch &l, const link *links,
-                                                 bond_set bonds) {
-    md_few few;
-    link taken[MD_FEW];
+__device__ inline atom_result evaluate_general_path(const launch &l, const inner_entry *inner,
+                                                    bond_set bonds) {
+    md_unrolled unrolled;
+    inner_entry taken[MD_UNROLLED_BONDS];
     bond_set left = bonds;
-    int slots[MD_FEW];
+    int slots[MD_UNROLLED_BONDS];
 #pragma unroll
-    for (int j = 0; j < MD_FEW; j++) {
-        taken[j] = left ? take_first(links, left) : link::to(0, NO_PLACE, NO_PLACE);
+    for (int j = 0; j < MD_UNROLLED_BONDS; j++) {
+        taken[j] = left ? take_first(inner, left) : inner_entry::to(0, NO_INDEX, NO_INDEX);
         slots[j] = taken[j].slot();
     }
-    bool plain = load_few<Form>(l, slots, __popcll(bonds), few);
-    if (left != 0 || !(plain || l.few_take_any_length))
-        return evaluate_crowd<Form>(l, links, bonds);
+    bool unswitched = load_unrolled<Form>(l, slots, __popcll(bonds), unrolled);
+    if (left != 0 || !(unswitched || l.unrolled_takes_any_length))
+        return evaluate_any_bonds<Form>(l, inner, bonds);
 
-    md_real gradient[MD_FEW][3];
-    site_result result = {md_few_energy(&few, MD_FEW, true, gradient), {0, 0, 0}};
+    md_real gradient[MD_UNROLLED_BONDS][3];
+    atom_result result = {md_unrolled_energy(&unrolled, MD_UNROLLED_BONDS, true, gradient),
+                          {0, 0, 0}};
 #pragma unroll
-    for (int j = 0; j < MD_FEW; j++)
-        keep_and_post(taken[j], gradient[j], result);
+    for (int j = 0; j < MD_UNROLLED_BONDS; j++)
+        add_and_store(taken[j], gradient[j], result);
     return result;
 }
 
-__device__ inline void gather_irregular(const link *links, bond_set bonds, site_result &result) {
+__device__ inline void gather_general_path(const inner_entry *inner, bond_set bonds,
+                                           atom_result &result) {
     while (bonds)
-        collect(take_first(links, bonds).here(), result);
+        subtract_partial_force(take_first(inner, bonds).here(), result);
 }
 
 // ---- Virials ----
 
 // What the stencil leaves for an own atom.
-struct outcome {
+struct force_result {
     md_real energy, acceleration[3];
-    bool regular, present[3];
+    bool fast_path, present[3];
 };
 
-__device__ inline void add_to_virial(const md_real d[3], int place, md_real virial[9]) {
+__device__ inline void add_to_virial(const md_real d[3], int index, md_real virial[9]) {
     for (int a = 0; a < 3; a++)
         for (int b = 0; b < 3; b++)
-            virial[3 * a + b] = md_fma(d[a], inbox(place)[b], virial[3 * a + b]);
+            virial[3 * a + b] = md_fma(d[a], partial_force(index)[b], virial[3 * a + b]);
 }
 
 // W_i = sum_j r_ij (x) dU_j/dr_ji, once all sites have posted.
 template <unsigned Form>
-__device__ inline void gather_virial(const launch &l, site s, const outcome &out,
+__device__ inline void gather_virial(const launch &l, central_atom s, const force_result &out,
                                      md_real virial[9]) {
     md_real d[3];
 #pragma unroll
     for (int k = 0; k < 3; k++)
         if (out.present[k]) {
-            bond_vector(threadIdx.x, s.main_slot(k), strain_of<Form>(), d);
+            bond_vector(threadIdx.x, s.nearest_slot(k), strain_of<Form>(), d);
             add_to_virial(d, 3 * threadIdx.x + k, virial);
         }
 #pragma unroll 1
-    for (int k = 0; !out.regular && k < s.count(); k++) {
-        link bond = links_of_tile(l.tiles)[s.first() + k];
+    for (int k = 0; !out.fast_path && k < s.count(); k++) {
+        inner_entry bond = inner_list_of_tile(l.tiles)[s.first() + k];
         bond_vector(threadIdx.x, bond.slot(), strain_of<Form>(), d);
         if (md_real_dot(d, d) < l.cutoff2)
             add_to_virial(d, bond.here(), virial);

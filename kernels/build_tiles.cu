@@ -4,18 +4,18 @@
 
 namespace MD_PRECISION {
 
-// For md_list_rule_stray_leash.
+// For md_list_criterion_displacement_limit.
 static __device__ void note_place(const job &j, builder &b, int atom, bool linked) {
     double r[3];
     md_gather(j.bins.position, atom, r);
-    int stray = linked ? MD_MAX_STRAYS : atomicAdd(&j.census->unlinked, 1);
-    if (stray < MD_MAX_STRAYS)
-        j.census->stray_atom[stray] = atom;
+    int escaped = linked ? MD_MAX_ESCAPED : atomicAdd(&j.build_stats->escaped, 1);
+    if (escaped < MD_MAX_ESCAPED)
+        j.build_stats->escaped_atom[escaped] = atom;
     for (int k = 0; k < 3; k++) {
         double coordinate = md_bins_coordinate(&j.bins, k, r);
-        if (stray < MD_MAX_STRAYS) {
-            j.census->stray_coordinate[stray][k] = coordinate;
-            j.census->stray_velocity[stray][k] =
+        if (escaped < MD_MAX_ESCAPED) {
+            j.build_stats->escaped_coordinate[escaped][k] = coordinate;
+            j.build_stats->escaped_velocity[escaped][k] =
                 static_cast<const md_real *>(j.system.state.velocity[k])[atom];
         }
         if (linked && !j.system.cell.periodic[k]) {
@@ -26,17 +26,17 @@ static __device__ void note_place(const job &j, builder &b, int atom, bool linke
 }
 
 static __device__ void report(const job &j, const builder &b, const int entries[MD_GPU_TABLES]) {
-    md_gpu_census *census = j.census;
+    md_gpu_build_stats *build_stats = j.build_stats;
     for (int table = 0; table < MD_GPU_TABLES; table++)
-        atomicMax(&census->entries[table], entries[table]);
-    atomicMax(&census->slots, b.slots);
-    atomicMax(&census->places, b.places);
-    atomicMax(&census->links, b.links);
-    atomicAdd(&census->listed, static_cast<unsigned long long>(b.listed));
-    atomicAdd(&census->near, static_cast<unsigned long long>(b.near));
+        atomicMax(&build_stats->entries[table], entries[table]);
+    atomicMax(&build_stats->slots, b.slots);
+    atomicMax(&build_stats->partial_forces, b.partial_forces);
+    atomicMax(&build_stats->inner, b.inner);
+    atomicAdd(&build_stats->listed, static_cast<unsigned long long>(b.listed));
+    atomicAdd(&build_stats->near, static_cast<unsigned long long>(b.near));
     for (int k = 0; k < 3; k++) {
-        atomicMin(&census->low[k], b.low[k]);
-        atomicMax(&census->high[k], b.high[k]);
+        atomicMin(&build_stats->low[k], b.low[k]);
+        atomicMax(&build_stats->high[k], b.high[k]);
     }
 }
 
@@ -44,10 +44,10 @@ static __device__ void write_halo(const job &j, const builder &b) {
     const md_gpu_tiles &tiles = j.system.tiles;
     for (int h = threadIdx.x; h < tiles.table[MD_GPU_HALO].stride; h += blockDim.x) {
         md_gpu_halo halo = {-1, 0};
-        if (b.own + h < b.slots) {
-            unsigned long long key = b.key[b.cell[b.own + h]];
+        if (b.locals + h < b.slots) {
+            unsigned long long key = b.key[b.cell[b.locals + h]];
             halo.atom = int(key & 0xffffffff);
-            halo.code = uint32_t(key >> 32) | j.system.anchor[halo.atom].species << SPECIES_SHIFT;
+            halo.code = uint32_t(key >> 32) | j.system.info[halo.atom].species << SPECIES_SHIFT;
             if (tiles.exported)
                 tiles.exported[halo.atom] = 1;
         }
@@ -55,29 +55,29 @@ static __device__ void write_halo(const job &j, const builder &b) {
     }
 }
 
-static __device__ void write_watches(const md_gpu_tiles &tiles, const builder &b) {
-    uint32_t *watches = watches_of_tile(tiles);
-    int count = b.entries[MD_GPU_WATCHES];
+static __device__ void write_outer_pairs(const md_gpu_tiles &tiles, const builder &b) {
+    uint32_t *outer_pairs = outer_pairs_of_tile(tiles);
+    int count = b.entries[MD_GPU_OUTER_PAIRS];
     for (int k = threadIdx.x; k < count; k += blockDim.x) {
-        uint32_t pair = (watches[k] & 0xffff0000) | slot_of_handle(b, watches[k] & 0xffff);
-        watches[k] = pair;
+        uint32_t pair = (outer_pairs[k] & 0xffff0000) | slot_of_handle(b, outer_pairs[k] & 0xffff);
+        outer_pairs[k] = pair;
         for (int pad = k + 1; k + 1 == count && pad % 4 != 0; pad++)
-            watches[pad] = pair;
+            outer_pairs[pad] = pair;
     }
 }
 
-static __device__ void claim_entries(builder &b, link_list &links) {
-    int spares = max(links.count - 3, 0);
-    atomicMax(&b.links, links.count);
-    links.first = atomicAdd(&b.entries[MD_GPU_LINKS], links.count);
-    links.first_spare = atomicAdd(&b.entries[MD_GPU_SPARES], spares);
-    links.first_place = atomicAdd(&b.places, threadIdx.x < b.own ? spares : 0);
+static __device__ void claim_entries(builder &b, found_list &inner) {
+    int extras = max(inner.count - 3, 0);
+    atomicMax(&b.inner, inner.count);
+    inner.first = atomicAdd(&b.entries[MD_GPU_INNER_LIST], inner.count);
+    inner.first_extra = atomicAdd(&b.entries[MD_GPU_EXTRAS], extras);
+    inner.first_index = atomicAdd(&b.partial_forces, threadIdx.x < b.locals ? extras : 0);
 }
 
-static __device__ bool is_main(const link_list &links, int k) {
+static __device__ bool is_nearest(const found_list &inner, int k) {
     int shorter = 0;
-    for (int other = 0; other < links.count; other++) {
-        float difference = links.found[other].length2 - links.found[k].length2;
+    for (int other = 0; other < inner.count; other++) {
+        float difference = inner.found[other].length2 - inner.found[k].length2;
         shorter += difference < 0 || (difference == 0 && other < k);
     }
     return shorter < 3;
@@ -85,48 +85,51 @@ static __device__ bool is_main(const link_list &links, int k) {
 
 // Writes the site's links and spares with what this end knows.
 static __device__ void write_near_ends(const md_gpu_tiles &tiles, const builder &b,
-                                       const link_list &links) {
-    int me = threadIdx.x, mains = 0;
-    sites_of_tile(tiles)[me] = site::with(links.first, links.count);
-    for (int k = 0; k < links.count; k++) {
-        int slot = slot_of_handle(b, links.found[k].handle), spare = k - mains;
-        bool main = is_main(links, k);
-        int here = main ? 3 * me + mains++ : links.first_place + spare;
-        if (!main)
-            spares_of_tile(tiles)[links.first_spare + spare] = me << 16 | slot;
-        links_of_tile(tiles)[links.first + k] =
-            link::to(slot, me < b.own ? here : NO_PLACE, NO_PLACE);
+                                       const found_list &inner) {
+    int me = threadIdx.x, nearest_count = 0;
+    central_atoms_of_tile(tiles)[me] = central_atom::with(inner.first, inner.count);
+    for (int k = 0; k < inner.count; k++) {
+        int slot = slot_of_handle(b, inner.found[k].handle), extra = k - nearest_count;
+        bool nearest = is_nearest(inner, k);
+        int here = nearest ? 3 * me + nearest_count++ : inner.first_index + extra;
+        if (!nearest)
+            extras_of_tile(tiles)[inner.first_extra + extra] = me << 16 | slot;
+        inner_list_of_tile(tiles)[inner.first + k] =
+            inner_entry::to(slot, me < b.locals ? here : NO_INDEX, NO_INDEX);
     }
 }
 
 // The place of the link to this thread's site in the inbox of an own atom.
-static __device__ int place_at(const md_gpu_tiles &tiles, int slot) {
-    const link *back = links_of_tile(tiles) + sites_of_tile(tiles)[slot].first();
+static __device__ int index_at(const md_gpu_tiles &tiles, int slot) {
+    const inner_entry *back =
+        inner_list_of_tile(tiles) + central_atoms_of_tile(tiles)[slot].first();
     while (back->slot() != threadIdx.x)
         back++;
     return back->here();
 }
 
-static __device__ void write_links(const md_gpu_tiles &tiles, const builder &b, link_list &links) {
-    write_near_ends(tiles, b, links);
+static __device__ void write_inner_list(const md_gpu_tiles &tiles, const builder &b,
+                                        found_list &inner) {
+    write_near_ends(tiles, b, inner);
     __syncthreads(); // every site's links are written, for their far ends to find
 
-    link *own_links = links_of_tile(tiles) + links.first;
-    site s = site::with(links.first, links.count);
-    int mains = 0;
-    for (int k = 0; k < links.count; k++) {
-        int slot = own_links[k].slot(), there = slot < b.own ? place_at(tiles, slot) : NO_PLACE;
-        links.found[k].handle = link::to(slot, own_links[k].here(), there).bits;
-        if (is_main(links, k))
-            s.set_main(mains++, slot, there < 3 * b.own ? there % 3 : NO_RANK);
+    inner_entry *atom_entries = inner_list_of_tile(tiles) + inner.first;
+    central_atom s = central_atom::with(inner.first, inner.count);
+    int nearest_count = 0;
+    for (int k = 0; k < inner.count; k++) {
+        int slot = atom_entries[k].slot(),
+            there = slot < b.locals ? index_at(tiles, slot) : NO_INDEX;
+        inner.found[k].handle = inner_entry::to(slot, atom_entries[k].here(), there).bits;
+        if (is_nearest(inner, k))
+            s.set_nearest(nearest_count++, slot, there < 3 * b.locals ? there % 3 : NO_RANK);
     }
-    while (mains < 3)
-        s.set_main(mains++, 0, NO_RANK);
+    while (nearest_count < 3)
+        s.set_nearest(nearest_count++, 0, NO_RANK);
     __syncthreads(); // all far ends are found before any entry changes
 
-    sites_of_tile(tiles)[threadIdx.x] = s;
-    for (int k = 0; k < links.count; k++)
-        own_links[k] = {links.found[k].handle};
+    central_atoms_of_tile(tiles)[threadIdx.x] = s;
+    for (int k = 0; k < inner.count; k++)
+        atom_entries[k] = {inner.found[k].handle};
 }
 
 static __device__ void reset(builder &b, const md_gpu_system &system) {
@@ -134,9 +137,9 @@ static __device__ void reset(builder &b, const md_gpu_system &system) {
         b.key[cell] = VACANT;
     if (threadIdx.x == 0) {
         b.first = first_atom(system.tiles);
-        b.own = b.slots = own_count(system.tiles, system.count);
-        b.places = 3 * b.own;
-        b.links = b.listed = b.near = 0;
+        b.locals = b.slots = local_count(system.tiles, system.count);
+        b.partial_forces = 3 * b.locals;
+        b.inner = b.listed = b.near = 0;
         for (int &entries : b.entries)
             entries = 0;
         for (int k = 0; k < 3; k++) {
@@ -146,7 +149,7 @@ static __device__ void reset(builder &b, const md_gpu_system &system) {
     }
 }
 
-static __global__ void __launch_bounds__(MD_GPU_MAX_SITES, 2)
+static __global__ void __launch_bounds__(MD_GPU_MAX_THREADS, 2)
     build_kernel(const __grid_constant__ job j) {
     __shared__ builder b;
     const md_gpu_tiles &tiles = j.system.tiles;
@@ -154,17 +157,17 @@ static __global__ void __launch_bounds__(MD_GPU_MAX_SITES, 2)
     reset(b, j.system);
     __syncthreads(); // the set is empty
 
-    bool owner = me < b.own;
-    centre c = {b.first + (owner ? me : 0)};
-    link_list links;
-    links.count = 0;
-    search_around(j, b, c, !owner, links);
-    if (owner)
-        note_place(j, b, c.atom, links.count > 0);
+    bool is_local = me < b.locals;
+    centre c = {b.first + (is_local ? me : 0)};
+    found_list inner;
+    inner.count = 0;
+    search_around(j, b, c, !is_local, inner);
+    if (is_local)
+        note_place(j, b, c.atom, inner.count > 0);
     __syncthreads(); // ring 1 is complete
 
-    int sites = b.slots;
-    if (!owner && me < sites) {
+    int central_atoms = b.slots;
+    if (!is_local && me < central_atoms) {
         unsigned long long key = b.key[b.cell[me]];
         c.atom = int(key & 0xffffffff);
         for (int k = 0; k < 3; k++)
@@ -172,41 +175,44 @@ static __global__ void __launch_bounds__(MD_GPU_MAX_SITES, 2)
     }
     __syncthreads(); // all have read the count and their ring-1 atom, before the set grows again
 
-    c.watching = owner;
-    search_around(j, b, c, me >= sites, links);
+    c.for_outer_list = is_local;
+    search_around(j, b, c, me >= central_atoms, inner);
     atomicAdd(&b.listed, c.listed);
     atomicAdd(&b.near, c.near);
-    claim_entries(b, links);
+    claim_entries(b, inner);
     __syncthreads(); // the halo and all counts are complete
 
     int entries[MD_GPU_TABLES];
-    bool fits = b.slots <= MAX_SLOTS && b.places <= MD_GPU_MAX_PLACES && b.links <= MD_MAX_BONDS;
+    bool fits = b.slots <= MAX_SLOTS && b.partial_forces <= MD_GPU_MAX_PARTIAL_FORCES &&
+                b.inner <= MD_MAX_BONDS;
     for (int table = 0; table < MD_GPU_TABLES; table++) {
-        entries[table] = table == MD_GPU_SITES  ? sites
-                         : table == MD_GPU_HALO ? b.slots - b.own
-                                                : b.entries[table];
+        entries[table] = table == MD_GPU_CENTRAL_ATOMS ? central_atoms
+                         : table == MD_GPU_HALO        ? b.slots - b.locals
+                                                       : b.entries[table];
         fits &= entries[table] <= tiles.table[table].stride;
     }
     if (me == 0) {
         report(j, b, entries);
-        tiles.tile[blockIdx.x] = {uint16_t(sites), uint16_t(entries[MD_GPU_SPARES]),
-                                  entries[MD_GPU_WATCHES]};
+        tiles.tile[blockIdx.x] = {uint16_t(central_atoms), uint16_t(entries[MD_GPU_EXTRAS]),
+                                  entries[MD_GPU_OUTER_PAIRS]};
     }
     if (!fits)
         return; // the same answer in every thread
     write_halo(j, b);
-    write_watches(tiles, b);
-    write_links(tiles, b, links);
+    write_outer_pairs(tiles, b);
+    write_inner_list(tiles, b, inner);
 }
 
 cudaError_t build_tiles(const md_gpu_system *system, const md_bins *bins, double wide_margin,
-                        md_gpu_census *census) {
+                        md_gpu_build_stats *build_stats) {
     const md_gpu_tiles &tiles = system->tiles;
     if (tiles.exported)
         cudaMemsetAsync(tiles.exported, 0, system->count, system->stream);
-    double cutoff = system->rule.cutoff, narrow_margin = fmin(MD_GPU_NARROW_MARGIN, wide_margin);
-    job j = {*system, *bins, pow(cutoff + narrow_margin, 2), pow(cutoff + wide_margin, 2), census};
-    build_kernel<<<tiles.count, tiles.table[MD_GPU_SITES].stride, 0, system->stream>>>(j);
+    double cutoff = system->criterion.cutoff,
+           narrow_margin = fmin(MD_GPU_NARROW_MARGIN, wide_margin);
+    job j = {*system, *bins, pow(cutoff + narrow_margin, 2), pow(cutoff + wide_margin, 2),
+             build_stats};
+    build_kernel<<<tiles.count, tiles.table[MD_GPU_CENTRAL_ATOMS].stride, 0, system->stream>>>(j);
     return cudaGetLastError();
 }
 

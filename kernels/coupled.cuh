@@ -9,15 +9,16 @@
 namespace MD_PRECISION {
 
 // For a kernel that takes any protocol. Mapping the bonds by the identity changes no bit.
-template <bool Alloy> constexpr unsigned DRIVEN = STRAINED | (Alloy ? ALLOY : PLAIN);
+template <bool MultiElement>
+constexpr unsigned COUPLED = STRAINED | (MultiElement ? MULTI_ELEMENT : SINGLE_ELEMENT);
 
-__device__ inline md_atom atom_of(const motion &m, const md_real acceleration[3], md_real mobility,
-                                  int role) {
+__device__ inline md_atom atom_of(const motion &m, const md_real acceleration[3],
+                                  md_real inverse_mass, int integration_group) {
     return {{m.v[0], m.v[1], m.v[2]},
             {acceleration[0], acceleration[1], acceleration[2]},
-            mobility,
-            md_inverse(mobility),
-            role};
+            inverse_mass,
+            md_inverse(inverse_mass),
+            integration_group};
 }
 
 __device__ inline void keep_velocity(motion &m, const md_atom &atom) {
@@ -26,105 +27,113 @@ __device__ inline void keep_velocity(motion &m, const md_atom &atom) {
 }
 
 // The indenter needs the same position whenever the lists were built, which is the continuous one.
-__device__ inline void indent(const launch &l, const driver &d, md_step s, const owned &me,
-                              int atom, md_atom &one, md_term_sink &sink) {
-    const md_gpu_record &record = l.record[atom];
+__device__ inline void indent(const launch &l, const coupling &d, md_step s, const local_atom &me,
+                              int atom, md_atom &one, md_accumulator &accumulator) {
+    const md_gpu_identity &identity = l.identity[atom];
     double position[3];
     for (int c = 0; c < 3; c++)
-        position[c] = angstrom_of(widen(me.m.x[c], me.anchor, record, d.drift[c], c) +
-                                  wide_shift(d.protocol.indenter.cell, record.wraps, c));
-    md_atom_indent(&one, s, position, &sink);
+        position[c] =
+            angstrom_of(unwrap(me.m.x[c], me.info, identity, d.centre_displacement[c], c) +
+                        unwrapped_shift(d.integrator.indenter.cell, identity.image_flags, c));
+    md_atom_indent(&one, s, position, &accumulator);
 }
 
 // From the stencil's forces to the warp's terms. `atom` is the tile's first if the thread owns
 // none.
 template <unsigned Form>
-__device__ inline md_atom close_atom(const launch &l, const driver &d, md_step s, const tile &t,
-                                     const owned &me, const outcome &out, int atom, int id,
-                                     uint32_t step) {
+__device__ inline md_atom final_integrate_atom(const launch &l, const coupling &d, md_step s,
+                                               const tile &t, const local_atom &me,
+                                               const force_result &out, int atom, int id,
+                                               uint32_t step) {
     md_atom one = {};
-    if ((threadIdx.x & ~31) >= t.own)
+    if ((threadIdx.x & ~31) >= t.locals)
         return one;
     md_real virial[9] = {};
-    if (threadIdx.x < t.own) {
-        one = atom_of(me.m, out.acceleration, me.mobility, me.anchor.role);
-        if (md_traits_need_virial(s.has))
+    if (threadIdx.x < t.locals) {
+        one = atom_of(me.m, out.acceleration, me.inverse_mass, me.info.integration_group);
+        if (md_features_need_virial(s.features))
             gather_virial<Form>(l, me.s, out, virial);
     }
-    md_term_sink sink = {true};
-    if (s.has.indenter)
-        indent(l, d, s, me, atom, one, sink);
-    md_atom_close(&one, s, &steer().turn, id, virial, &sink);
-    if (s.has.tap && threadIdx.x < t.own)
-        md_atom_tap(&one, s, virial, id);
-    if (!sink.sound)
-        raise_alarm(l, step, MD_GPU_BLEW_UP);
+    md_accumulator accumulator = {true};
+    if (s.features.indenter)
+        indent(l, d, s, me, atom, one, accumulator);
+    md_atom_final_integrate(&one, s, &block_integrator().coefficients, id, virial, &accumulator);
+    if (s.features.samples && threadIdx.x < t.locals)
+        md_atom_sample(&one, s, virial, id);
+    if (!accumulator.in_range)
+        raise_stop_flag(l, step, MD_GPU_BLEW_UP);
     return one;
 }
 
 // Moves the atom from `step` to the next.
-__device__ inline void open_atom(const launch &l, md_step s, const md_real_turn &turn, md_atom &one,
-                                 motion &m, uint32_t step) {
+__device__ inline void initial_integrate_atom(const launch &l, md_step s,
+                                              const md_real_coefficients &coefficients,
+                                              md_atom &one, motion &m, uint32_t step) {
     md_real move[3];
-    md_atom_open(&one, s, &turn, move);
+    md_atom_initial_integrate(&one, s, &coefficients, move);
     if (!(md_real_dot(move, move) <= md_real(MD_MAX_MOVE * MD_MAX_MOVE)))
-        raise_alarm(l, step + 1, MD_GPU_BLEW_UP);
+        raise_stop_flag(l, step + 1, MD_GPU_BLEW_UP);
     for (int c = 0; c < 3; c++)
-        m.x[c] += rounded(move[c] * md_real(WORDS_PER_ANGSTROM));
+        m.x[c] += rounded(move[c] * md_real(FIXED_PER_ANGSTROM));
     keep_velocity(m, one);
 }
 
 // ---- One step in three launches: close, control and turn ----
 
 // Writes the velocities to `to`, and the accelerations.
-template <bool Alloy> __device__ inline void close_tile(const launch &l, const driver &d) {
-    constexpr unsigned Form = DRIVEN<Alloy>;
+template <bool MultiElement>
+__device__ inline void final_integrate_tile(const launch &l, const coupling &d) {
+    constexpr unsigned Form = COUPLED<MultiElement>;
     delay_if_asked(l, l.step);
     bool wanted = !cancelled(l, l.step);
-    md_gpu_beat &beat = d.score->beat[l.step + 1];
+    md_gpu_step_record &step_record = d.batch_buffer->step_record[l.step + 1];
     tile t;
-    streamed me = load_tile<Form, true>(l, t);
-    copy_by_block(steer().turn, turn_of(d.score->beat[l.step]));
-    copy_by_block(steer().cue[0], beat.cue);
-    outcome out;
+    one_step_atom me = load_tile<Form, true>(l, t);
+    copy_by_block(block_integrator().coefficients,
+                  coefficients_of(d.batch_buffer->step_record[l.step]));
+    copy_by_block(block_integrator().schedule[0], step_record.schedule);
+    force_result out;
     if (!stencil<Form>(l, t, me, l.step, wanted, out))
         return;
 
-    int atom = atom_or_first(l, t), id = d.traits.langevin || d.traits.tap ? l.record[atom].id : 0;
-    md_atom one = close_atom<Form>(l, d, {d.traits, &d.protocol, &steer().cue[0]}, t, me, out, atom,
-                                   id, l.step);
-    for (int c = 0; c < 3 && threadIdx.x < t.own; c++) {
+    int atom = atom_or_first(l, t),
+        id = d.features.langevin || d.features.samples ? l.identity[atom].id : 0;
+    md_atom one = final_integrate_atom<Form>(
+        l, d, {d.features, &d.integrator, &block_integrator().schedule[0]}, t, me, out, atom, id,
+        l.step);
+    for (int c = 0; c < 3 && threadIdx.x < t.locals; c++) {
         l.to.velocity[c][atom] = one.v[c];
         l.acceleration[c][atom] = one.a[c];
     }
-    check_lists(l, t, me.watches, me.anchor, 0);
+    check_lists(l, t, me.outer_pairs, me.info, 0);
     __syncthreads(); // every warp's terms are in shared memory
-    post_terms<false>(d, d.traits, l.step, t.own);
+    add_block_sums<false>(d, d.features, l.step, t.locals);
 }
 
 // For a grid of one warp.
-__device__ inline void control_step(const launch &l, const driver &d) {
-    md_gpu_beat &beat = d.score->beat[l.step + 1];
+__device__ inline void update_integrator(const launch &l, const coupling &d) {
+    md_gpu_step_record &step_record = d.batch_buffer->step_record[l.step + 1];
     if (cancelled(l, l.step))
         return;
-    load_steering(d, l.step);
-    md_step s = step_with(d.traits, l.step);
-    if (s.has.moving_cell) {
+    load_integrator(d, l.step);
+    md_step s = step_with(d.features, l.step);
+    if (s.features.moving_cell) {
         prepare_cell();
         check_stretch(l, d, l.step);
     }
-    collect_terms<false>(d, s.has, l.step, 1);
-    steer_atoms(s);
-    md_control_follow_up(&steer().control, s, steer().sums);
-    if (s.has.moving_cell)
+    read_global_sums<false>(d, s.features, l.step, 1);
+    update_coefficients(s);
+    md_integrator_tally(&block_integrator().integrator_state, s, block_integrator().sums);
+    if (s.features.moving_cell)
         move_cell(s);
-    store_steering(beat);
+    store_integrator(step_record);
 }
 
-// One thread to an atom, as kick_and_drift. It can settle what close_tile wrote, open the next
-// step, or do both.
-__device__ inline void turn_atom(const launch &l, const driver &d, const md_real_turn &turn,
-                                 bool settles, bool opens) {
+// One thread to an atom, as kick_and_drift. It can settle what final_integrate_tile wrote, open the
+// next step, or do both.
+__device__ inline void rescale_and_move_atom(const launch &l, const coupling &d,
+                                             const md_real_coefficients &coefficients,
+                                             bool rescales, bool integrates) {
     int atom = reverse_thread_atom();
     if (atom >= l.count)
         return;
@@ -132,19 +141,19 @@ __device__ inline void turn_atom(const launch &l, const driver &d, const md_real
     md_real acceleration[3];
     for (int c = 0; c < 3; c++) {
         m.x[c] = l.from.position[c][atom];
-        m.v[c] = (settles ? l.to.velocity[c] : l.from.velocity[c])[atom];
+        m.v[c] = (rescales ? l.to.velocity[c] : l.from.velocity[c])[atom];
         acceleration[c] = l.acceleration[c][atom];
     }
-    md_atom one = atom_of(m, acceleration, l.mobility[atom], l.anchor[atom].role);
+    md_atom one = atom_of(m, acceleration, l.inverse_mass[atom], l.info[atom].integration_group);
     if (cancelled(l, l.step + 1))
         return;
-    md_step s = {d.traits, &d.protocol, nullptr};
-    if (settles)
-        md_atom_settle(&one, s, &turn);
+    md_step s = {d.features, &d.integrator, nullptr};
+    if (rescales)
+        md_atom_rescale(&one, s, &coefficients);
     keep_velocity(m, one);
-    if (opens)
-        open_atom(l, s, turn, one, m, l.step);
-    for (int c = 0; c < 3 && !opens; c++)
+    if (integrates)
+        initial_integrate_atom(l, s, coefficients, one, m, l.step);
+    for (int c = 0; c < 3 && !integrates; c++)
         l.acceleration[c][atom] = one.a[c];
     store_motion(l, atom, m);
 }

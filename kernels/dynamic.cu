@@ -29,20 +29,21 @@ static __device__ bool launches(const launch &l, const child_grid &child) {
 static __device__ void report_launch(const launch &child) {
     cudaError_t status = cudaGetLastError();
     if (status != cudaSuccess) {
-        child.control->child_error = status;
-        raise_alarm(child, child.step, MD_GPU_CHILD_FAILED);
+        child.status->child_error = status;
+        raise_stop_flag(child, child.step, MD_GPU_CHILD_FAILED);
     }
 }
 
-template <bool Alloy, task Task> MD_STENCIL_KERNEL force_child(const __grid_constant__ launch l) {
-    run_tile<Alloy, Task>(l);
+template <bool MultiElement, task Task>
+MD_STENCIL_KERNEL force_child(const __grid_constant__ launch l) {
+    run_tile<MultiElement, Task>(l);
 }
 
-template <bool Alloy, task Task>
+template <bool MultiElement, task Task>
 __global__ void verlet_parent(const __grid_constant__ launch l, bool move,
                               const __grid_constant__ child_grid child) {
     if (launches(l, child)) {
-        force_child<Alloy, Task>
+        force_child<MultiElement, Task>
             <<<l.tiles.count, child.threads, child.shared_bytes, cudaStreamTailLaunch>>>(child.l);
         report_launch(child.l);
     }
@@ -50,49 +51,51 @@ __global__ void verlet_parent(const __grid_constant__ launch l, bool move,
         kick_and_drift(l, 2);
 }
 
-cudaError_t plain::parent(const md_gpu_system *system, bool move, bool finish) {
-    auto kernel = system->alloy ? verlet_parent<true, FORCE> : verlet_parent<false, FORCE>;
+cudaError_t nve::parent(const md_gpu_system *system, bool move, bool finish) {
+    auto kernel = system->multi_element ? verlet_parent<true, FORCE> : verlet_parent<false, FORCE>;
     if (finish)
-        kernel = system->alloy ? verlet_parent<true, FINISH> : verlet_parent<false, FINISH>;
+        kernel = system->multi_element ? verlet_parent<true, FINISH> : verlet_parent<false, FINISH>;
     int blocks = move ? blocks_for(system->count) : 1;
     kernel<<<blocks, BLOCK, 0, system->stream>>>(launch_of(*system), move, child_of(system, move));
     return cudaGetLastError();
 }
 
-template <bool Alloy>
-MD_STENCIL_KERNEL close_child(const __grid_constant__ launch l, const __grid_constant__ driver d) {
-    close_tile<Alloy>(l, d);
+template <bool MultiElement>
+MD_STENCIL_KERNEL final_integrate_child(const __grid_constant__ launch l,
+                                        const __grid_constant__ coupling d) {
+    final_integrate_tile<MultiElement>(l, d);
 }
 
-__global__ void control_child(const __grid_constant__ launch l, const __grid_constant__ driver d) {
-    control_step(l, d);
+__global__ void update_child(const __grid_constant__ launch l, const __grid_constant__ coupling d) {
+    update_integrator(l, d);
 }
 
 // Tail launches run in order, so the control finds the sums complete.
-template <bool Alloy>
-__global__ void driven_parent(const __grid_constant__ launch l, const __grid_constant__ driver d,
-                              bool move, const __grid_constant__ child_grid child) {
+template <bool MultiElement>
+__global__ void coupled_parent(const __grid_constant__ launch l, const __grid_constant__ coupling d,
+                               bool move, const __grid_constant__ child_grid child) {
     if (launches(l, child)) {
-        close_child<Alloy>
+        final_integrate_child<MultiElement>
             <<<l.tiles.count, child.threads, child.shared_bytes, cudaStreamTailLaunch>>>(child.l,
                                                                                          d);
         report_launch(child.l);
-        control_child<<<1, 32, 0, cudaStreamTailLaunch>>>(child.l, d);
+        update_child<<<1, 32, 0, cudaStreamTailLaunch>>>(child.l, d);
         report_launch(child.l);
     }
     if (move)
-        turn_atom(l, d, turn_of(d.score->beat[l.step + 1]), true, true);
+        rescale_and_move_atom(l, d, coefficients_of(d.batch_buffer->step_record[l.step + 1]), true,
+                              true);
 }
 
-cudaError_t driven::parent(const md_gpu_system *system, bool move, bool finish) {
-    auto kernel = system->alloy ? driven_parent<true> : driven_parent<false>;
+cudaError_t coupled::parent(const md_gpu_system *system, bool move, bool finish) {
+    auto kernel = system->multi_element ? coupled_parent<true> : coupled_parent<false>;
     int blocks = move ? blocks_for(system->count) : 1;
-    kernel<<<blocks, BLOCK, 0, system->stream>>>(launch_of(*system), driver_of(*system), move,
+    kernel<<<blocks, BLOCK, 0, system->stream>>>(launch_of(*system), coupling_of(*system), move,
                                                  child_of(system, move));
     md_gpu_system after = *system;
     if (move)
         md_gpu_system_pass(&after, 1);
-    return finish ? settle(&after) : cudaGetLastError();
+    return finish ? rescale_and_observe(&after) : cudaGetLastError();
 }
 
 } // namespace MD_PRECISION

@@ -3,106 +3,114 @@
 
 namespace MD_PRECISION {
 
-static __global__ void cue_kernel(const __grid_constant__ md_protocol protocol,
-                                  const __grid_constant__ md_control control, md_gpu_score *score,
-                                  uint32_t first_beat, int64_t first_step, int count) {
-    md_gpu_beat *beats = &score->beat[first_beat];
+static __global__ void schedule_kernel(const __grid_constant__ md_integrator integrator,
+                                       const __grid_constant__ md_integrator_state integrator_state,
+                                       md_gpu_batch_buffer *batch_buffer,
+                                       uint32_t first_step_record, int64_t first_step, int count) {
+    md_gpu_step_record *step_records = &batch_buffer->step_record[first_step_record];
     int k = thread_atom();
     if (blockIdx.x == 0) {
-        copy_by_block(beats[0].control, control);
-        if (k < MD_TURN_LENGTH)
-            round_turn(turn_of(beats[0]), control.turn, k);
+        copy_by_block(step_records[0].integrator_state, integrator_state);
+        if (k < MD_COEFFICIENT_COUNT)
+            round_coefficient(coefficients_of(step_records[0]), integrator_state.coefficients, k);
     }
     if (k >= count)
         return;
-    beats[k + 1].cue = md_cue_at(&protocol, first_step + k);
-    for (auto &term : score->limbs)
-        term[first_beat + k + 1][0] = term[first_beat + k + 1][1] = 0;
+    step_records[k + 1].schedule = md_schedule_at(&integrator, first_step + k);
+    for (auto &sum : batch_buffer->halves)
+        sum[first_step_record + k + 1][0] = sum[first_step_record + k + 1][1] = 0;
 }
 
-static __global__ void open_kernel(const __grid_constant__ launch l,
-                                   const __grid_constant__ driver d,
-                                   const __grid_constant__ md_real_turn turn) {
-    turn_atom(l, d, turn, false, true);
+static __global__ void
+initial_integrate_kernel(const __grid_constant__ launch l, const __grid_constant__ coupling d,
+                         const __grid_constant__ md_real_coefficients coefficients) {
+    rescale_and_move_atom(l, d, coefficients, false, true);
 }
 
-template <bool Alloy>
-MD_STENCIL_KERNEL close_kernel(const __grid_constant__ launch l, const __grid_constant__ driver d) {
-    close_tile<Alloy>(l, d);
+template <bool MultiElement>
+MD_STENCIL_KERNEL final_integrate_kernel(const __grid_constant__ launch l,
+                                         const __grid_constant__ coupling d) {
+    final_integrate_tile<MultiElement>(l, d);
 }
 
-static __global__ void control_kernel(const __grid_constant__ launch l,
-                                      const __grid_constant__ driver d) {
-    control_step(l, d);
+static __global__ void update_kernel(const __grid_constant__ launch l,
+                                     const __grid_constant__ coupling d) {
+    update_integrator(l, d);
 }
 
-static __global__ void turn_kernel(const __grid_constant__ launch l,
-                                   const __grid_constant__ driver d, bool opens) {
-    turn_atom(l, d, turn_of(d.score->beat[l.step + 1]), true, opens);
+static __global__ void rescale_kernel(const __grid_constant__ launch l,
+                                      const __grid_constant__ coupling d, bool integrates) {
+    rescale_and_move_atom(l, d, coefficients_of(d.batch_buffer->step_record[l.step + 1]), true,
+                          integrates);
 }
 
 // The totals need the settled velocities, so the stencil runs once more. The alloy's form serves
 // for one element too.
-MD_STENCIL_KERNEL observe_kernel(const __grid_constant__ launch l, md_gpu_beat *beats) {
-    constexpr unsigned Form = DRIVEN<true>;
+MD_STENCIL_KERNEL observe_kernel(const __grid_constant__ launch l,
+                                 md_gpu_step_record *step_records) {
+    constexpr unsigned Form = COUPLED<true>;
     delay_if_asked(l, l.step);
     bool wanted = !cancelled(l, l.step + 1);
     tile t;
-    streamed me = load_tile<Form, true>(l, t);
-    copy_by_block(steer().turn, turn_of(beats[l.step]));
-    outcome out;
+    one_step_atom me = load_tile<Form, true>(l, t);
+    copy_by_block(block_integrator().coefficients, coefficients_of(step_records[l.step]));
+    force_result out;
     if (!stencil<Form>(l, t, me, l.step, wanted, out))
         return;
     md_totals part = {};
-    if (threadIdx.x < t.own)
+    if (threadIdx.x < t.locals)
         part = observe<Form>(l, me, atom_or_first(l, t), out);
     sum_totals(l, part);
 }
 
-cudaError_t cue(const md_gpu_system *system, int64_t first_step, int count) {
-    cue_kernel<<<blocks_for(count), BLOCK, 0, system->stream>>>(
-        *system->protocol, *system->steering, system->score, system->step, first_step, count);
+cudaError_t schedule(const md_gpu_system *system, int64_t first_step, int count) {
+    schedule_kernel<<<blocks_for(count), BLOCK, 0, system->stream>>>(
+        *system->integrator, *system->integrator_state, system->batch_buffer, system->step,
+        first_step, count);
     return cudaGetLastError();
 }
 
-namespace driven {
+namespace coupled {
 
-cudaError_t open(const md_gpu_system *system) {
-    md_real_turn turn;
-    for (int k = 0; k < MD_TURN_LENGTH; k++)
-        round_turn(turn, system->steering->turn, k);
-    open_kernel<<<blocks_for(system->count), BLOCK, 0, system->stream>>>(launch_of(*system),
-                                                                         driver_of(*system), turn);
+cudaError_t initial_integrate(const md_gpu_system *system) {
+    md_real_coefficients coefficients;
+    for (int k = 0; k < MD_COEFFICIENT_COUNT; k++)
+        round_coefficient(coefficients, system->integrator_state->coefficients, k);
+    initial_integrate_kernel<<<blocks_for(system->count), BLOCK, 0, system->stream>>>(
+        launch_of(*system), coupling_of(*system), coefficients);
     return cudaGetLastError();
 }
 
-static void close_and_control(const md_gpu_system *system, const launch &l, const driver &d) {
-    auto kernel = system->alloy ? close_kernel<true> : close_kernel<false>;
+static void final_integrate_and_update(const md_gpu_system *system, const launch &l,
+                                       const coupling &d) {
+    auto kernel =
+        system->multi_element ? final_integrate_kernel<true> : final_integrate_kernel<false>;
     kernel<<<l.tiles.count, l.tiles.threads, shared_bytes(system), system->stream>>>(l, d);
-    control_kernel<<<1, 32, 0, system->stream>>>(l, d);
+    update_kernel<<<1, 32, 0, system->stream>>>(l, d);
 }
 
 cudaError_t step(const md_gpu_system *system) {
     launch l = launch_of(*system);
-    driver d = driver_of(*system);
-    close_and_control(system, l, d);
-    turn_kernel<<<blocks_for(l.count), BLOCK, 0, system->stream>>>(l, d, true);
+    coupling d = coupling_of(*system);
+    final_integrate_and_update(system, l, d);
+    rescale_kernel<<<blocks_for(l.count), BLOCK, 0, system->stream>>>(l, d, true);
     return cudaGetLastError();
 }
 
-cudaError_t settle(const md_gpu_system *system) {
+cudaError_t rescale_and_observe(const md_gpu_system *system) {
     launch l = launch_of(*system);
-    turn_kernel<<<blocks_for(l.count), BLOCK, 0, system->stream>>>(l, driver_of(*system), false);
+    rescale_kernel<<<blocks_for(l.count), BLOCK, 0, system->stream>>>(l, coupling_of(*system),
+                                                                      false);
     l.from = l.to;
     observe_kernel<<<l.tiles.count, l.tiles.threads, shared_bytes(system), system->stream>>>(
-        l, system->score->beat);
+        l, system->batch_buffer->step_record);
     return cudaGetLastError();
 }
 
 cudaError_t finish(const md_gpu_system *system) {
-    close_and_control(system, launch_of(*system), driver_of(*system));
-    return settle(system);
+    final_integrate_and_update(system, launch_of(*system), coupling_of(*system));
+    return rescale_and_observe(system);
 }
 
-} // namespace driven
+} // namespace coupled
 } // namespace MD_PRECISION

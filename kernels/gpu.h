@@ -24,26 +24,26 @@ typedef struct {
 
 /* Where an atom was when the lists were built, in 1/256 angstrom, modulo 256 angstrom. */
 typedef struct __attribute__((aligned(8))) {
-    uint16_t at[3];
-    __extension__ uint8_t species : 4, role : 4;
-    uint8_t leash; /* angstrom that a stray may move whatever the list rule says */
-} md_gpu_anchor;
+    uint16_t build_position[3];
+    __extension__ uint8_t species : 4, integration_group : 4;
+    uint8_t displacement_limit; /* angstrom that a stray may move whatever the list rule says */
+} md_gpu_atom_info;
 
 /* What a step never needs. */
 typedef struct {
-    int id;       /* place in the input */
-    int page[3];  /* the anchor's multiples of 256 angstrom */
-    int wraps[3]; /* cells subtracted to bring the atom into the cell */
-} md_gpu_record;
+    int id;                     /* place in the input */
+    int build_position_high[3]; /* the anchor's multiples of 256 angstrom */
+    int image_flags[3];         /* cells subtracted to bring the atom into the cell */
+} md_gpu_identity;
 
 /* ---- Tiles ----
  * A tile's atoms have slots in shared memory: first its own, then those linked to them (ring 1),
  * then the rest of its halo. Own and ring-1 atoms are its sites, one to a thread. */
 
 enum {
-    MD_GPU_MAX_SITES = 512,
-    MD_GPU_MAX_PLACES = 2047,      /* in a tile's inbox */
-    MD_GPU_MAX_SHARED = 40 * 1024, /* with the sums' own, within what any launch may have */
+    MD_GPU_MAX_THREADS = 512,
+    MD_GPU_MAX_PARTIAL_FORCES = 2047, /* in a tile's inbox */
+    MD_GPU_MAX_SHARED = 40 * 1024,    /* with the sums' own, within what any launch may have */
 };
 
 /* Pairs are linked up to this far beyond the cutoff, in angstrom, which leaves out the second
@@ -52,8 +52,8 @@ enum {
 #define MD_GPU_NARROW_MARGIN 0.1
 
 typedef struct __attribute__((aligned(8))) {
-    uint16_t sites, spares;
-    int watches;
+    uint16_t central_atoms, extras;
+    int outer_pairs;
 } md_gpu_tile;
 
 typedef struct __attribute__((aligned(8))) {
@@ -63,11 +63,11 @@ typedef struct __attribute__((aligned(8))) {
 
 /* tile_tables.cuh has their entries. */
 typedef enum {
-    MD_GPU_SITES,
-    MD_GPU_LINKS,
-    MD_GPU_SPARES,
-    MD_GPU_HALO,    /* by slot, from the first that is not the tile's own */
-    MD_GPU_WATCHES, /* pairs that are listed but not linked */
+    MD_GPU_CENTRAL_ATOMS,
+    MD_GPU_INNER_LIST,
+    MD_GPU_EXTRAS,
+    MD_GPU_HALO,        /* by slot, from the first that is not the tile's own */
+    MD_GPU_OUTER_PAIRS, /* pairs that are listed but not linked */
     MD_GPU_TABLES
 } md_gpu_table_id;
 
@@ -77,10 +77,10 @@ typedef struct {
 } md_gpu_table;
 
 typedef struct {
-    int count, own; /* tile t owns the atoms from t * own */
-    int threads;    /* the most sites that a tile has, in whole warps */
-    int halo_count; /* the most halo atoms */
-    int places;     /* and the most places in its inbox */
+    int count, locals;  /* tile t owns the atoms from t * own */
+    int threads;        /* the most sites that a tile has, in whole warps */
+    int halo_count;     /* the most halo atoms */
+    int partial_forces; /* and the most partial_forces in its inbox */
 
     md_gpu_tile *tile;
     md_gpu_table table[MD_GPU_TABLES];
@@ -89,15 +89,15 @@ typedef struct {
 
 /* What building the tiles found. They are usable only if all of it was within capacity. */
 typedef struct {
-    int entries[MD_GPU_TABLES], slots, places; /* the most of any tile */
-    int links;                                 /* and of any site */
-    unsigned long long listed, near;           /* for md_list_rule_relax */
-    int low[3], high[3];                       /* range of the linked atoms on the shape's axes */
-    int unlinked;
-    int stray_atom[MD_MAX_STRAYS];
-    double stray_coordinate[MD_MAX_STRAYS][3];
-    double stray_velocity[MD_MAX_STRAYS][3];
-} md_gpu_census;
+    int entries[MD_GPU_TABLES], slots, partial_forces; /* the most of any tile */
+    int inner;                                         /* and of any site */
+    unsigned long long listed, near;                   /* for md_list_criterion_relax */
+    int low[3], high[3]; /* range of the linked atoms on the shape's axes */
+    int escaped;
+    int escaped_atom[MD_MAX_ESCAPED];
+    double escaped_coordinate[MD_MAX_ESCAPED][3];
+    double escaped_velocity[MD_MAX_ESCAPED][3];
+} md_gpu_build_stats;
 
 /* ---- Progress ---- */
 
@@ -108,37 +108,37 @@ typedef enum {
     MD_GPU_CHILD_FAILED,
     MD_GPU_TIMED_OUT,
     MD_GPU_PAIR_CLOSED, /* a watched pair came within the cutoff */
-    MD_GPU_LIST_OUTRUN,
+    MD_GPU_SKIN_EXCEEDED,
     MD_GPU_CELL_SHRANK, /* below the stretch that the lists allow for */
-    MD_GPU_ALARM_KINDS = 8
-} md_gpu_alarm;
+    MD_GPU_STOP_REASONS = 8
+} md_gpu_stop_reason;
 
-#define MD_GPU_NO_ALARM UINT32_MAX
+#define MD_GPU_NO_STOP_FLAG UINT32_MAX
 
 typedef struct {
-    uint32_t alarm; /* step * MD_GPU_ALARM_KINDS + reason */
+    uint32_t stop_flag; /* step * MD_GPU_STOP_REASONS + reason */
     int child_error;
     md_totals totals;
 
     /* The sum under way. Its last block leaves these at zero. */
     unsigned arrived;
-    unsigned long long limbs[sizeof(md_totals) / sizeof(double)][2];
-} md_gpu_control;
+    unsigned long long halves[sizeof(md_totals) / sizeof(double)][2];
+} md_gpu_status;
 
 /* What the blocks of one driven step share. See coupled.cuh and integrator.cuh. */
 typedef struct {
-    md_cue cue;
-    md_control control;
-    md_turn rounded_turn; /* room for it in reals */
-} md_gpu_beat;
+    md_schedule schedule;
+    md_integrator_state integrator_state;
+    md_step_coefficients rounded_coefficients; /* room for it in reals */
+} md_gpu_step_record;
 
-enum { MD_GPU_LONGEST_BATCH = 4096, MD_GPU_BEATS = MD_GPU_LONGEST_BATCH + 8 };
+enum { MD_GPU_LONGEST_BATCH = 4096, MD_GPU_STEP_RECORDS = MD_GPU_LONGEST_BATCH + 8 };
 
 /* A step's terms lie far apart, so that different parts of the L2 cache add them up. */
 typedef struct __attribute__((aligned(16))) {
-    unsigned long long limbs[MD_TERMS][MD_GPU_BEATS][2];
-    md_gpu_beat beat[MD_GPU_BEATS];
-} md_gpu_score;
+    unsigned long long halves[MD_SUM_COUNT][MD_GPU_STEP_RECORDS][2];
+    md_gpu_step_record step_record[MD_GPU_STEP_RECORDS];
+} md_gpu_batch_buffer;
 
 /* ---- Launchers ---- */
 
@@ -147,33 +147,34 @@ typedef struct {
     int multiprocessors, sharing; /* so many systems are to run side by side */
     int count;
     md_cell cell; /* the protocol's first, which positions and lists are in */
-    md_list_rule rule;
-    double cutoff, stretch_floor; /* the rule's cutoff is their ratio */
-    bool alloy;
+    md_list_criterion criterion;
+    double cutoff, minimum_stretch; /* the rule's cutoff is their ratio */
+    bool multi_element;
     void *table;            /* md_tersoff_table */
     const void *host_table; /* the same, on the host */
 
     md_gpu_state state; /* what a launch reads */
     md_gpu_state next;  /* and what it writes, so that a failed launch loses nothing */
     void *acceleration[3];
-    void *mobility; /* acceleration per force */
-    md_gpu_anchor *anchor;
-    md_gpu_record *record;
+    void *inverse_mass; /* acceleration per force */
+    md_gpu_atom_info *info;
+    md_gpu_identity *identity;
     double *mass;          /* by id */
-    uint8_t *restless;     /* by id */
+    uint8_t *wide_shell;   /* by id */
     void *energy, *virial; /* reals by id, or NULL */
     md_gpu_tiles tiles;
-    md_gpu_control *control;
-    void *mailbox; /* [2][atom] letters */
+    md_gpu_status *status;
+    void *halo_buffer; /* [2][atom] letters */
 
-    const md_protocol *protocol; /* on the host, but with its tap on the device */
-    const md_control *steering;  /* likewise: that of `state` */
-    md_gpu_score *score;
+    const md_integrator *integrator;             /* on the host, but with its tap on the device */
+    const md_integrator_state *integrator_state; /* likewise: that of `state` */
+    md_gpu_batch_buffer *batch_buffer;
 
     double timestep;
-    double drift[3], drift_velocity[3]; /* of the centre of mass since the lists were built */
-    uint32_t step;                      /* of `state`, counted from the start of the batch */
-    uint32_t tag;                       /* the first that no letter has had */
+    double centre_displacement[3],
+        centre_velocity[3]; /* of the centre of mass since the lists were built */
+    uint32_t step;          /* of `state`, counted from the start of the batch */
+    uint32_t stamp;         /* the first that no letter has had */
 
     bool delay_warps, fail_cooperative_launch, fail_child_launch;
     int poll_limit;
@@ -186,7 +187,7 @@ static inline void md_gpu_system_pass(md_gpu_system *system, int steps) {
     system->state = written;
     system->step += (uint32_t)steps;
     for (int c = 0; c < 3; c++)
-        system->drift[c] += system->drift_velocity[c] * system->timestep * steps;
+        system->centre_displacement[c] += system->centre_velocity[c] * system->timestep * steps;
 }
 
 /* One pass of the sort into tiles: by group, then by place along one axis. */
@@ -194,20 +195,20 @@ typedef struct {
     int axis;
     int groups; /* of whole tiles, that earlier passes have set apart */
     int place_bits;
-    double low, span; /* of the coordinate; outliers go to the ends */
+    double low, width; /* of the coordinate; outliers go to the ends */
 } md_gpu_sort_pass;
 
 typedef struct {
     int count;
-    int atom[MD_MAX_STRAYS];
-    uint8_t leash[MD_MAX_STRAYS];
-} md_gpu_leashes;
+    int atom[MD_MAX_ESCAPED];
+    uint8_t displacement_limit[MD_MAX_ESCAPED];
+} md_gpu_displacement_limits;
 
 /* n steps are an open, n - 1 steps and a finish. Each reads `state` and writes `next`. */
 typedef struct {
-    cudaError_t (*open)(const md_gpu_system *system);   /* kick, drift */
-    cudaError_t (*step)(const md_gpu_system *system);   /* force, kick, kick, drift */
-    cudaError_t (*finish)(const md_gpu_system *system); /* force, kick, totals */
+    cudaError_t (*initial_integrate)(const md_gpu_system *system); /* kick, drift */
+    cudaError_t (*step)(const md_gpu_system *system);              /* force, kick, kick, drift */
+    cudaError_t (*finish)(const md_gpu_system *system);            /* force, kick, totals */
     cudaError_t (*many_steps)(const md_gpu_system *system, int steps);
     cudaError_t (*many_steps_blocks)(const md_gpu_system *system, int *per_multiprocessor);
 
@@ -219,16 +220,16 @@ typedef struct {
 /* For one precision. Each queues its work on the system's stream. */
 typedef struct {
     int max_slots;
-    size_t real_bytes, letter_bytes, table_bytes;
+    size_t real_bytes, message_bytes, table_bytes;
     void (*fill_table)(void *table, const md_tersoff *potential);
     size_t (*shared_bytes)(const md_gpu_system *system);
 
     /* Transfers. Parts are [3][atom] and fields [atom][width], both in double and by id. */
     cudaError_t (*load_positions)(const md_gpu_system *system, const double *position,
                                   const uint8_t *kinds); /* role << 4 | species */
-    cudaError_t (*load_part)(const md_gpu_system *system, md_part part,
-                             const double *in); /* any but the positions */
-    cudaError_t (*export_part)(const md_gpu_system *system, md_part part, double *out);
+    cudaError_t (*load_array)(const md_gpu_system *system, md_state_array array,
+                              const double *in); /* any but the positions */
+    cudaError_t (*export_array)(const md_gpu_system *system, md_state_array array, double *out);
     cudaError_t (*export_field)(const md_gpu_system *system, md_field field, size_t first,
                                 size_t count, double *out); /* numbers [first, first + count) */
     cudaError_t (*export_pairs)(const md_gpu_system *system, md_pair *pairs, unsigned *count);
@@ -238,16 +239,17 @@ typedef struct {
     cudaError_t (*make_keys)(const md_gpu_system *system, const md_bins *bins,
                              md_gpu_sort_pass pass, const int *order, uint32_t *keys, int *values);
     cudaError_t (*reorder)(const md_gpu_system *system, const md_bins *bins, const int *order,
-                           md_gpu_anchor *anchor, md_gpu_record *record);
+                           md_gpu_atom_info *info, md_gpu_identity *identity);
     cudaError_t (*fill_bins)(const md_gpu_system *system, const md_bins *bins);
     cudaError_t (*build_tiles)(const md_gpu_system *system, const md_bins *bins, double wide_margin,
-                               md_gpu_census *census);
-    cudaError_t (*set_leashes)(const md_gpu_system *system, const md_gpu_leashes *leashes);
+                               md_gpu_build_stats *build_stats);
+    cudaError_t (*set_displacement_limits)(const md_gpu_system *system,
+                                           const md_gpu_displacement_limits *displacement_limits);
 
-    md_gpu_stepper plain, driven;
+    md_gpu_stepper nve, coupled;
 
     /* Before driven launches: lays out the beats for `count` steps, from the present one. */
-    cudaError_t (*cue)(const md_gpu_system *system, int64_t step, int count);
+    cudaError_t (*schedule)(const md_gpu_system *system, int64_t step, int count);
 } md_gpu_kernels;
 
 const md_gpu_kernels *md_gpu_kernels_mixed(void);

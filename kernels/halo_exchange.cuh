@@ -7,10 +7,10 @@
 
 namespace MD_PRECISION {
 
-constexpr int LETTER_PARTS = sizeof(word) / 4;
+constexpr int MESSAGE_PARTS = sizeof(fixed) / 4;
 
-struct letter {
-    uint4 part[LETTER_PARTS]; // 32 bits of x, y and z, and the tag
+struct halo_message {
+    uint4 part[MESSAGE_PARTS]; // 32 bits of x, y and z, and the tag
 };
 
 __device__ inline void store_atomic(uint4 *address, uint4 value) {
@@ -33,24 +33,24 @@ __device__ inline uint4 load_atomic(const uint4 *address) {
     return value;
 }
 
-__device__ inline void send(letter *box, const word x[3], uint32_t tag) {
-    for (int p = 0; p < LETTER_PARTS; p++)
+__device__ inline void send(halo_message *box, const fixed x[3], uint32_t stamp) {
+    for (int p = 0; p < MESSAGE_PARTS; p++)
         store_atomic(&box->part[p], make_uint4(uint32_t(x[0] >> 32 * p), uint32_t(x[1] >> 32 * p),
-                                               uint32_t(x[2] >> 32 * p), tag));
+                                               uint32_t(x[2] >> 32 * p), stamp));
 }
 
 // Returns false if the letter has not come after `limit` looks.
-__device__ inline bool receive(const letter *box, word x[3], uint32_t tag, int limit) {
+__device__ inline bool receive(const halo_message *box, fixed x[3], uint32_t stamp, int limit) {
     bool arrived;
     do {
         arrived = true;
         x[0] = x[1] = x[2] = 0;
-        for (int p = 0; p < LETTER_PARTS; p++) {
+        for (int p = 0; p < MESSAGE_PARTS; p++) {
             uint4 part = load_atomic(&box->part[p]);
-            x[0] |= word(part.x) << 32 * p;
-            x[1] |= word(part.y) << 32 * p;
-            x[2] |= word(part.z) << 32 * p;
-            arrived &= part.w == tag;
+            x[0] |= fixed(part.x) << 32 * p;
+            x[1] |= fixed(part.y) << 32 * p;
+            x[2] |= fixed(part.z) << 32 * p;
+            arrived &= part.w == stamp;
         }
     } while (!arrived && --limit > 0);
     return arrived;

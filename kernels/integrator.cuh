@@ -17,47 +17,48 @@
 namespace MD_PRECISION {
 
 constexpr double HIGH_UNITS = 1 << 10, LOW_UNITS = 1 << 26; // in 1, and in one high unit
-constexpr double LARGEST_STEP_TERM = 1 << 15;               // so that a warp's sums fit 32 bits
+constexpr double LARGEST_STEP_ADDEND = 1 << 15;             // so that a warp's sums fit 32 bits
 constexpr int COUNT_BITS = 16;
-static_assert(MD_TERMS <= 32, "a lane of one warp takes each term");
+static_assert(MD_SUM_COUNT <= 32, "a lane of one warp takes each term");
 
 // The second argument of every driven kernel.
-struct driver {
-    md_protocol protocol;
-    md_traits traits;
-    md_gpu_score *score;
-    double stretch_floor;
-    double drift[3];
+struct coupling {
+    md_integrator integrator;
+    md_features features;
+    md_gpu_batch_buffer *batch_buffer;
+    double minimum_stretch;
+    double centre_displacement[3];
 };
 
-inline driver driver_of(const md_gpu_system &system) {
-    return {*system.protocol,
-            md_protocol_traits(system.protocol),
-            system.score,
-            system.stretch_floor,
-            {system.drift[0], system.drift[1], system.drift[2]}};
+inline coupling coupling_of(const md_gpu_system &system) {
+    return {*system.integrator,
+            md_integrator_features(system.integrator),
+            system.batch_buffer,
+            system.minimum_stretch,
+            {system.centre_displacement[0], system.centre_displacement[1],
+             system.centre_displacement[2]}};
 }
 
 // A block's own copy of all that the control reads, which is then near at hand.
-struct steering {
-    md_real_turn turn;
-    md_protocol protocol;
-    md_cue cue[2]; // by the step's parity
-    md_control control;
-    double sums[MD_TERMS];
+struct integrator_copy {
+    md_real_coefficients coefficients;
+    md_integrator integrator;
+    md_schedule schedule[2]; // by the step's parity
+    md_integrator_state integrator_state;
+    double sums[MD_SUM_COUNT];
 };
 
-__device__ inline steering &steer() {
-    __shared__ steering memory;
+__device__ inline integrator_copy &block_integrator() {
+    __shared__ integrator_copy memory;
     return memory;
 }
 
-__device__ inline md_step step_with(md_traits has, uint32_t step) {
-    return {has, &steer().protocol, &steer().cue[step & 1]};
+__device__ inline md_step step_with(md_features features, uint32_t step) {
+    return {features, &block_integrator().integrator, &block_integrator().schedule[step & 1]};
 }
 
 struct warp_sums {
-    int2 limbs[MD_GPU_MAX_SITES / 32][MD_TERMS];
+    int2 halves[MD_GPU_MAX_THREADS / 32][MD_SUM_COUNT];
 };
 
 __device__ inline warp_sums &by_warp() {
@@ -78,43 +79,45 @@ template <typename T> __device__ inline void copy_by_block(T &to, const T &from)
 }
 
 // The numbers of a turn, as the parts of the control write them.
-constexpr int CARRY = offsetof(md_turn, carry) / 8, STRAIN = offsetof(md_turn, strain) / 8;
+constexpr int INVERSE_DEFORMATION = offsetof(md_step_coefficients, inverse_deformation) / 8,
+              STRAIN = offsetof(md_step_coefficients, strain) / 8;
 
-__host__ __device__ inline void round_turn(md_real_turn &to, const md_turn &from, int k) {
+__host__ __device__ inline void round_coefficient(md_real_coefficients &to,
+                                                  const md_step_coefficients &from, int k) {
     reinterpret_cast<md_real *>(&to)[k] = md_real(reinterpret_cast<const double *>(&from)[k]);
 }
 
-__device__ inline md_real_turn &turn_of(md_gpu_beat &beat) {
-    return *reinterpret_cast<md_real_turn *>(&beat.rounded_turn);
+__device__ inline md_real_coefficients &coefficients_of(md_gpu_step_record &step_record) {
+    return *reinterpret_cast<md_real_coefficients *>(&step_record.rounded_coefficients);
 }
 
 } // namespace MD_PRECISION
 
-struct md_term_sink {
-    bool sound;
+struct md_accumulator {
+    bool in_range;
 };
 
-MD_INLINE void md_term_add(md_term_sink *sink, int term, md_real value) {
+MD_INLINE void md_sum_add(md_accumulator *accumulator, int sum, md_real value) {
 #ifdef __CUDA_ARCH__
     using namespace MD_PRECISION;
     namespace cg = cooperative_groups;
     auto warp = cg::tiled_partition<32>(cg::this_thread_block());
-    sink->sound &= fabs(value) < md_real(LARGEST_STEP_TERM);
+    accumulator->in_range &= fabs(value) < md_real(LARGEST_STEP_ADDEND);
     md_real scaled = value * md_real(HIGH_UNITS), high = rint(scaled);
-    int2 limbs = {
+    int2 halves = {
         cg::reduce(warp, int(high), cg::plus<int>()),
         cg::reduce(warp, int(rint((scaled - high) * md_real(LOW_UNITS))), cg::plus<int>())};
     if (warp.thread_rank() == 0)
-        by_warp().limbs[threadIdx.x / 32][term] = limbs;
+        by_warp().halves[threadIdx.x / 32][sum] = halves;
 #endif
 }
 
 namespace MD_PRECISION {
 
 // The last warps own the fewest atoms, so they take the control. In a small block, one does it all.
-enum duty { SUM_AND_BATHS, MOVE_CELL, PREPARE_CELL, CHECK_STRETCH, FETCH_CUE };
+enum warp_task { SUM_AND_BATHS, MOVE_CELL, PREPARE_CELL, CHECK_STRETCH, FETCH_SCHEDULE };
 
-__device__ inline bool on_duty(duty job) {
+__device__ inline bool warp_has(warp_task job) {
     return threadIdx.x / 32 == max(int(blockDim.x / 32) - 1 - job, 0);
 }
 
@@ -122,23 +125,25 @@ __device__ inline int lane() {
     return threadIdx.x % 32;
 }
 
-// Adds the block's part. Call after a barrier behind the last md_term_add.
+// Adds the block's part. Call after a barrier behind the last md_sum_add.
 template <bool Counted>
-__device__ inline void post_terms(const driver &d, md_traits has, uint32_t step, int own) {
-    if (!on_duty(SUM_AND_BATHS) || !(md_traits_terms(has) >> lane() & 1))
+__device__ inline void add_block_sums(const coupling &d, md_features features, uint32_t step,
+                                      int locals) {
+    if (!warp_has(SUM_AND_BATHS) || !(md_features_sums(features) >> lane() & 1))
         return;
-    long long limbs[2] = {0, 0};
+    long long halves[2] = {0, 0};
 #pragma unroll 1
-    for (int first = 0; 32 * first < own; first += 8)
+    for (int first = 0; 32 * first < locals; first += 8)
 #pragma unroll
         for (int w = first; w < first + 8; w++) {
-            int2 part = 32 * w < own ? by_warp().limbs[w][lane()] : int2{0, 0};
-            limbs[0] += part.x;
-            limbs[1] += part.y;
+            int2 part = 32 * w < locals ? by_warp().halves[w][lane()] : int2{0, 0};
+            halves[0] += part.x;
+            halves[1] += part.y;
         }
     for (int k = 0; k < 2; k++) {
-        auto bits = static_cast<unsigned long long>(limbs[k]);
-        atomicAdd(&d.score->limbs[lane()][step + 1][k], Counted ? (bits << COUNT_BITS) + 1 : bits);
+        auto bits = static_cast<unsigned long long>(halves[k]);
+        atomicAdd(&d.batch_buffer->halves[lane()][step + 1][k],
+                  Counted ? (bits << COUNT_BITS) + 1 : bits);
     }
 }
 
@@ -146,64 +151,73 @@ __device__ inline void post_terms(const driver &d, md_traits has, uint32_t step,
 
 // Returns false if a counted sum is not complete after `limit` looks.
 template <bool Counted>
-__device__ inline bool collect_terms(const driver &d, md_traits has, uint32_t step, int limit) {
+__device__ inline bool read_global_sums(const coupling &d, md_features features, uint32_t step,
+                                        int limit) {
     long long high = 0, low = 0;
     bool complete = true;
     do {
-        if (md_traits_terms(has) >> lane() & 1) {
-            uint4 both =
-                load_atomic(reinterpret_cast<const uint4 *>(d.score->limbs[lane()][step + 1]));
+        if (md_features_sums(features) >> lane() & 1) {
+            uint4 both = load_atomic(
+                reinterpret_cast<const uint4 *>(d.batch_buffer->halves[lane()][step + 1]));
             high = static_cast<long long>(uint64_t(both.y) << 32 | both.x);
             low = static_cast<long long>(uint64_t(both.w) << 32 | both.z);
             complete = !Counted || (uint16_t(high) == gridDim.x && uint16_t(low) == gridDim.x);
         }
     } while (__any_sync(~0U, !complete) && --limit > 0);
-    if (lane() < MD_TERMS)
-        steer().sums[lane()] = fma(double(low >> Counted * COUNT_BITS), 1 / LOW_UNITS,
-                                   double(high >> Counted * COUNT_BITS)) *
-                               (1 / HIGH_UNITS);
+    if (lane() < MD_SUM_COUNT)
+        block_integrator().sums[lane()] = fma(double(low >> Counted * COUNT_BITS), 1 / LOW_UNITS,
+                                              double(high >> Counted * COUNT_BITS)) *
+                                          (1 / HIGH_UNITS);
     return complete;
 }
 
-__device__ inline void publish_turn(int first, int end) {
+__device__ inline void publish_coefficients(int first, int end) {
     __syncwarp(); // those numbers are in shared memory
     if (first + lane() < end)
-        round_turn(steer().turn, steer().control.turn, first + lane());
+        round_coefficient(block_integrator().coefficients,
+                          block_integrator().integrator_state.coefficients, first + lane());
 }
 
 __device__ inline void prepare_cell() {
-    md_piston_prepare(&steer().control.piston, &steer().control.turn);
-    publish_turn(CARRY, STRAIN);
+    md_barostat_prepare(&block_integrator().integrator_state.barostat,
+                        &block_integrator().integrator_state.coefficients);
+    publish_coefficients(INVERSE_DEFORMATION, STRAIN);
 }
 
 // Whether the lists, which were built in the first cell, reach far enough at `step`.
-__device__ inline void check_stretch(const launch &l, const driver &d, uint32_t step) {
-    if (!md_matrix_stretches_above(steer().control.piston.next_deformation, d.stretch_floor))
-        raise_alarm(l, step, MD_GPU_CELL_SHRANK);
+__device__ inline void check_stretch(const launch &l, const coupling &d, uint32_t step) {
+    if (!md_matrix_stretches_above(block_integrator().integrator_state.barostat.next_deformation,
+                                   d.minimum_stretch))
+        raise_stop_flag(l, step, MD_GPU_CELL_SHRANK);
 }
 
-__device__ inline void steer_atoms(md_step s) {
-    md_control_steer(&steer().control, s, steer().sums);
-    publish_turn(0, CARRY);
+__device__ inline void update_coefficients(md_step s) {
+    md_integrator_set_coefficients(&block_integrator().integrator_state, s,
+                                   block_integrator().sums);
+    publish_coefficients(0, INVERSE_DEFORMATION);
 }
 
 __device__ inline void move_cell(md_step s) {
-    md_piston_move(&steer().control.piston, s, steer().sums, &steer().control.turn);
-    publish_turn(STRAIN, MD_TURN_LENGTH);
+    md_barostat_move(&block_integrator().integrator_state.barostat, s, block_integrator().sums,
+                     &block_integrator().integrator_state.coefficients);
+    publish_coefficients(STRAIN, MD_COEFFICIENT_COUNT);
 }
 
 // For the whole block.
-__device__ inline void load_steering(const driver &d, uint32_t step) {
-    copy_by_block(steer().protocol, d.protocol);
-    copy_by_block(steer().control, d.score->beat[step].control);
-    copy_by_block(steer().turn, turn_of(d.score->beat[step]));
-    copy_by_block(steer().cue[step & 1], d.score->beat[step + 1].cue);
+__device__ inline void load_integrator(const coupling &d, uint32_t step) {
+    copy_by_block(block_integrator().integrator, d.integrator);
+    copy_by_block(block_integrator().integrator_state,
+                  d.batch_buffer->step_record[step].integrator_state);
+    copy_by_block(block_integrator().coefficients,
+                  coefficients_of(d.batch_buffer->step_record[step]));
+    copy_by_block(block_integrator().schedule[step & 1],
+                  d.batch_buffer->step_record[step + 1].schedule);
 }
 
-__device__ inline void store_steering(md_gpu_beat &beat) {
+__device__ inline void store_integrator(md_gpu_step_record &step_record) {
     __syncthreads(); // every part of the control is done
-    copy_by_block(beat.control, steer().control);
-    copy_by_block(turn_of(beat), steer().turn);
+    copy_by_block(step_record.integrator_state, block_integrator().integrator_state);
+    copy_by_block(coefficients_of(step_record), block_integrator().coefficients);
 }
 
 } // namespace MD_PRECISION

@@ -15,8 +15,8 @@ namespace MD_PRECISION {
 // transfer.cu
 cudaError_t load_positions(const md_gpu_system *system, const double *position,
                            const uint8_t *kinds);
-cudaError_t load_part(const md_gpu_system *system, md_part part, const double *in);
-cudaError_t export_part(const md_gpu_system *system, md_part part, double *out);
+cudaError_t load_array(const md_gpu_system *system, md_state_array array, const double *in);
+cudaError_t export_array(const md_gpu_system *system, md_state_array array, double *out);
 cudaError_t export_field(const md_gpu_system *system, md_field field, size_t first, size_t count,
                          double *out);
 cudaError_t export_pairs(const md_gpu_system *system, md_pair *pairs, unsigned *count);
@@ -26,35 +26,37 @@ cudaError_t sample(const md_gpu_system *system, double *samples);
 cudaError_t make_keys(const md_gpu_system *system, const md_bins *bins, md_gpu_sort_pass pass,
                       const int *order, uint32_t *keys, int *values);
 cudaError_t reorder(const md_gpu_system *system, const md_bins *bins, const int *order,
-                    md_gpu_anchor *anchor, md_gpu_record *record);
+                    md_gpu_atom_info *info, md_gpu_identity *identity);
 cudaError_t fill_bins(const md_gpu_system *system, const md_bins *bins);
-cudaError_t set_leashes(const md_gpu_system *system, const md_gpu_leashes *leashes);
+cudaError_t set_displacement_limits(const md_gpu_system *system,
+                                    const md_gpu_displacement_limits *displacement_limits);
 
 // build_tiles.cu
 cudaError_t build_tiles(const md_gpu_system *system, const md_bins *bins, double wide_margin,
-                        md_gpu_census *census);
+                        md_gpu_build_stats *build_stats);
 
 // flat.cu, persistent.cu and dynamic.cu
-namespace plain {
-cudaError_t open(const md_gpu_system *system);
+namespace nve {
+cudaError_t initial_integrate(const md_gpu_system *system);
 cudaError_t step(const md_gpu_system *system);
 cudaError_t finish(const md_gpu_system *system);
 cudaError_t many_steps(const md_gpu_system *system, int steps);
 cudaError_t many_steps_blocks(const md_gpu_system *system, int *per_multiprocessor);
 cudaError_t parent(const md_gpu_system *system, bool move, bool finish);
-} // namespace plain
+} // namespace nve
 
 // flat_coupled.cu, persistent_coupled.cu and dynamic.cu
-cudaError_t cue(const md_gpu_system *system, int64_t step, int count);
-namespace driven {
-cudaError_t open(const md_gpu_system *system);
+cudaError_t schedule(const md_gpu_system *system, int64_t step, int count);
+namespace coupled {
+cudaError_t initial_integrate(const md_gpu_system *system);
 cudaError_t step(const md_gpu_system *system);
 cudaError_t finish(const md_gpu_system *system);
-cudaError_t settle(const md_gpu_system *system); // what a finish does after the control
+cudaError_t
+rescale_and_observe(const md_gpu_system *system); // what a finish does after the control
 cudaError_t many_steps(const md_gpu_system *system, int steps);
 cudaError_t many_steps_blocks(const md_gpu_system *system, int *per_multiprocessor);
 cudaError_t parent(const md_gpu_system *system, bool move, bool finish);
-} // namespace driven
+} // namespace coupled
 
 // For kernels with one thread to an atom.
 constexpr int BLOCK = 256;

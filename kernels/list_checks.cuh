@@ -7,74 +7,77 @@
 namespace MD_PRECISION {
 
 // A thread takes watched pairs four at a time. The builder pads the list to that.
-__device__ inline uint4 load_watches(const launch &l, const tile &t, int group) {
-    const uint4 *groups = reinterpret_cast<const uint4 *>(watches_of_tile(l.tiles));
-    return 4 * group < t.watches ? groups[group] : uint4{};
+__device__ inline uint4 load_outer_pairs(const launch &l, const tile &t, int group) {
+    const uint4 *groups = reinterpret_cast<const uint4 *>(outer_pairs_of_tile(l.tiles));
+    return 4 * group < t.outer_pairs ? groups[group] : uint4{};
 }
 
-// A lower bound on the squared distance, less the slack in launch::coarse_watch2.
-__device__ inline int coarse_distance2(uint32_t pair) {
-    int bytes = int(shared().coarse[pair >> 16] - shared().coarse[pair & 0xffff]);
+// A lower bound on the squared distance, less the slack in launch::quantised_cutoff2.
+__device__ inline int quantised_distance2(uint32_t pair) {
+    int bytes = int(shared().quantised[pair >> 16] - shared().quantised[pair & 0xffff]);
     return __dp4a(bytes, bytes, 0);
 }
 
-__device__ inline float short_distance2(uint32_t pair) {
+__device__ inline float fixed32_distance2(uint32_t pair) {
     float sum = 0;
     for (int c = 0; c < 3; c++) {
         float d = float(int(
-            short_word(shared().position[pair >> 16][c] - shared().position[pair & 0xffff][c])));
+            fixed32_of(shared().position[pair >> 16][c] - shared().position[pair & 0xffff][c])));
         sum = fmaf(d, d, sum);
     }
     return sum;
 }
 
 __device__ inline void check_near_pair(const launch &l, uint32_t pair, uint32_t step) {
-    float distance2 = short_distance2(pair);
+    float distance2 = fixed32_distance2(pair);
     if (distance2 < l.restless2)
-        l.restless[l.record[first_atom(l.tiles) + (pair >> 16)].id] = 1;
-    if (distance2 < l.watch2)
-        raise_alarm(l, step, MD_GPU_PAIR_CLOSED);
+        l.wide_shell[l.identity[first_atom(l.tiles) + (pair >> 16)].id] = 1;
+    if (distance2 < l.outer_cutoff2)
+        raise_stop_flag(l, step, MD_GPU_PAIR_CLOSED);
 }
 
 // `pairs` is this thread's first group, loaded ahead.
-__device__ inline void check_watches(const launch &l, const tile &t, uint4 pairs, uint32_t step) {
+__device__ inline void check_outer_pairs(const launch &l, const tile &t, uint4 pairs,
+                                         uint32_t step) {
 #pragma unroll 1
-    for (int group = threadIdx.x; 4 * group < t.watches;) {
-        int nearest = min(min(coarse_distance2(pairs.x), coarse_distance2(pairs.y)),
-                          min(coarse_distance2(pairs.z), coarse_distance2(pairs.w)));
-        if (nearest < l.coarse_watch2) {
+    for (int group = threadIdx.x; 4 * group < t.outer_pairs;) {
+        int nearest = min(min(quantised_distance2(pairs.x), quantised_distance2(pairs.y)),
+                          min(quantised_distance2(pairs.z), quantised_distance2(pairs.w)));
+        if (nearest < l.quantised_cutoff2) {
 #pragma unroll 1
             for (int k = 0; k < 4; k++)
-                check_near_pair(l, watches_of_tile(l.tiles)[4 * group + k], step);
+                check_near_pair(l, outer_pairs_of_tile(l.tiles)[4 * group + k], step);
         }
         group += blockDim.x;
-        pairs = load_watches(l, t, group);
+        pairs = load_outer_pairs(l, t, group);
     }
 }
 
 // The rule of neighbors/criterion.h, `elapsed` steps into the launch.
-__device__ inline void check_leash(const launch &l, md_gpu_anchor anchor, uint32_t elapsed) {
-    const word *x = shared().position[threadIdx.x];
+__device__ inline void check_displacement(const launch &l, md_gpu_atom_info info,
+                                          uint32_t elapsed) {
+    const fixed *x = shared().position[threadIdx.x];
     float moved2 = 0, along = 0;
     for (int c = 0; c < 3; c++) {
-        uint32_t drift = l.drift[c] + elapsed * l.drift_per_step[c];
-        float moved = float(int(short_word(x[c]) - (uint32_t(anchor.at[c]) << 16) - drift));
+        uint32_t centre_displacement = l.centre_displacement[c] + elapsed * l.centre_step[c];
+        float moved = float(
+            int(fixed32_of(x[c]) - (uint32_t(info.build_position[c]) << 16) - centre_displacement));
         moved2 = fmaf(moved, moved, moved2);
         along = fmaf(moved, l.normal[c], along);
     }
     if (fmaf(-along, along, moved2) <= l.leash2)
         return;
-    float leash = anchor.leash * float(SHORT_PER_ANGSTROM);
-    if (moved2 > leash * leash)
-        raise_alarm(l, l.step + elapsed, MD_GPU_LIST_OUTRUN);
+    float displacement_limit = info.displacement_limit * float(FIXED32_PER_ANGSTROM);
+    if (moved2 > displacement_limit * displacement_limit)
+        raise_stop_flag(l, l.step + elapsed, MD_GPU_SKIN_EXCEEDED);
 }
 
 // Needs every position of the tile in shared memory.
 __device__ inline void check_lists(const launch &l, const tile &t, uint4 pairs,
-                                   md_gpu_anchor anchor, uint32_t elapsed) {
-    check_watches(l, t, pairs, l.step + elapsed);
-    if (threadIdx.x < t.own)
-        check_leash(l, anchor, elapsed);
+                                   md_gpu_atom_info info, uint32_t elapsed) {
+    check_outer_pairs(l, t, pairs, l.step + elapsed);
+    if (threadIdx.x < t.locals)
+        check_displacement(l, info, elapsed);
 }
 
 } // namespace MD_PRECISION

@@ -4,11 +4,11 @@
 
 namespace MD_PRECISION {
 
-cudaError_t plain::parent(const md_gpu_system *, bool, bool) {
+cudaError_t nve::parent(const md_gpu_system *, bool, bool) {
     return cudaErrorNotSupported;
 }
 
-cudaError_t driven::parent(const md_gpu_system *, bool, bool) {
+cudaError_t coupled::parent(const md_gpu_system *, bool, bool) {
     return cudaErrorNotSupported;
 }
 

@@ -3,22 +3,23 @@
 
 namespace MD_PRECISION {
 
-template <bool Alloy, int Blocks>
-__global__ void __launch_bounds__(MD_GPU_MAX_SITES, Blocks)
-    resident_kernel(const __grid_constant__ launch l, const exchange e) {
+template <bool MultiElement, int Blocks>
+__global__ void __launch_bounds__(MD_GPU_MAX_THREADS, Blocks)
+    persistent_kernel(const __grid_constant__ launch l, const exchange e) {
     if (cancelled(l, l.step))
         return;
-    tile t = open_tile(l);
-    bool owner = threadIdx.x < t.own;
-    resident me = move_in<Alloy>(l, e, t);
+    tile t = read_tile_header(l);
+    bool is_local = threadIdx.x < t.locals;
+    persistent_atom me = load_persistent_atoms<MultiElement>(l, e, t);
     for (int elapsed = 0; elapsed < e.steps; elapsed++) {
-        bool arrived = place_residents(l, e, t, me, elapsed);
-        outcome out;
-        if (!stencil < Alloy ? ALLOY : PLAIN > (l, t, me, l.step + elapsed, arrived, out)) {
-            raise_alarm(l, l.step, MD_GPU_TIMED_OUT);
+        bool arrived = place_persistent_atoms(l, e, t, me, elapsed);
+        force_result out;
+        if (!stencil < MultiElement ? MULTI_ELEMENT
+                                    : SINGLE_ELEMENT > (l, t, me, l.step + elapsed, arrived, out)) {
+            raise_stop_flag(l, l.step, MD_GPU_TIMED_OUT);
             return;
         }
-        if (owner) {
+        if (is_local) {
             kick(l, me.m, out.acceleration);
             kick(l, me.m, out.acceleration);
             drift(l, me.m, l.step + elapsed);
@@ -26,25 +27,26 @@ __global__ void __launch_bounds__(MD_GPU_MAX_SITES, Blocks)
         publish(l, e, me, elapsed + 1);
 
         // The letters are on their way meanwhile.
-        check_lists(l, t, load_watches(l, t, threadIdx.x), me.anchor, elapsed);
+        check_lists(l, t, load_outer_pairs(l, t, threadIdx.x), me.info, elapsed);
         __syncthreads(); // the checks have read this step's positions before the next are placed
     }
-    if (owner)
+    if (is_local)
         store_motion(l, atom_or_first(l, t), me.m);
 }
 
 static auto kernel_for(const md_gpu_system *system) {
     if (has_room(system))
-        return system->alloy ? resident_kernel<true, 1> : resident_kernel<false, 1>;
-    return system->alloy ? resident_kernel<true, MD_BLOCKS> : resident_kernel<false, MD_BLOCKS>;
+        return system->multi_element ? persistent_kernel<true, 1> : persistent_kernel<false, 1>;
+    return system->multi_element ? persistent_kernel<true, MD_BLOCKS>
+                                 : persistent_kernel<false, MD_BLOCKS>;
 }
 
-cudaError_t plain::many_steps_blocks(const md_gpu_system *system, int *per_multiprocessor) {
-    return resident_blocks(kernel_for(system), system, per_multiprocessor);
+cudaError_t nve::many_steps_blocks(const md_gpu_system *system, int *per_multiprocessor) {
+    return persistent_blocks(kernel_for(system), system, per_multiprocessor);
 }
 
-cudaError_t plain::many_steps(const md_gpu_system *system, int steps) {
-    return launch_resident(kernel_for(system), system, steps);
+cudaError_t nve::many_steps(const md_gpu_system *system, int steps) {
+    return launch_persistent(kernel_for(system), system, steps);
 }
 
 } // namespace MD_PRECISION

@@ -14,41 +14,43 @@
 namespace MD_PRECISION {
 
 struct exchange {
-    letter *mailbox;
-    uint32_t first_tag;
+    halo_message *halo_buffer;
+    uint32_t first_stamp;
     int steps, poll_limit;
 };
 
-struct resident : owned {
-    int sender;    // whether some halo holds this thread's own atom
-    int source;    // the halo atom that it receives, or -1
-    word shift[3]; // and that atom's periodic shift
+struct persistent_atom : local_atom {
+    int sender;     // whether some halo holds this thread's own atom
+    int source;     // the halo atom that it receives, or -1
+    fixed shift[3]; // and that atom's periodic shift
 };
 
-__device__ inline letter *letter_of(const launch &l, const exchange &e, int atom, uint32_t tag) {
-    return &e.mailbox[(tag & 1) * l.count + atom];
+__device__ inline halo_message *message_of(const launch &l, const exchange &e, int atom,
+                                           uint32_t stamp) {
+    return &e.halo_buffer[(stamp & 1) * l.count + atom];
 }
 
 // The own atom as it stands `elapsed` steps into the launch.
-__device__ inline void publish(const launch &l, const exchange &e, const resident &me,
+__device__ inline void publish(const launch &l, const exchange &e, const persistent_atom &me,
                                int elapsed) {
-    uint32_t tag = e.first_tag + elapsed;
+    uint32_t stamp = e.first_stamp + elapsed;
     if (me.sender && elapsed < e.steps)
-        send(letter_of(l, e, first_atom(l.tiles) + threadIdx.x, tag), me.m.x, tag);
+        send(message_of(l, e, first_atom(l.tiles) + threadIdx.x, stamp), me.m.x, stamp);
 }
 
 // Needs a thread for each halo atom.
-template <bool Alloy>
-__device__ inline resident move_in(const launch &l, const exchange &e, const tile &t) {
-    bool owner = threadIdx.x < t.own;
-    resident me = {load_owned(l, atom_or_first(l, t))};
-    me.sender = owner && l.tiles.exported[atom_or_first(l, t)];
-    if (Alloy && owner)
-        shared().species[threadIdx.x] = me.anchor.species;
+template <bool MultiElement>
+__device__ inline persistent_atom load_persistent_atoms(const launch &l, const exchange &e,
+                                                        const tile &t) {
+    bool is_local = threadIdx.x < t.locals;
+    persistent_atom me = {load_local_atom(l, atom_or_first(l, t))};
+    me.sender = is_local && l.tiles.exported[atom_or_first(l, t)];
+    if (MultiElement && is_local)
+        shared().species[threadIdx.x] = me.info.species;
 
     md_gpu_halo halo = load_halo_entry(l, reverse_rank());
-    if (Alloy && halo.atom >= 0)
-        shared().species[t.own + reverse_rank()] = uint8_t(halo.code >> SPECIES_SHIFT);
+    if (MultiElement && halo.atom >= 0)
+        shared().species[t.locals + reverse_rank()] = uint8_t(halo.code >> SPECIES_SHIFT);
     me.source = halo.atom;
     halo_shift(l, halo.code, me.shift);
     publish(l, e, me, 0);
@@ -56,19 +58,19 @@ __device__ inline resident move_in(const launch &l, const exchange &e, const til
 }
 
 // Places this thread's atoms. Returns false if the halo atom's letter did not come.
-__device__ inline bool place_residents(const launch &l, const exchange &e, const tile &t,
-                                       const resident &me, int elapsed) {
+__device__ inline bool place_persistent_atoms(const launch &l, const exchange &e, const tile &t,
+                                              const persistent_atom &me, int elapsed) {
     delay_if_asked(l, l.step + elapsed);
-    if (threadIdx.x < t.own)
+    if (threadIdx.x < t.locals)
         place_atom(threadIdx.x, me.m.x);
     if (me.source < 0)
         return true;
-    word x[3];
-    uint32_t tag = e.first_tag + elapsed;
-    bool arrived = receive(letter_of(l, e, me.source, tag), x, tag, e.poll_limit);
+    fixed x[3];
+    uint32_t stamp = e.first_stamp + elapsed;
+    bool arrived = receive(message_of(l, e, me.source, stamp), x, stamp, e.poll_limit);
     for (int c = 0; c < 3; c++)
         x[c] += me.shift[c];
-    place_atom(t.own + reverse_rank(), x);
+    place_atom(t.locals + reverse_rank(), x);
     return arrived;
 }
 
@@ -78,16 +80,17 @@ inline bool has_room(const md_gpu_system *system) {
 }
 
 template <typename Kernel>
-cudaError_t resident_blocks(Kernel kernel, const md_gpu_system *system, int *per_multiprocessor) {
+cudaError_t persistent_blocks(Kernel kernel, const md_gpu_system *system, int *per_multiprocessor) {
     return cudaOccupancyMaxActiveBlocksPerMultiprocessor(
         per_multiprocessor, kernel, system->tiles.threads, shared_bytes(system));
 }
 
 // The kernel takes a launch, an exchange, and then `more`.
 template <typename Kernel, typename... More>
-cudaError_t launch_resident(Kernel kernel, const md_gpu_system *system, int steps, More... more) {
+cudaError_t launch_persistent(Kernel kernel, const md_gpu_system *system, int steps, More... more) {
     launch l = launch_of(*system);
-    exchange e = {static_cast<letter *>(system->mailbox), system->tag, steps, system->poll_limit};
+    exchange e = {static_cast<halo_message *>(system->halo_buffer), system->stamp, steps,
+                  system->poll_limit};
     void *arguments[] = {&l, &e, &more...};
     int blocks = system->fail_cooperative_launch ? 1 << 20 : system->tiles.count; // too many to fit
     return cudaLaunchCooperativeKernel(kernel, blocks, system->tiles.threads, arguments,

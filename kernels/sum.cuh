@@ -11,28 +11,28 @@
 namespace MD_PRECISION {
 
 constexpr double SUM_UNITS = double(1LL << 36); // in one eV
-constexpr double LARGEST_TERM = 1 << 21;        // so that a warp's sum fits 64 bits
+constexpr double LARGEST_ADDEND = 1 << 21;      // so that a warp's sum fits 64 bits
 
 // Every thread of the grid calls this once, with zeros if it has no atom.
 __device__ inline void sum_totals(const launch &l, const md_totals &part) {
     namespace cg = cooperative_groups;
-    __shared__ long long by_warp[MD_GPU_MAX_SITES / 32][MD_TOTALS_LENGTH];
+    __shared__ long long by_warp[MD_GPU_MAX_THREADS / 32][MD_TOTALS_LENGTH];
     __shared__ bool last;
-    md_gpu_control *control = l.control;
+    md_gpu_status *status = l.status;
 
-    double terms[MD_TOTALS_LENGTH];
-    memcpy(terms, &part, sizeof terms);
+    double values[MD_TOTALS_LENGTH];
+    memcpy(values, &part, sizeof values);
     auto warp = cg::tiled_partition<32>(cg::this_thread_block());
-    bool sound = true;
+    bool in_range = true;
 #pragma unroll
     for (int k = 0; k < MD_TOTALS_LENGTH; k++) {
-        sound &= fabs(terms[k]) < LARGEST_TERM;
-        long long sum = cg::reduce(warp, llrint(terms[k] * SUM_UNITS), cg::plus<long long>());
+        in_range &= fabs(values[k]) < LARGEST_ADDEND;
+        long long sum = cg::reduce(warp, llrint(values[k] * SUM_UNITS), cg::plus<long long>());
         if (warp.thread_rank() == 0)
             by_warp[threadIdx.x / 32][k] = sum;
     }
-    if (!sound)
-        raise_alarm(l, l.step, MD_GPU_BLEW_UP);
+    if (!in_range)
+        raise_stop_flag(l, l.step, MD_GPU_BLEW_UP);
     __syncthreads(); // every warp's sums are in by_warp
 
     // Two 32-bit limbs, each added in 64 bits, leave room for any number of warps.
@@ -44,22 +44,22 @@ __device__ inline void sum_totals(const launch &l, const md_totals &part) {
             high += by_warp[w][k] >> 32;
             low += by_warp[w][k] & 0xffffffff;
         }
-        atomicAdd(&control->limbs[k][0], static_cast<unsigned long long>(high));
-        atomicAdd(&control->limbs[k][1], static_cast<unsigned long long>(low));
+        atomicAdd(&status->halves[k][0], static_cast<unsigned long long>(high));
+        atomicAdd(&status->halves[k][1], static_cast<unsigned long long>(low));
         __threadfence(); // the additions are visible before the block counts itself
     }
     __syncthreads(); // all of this block's additions are made and fenced
 
     // atomicInc wraps to zero with the last block, ready for the next launch.
     if (threadIdx.x == 0)
-        last = atomicInc(&control->arrived, gridDim.x - 1) == gridDim.x - 1;
+        last = atomicInc(&status->arrived, gridDim.x - 1) == gridDim.x - 1;
     __syncthreads(); // `last` is set
 
     if (last && k < MD_TOTALS_LENGTH) {
         __threadfence(); // the reads below come after the count
-        auto high = static_cast<long long>(atomicExch(&control->limbs[k][0], 0ULL));
-        auto low = static_cast<long long>(atomicExch(&control->limbs[k][1], 0ULL));
-        reinterpret_cast<double *>(&control->totals)[k] =
+        auto high = static_cast<long long>(atomicExch(&status->halves[k][0], 0ULL));
+        auto low = static_cast<long long>(atomicExch(&status->halves[k][1], 0ULL));
+        reinterpret_cast<double *>(&status->totals)[k] =
             (double(high + (low >> 32)) * 4294967296.0 + double(low & 0xffffffff)) / SUM_UNITS;
     }
 }

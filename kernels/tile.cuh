@@ -7,15 +7,16 @@ namespace MD_PRECISION {
 
 // Fixed sizes give every array an address that costs no register.
 struct tile_memory {
-    word position[MAX_SLOTS][3];
-    uint32_t coarse[MAX_SLOTS];
-    uint8_t species[MAX_SLOTS];                // in an alloy
-    uint32_t irregular[MD_GPU_MAX_SITES / 32]; // a bit for each site
-    md_real inbox[1];                          // runs on: dU_j/dr_ji for each place
+    fixed position[MAX_SLOTS][3];
+    uint32_t quantised[MAX_SLOTS];
+    uint8_t species[MAX_SLOTS];                     // in an alloy
+    uint32_t general_path[MD_GPU_MAX_THREADS / 32]; // a bit for each site
+    md_real partial_forces[1];                      // runs on: dU_j/dr_ji for each place
 };
 
 inline size_t shared_bytes(const md_gpu_system *system) {
-    return offsetof(tile_memory, inbox) + sizeof(md_real[3]) * system->tiles.places;
+    return offsetof(tile_memory, partial_forces) +
+           sizeof(md_real[3]) * system->tiles.partial_forces;
 }
 
 __device__ inline tile_memory &shared() {
@@ -23,38 +24,38 @@ __device__ inline tile_memory &shared() {
     return *reinterpret_cast<tile_memory *>(shared_memory);
 }
 
-__device__ inline md_real *inbox(int place) {
-    return shared().inbox + 3 * place;
+__device__ inline md_real *partial_force(int index) {
+    return shared().partial_forces + 3 * index;
 }
 
-__device__ inline void clear_irregular() {
+__device__ inline void clear_general_path_flags() {
     if (threadIdx.x % 32 == 0)
-        shared().irregular[threadIdx.x / 32] = 0;
+        shared().general_path[threadIdx.x / 32] = 0;
 }
 
 struct tile {
-    int own, sites, spares, watches;
+    int locals, central_atoms, extras, outer_pairs;
 };
 
-__device__ inline tile open_tile(const launch &l) {
+__device__ inline tile read_tile_header(const launch &l) {
     md_gpu_tile header = l.tiles.tile[blockIdx.x];
-    clear_irregular();
-    return {own_count(l.tiles, l.count), header.sites, header.spares, header.watches};
+    clear_general_path_flags();
+    return {local_count(l.tiles, l.count), header.central_atoms, header.extras, header.outer_pairs};
 }
 
 // The atom that this thread owns, or else one that it may safely read.
 __device__ inline int atom_or_first(const launch &l, const tile &t) {
     int atom = first_atom(l.tiles) + threadIdx.x;
-    return threadIdx.x < t.own ? atom : first_atom(l.tiles);
+    return threadIdx.x < t.locals ? atom : first_atom(l.tiles);
 }
 
-__device__ inline void place_atom(int slot, const word x[3]) {
-    uint32_t coarse = 0;
+__device__ inline void place_atom(int slot, const fixed x[3]) {
+    uint32_t quantised = 0;
     for (int c = 0; c < 3; c++) {
         shared().position[slot][c] = x[c];
-        coarse |= (short_word(x[c]) >> COARSE_SHIFT & 255) << 8 * c;
+        quantised |= (fixed32_of(x[c]) >> QUANTISED_SHIFT & 255) << 8 * c;
     }
-    shared().coarse[slot] = coarse;
+    shared().quantised[slot] = quantised;
 }
 
 // Work that the block shares goes to its last threads first, since they have no atom of their own.
@@ -66,26 +67,26 @@ __device__ inline md_gpu_halo load_halo_entry(const launch &l, int h) {
     return h < l.tiles.halo_count ? halo_of_tile(l.tiles)[h] : md_gpu_halo{-1, 0};
 }
 
-__device__ inline void halo_shift(const launch &l, uint32_t code, word shift[3]) {
+__device__ inline void halo_shift(const launch &l, uint32_t code, fixed shift[3]) {
     for (int c = 0; c < 3; c++) {
         shift[c] = 0;
         for (int k = 0; k < 3; k++)
-            shift[c] += word(signed_word(unpack_image(code, k))) * l.cell[k][c];
+            shift[c] += fixed(signed_fixed(unpack_image(code, k))) * l.cell[k][c];
     }
 }
 
 // `halo` is this thread's first entry, loaded ahead.
-template <bool Alloy>
+template <bool MultiElement>
 __device__ inline void load_halo(const launch &l, const tile &t, md_gpu_halo halo) {
 #pragma unroll 1
     for (int h = reverse_rank(); halo.atom >= 0; halo = load_halo_entry(l, h += blockDim.x)) {
-        word x[3];
+        fixed x[3];
         halo_shift(l, halo.code, x);
         for (int c = 0; c < 3; c++)
             x[c] += l.from.position[c][halo.atom];
-        place_atom(t.own + h, x);
-        if (Alloy)
-            shared().species[t.own + h] = uint8_t(halo.code >> SPECIES_SHIFT);
+        place_atom(t.locals + h, x);
+        if (MultiElement)
+            shared().species[t.locals + h] = uint8_t(halo.code >> SPECIES_SHIFT);
     }
 }
 

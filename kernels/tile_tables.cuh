@@ -10,49 +10,50 @@
 namespace MD_PRECISION {
 
 constexpr int SLOT_BITS = 10, MAX_SLOTS = MD_DOUBLE ? 640 : 1 << SLOT_BITS;
-constexpr int PLACE_BITS = 11, NO_PLACE = (1 << PLACE_BITS) - 1, NO_RANK = 3;
-static_assert(MD_GPU_MAX_PLACES <= NO_PLACE, "a place must fit its bits");
+constexpr int INDEX_BITS = 11, NO_INDEX = (1 << INDEX_BITS) - 1, NO_RANK = 3;
+static_assert(MD_GPU_MAX_PARTIAL_FORCES <= NO_INDEX, "a place must fit its bits");
 
 __device__ inline int bits_at(uint64_t bits, int shift, int width) {
     return int(bits >> shift) & ((1 << width) - 1);
 }
 
-struct link {
+struct inner_entry {
     uint32_t bits;
 
-    __device__ static link to(int slot, int here, int there) {
-        return {(uint32_t(there) << PLACE_BITS | here) << SLOT_BITS | slot};
+    __device__ static inner_entry to(int slot, int here, int there) {
+        return {(uint32_t(there) << INDEX_BITS | here) << SLOT_BITS | slot};
     }
     __device__ int slot() const {
         return bits_at(bits, 0, SLOT_BITS);
     }
     // Its places in the inbox, for the atom at this end and for the one at the far end.
     __device__ int here() const {
-        return bits_at(bits, SLOT_BITS, PLACE_BITS);
+        return bits_at(bits, SLOT_BITS, INDEX_BITS);
     }
     __device__ int there() const {
-        return bits_at(bits, SLOT_BITS + PLACE_BITS, PLACE_BITS);
+        return bits_at(bits, SLOT_BITS + INDEX_BITS, INDEX_BITS);
     }
 };
 
 // All that a regular site needs, in one load: for each main link the far slot, and the rank that
 // the link has there; then where the site's links stand in the tile's table, in order of id and
 // image.
-struct site {
-    static constexpr int MAIN_BITS = SLOT_BITS + 2, COUNT_SHIFT = 3 * MAIN_BITS, COUNT_BITS = 8;
+struct central_atom {
+    static constexpr int NEAREST_BITS = SLOT_BITS + 2, COUNT_SHIFT = 3 * NEAREST_BITS,
+                         COUNT_BITS = 8;
     uint64_t bits;
 
-    __device__ static site with(int first, int count) {
+    __device__ static central_atom with(int first, int count) {
         return {(uint64_t(first) << COUNT_BITS | count) << COUNT_SHIFT};
     }
-    __device__ void set_main(int k, int slot, int rank) {
-        bits |= uint64_t(rank << SLOT_BITS | slot) << k * MAIN_BITS;
+    __device__ void set_nearest(int k, int slot, int rank) {
+        bits |= uint64_t(rank << SLOT_BITS | slot) << k * NEAREST_BITS;
     }
-    __device__ int main_slot(int k) const {
-        return bits_at(bits, k * MAIN_BITS, SLOT_BITS);
+    __device__ int nearest_slot(int k) const {
+        return bits_at(bits, k * NEAREST_BITS, SLOT_BITS);
     }
-    __device__ int main_rank(int k) const {
-        return bits_at(bits, k * MAIN_BITS + SLOT_BITS, 2);
+    __device__ int nearest_rank(int k) const {
+        return bits_at(bits, k * NEAREST_BITS + SLOT_BITS, 2);
     }
     __device__ int count() const {
         return bits_at(bits, COUNT_SHIFT, COUNT_BITS);
@@ -77,11 +78,11 @@ __device__ inline int unpack_image(uint32_t code, int k) {
 }
 
 __device__ inline int first_atom(const md_gpu_tiles &tiles) {
-    return blockIdx.x * tiles.own;
+    return blockIdx.x * tiles.locals;
 }
 
-__device__ inline int own_count(const md_gpu_tiles &tiles, int atoms) {
-    return min(tiles.own, atoms - first_atom(tiles));
+__device__ inline int local_count(const md_gpu_tiles &tiles, int atoms) {
+    return min(tiles.locals, atoms - first_atom(tiles));
 }
 
 // This block's row of a table.
@@ -89,12 +90,12 @@ template <typename Entry> __device__ inline Entry *row_of(const md_gpu_table &ta
     return static_cast<Entry *>(table.data) + size_t(blockIdx.x) * unsigned(table.stride);
 }
 
-__device__ inline site *sites_of_tile(const md_gpu_tiles &tiles) {
-    return row_of<site>(tiles.table[MD_GPU_SITES]);
+__device__ inline central_atom *central_atoms_of_tile(const md_gpu_tiles &tiles) {
+    return row_of<central_atom>(tiles.table[MD_GPU_CENTRAL_ATOMS]);
 }
 
-__device__ inline link *links_of_tile(const md_gpu_tiles &tiles) {
-    return row_of<link>(tiles.table[MD_GPU_LINKS]);
+__device__ inline inner_entry *inner_list_of_tile(const md_gpu_tiles &tiles) {
+    return row_of<inner_entry>(tiles.table[MD_GPU_INNER_LIST]);
 }
 
 __device__ inline md_gpu_halo *halo_of_tile(const md_gpu_tiles &tiles) {
@@ -102,12 +103,12 @@ __device__ inline md_gpu_halo *halo_of_tile(const md_gpu_tiles &tiles) {
 }
 
 // These two hold pairs of slots in 16 bits each: a site above, and its neighbour below.
-__device__ inline uint32_t *spares_of_tile(const md_gpu_tiles &tiles) {
-    return row_of<uint32_t>(tiles.table[MD_GPU_SPARES]);
+__device__ inline uint32_t *extras_of_tile(const md_gpu_tiles &tiles) {
+    return row_of<uint32_t>(tiles.table[MD_GPU_EXTRAS]);
 }
 
-__device__ inline uint32_t *watches_of_tile(const md_gpu_tiles &tiles) {
-    return row_of<uint32_t>(tiles.table[MD_GPU_WATCHES]);
+__device__ inline uint32_t *outer_pairs_of_tile(const md_gpu_tiles &tiles) {
+    return row_of<uint32_t>(tiles.table[MD_GPU_OUTER_PAIRS]);
 }
 
 } // namespace MD_PRECISION

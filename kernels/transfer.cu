@@ -9,51 +9,53 @@ static __global__ void load_positions_kernel(const md_gpu_system system, const d
     int i = thread_atom();
     if (i >= system.count)
         return;
-    md_gpu_anchor anchor = {{}, uint8_t(kinds[i] & 15), uint8_t(kinds[i] >> 4), 0};
-    md_gpu_record record = {i, {}, {}};
+    md_gpu_atom_info info = {{}, uint8_t(kinds[i] & 15), uint8_t(kinds[i] >> 4), 0};
+    md_gpu_identity identity = {i, {}, {}};
     for (int c = 0; c < 3; c++) {
-        wide x = wide_of(position[size_t(c) * system.count + i]);
-        static_cast<word *>(system.state.position[c])[i] = word(x);
-        set_anchor(x, c, anchor, record);
+        unwrapped x = unwrapped_of(position[size_t(c) * system.count + i]);
+        static_cast<fixed *>(system.state.position[c])[i] = fixed(x);
+        set_build_position(x, c, info, identity);
     }
-    system.anchor[i] = anchor;
-    system.record[i] = record;
+    system.info[i] = info;
+    system.identity[i] = identity;
 }
 
-static __device__ md_real *reals_of(const md_gpu_system &system, md_part part, int c) {
-    return static_cast<md_real *>(part == MD_PART_VELOCITY ? system.state.velocity[c]
-                                                           : system.acceleration[c]);
+static __device__ md_real *reals_of(const md_gpu_system &system, md_state_array array, int c) {
+    return static_cast<md_real *>(array == MD_STATE_VELOCITY ? system.state.velocity[c]
+                                                             : system.acceleration[c]);
 }
 
-static __global__ void load_part_kernel(const __grid_constant__ md_gpu_system system, md_part part,
-                                        const double *in) {
+static __global__ void load_array_kernel(const __grid_constant__ md_gpu_system system,
+                                         md_state_array array, const double *in) {
     int i = thread_atom();
     for (int c = 0; c < 3 && i < system.count; c++) {
-        double value = in[size_t(c) * system.count + system.record[i].id];
-        if (part == MD_PART_RESIDUE)
-            static_cast<word *>(system.state.position[c])[i] += word(wide_of(value));
+        double value = in[size_t(c) * system.count + system.identity[i].id];
+        if (array == MD_STATE_LOW_BITS)
+            static_cast<fixed *>(system.state.position[c])[i] += fixed(unwrapped_of(value));
         else
-            reals_of(system, part, c)[i] = md_real(value);
+            reals_of(system, array, c)[i] = md_real(value);
     }
 }
 
 // In the first cell, and never wrapped.
-static __device__ wide continuous_position(const md_gpu_system &system, int i, int c) {
-    return wide_position(system, i, c) + wide_shift(system.cell, system.record[i].wraps, c);
+static __device__ unwrapped continuous_position(const md_gpu_system &system, int i, int c) {
+    return unwrapped_position(system, i, c) +
+           unwrapped_shift(system.cell, system.identity[i].image_flags, c);
 }
 
-static __device__ double part_value(const md_gpu_system &system, md_part part, int i, int c) {
-    if (part == MD_PART_VELOCITY || part == MD_PART_ACCELERATION)
-        return reals_of(system, part, c)[i];
-    wide x = continuous_position(system, i, c);
-    return angstrom_of(part == MD_PART_POSITION ? x : x - wide_of(angstrom_of(x)));
+static __device__ double array_value(const md_gpu_system &system, md_state_array array, int i,
+                                     int c) {
+    if (array == MD_STATE_VELOCITY || array == MD_STATE_ACCELERATION)
+        return reals_of(system, array, c)[i];
+    unwrapped x = continuous_position(system, i, c);
+    return angstrom_of(array == MD_STATE_POSITION ? x : x - unwrapped_of(angstrom_of(x)));
 }
 
-static __global__ void export_part_kernel(const __grid_constant__ md_gpu_system system,
-                                          md_part part, double *out) {
+static __global__ void export_array_kernel(const __grid_constant__ md_gpu_system system,
+                                           md_state_array array, double *out) {
     int i = thread_atom();
     for (int c = 0; c < 3 && i < system.count; c++)
-        out[size_t(c) * system.count + system.record[i].id] = part_value(system, part, i, c);
+        out[size_t(c) * system.count + system.identity[i].id] = array_value(system, array, i, c);
 }
 
 static __device__ double true_coordinate(const md_gpu_system &system, const md_matrix &deformation,
@@ -66,7 +68,7 @@ static __device__ double true_coordinate(const md_gpu_system &system, const md_m
 
 static __device__ double field_value(const md_gpu_system &system, const md_matrix &deformation,
                                      md_field field, int i, int k) {
-    const md_gpu_record &record = system.record[i];
+    const md_gpu_identity &identity = system.identity[i];
     switch (field) {
     case MD_FIELD_POSITION:
         return true_coordinate(system, deformation, i, k);
@@ -74,11 +76,11 @@ static __device__ double field_value(const md_gpu_system &system, const md_matri
         return static_cast<const md_real *>(system.state.velocity[k])[i];
     case MD_FIELD_FORCE:
         return double(static_cast<const md_real *>(system.acceleration[k])[i]) /
-               static_cast<const md_real *>(system.mobility)[i];
+               static_cast<const md_real *>(system.inverse_mass)[i];
     case MD_FIELD_ENERGY:
-        return static_cast<const md_real *>(system.energy)[record.id];
+        return static_cast<const md_real *>(system.energy)[identity.id];
     default:
-        return static_cast<const md_real *>(system.virial)[9 * size_t(record.id) + k];
+        return static_cast<const md_real *>(system.virial)[9 * size_t(identity.id) + k];
     }
 }
 
@@ -88,15 +90,16 @@ static __global__ void export_field_kernel(const __grid_constant__ md_gpu_system
                                            double *out) {
     int i = thread_atom();
     for (int k = 0; k < width && i < system.count; k++) {
-        size_t place = size_t(system.record[i].id) * width + k;
+        size_t place = size_t(system.identity[i].id) * width + k;
         if (place >= first && place < first + count)
             out[place - first] = field_value(system, deformation, field, i, k);
     }
 }
 
 static __device__ int id_in_slot(const launch &l, const tile &t, int slot) {
-    int atom = slot < t.own ? first_atom(l.tiles) + slot : halo_of_tile(l.tiles)[slot - t.own].atom;
-    return l.record[atom].id;
+    int atom =
+        slot < t.locals ? first_atom(l.tiles) + slot : halo_of_tile(l.tiles)[slot - t.locals].atom;
+    return l.identity[atom].id;
 }
 
 static __device__ void emit_pair(const launch &l, const tile &t, int from, int to, md_pair *pairs,
@@ -108,29 +111,29 @@ static __device__ void emit_pair(const launch &l, const tile &t, int from, int t
     pairs[place].to = id_in_slot(l, t, to);
     for (int c = 0; c < 3; c++)
         pairs[place].d[c] =
-            double(signed_word(shared().position[to][c] - shared().position[from][c])) /
-            WORDS_PER_ANGSTROM;
+            double(signed_fixed(shared().position[to][c] - shared().position[from][c])) /
+            FIXED_PER_ANGSTROM;
 }
 
 // Reads the tiles as the stencil does. With `pairs` null, only counts.
 static __global__ void export_pairs_kernel(const __grid_constant__ launch l, md_pair *pairs,
                                            unsigned *count) {
-    tile t = open_tile(l);
+    tile t = read_tile_header(l);
     int me = threadIdx.x;
     load_halo<false>(l, t, load_halo_entry(l, reverse_rank()));
-    if (me < t.own) {
-        word x[3];
+    if (me < t.locals) {
+        fixed x[3];
         for (int c = 0; c < 3; c++)
             x[c] = l.from.position[c][first_atom(l.tiles) + me];
         place_atom(me, x);
     }
     __syncthreads(); // every position is placed
 
-    site s = sites_of_tile(l.tiles)[me];
-    for (int k = 0; me < t.own && k < s.count(); k++)
-        emit_pair(l, t, me, links_of_tile(l.tiles)[s.first() + k].slot(), pairs, count);
-    for (int k = me; k < t.watches; k += blockDim.x) {
-        uint32_t pair = watches_of_tile(l.tiles)[k];
+    central_atom s = central_atoms_of_tile(l.tiles)[me];
+    for (int k = 0; me < t.locals && k < s.count(); k++)
+        emit_pair(l, t, me, inner_list_of_tile(l.tiles)[s.first() + k].slot(), pairs, count);
+    for (int k = me; k < t.outer_pairs; k += blockDim.x) {
+        uint32_t pair = outer_pairs_of_tile(l.tiles)[k];
         emit_pair(l, t, pair >> 16, pair & 0xffff, pairs, count);
         emit_pair(l, t, pair & 0xffff, pair >> 16, pairs, count);
     }
@@ -143,21 +146,22 @@ cudaError_t load_positions(const md_gpu_system *system, const double *position,
     return cudaGetLastError();
 }
 
-cudaError_t load_part(const md_gpu_system *system, md_part part, const double *in) {
-    load_part_kernel<<<blocks_for(system->count), BLOCK, 0, system->stream>>>(*system, part, in);
+cudaError_t load_array(const md_gpu_system *system, md_state_array array, const double *in) {
+    load_array_kernel<<<blocks_for(system->count), BLOCK, 0, system->stream>>>(*system, array, in);
     return cudaGetLastError();
 }
 
-cudaError_t export_part(const md_gpu_system *system, md_part part, double *out) {
-    export_part_kernel<<<blocks_for(system->count), BLOCK, 0, system->stream>>>(*system, part, out);
+cudaError_t export_array(const md_gpu_system *system, md_state_array array, double *out) {
+    export_array_kernel<<<blocks_for(system->count), BLOCK, 0, system->stream>>>(*system, array,
+                                                                                 out);
     return cudaGetLastError();
 }
 
 cudaError_t export_field(const md_gpu_system *system, md_field field, size_t first, size_t count,
                          double *out) {
     export_field_kernel<<<blocks_for(system->count), BLOCK, 0, system->stream>>>(
-        *system, system->steering->piston.deformation, field, md_field_widths[field], first, count,
-        out);
+        *system, system->integrator_state->barostat.deformation, field, md_field_widths[field],
+        first, count, out);
     return cudaGetLastError();
 }
 

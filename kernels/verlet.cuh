@@ -7,7 +7,7 @@
 namespace MD_PRECISION {
 
 struct motion {
-    word x[3];
+    fixed x[3];
     md_real v[3];
 };
 
@@ -35,9 +35,9 @@ __device__ inline void kick(const launch &l, motion &m, const md_real accelerati
 // Moves the atom from `step` to the next.
 __device__ inline void drift(const launch &l, motion &m, uint32_t step) {
     if (!(md_real_dot(m.v, m.v) <= l.runaway_speed2))
-        raise_alarm(l, step + 1, MD_GPU_BLEW_UP);
+        raise_stop_flag(l, step + 1, MD_GPU_BLEW_UP);
     for (int c = 0; c < 3; c++)
-        m.x[c] += rounded(m.v[c] * l.words_per_speed);
+        m.x[c] += rounded(m.v[c] * l.fixed_per_speed);
 }
 
 // The unfused update, from the acceleration buffer, with one thread to an atom.

@@ -35,12 +35,12 @@ function(md_add_engine_test suite engine)
 endfunction()
 
 md_add_test_program(test-model unit/model.c)
-md_add_test_program(test-team unit/thread_tuner.c)
+md_add_test_program(test-thread-tuner unit/thread_tuner.c)
 md_add_test_program(test-library unit/library.c)
 md_add_test_program(test-conformance conformance/brute_force.c conformance/coupled.c
   conformance/dynamics.c conformance/lists.c conformance/main.c conformance/published.c)
 add_test(NAME model COMMAND test-model)
-add_test(NAME team COMMAND test-team)
+add_test(NAME thread-tuner COMMAND test-thread-tuner)
 add_test(NAME misspelt-backend COMMAND test-conformance refrence sheet_perfect.xyz)
 set_tests_properties(misspelt-backend PROPERTIES WILL_FAIL ON)
 

@@ -69,7 +69,7 @@ static md_status convert(job *j, md_error *error) {
     MD_TRY(md_output_check(j->to, error));
     MD_TRY(md_output_claim(&j->output, j->to, error));
     FILE *file = NULL;
-    MD_TRY(md_open_for_writing(j->output.draft, &file, error));
+    MD_TRY(md_open_for_writing(j->output.temporary, &file, error));
     md_status status = write_frames(j, file, error);
     MD_TRY(md_close_written(file, j->to, error));
     MD_TRY(status);

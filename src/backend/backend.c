@@ -18,7 +18,7 @@ md_status md_backend_blew_up(md_backend *backend, int64_t step, md_error *error)
                    step, MD_MAX_MOVE);
 }
 
-md_status md_backend_overcrowded(int64_t step, md_error *error) {
+md_status md_backend_neighbor_overflow(int64_t step, md_error *error) {
     return MD_FAIL(error,
                    "at step %" PRId64 " an atom is over the limit of %d neighbours at the cutoff. "
                    "The reference backend has no such limit",
@@ -26,9 +26,10 @@ md_status md_backend_overcrowded(int64_t step, md_error *error) {
 }
 
 md_status md_backend_check_stretch(const md_backend *backend, md_error *error) {
-    const md_control *control = &backend->control;
-    if (md_matrix_stretches_above(control->piston.next_deformation, 1 / LARGEST_STRETCH) &&
-        md_matrix_stretches_above(md_matrix_inverse(control->piston.next_deformation),
+    const md_integrator_state *integrator_state = &backend->integrator_state;
+    if (md_matrix_stretches_above(integrator_state->barostat.next_deformation,
+                                  1 / LARGEST_STRETCH) &&
+        md_matrix_stretches_above(md_matrix_inverse(integrator_state->barostat.next_deformation),
                                   1 / LARGEST_STRETCH))
         return MD_OK;
     return MD_FAIL(error,
@@ -37,26 +38,27 @@ md_status md_backend_check_stretch(const md_backend *backend, md_error *error) {
                    backend->step, LARGEST_STRETCH);
 }
 
-double md_backend_stretch_floor(const md_backend *backend) {
-    return md_protocol_deforms(&backend->protocol)
-               ? 0.99 * md_matrix_least_stretch(backend->control.piston.next_deformation)
+double md_backend_minimum_stretch(const md_backend *backend) {
+    return md_integrator_deforms(&backend->integrator)
+               ? 0.99 * md_matrix_least_stretch(backend->integrator_state.barostat.next_deformation)
                : 1;
 }
 
 /* After each evaluation or advance. */
-static md_status take_stock(md_backend *backend, md_error *error) {
+static md_status check_totals(md_backend *backend, md_error *error) {
     md_totals *totals = &backend->totals;
     double sum = totals->potential_energy + md_totals_kinetic_energy(totals);
     for (int c = 0; c < 3; c++)
         sum += totals->virial[c][c];
     if (!isfinite(sum))
         return md_backend_blew_up(backend, backend->step, error);
-    if (md_protocol_minimizes(&backend->protocol)) {
+    if (md_integrator_minimizes(&backend->integrator)) {
         md_totals at_rest = {.potential_energy = totals->potential_energy};
         memcpy(at_rest.virial, totals->virial, sizeof at_rest.virial);
         *totals = at_rest;
     }
-    backend->cell = md_cell_deform(&backend->first_cell, &backend->control.piston.deformation);
+    backend->cell =
+        md_cell_deform(&backend->reference_cell, &backend->integrator_state.barostat.deformation);
     return md_backend_check_stretch(backend, error);
 }
 
@@ -80,42 +82,44 @@ md_status md_backend_create(const md_backend_input *input, md_backend **backend,
     *backend = NULL;
     MD_TRY(create(input, backend, error));
     (*backend)->atoms = input->system->count;
-    return md_backend_begin(*backend, &(md_protocol){0}, input->system, NULL, error);
+    return md_backend_begin(*backend, &(md_integrator){0}, input->system, NULL, error);
 }
 
-md_status md_backend_begin(md_backend *backend, const md_protocol *protocol,
-                           const md_system *system, const uint8_t *roles, md_error *error) {
-    bool plain = !md_protocol_is_driven(&backend->protocol) && !md_protocol_is_driven(protocol);
-    backend->protocol = *protocol;
-    backend->protocol.first_step = backend->step;
-    backend->control = md_control_begin(protocol);
+md_status md_backend_begin(md_backend *backend, const md_integrator *integrator,
+                           const md_system *system, const uint8_t *integration_groups,
+                           md_error *error) {
+    bool nve =
+        !md_integrator_is_coupled(&backend->integrator) && !md_integrator_is_coupled(integrator);
+    backend->integrator = *integrator;
+    backend->integrator.first_step = backend->step;
+    backend->integrator_state = md_integrator_begin(integrator);
     if (system) {
-        backend->first_cell = system->cell;
-        MD_TRY(backend->ops->load(backend, system, roles, error));
+        backend->reference_cell = system->cell;
+        MD_TRY(backend->ops->load(backend, system, integration_groups, error));
     }
-    if (system || !plain)
+    if (system || !nve)
         MD_TRY(backend->ops->evaluate(backend, error));
-    return take_stock(backend, error);
+    return check_totals(backend, error);
 }
 
 md_status md_backend_advance(md_backend *backend, int64_t steps, md_error *error) {
     if (steps > 0)
         MD_TRY(backend->ops->advance(backend, steps, error));
-    return take_stock(backend, error);
+    return check_totals(backend, error);
 }
 
 md_status md_backend_fetch(md_backend *backend, md_frame *frame, md_error *error) {
     frame->cell = backend->cell;
     MD_TRY(backend->ops->fetch(backend, frame, error));
     double *velocity = frame->field[MD_FIELD_VELOCITY];
-    if (velocity && md_protocol_minimizes(&backend->protocol))
+    if (velocity && md_integrator_minimizes(&backend->integrator))
         memset(velocity, 0, md_frame_length(frame, MD_FIELD_VELOCITY) * sizeof *velocity);
     return MD_OK;
 }
 
 md_status md_backend_fetch_system(md_backend *backend, md_system *system, md_error *error) {
     md_frame frame;
-    bool moving = !md_protocol_minimizes(&backend->protocol);
+    bool moving = !md_integrator_minimizes(&backend->integrator);
     md_status status = md_frame_create(
         &frame, system->count,
         MD_FIELD_BIT(MD_FIELD_POSITION) | (moving ? MD_FIELD_BIT(MD_FIELD_VELOCITY) : 0), error);

@@ -21,20 +21,20 @@ typedef struct {
 /* Where a backend stands, to the bit. Its arrays are [3][atom], in input order. */
 typedef struct {
     int64_t step;
-    md_protocol protocol;
-    md_cell first_cell;
+    md_integrator integrator;
+    md_cell reference_cell;
     md_totals totals;
-    md_control control;
-    bool in_first_cell;     /* positions are still to be mapped by the control's deformation */
-    double *part[MD_PARTS]; /* the residue may be NULL */
+    md_integrator_state integrator_state;
+    bool in_reference_cell; /* positions are still to be mapped by the control's deformation */
+    double *array[MD_STATE_ARRAYS]; /* the residue may be NULL */
 } md_backend_state;
 
 typedef struct md_backend md_backend;
 
 typedef struct {
     /* Takes the positions, velocities, cell and roles, and builds lists. */
-    md_status (*load)(md_backend *backend, const md_system *system, const uint8_t *roles,
-                      md_error *error);
+    md_status (*load)(md_backend *backend, const md_system *system,
+                      const uint8_t *integration_groups, md_error *error);
     /* Computes the forces and totals where the atoms stand, as the protocol's first step. */
     md_status (*evaluate)(md_backend *backend, md_error *error);
     md_status (*advance)(md_backend *backend, int64_t steps, md_error *error);
@@ -46,7 +46,7 @@ typedef struct {
     void (*destroy)(md_backend *backend);
 
     /* Optional: for a backend that does not write straight to the protocol's tap. */
-    md_status (*read_tap)(md_backend *backend, md_error *error);
+    md_status (*read_samples)(md_backend *backend, md_error *error);
 
     /* Optional: prepares a frame for fast transfers, and undoes that before the frame is freed. */
     md_status (*pin)(md_backend *backend, const md_frame *frame, md_error *error);
@@ -59,12 +59,12 @@ struct md_backend {
     int kind, precision; /* MD_BACKEND_* and MD_PRECISION_*, as resolved */
     char hardware[300];
     int atoms;
-    md_protocol protocol;
-    md_cell first_cell; /* of the protocol */
+    md_integrator integrator;
+    md_cell reference_cell; /* of the protocol */
 
     int64_t step;
     md_totals totals; /* of that step */
-    md_control control;
+    md_integrator_state integrator_state;
     md_cell cell;
 
     int64_t blown_at; /* the step that last blew up, or 0 */
@@ -81,10 +81,11 @@ int md_backend_choose(const md_engine_settings *engine);
 md_status md_backend_create(const md_backend_input *input, md_backend **backend, md_error *error);
 
 /* Starts a protocol at the present step. `system`, if not NULL, has new positions, velocities and
- * cell for the same atoms, and `roles` is then theirs, or NULL for all 0. It is needed to change a
- * role, and after a protocol that deformed the cell. */
-md_status md_backend_begin(md_backend *backend, const md_protocol *protocol,
-                           const md_system *system, const uint8_t *roles, md_error *error);
+ * cell for the same atoms, and `integration_groups` is then theirs, or NULL for all 0. It is needed
+ * to change a role, and after a protocol that deformed the cell. */
+md_status md_backend_begin(md_backend *backend, const md_integrator *integrator,
+                           const md_system *system, const uint8_t *integration_groups,
+                           md_error *error);
 
 md_status md_backend_advance(md_backend *backend, int64_t steps, md_error *error);
 
@@ -95,8 +96,8 @@ md_status md_backend_fetch(md_backend *backend, md_frame *frame, md_error *error
  * velocities. */
 md_status md_backend_fetch_system(md_backend *backend, md_system *system, md_error *error);
 
-static inline md_status md_backend_read_tap(md_backend *backend, md_error *error) {
-    return backend->ops->read_tap ? backend->ops->read_tap(backend, error) : MD_OK;
+static inline md_status md_backend_read_samples(md_backend *backend, md_error *error) {
+    return backend->ops->read_samples ? backend->ops->read_samples(backend, error) : MD_OK;
 }
 
 void md_backend_destroy(md_backend *backend);
@@ -110,25 +111,25 @@ md_status md_backend_save(md_backend *backend, md_backend_state *state, md_error
 /* A state from a backend of the same kind and precision goes on to the same bits. Per-atom energies
  * and virials are unknown until the next step. `system` gives the species. */
 md_status md_backend_restore(md_backend *backend, md_backend_state *state, const md_system *system,
-                             const uint8_t *roles, md_error *error);
+                             const uint8_t *integration_groups, md_error *error);
 
 void md_backend_state_destroy(md_backend_state *state);
 
 /* ---- For backends ---- */
 
-static inline md_step md_backend_step(const md_backend *backend, const md_cue *cue) {
-    return (md_step){md_protocol_traits(&backend->protocol), &backend->protocol, cue};
+static inline md_step md_backend_step(const md_backend *backend, const md_schedule *schedule) {
+    return (md_step){md_integrator_features(&backend->integrator), &backend->integrator, schedule};
 }
 
 /* The failures that all of them report alike. Both return MD_FAILED. */
 md_status md_backend_blew_up(md_backend *backend, int64_t step, md_error *error);
-md_status md_backend_overcrowded(int64_t step, md_error *error);
+md_status md_backend_neighbor_overflow(int64_t step, md_error *error);
 
 /* Before building lists: fails if the cell has run away. */
 md_status md_backend_check_stretch(const md_backend *backend, md_error *error);
 
 /* A least stretch that the cell will keep for a while. Until it is passed, a pair within the cutoff
  * is within the cutoff over this in the first cell, so lists can be built there. */
-double md_backend_stretch_floor(const md_backend *backend);
+double md_backend_minimum_stretch(const md_backend *backend);
 
 #endif

@@ -9,7 +9,7 @@ md_status md_host_state_create(md_host_state *state, const md_system *system, md
     MD_TRY(md_system_copy(&state->system, system, error));
     for (int c = 0; c < 3; c++)
         MD_TRY(MD_ALLOCATE(state->acceleration[c], system->count, error));
-    MD_TRY(MD_ALLOCATE(state->role, system->count, error));
+    MD_TRY(MD_ALLOCATE(state->integration_group, system->count, error));
     MD_TRY(MD_ALLOCATE(state->energy, system->count, error));
     return MD_ALLOCATE(state->virial, system->count, error);
 }
@@ -19,15 +19,16 @@ void md_host_state_destroy(md_host_state *state) {
     md_list_destroy(&state->list);
     for (int c = 0; c < 3; c++)
         free(state->acceleration[c]);
-    free(state->role);
+    free(state->integration_group);
     free(state->energy);
     free(state->virial);
 }
 
-void md_host_state_load(md_host_state *state, const md_system *system, const uint8_t *roles) {
+void md_host_state_load(md_host_state *state, const md_system *system,
+                        const uint8_t *integration_groups) {
     md_system_take_motion(&state->system, system);
     for (int i = 0; i < system->count; i++)
-        state->role[i] = roles ? roles[i] : 0;
+        state->integration_group[i] = integration_groups ? integration_groups[i] : 0;
 }
 
 md_status md_host_state_fetch(md_backend *backend, md_frame *frame, md_error *error) {
@@ -58,9 +59,9 @@ md_status md_host_state_save(md_backend *backend, const md_backend_state *to, md
     const md_host_state *state = (const md_host_state *)backend;
     size_t count = (size_t)backend->atoms, bytes = count * sizeof(double);
     for (size_t c = 0; c < 3; c++) {
-        memcpy(to->part[MD_PART_POSITION] + c * count, state->system.position[c], bytes);
-        memcpy(to->part[MD_PART_VELOCITY] + c * count, state->system.velocity[c], bytes);
-        memcpy(to->part[MD_PART_ACCELERATION] + c * count, state->acceleration[c], bytes);
+        memcpy(to->array[MD_STATE_POSITION] + c * count, state->system.position[c], bytes);
+        memcpy(to->array[MD_STATE_VELOCITY] + c * count, state->system.velocity[c], bytes);
+        memcpy(to->array[MD_STATE_ACCELERATION] + c * count, state->acceleration[c], bytes);
     }
     return MD_OK;
 }
@@ -71,7 +72,7 @@ md_status md_host_state_restore(md_backend *backend, const md_backend_state *fro
     md_host_state *state = (md_host_state *)backend;
     size_t count = (size_t)backend->atoms;
     for (size_t c = 0; c < 3; c++)
-        memcpy(state->acceleration[c], from->part[MD_PART_ACCELERATION] + c * count,
+        memcpy(state->acceleration[c], from->array[MD_STATE_ACCELERATION] + c * count,
                count * sizeof(double));
     return MD_OK;
 }

@@ -10,7 +10,7 @@ typedef struct {
     md_system system;
     md_list list;
     double *acceleration[3];
-    uint8_t *role;
+    uint8_t *integration_group;
     double *energy;
     double (*virial)[3][3];
 } md_host_state;
@@ -20,7 +20,8 @@ md_status md_host_state_create(md_host_state *state, const md_system *system, md
 void md_host_state_destroy(md_host_state *state);
 
 /* Copies, and leaves the list to the caller. */
-void md_host_state_load(md_host_state *state, const md_system *system, const uint8_t *roles);
+void md_host_state_load(md_host_state *state, const md_system *system,
+                        const uint8_t *integration_groups);
 
 md_status md_host_state_fetch(md_backend *backend, md_frame *frame, md_error *error);
 md_status md_host_state_save(md_backend *backend, const md_backend_state *to, md_error *error);

@@ -8,7 +8,7 @@ enum {
     MD_MAX_TYPES = 64, /* in a LAMMPS data file */
     MD_MAX_BONDS = 64, /* atoms within the cutoff of one atom */
     MD_MAX_GROUPS = 31,
-    MD_MAX_RULES = 64, /* for groups, in one stage */
+    MD_MAX_STAGE_GROUPS = 64, /* for groups, in one stage */
     MD_MAX_BATHS = 6,
     MD_MAX_ITEMS = 10000, /* in a list of groups, such as the stages */
     MD_MAX_JOBS = 100000, /* replicas times the values of a sweep */

@@ -21,7 +21,7 @@ typedef enum {
     MD_RANDOM_LANGEVIN,
     MD_RANDOM_BATHS,
     MD_RANDOM_CHI_SQUARED,
-    MD_RANDOM_PISTON,
+    MD_RANDOM_BAROSTAT,
     MD_RANDOM_REPLICAS,
 } md_random_purpose;
 

@@ -11,22 +11,22 @@ static bool bath_ramps(const md_bath_settings *bath) {
 }
 
 static bool ramps(const md_stage *stage) {
-    bool found = bath_ramps(&stage->bath) || md_stage_legs(stage) > 1;
-    for (int r = 0; r < stage->rule_count; r++)
-        found |= bath_ramps(&stage->rules[r].bath);
+    bool found = bath_ramps(&stage->bath) || md_stage_increments(stage) > 1;
+    for (int r = 0; r < stage->group_count; r++)
+        found |= bath_ramps(&stage->groups[r].bath);
     return found;
 }
 
-static md_status allow_steps(const md_scope *scope, md_stage *old, int64_t steps, bool ended,
-                             md_error *error) {
+static md_status allow_steps(const md_config_group *section, md_stage *old, int64_t steps,
+                             bool ended, md_error *error) {
     const char *why = steps == old->steps  ? NULL
                       : steps < old->steps ? "a stage cannot be shortened"
                       : ended              ? "the stage has ended"
                       : ramps(old)         ? "the stage ramps over its steps. Add a stage instead"
                                            : NULL;
     if (why)
-        return md_scope_refuse(scope, "steps", error, "the checkpoint has %" PRId64 ", and %s",
-                               old->steps, why);
+        return md_config_group_refuse(section, "steps", error,
+                                      "the checkpoint has %" PRId64 ", and %s", old->steps, why);
     old->steps = steps;
     return MD_OK;
 }
@@ -45,7 +45,7 @@ static void allow_interval(int64_t *old, int64_t now) {
 static md_status allow_changes(md_settings *old, const md_setup *setup, int64_t stages_begun,
                                md_error *error) {
     const md_settings *now = &setup->settings;
-    const md_scope top = {setup->config, ""};
+    const md_config_group top = {setup->config, ""};
     old->engine = now->engine;
     old->output.checkpoint_every = now->output.checkpoint_every;
     old->output.structure_columns = now->output.structure_columns;
@@ -57,13 +57,13 @@ static md_status allow_changes(md_settings *old, const md_setup *setup, int64_t 
     MD_TRY(allow_text(&old->structure.file, now->structure.file, error));
     MD_TRY(allow_text(&old->tersoff, now->tersoff, error));
     if (now->stage_count < old->stage_count)
-        return md_scope_refuse(&top, "stages", error,
-                               "the checkpoint has %d, and a stage cannot be removed",
-                               old->stage_count);
+        return md_config_group_refuse(&top, "stages", error,
+                                      "the checkpoint has %d, and a stage cannot be removed",
+                                      old->stage_count);
     for (int s = 0; s < old->stage_count; s++) {
-        md_scope scope = md_scope_enter(&top, "stages.[%d]", s);
+        md_config_group section = md_config_group_enter(&top, "stages.[%d]", s);
         md_stage *stage = &old->stages[s];
-        MD_TRY(allow_steps(&scope, stage, now->stages[s].steps, s + 1 < stages_begun, error));
+        MD_TRY(allow_steps(&section, stage, now->stages[s].steps, s + 1 < stages_begun, error));
         MD_TRY(allow_text(&stage->measure.spectrum.ballistic,
                           now->stages[s].measure.spectrum.ballistic, error));
     }
@@ -82,18 +82,19 @@ static md_status compare(md_settings *old, const md_setup *setup, md_resume *res
     now.stage_count = old->stage_count;
     now.output.structure = NULL;
 
-    const md_scope top = {setup->config, ""};
-    md_scope key = top;
+    const md_config_group top = {setup->config, ""};
+    md_config_group key = top;
     if (checkpoint->inputs.potential != setup->inputs.potential)
-        key = md_scope_enter(&top, "potential.tersoff");
+        key = md_config_group_enter(&top, "potential.tersoff");
     else if (checkpoint->inputs.structure != setup->inputs.structure)
-        key = md_scope_enter(&top, now.structure.file ? "structure.file" : "structure");
+        key = md_config_group_enter(&top, now.structure.file ? "structure.file" : "structure");
     else if (!md_config_differ(old, &now, &key))
         return MD_OK;
-    return md_scope_refuse(&key, "", error,
-                           "is not as it was for the checkpoint %s. A resumed run can only have "
-                           "more steps or stages",
-                           path);
+    return md_config_group_refuse(
+        &key, "", error,
+        "is not as it was for the checkpoint %s. A resumed run can only have "
+        "more steps or stages",
+        path);
 }
 
 static md_status check_settings(const md_setup *setup, md_resume *resume, const char *path,

@@ -21,7 +21,7 @@ md_status md_config_parse(const char *text, const char *path, md_config **config
                  strstr(cause, "mismatched")
                      ? ": [...] takes one type of value; write 1.0 for 1, or use (...)"
                      : "");
-    md_config_source_blame(&self->source, config_error_line(&self->tree), error);
+    md_config_source_locate_error(&self->source, config_error_line(&self->tree), error);
     return MD_BAD_INPUT;
 }
 
@@ -63,8 +63,8 @@ static void append_path(const config_setting_t *setting, char *path, size_t size
         snprintf(path + used, size - used, "%s[%d]", dot, config_setting_index(setting));
 }
 
-md_status md_config_blame_setting(const md_config *config, const config_setting_t *setting,
-                                  md_status status, md_error *error) {
+md_status md_config_locate_setting_error(const md_config *config, const config_setting_t *setting,
+                                         md_status status, md_error *error) {
     if (status == MD_OK)
         return MD_OK;
     char path[256] = "";
@@ -72,17 +72,17 @@ md_status md_config_blame_setting(const md_config *config, const config_setting_
     unsigned line = config_setting_source_line(setting);
     md_error_prefix(error, "%s", path);
     if (line > 0)
-        md_config_source_blame(&config->source, (int)line, error);
+        md_config_source_locate_error(&config->source, (int)line, error);
     else
         md_error_prefix(error, "command line%s", md_config_has(config, "sweep") ? " or sweep" : "");
     return status;
 }
 
-md_status md_config_blame(const md_config *config, const char *key, md_status status,
-                          md_error *error) {
+md_status md_config_locate_error(const md_config *config, const char *key, md_status status,
+                                 md_error *error) {
     const config_setting_t *setting = config_lookup(&config->tree, key);
     if (setting)
-        return md_config_blame_setting(config, setting, status, error);
+        return md_config_locate_setting_error(config, setting, status, error);
     if (status != MD_OK)
         md_error_prefix(error, "%s: %s", config->path, key);
     return status;
@@ -90,14 +90,14 @@ md_status md_config_blame(const md_config *config, const char *key, md_status st
 
 md_status md_config_refuse_if(bool wrong, const md_config *config, const char *key, const char *why,
                               md_error *error) {
-    return wrong ? md_config_blame(config, key, MD_REFUSE(error, "%s", why), error) : MD_OK;
+    return wrong ? md_config_locate_error(config, key, MD_REFUSE(error, "%s", why), error) : MD_OK;
 }
 
 bool md_config_has(const md_config *config, const char *key) {
     return config_lookup(&config->tree, key) != NULL;
 }
 
-md_status md_config_locate(const md_config *config, char **path, md_error *error) {
+md_status md_config_resolve_path(const md_config *config, char **path, md_error *error) {
     if (**path == '/' || strcmp(config->folder, ".") == 0)
         return MD_OK;
     return md_string_set(path, error, "%s/%s", config->folder, *path);

@@ -24,8 +24,8 @@ void md_config_destroy(md_config *config);
 md_status md_config_read(const md_config *config, md_settings *settings, md_error *error);
 
 /* Puts "file:line: key: " before the message, and returns `status`, unless that is MD_OK. */
-md_status md_config_blame(const md_config *config, const char *key, md_status status,
-                          md_error *error);
+md_status md_config_locate_error(const md_config *config, const char *key, md_status status,
+                                 md_error *error);
 
 /* Refuses the key for this reason, if it is `wrong`. */
 md_status md_config_refuse_if(bool wrong, const md_config *config, const char *key, const char *why,
@@ -37,20 +37,22 @@ bool md_config_has(const md_config *config, const char *key);
 typedef struct {
     const md_config *config;
     char path[256];
-} md_scope;
+} md_config_group;
 
-md_scope md_scope_enter(const md_scope *scope, const char *format, ...) MD_PRINTF(2);
-bool md_scope_has(const md_scope *scope, const char *key);
+md_config_group md_config_group_enter(const md_config_group *section, const char *format, ...)
+    MD_PRINTF(2);
+bool md_config_group_has(const md_config_group *section, const char *key);
 
 /* Returns MD_BAD_INPUT, with the key blamed. */
-md_status md_scope_refuse(const md_scope *scope, const char *key, md_error *error,
-                          const char *format, ...) MD_PRINTF(4);
+md_status md_config_group_refuse(const md_config_group *section, const char *key, md_error *error,
+                                 const char *format, ...) MD_PRINTF(4);
 
 /* Refuses with "<who> needs '<key>'" if it is missing. */
-md_status md_scope_need(const md_scope *scope, const char *key, const char *who, md_error *error);
+md_status md_config_group_need(const md_config_group *section, const char *key, const char *who,
+                               md_error *error);
 
 /* Makes an input path, which is relative to the config file, usable from the working directory. */
-md_status md_config_locate(const md_config *config, char **path, md_error *error);
+md_status md_config_resolve_path(const md_config *config, char **path, md_error *error);
 
 /* For a config whose `sweep` has a key and values. The length is 0 if those are no list. */
 const char *md_config_sweep_key(const md_config *config);
@@ -63,7 +65,7 @@ double md_config_sweep_value(const md_config *config, int index, char *text, siz
 md_status md_config_take_sweep_value(md_config *config, int index, md_error *error);
 
 /* Whether two settings differ, and if so the first key that does. */
-bool md_config_differ(const md_settings *a, const md_settings *b, md_scope *key);
+bool md_config_differ(const md_settings *a, const md_settings *b, md_config_group *key);
 
 /* Settings as config text. The caller frees it. */
 md_status md_config_print(const md_settings *settings, char **text, md_error *error);

@@ -28,9 +28,9 @@ static bool same_value(const md_key *key, const void *a, const void *b) {
     }
 }
 
-static bool members_differ(const md_key *keys, const char *a, const char *b, md_scope *path);
+static bool members_differ(const md_key *keys, const char *a, const char *b, md_config_group *path);
 
-static bool key_differs(const md_key *key, const char *a, const char *b, md_scope *path) {
+static bool key_differs(const md_key *key, const char *a, const char *b, md_config_group *path) {
     if (key->type == MD_KEY_GROUP)
         return members_differ(key->members, a, b, path);
     size_t count = key->length ? (size_t)key->length : 1;
@@ -40,7 +40,7 @@ static bool key_differs(const md_key *key, const char *a, const char *b, md_scop
         return true;
     size_t stride = key->item_size ? key->item_size : md_key_value_size(key);
     for (size_t k = 0; k < count; k++, a += stride, b += stride) {
-        md_scope item = md_scope_enter(path, "[%zu]", k);
+        md_config_group item = md_config_group_enter(path, "[%zu]", k);
         if (key->members ? members_differ(key->members, a, b, &item) : !same_value(key, a, b)) {
             *path = key->members ? item : *path;
             return true;
@@ -49,9 +49,10 @@ static bool key_differs(const md_key *key, const char *a, const char *b, md_scop
     return false;
 }
 
-static bool members_differ(const md_key *keys, const char *a, const char *b, md_scope *path) {
+static bool members_differ(const md_key *keys, const char *a, const char *b,
+                           md_config_group *path) {
     for (const md_key *key = keys; key->name; key++) {
-        md_scope inner = md_scope_enter(path, "%s", key->name);
+        md_config_group inner = md_config_group_enter(path, "%s", key->name);
         if (key_differs(key, a, b, &inner)) {
             *path = inner;
             return true;
@@ -60,6 +61,6 @@ static bool members_differ(const md_key *keys, const char *a, const char *b, md_
     return false;
 }
 
-bool md_config_differ(const md_settings *a, const md_settings *b, md_scope *key) {
+bool md_config_differ(const md_settings *a, const md_settings *b, md_config_group *key) {
     return members_differ(md_config_keys, (const char *)a, (const char *)b, key);
 }

@@ -101,15 +101,15 @@ static const md_key GROUP[] = {
 
 static const char *const THERMOSTATS[] = {"nose-hoover", "bussi", "langevin", NULL};
 
-static const md_key RULE[] = {
-    {"name", MD_KEY_STRING, IN(md_group_rule, name)},
-    {"fixed", MD_KEY_BOOL, IN(md_group_rule, fixed)},
-    {"move", MD_KEY_REAL, IN(md_group_rule, move), .length = 3, ANY(100)},
-    {"velocity", MD_KEY_REAL, IN(md_group_rule, velocity), .length = 3, ANY(100)},
-    {"temperature", MD_KEY_REAL, IN(md_group_rule, bath.temperature), FROM(0, 1e6)},
-    {"final_temperature", MD_KEY_REAL, IN(md_group_rule, bath.final_temperature), FROM(0, 1e6)},
-    {"thermostat", MD_KEY_CHOICE, IN(md_group_rule, bath.thermostat), .choices = THERMOSTATS},
-    {"coupling_time", MD_KEY_REAL, IN(md_group_rule, bath.coupling_time), POSITIVE(1e12)},
+static const md_key GROUP_SETTING[] = {
+    {"name", MD_KEY_STRING, IN(md_stage_group, name)},
+    {"fixed", MD_KEY_BOOL, IN(md_stage_group, fixed)},
+    {"move", MD_KEY_REAL, IN(md_stage_group, move), .length = 3, ANY(100)},
+    {"velocity", MD_KEY_REAL, IN(md_stage_group, velocity), .length = 3, ANY(100)},
+    {"temperature", MD_KEY_REAL, IN(md_stage_group, bath.temperature), FROM(0, 1e6)},
+    {"final_temperature", MD_KEY_REAL, IN(md_stage_group, bath.final_temperature), FROM(0, 1e6)},
+    {"thermostat", MD_KEY_CHOICE, IN(md_stage_group, bath.thermostat), .choices = THERMOSTATS},
+    {"coupling_time", MD_KEY_REAL, IN(md_stage_group, bath.coupling_time), POSITIVE(1e12)},
     {0},
 };
 
@@ -220,7 +220,7 @@ static const md_key STAGE[] = {
     {"barostat_time", MD_KEY_REAL, IN_STAGE(barostat_time), POSITIVE(1e12)},
     {"cell", MD_KEY_BOOL, IN_STAGE(cell)},
     {"tolerance", MD_KEY_REAL, IN_STAGE(tolerance), FROM(1e-12, 100)},
-    {"groups", MD_KEY_LIST, LIST(md_stage, rules, rule_count), .members = RULE},
+    {"groups", MD_KEY_LIST, LIST(md_stage, groups, group_count), .members = GROUP_SETTING},
     {"tension", MD_KEY_GROUP, .members = TENSION},
     {"shear", MD_KEY_GROUP, .members = SHEAR},
     {"indent", MD_KEY_GROUP, .members = INDENT},

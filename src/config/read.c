@@ -168,12 +168,12 @@ static md_status read_group(const md_config *config, const config_setting_t *gro
 static md_status read_list(const md_config *config, const config_setting_t *list, const md_key *key,
                            char *base, md_error *error) {
     if (!config_setting_is_list(list))
-        return md_config_blame_setting(
+        return md_config_locate_setting_error(
             config, list,
             MD_REFUSE(error, "must be a list of groups: ( { %s = ...; } )", key->members->name),
             error);
     if (config_setting_length(list) > MD_MAX_ITEMS)
-        return md_config_blame_setting(
+        return md_config_locate_setting_error(
             config, list, MD_REFUSE(error, "is over the limit of %d items", MD_MAX_ITEMS), error);
     char *items = NULL;
     MD_TRY(make_items(key, base + key->offset, config_setting_length(list), &items, error));
@@ -188,7 +188,7 @@ static md_status read_list(const md_config *config, const config_setting_t *list
 static md_status read_group(const md_config *config, const config_setting_t *group,
                             const md_key *keys, void *base, md_error *error) {
     if (!config_setting_is_group(group))
-        return md_config_blame_setting(
+        return md_config_locate_setting_error(
             config, group, MD_REFUSE(error, "must be a group: { %s = ...; }", keys->name), error);
     for (int k = 0; k < config_setting_length(group); k++) {
         const config_setting_t *setting = config_setting_get_elem(group, (unsigned)k);
@@ -197,14 +197,14 @@ static md_status read_group(const md_config *config, const config_setting_t *gro
         while (key->name && strcmp(key->name, name) != 0)
             key++;
         if (!key->name)
-            return md_config_blame_setting(config, setting, refuse_unknown(name, keys, error),
-                                           error);
+            return md_config_locate_setting_error(config, setting,
+                                                  refuse_unknown(name, keys, error), error);
         if (key->type == MD_KEY_GROUP)
             MD_TRY(read_group(config, setting, key->members, base, error));
         else if (key->type == MD_KEY_LIST)
             MD_TRY(read_list(config, setting, key, base, error));
         else
-            MD_TRY(md_config_blame_setting(
+            MD_TRY(md_config_locate_setting_error(
                 config, setting, read_values(setting, key, (char *)base + key->offset, error),
                 error));
     }

@@ -24,7 +24,7 @@ md_status md_config_source_add(md_config_source *source, const char *file, int l
     return MD_OK;
 }
 
-void md_config_source_blame(const md_config_source *source, int line, md_error *error) {
+void md_config_source_locate_error(const md_config_source *source, int line, md_error *error) {
     int p = source->piece_count - 1;
     while (p > 0 && source->piece[p].first > line)
         p--;

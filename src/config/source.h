@@ -23,7 +23,7 @@ md_status md_config_source_add(md_config_source *source, const char *file, int l
                                const char *text, size_t length, md_error *error);
 
 /* Puts "file:line: " before the message, for a line of the whole text. */
-void md_config_source_blame(const md_config_source *source, int line, md_error *error);
+void md_config_source_locate_error(const md_config_source *source, int line, md_error *error);
 
 void md_config_source_destroy(md_config_source *source);
 

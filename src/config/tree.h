@@ -14,9 +14,9 @@ struct md_config {
     char *folder; /* of the file, with no slash at its end */
 };
 
-/* md_config_blame, for a setting in hand. */
-md_status md_config_blame_setting(const md_config *config, const config_setting_t *setting,
-                                  md_status status, md_error *error);
+/* md_config_locate_error, for a setting in hand. */
+md_status md_config_locate_setting_error(const md_config *config, const config_setting_t *setting,
+                                         md_status status, md_error *error);
 
 /* config_override.c */
 md_status md_config_override(md_config *config, const char *assignment, md_error *error);

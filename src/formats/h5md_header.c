@@ -25,7 +25,7 @@ static md_status write_parameters(md_h5 *h5, const md_h5md_header *header, md_er
     md_h5_string(h5, group, "device", header->device);
     md_h5_attribute(h5, group, "format", H5T_NATIVE_INT, 0, &(const int){FORMAT_VERSION});
     md_h5_attribute(h5, group, "seed", H5T_NATIVE_INT64, 0, &header->settings->seed);
-    md_h5_attribute(h5, group, "degrees_of_freedom", H5T_NATIVE_DOUBLE, 0, &header->freedoms);
+    md_h5_attribute(h5, group, "degrees_of_freedom", H5T_NATIVE_DOUBLE, 0, &header->dof);
     md_h5_attribute(h5, group, "closed_at_step", H5T_NATIVE_INT64, 0,
                     &(const int64_t){MD_H5MD_OPEN});
     if (header->settings->replicas > 1 || header->settings->heads_sweep)

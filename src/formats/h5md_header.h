@@ -21,7 +21,7 @@ typedef struct {
     const md_system *system;
     const char *potential_text;
     const char *device;
-    double freedoms;
+    double dof;
     bool has_stress;
     int64_t total_steps;
 } md_h5md_header;

@@ -45,15 +45,15 @@ enum { COLUMN_COUNT = MD_COUNT_OF(COLUMNS), ROWS_AT_ONCE = 256 };
 enum { STEP, TIME, VALUE, EDGES = VALUE + MD_FIELD_COUNT };
 
 typedef struct {
-    double planned; /* rows */
+    double has_setup; /* rows */
     md_h5_series series[VALUE + COLUMN_COUNT];
-} timeline;
+} time_series;
 
 struct md_h5md_writer {
     md_h5 h5;
     char *path;
     bool reopened, is_replica;
-    timeline frames, samples;
+    time_series frames, samples;
 };
 
 static md_status status_of(const md_h5md_writer *writer, md_error *error) {
@@ -66,16 +66,16 @@ static double planned_rows(const md_h5md_header *header, int64_t every) {
     return every > 0 ? ceil((double)header->total_steps / (double)every) + 1 : 0;
 }
 
-static md_h5_series take_series(md_h5md_writer *self, const timeline *line, const char *element,
+static md_h5_series take_series(md_h5md_writer *self, const time_series *line, const char *element,
                                 const char *name, hid_t type, md_h5_shape row, const char *unit) {
     char path[128];
     snprintf(path, sizeof path, "%s/%s", element, name);
     return self->reopened ? md_h5_series_open(&self->h5, path)
-                          : md_h5_series_create(&self->h5, path, type, row, unit, line->planned);
+                          : md_h5_series_create(&self->h5, path, type, row, unit, line->has_setup);
 }
 
 /* Makes or opens a time-dependent element, and returns its values. */
-static md_h5_series take_element(md_h5md_writer *self, timeline *line, const char *parent,
+static md_h5_series take_element(md_h5md_writer *self, time_series *line, const char *parent,
                                  const char *name, hid_t type, md_h5_shape row, const char *unit) {
     md_h5 *h5 = &self->h5;
     md_h5_series *step = &line->series[STEP], *time = &line->series[TIME];
@@ -95,7 +95,7 @@ static md_h5_series take_element(md_h5md_writer *self, timeline *line, const cha
 static void take_trajectory(md_h5md_writer *self, const md_h5md_header *header) {
     const md_output_settings *output = &header->settings->output;
     hid_t type = output->precision == MD_STORE_DOUBLE ? H5T_NATIVE_DOUBLE : H5T_NATIVE_FLOAT;
-    timeline *line = &self->frames;
+    time_series *line = &self->frames;
     line->series[EDGES] = take_element(self, line, MD_H5MD_ATOMS "/box", "edges", H5T_NATIVE_DOUBLE,
                                        (md_h5_shape){2, {3, 3}}, "Angstrom");
     for (int f = 0; f < MD_FIELD_COUNT; f++) {
@@ -131,9 +131,9 @@ static void take_thermo(md_h5md_writer *self, const md_h5md_header *header) {
 }
 
 static void take_all_series(md_h5md_writer *self, const md_h5md_header *header) {
-    if (self->frames.planned > 0)
+    if (self->frames.has_setup > 0)
         take_trajectory(self, header);
-    if (self->samples.planned > 0)
+    if (self->samples.has_setup > 0)
         take_thermo(self, header);
 }
 
@@ -171,18 +171,18 @@ static md_status allocate(const md_h5md_header *header, md_h5md_writer **writer,
     const md_output_settings *output = &header->settings->output;
     MD_TRY(MD_ALLOCATE(*writer, 1, error));
     (*writer)->is_replica = header->settings->replicas > 1;
-    (*writer)->frames.planned = planned_rows(header, output->trajectory_every);
-    (*writer)->samples.planned = planned_rows(header, output->thermo_every);
+    (*writer)->frames.has_setup = planned_rows(header, output->trajectory_every);
+    (*writer)->samples.has_setup = planned_rows(header, output->thermo_every);
     return md_string_set(&(*writer)->path, error, "%s", output->file);
 }
 
-md_status md_h5md_writer_create(const md_h5md_header *header, const char *draft, md_h5md_rows kept,
-                                md_h5md_writer **writer, md_error *error) {
+md_status md_h5md_writer_create(const md_h5md_header *header, const char *temporary,
+                                md_h5md_rows kept, md_h5md_writer **writer, md_error *error) {
     MD_TRY(allocate(header, writer, error));
     md_h5md_writer *self = *writer;
-    self->frames.planned += (double)kept.frames; /* they may have come at shorter intervals */
-    self->samples.planned += (double)kept.samples;
-    md_h5_create(&self->h5, draft, fmax(self->frames.planned, self->samples.planned / 100));
+    self->frames.has_setup += (double)kept.frames; /* they may have come at shorter intervals */
+    self->samples.has_setup += (double)kept.samples;
+    md_h5_create(&self->h5, temporary, fmax(self->frames.has_setup, self->samples.has_setup / 100));
     MD_TRY(status_of(self, error));
     MD_TRY(md_h5md_write_header(&self->h5, header, error));
     take_all_series(self, header);

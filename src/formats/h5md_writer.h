@@ -7,10 +7,10 @@
 
 typedef struct md_h5md_writer md_h5md_writer;
 
-/* Makes a file at `draft`, with the first rows of the output that the settings name. Close the
+/* Makes a file at `temporary`, with the first rows of the output that the settings name. Close the
  * writer after a failure too. */
-md_status md_h5md_writer_create(const md_h5md_header *header, const char *draft, md_h5md_rows kept,
-                                md_h5md_writer **writer, md_error *error);
+md_status md_h5md_writer_create(const md_h5md_header *header, const char *temporary,
+                                md_h5md_rows kept, md_h5md_writer **writer, md_error *error);
 
 /* Goes on with the output itself, which must have been closed cleanly under the same settings. */
 md_status md_h5md_writer_reopen(const md_h5md_header *header, md_h5md_writer **writer,

@@ -10,9 +10,9 @@ typedef struct {
     hsize_t rows, row_bytes, chunk_rows;
 } md_h5_series;
 
-/* `planned` is about the most rows that it will have. */
+/* `has_setup` is about the most rows that it will have. */
 md_h5_series md_h5_series_create(md_h5 *h5, const char *path, hid_t type, md_h5_shape row,
-                                 const char *unit, double planned);
+                                 const char *unit, double has_setup);
 md_h5_series md_h5_series_open(md_h5 *h5, const char *path);
 
 /* Reserves the disk space first. */

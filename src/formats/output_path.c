@@ -77,19 +77,19 @@ static bool is_named(int descriptor, const char *path) {
 md_status md_output_claim(md_output *output, const char *path, md_error *error) {
     *output = (md_output){.lock = -1};
     MD_TRY(md_string_set(&output->path, error, "%s", path));
-    char *draft = NULL;
-    MD_TRY(md_string_set(&draft, error, "%s" MD_DRAFT_SUFFIX, path));
-    output->lock = open(draft, O_RDWR | O_CREAT | O_CLOEXEC, 0666);
+    char *temporary = NULL;
+    MD_TRY(md_string_set(&temporary, error, "%s" MD_TEMPORARY_SUFFIX, path));
+    output->lock = open(temporary, O_RDWR | O_CREAT | O_CLOEXEC, 0666);
     md_status status = MD_OK;
     if (output->lock < 0)
         status = MD_REFUSE(error, "cannot write %s: %s", path, strerror(errno));
-    else if (!take_lock(output->lock) || !is_named(output->lock, draft))
+    else if (!take_lock(output->lock) || !is_named(output->lock, temporary))
         status = refuse_busy(path, error);
     if (status != MD_OK) {
-        free(draft);
+        free(temporary);
         return status;
     }
-    output->draft = draft;
+    output->temporary = temporary;
     return md_output_check_idle(path, error);
 }
 
@@ -150,9 +150,9 @@ static int sync_path(const char *path) {
     return failure;
 }
 
-md_status md_file_commit(const char *draft, const char *path, md_error *error) {
-    int failure = sync_path(draft);
-    if (failure || rename(draft, path) != 0)
+md_status md_file_commit(const char *temporary, const char *path, md_error *error) {
+    int failure = sync_path(temporary);
+    if (failure || rename(temporary, path) != 0)
         return MD_FAIL(error, "cannot write %s: %s", path, strerror(failure ? failure : errno));
     char *copy = NULL;
     MD_TRY(md_string_set(&copy, error, "%s", path));
@@ -163,17 +163,17 @@ md_status md_file_commit(const char *draft, const char *path, md_error *error) {
 
 md_status md_output_publish(md_output *output, md_error *error) {
     (void)flock(output->lock, LOCK_SH);
-    MD_TRY(md_file_commit(output->draft, output->path, error));
-    free(output->draft);
-    output->draft = NULL;
+    MD_TRY(md_file_commit(output->temporary, output->path, error));
+    free(output->temporary);
+    output->temporary = NULL;
     return MD_OK;
 }
 
-static void drop_draft(md_output *output) {
-    if (output->draft)
-        unlink(output->draft);
-    free(output->draft);
-    output->draft = NULL;
+static void drop_temporary(md_output *output) {
+    if (output->temporary)
+        unlink(output->temporary);
+    free(output->temporary);
+    output->temporary = NULL;
     if (output->lock >= 0)
         close(output->lock);
 }
@@ -181,13 +181,13 @@ static void drop_draft(md_output *output) {
 void md_output_keep(md_output *output) {
     int lock = open_to_lock(output->path);
     (void)flock(lock, LOCK_SH);
-    drop_draft(output);
+    drop_temporary(output);
     output->lock = lock;
 }
 
 void md_output_release(md_output *output) {
     if (output->path)
-        drop_draft(output);
+        drop_temporary(output);
     free(output->path);
     *output = (md_output){0};
 }

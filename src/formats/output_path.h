@@ -5,7 +5,7 @@
 
 #include "base/error.h"
 
-#define MD_DRAFT_SUFFIX ".part"
+#define MD_TEMPORARY_SUFFIX ".part"
 #define MD_CHECKPOINT_SUFFIX ".ckpt"
 
 /* Refuses a path that cannot be written. Changes nothing. */
@@ -17,7 +17,7 @@ md_status md_output_check_idle(const char *path, md_error *error);
 /* One run's right to a path. Its shared lock lets readers in and keeps other runs out. */
 typedef struct {
     char *path;
-    char *draft; /* an empty file at first; NULL once it is published or dropped */
+    char *temporary; /* an empty file at first; NULL once it is published or dropped */
     int lock;
 } md_output;
 
@@ -39,7 +39,7 @@ void md_output_keep(md_output *output);
 void md_output_release(md_output *output);
 
 /* Syncs a file to the disk, renames it, and syncs the new name. */
-md_status md_file_commit(const char *draft, const char *path, md_error *error);
+md_status md_file_commit(const char *temporary, const char *path, md_error *error);
 
 /* The length of a path without the extension of its last part. */
 int md_path_stem_length(const char *path);

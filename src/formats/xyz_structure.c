@@ -63,7 +63,7 @@ static md_status read_mask(const md_xyz_column *mask, int i, md_system *system, 
         if ((moves[k] == 0) != (moves[0] == 0))
             return MD_REFUSE(
                 error, "move_mask fixes the atom along some axes only; md-run fixes all or none");
-    system->groups[i] = moves[0] == 0 ? MD_MASKED : 0;
+    system->groups[i] = moves[0] == 0 ? MD_FROZEN_BY_INPUT : 0;
     return MD_OK;
 }
 

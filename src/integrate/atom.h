@@ -1,7 +1,8 @@
 /* One atom's part in a driven step, on the cpu and cuda backends. integrate/integrator.h has the
  * whole.
  *
- * A step is md_atom_open, the forces, md_atom_close, the sum and control, and md_atom_settle. */
+ * A step is md_atom_initial_integrate, the forces, md_atom_final_integrate, the sum and control,
+ * and md_atom_rescale. */
 #ifndef MD_INTEGRATE_ATOM_H
 #define MD_INTEGRATE_ATOM_H
 
@@ -10,24 +11,24 @@
 #include "integrate/state.h"
 
 typedef struct {
-    MD_TURN_MEMBERS(md_real)
-} md_real_turn;
+    MD_COEFFICIENT_MEMBERS(md_real)
+} md_real_coefficients;
 
-enum { MD_TURN_LENGTH = sizeof(md_turn) / sizeof(double) };
+enum { MD_COEFFICIENT_COUNT = sizeof(md_step_coefficients) / sizeof(double) };
 
 typedef struct {
     md_real v[3], a[3];
-    md_real mobility, mass; /* each other's inverse. All zeros make an atom that adds nothing */
-    int role;
+    md_real inverse_mass, mass; /* each other's inverse. All zeros make an atom that adds nothing */
+    int integration_group;
 } md_atom;
 
 /* The backend defines these. Every atom adds to the same terms in the same order, so a warp can sum
  * as it goes. */
-struct md_term_sink;
-MD_INLINE void md_term_add(struct md_term_sink *sink, int term, md_real value);
+struct md_accumulator;
+MD_INLINE void md_sum_add(struct md_accumulator *accumulator, int sum, md_real value);
 
-MD_INLINE bool md_atom_is_held(const md_atom *atom, md_step s) {
-    return s.has.held_atoms && atom->role == MD_ROLE_HELD;
+MD_INLINE bool md_atom_is_constrained(const md_atom *atom, md_step s) {
+    return s.features.constrained_atoms && atom->integration_group == MD_GROUP_CONSTRAINED;
 }
 
 /* Element (row, k) of a matrix is at 3 * row + k. */
@@ -41,22 +42,26 @@ MD_INLINE md_real md_column_dot(const md_real *matrix, int column, const double 
 }
 
 /* The squeeze is added to the kick before both are rounded into v, or fp32 would lose it. */
-MD_INLINE void md_atom_kick(md_atom *atom, md_step s, md_real time, const md_real *squeeze) {
+MD_INLINE void md_atom_kick(md_atom *atom, md_step s, md_real time,
+                            const md_real *velocity_scaling) {
     md_real change[3];
     MD_UNROLL
     for (int c = 0; c < 3; c++)
-        change[c] =
-            squeeze ? md_fma(atom->a[c], time, md_row_dot(squeeze, c, atom->v)) : atom->a[c] * time;
+        change[c] = velocity_scaling
+                        ? md_fma(atom->a[c], time, md_row_dot(velocity_scaling, c, atom->v))
+                        : atom->a[c] * time;
     MD_UNROLL
     for (int c = 0; c < 3; c++)
-        atom->v[c] += md_atom_is_held(atom, s) ? 0 : change[c];
+        atom->v[c] += md_atom_is_constrained(atom, s) ? 0 : change[c];
 }
 
 /* Kicks, and sets how far the atom moves in the frame of the first cell. */
-MD_INLINE void md_atom_open(md_atom *atom, md_step s, const md_real_turn *turn, md_real move[3]) {
-    md_atom_kick(atom, s, turn->first_kick, NULL);
-    if (s.has.minimizer) {
-        md_real length = MD_LIBM(sqrt)(md_real_dot(atom->v, atom->v)) * turn->drift;
+MD_INLINE void md_atom_initial_integrate(md_atom *atom, md_step s,
+                                         const md_real_coefficients *coefficients,
+                                         md_real move[3]) {
+    md_atom_kick(atom, s, coefficients->first_kick, NULL);
+    if (s.features.minimizer) {
+        md_real length = MD_LIBM(sqrt)(md_real_dot(atom->v, atom->v)) * coefficients->drift;
         MD_UNROLL
         for (int c = 0; c < 3; c++)
             if (length > MD_REAL(MD_FIRE_LONGEST_MOVE))
@@ -65,32 +70,33 @@ MD_INLINE void md_atom_open(md_atom *atom, md_step s, const md_real_turn *turn, 
     MD_UNROLL
     for (int c = 0; c < 3; c++) {
         move[c] = atom->v[c];
-        if (s.has.moving_cell)
-            move[c] += md_real_dot(turn->carry[c], atom->v);
-        move[c] *= turn->drift;
+        if (s.features.moving_cell)
+            move[c] += md_real_dot(coefficients->inverse_deformation[c], atom->v);
+        move[c] *= coefficients->drift;
     }
 }
 
-/* Before md_atom_close, if there is an indenter. */
+/* Before md_atom_final_integrate, if there is an indenter. */
 MD_INLINE void md_atom_indent(md_atom *atom, md_step s, const double position[3],
-                              struct md_term_sink *sink) {
+                              struct md_accumulator *accumulator) {
     double force[3] = {0, 0, 0}, energy = 0;
     if (atom->mass > 0)
-        energy = md_indenter_push(&s.protocol->indenter, s.cue->indenter, position, force);
+        energy = md_indenter_push(&s.integrator->indenter, s.schedule->indenter, position, force);
     MD_UNROLL
     for (int c = 0; c < 3; c++)
-        atom->a[c] = md_fma(MD_REAL(force[c]), atom->mobility, atom->a[c]);
-    md_term_add(sink, MD_TERM_INDENTER_LOAD, MD_REAL(-force[2]));
-    md_term_add(sink, MD_TERM_INDENTER_ENERGY, MD_REAL(energy));
+        atom->a[c] = md_fma(MD_REAL(force[c]), atom->inverse_mass, atom->a[c]);
+    md_sum_add(accumulator, MD_SUM_INDENTER_LOAD, MD_REAL(-force[2]));
+    md_sum_add(accumulator, MD_SUM_INDENTER_ENERGY, MD_REAL(energy));
 }
 
 MD_INLINE void md_atom_drive(md_atom *atom, md_step s, const md_real virial[9],
-                             struct md_term_sink *sink) {
+                             struct md_accumulator *accumulator) {
     MD_UNROLL
     for (int b = 0; b < 3; b++) {
-        md_real force = md_atom_is_held(atom, s) ? 0 : md_column_dot(virial, b, s.protocol->drive);
-        atom->a[b] = md_fma(force, atom->mobility, atom->a[b]);
-        md_term_add(sink, MD_TERM_DRIVE + b, force);
+        md_real force =
+            md_atom_is_constrained(atom, s) ? 0 : md_column_dot(virial, b, s.integrator->drive);
+        atom->a[b] = md_fma(force, atom->inverse_mass, atom->a[b]);
+        md_sum_add(accumulator, MD_SUM_DRIVE + b, force);
     }
 }
 
@@ -114,12 +120,12 @@ MD_INLINE void md_real_normals(md_random_bits bits, md_real normal[4]) {
 
 /* Returns the energy that the atom gains. */
 MD_INLINE md_real md_atom_langevin(md_atom *atom, md_step s, int id) {
-    const md_bath_cue *bath = &s.cue->bath[atom->role];
+    const md_bath_schedule *bath = &s.schedule->bath[atom->integration_group];
     md_real normal[4], gain = 0;
     md_real_normals(
-        md_random(s.protocol->seed, MD_RANDOM_LANGEVIN, (uint64_t)s.cue->step, (uint32_t)id),
+        md_random(s.integrator->seed, MD_RANDOM_LANGEVIN, (uint64_t)s.schedule->step, (uint32_t)id),
         normal);
-    md_real spread = MD_REAL(bath->spread) * MD_LIBM(sqrt)(atom->mobility);
+    md_real spread = MD_REAL(bath->spread) * MD_LIBM(sqrt)(atom->inverse_mass);
     MD_UNROLL
     for (int c = 0; c < 3; c++) {
         md_real old = atom->v[c];
@@ -129,101 +135,108 @@ MD_INLINE md_real md_atom_langevin(md_atom *atom, md_step s, int id) {
     return gain * atom->mass / 2;
 }
 
-MD_INLINE void md_atom_add_fire(const md_atom *atom, md_step s, const md_real_turn *turn,
-                                struct md_term_sink *sink) {
-    const md_real largest = MD_REAL(MD_FIRE_LARGEST_TERM);
-    md_real mass = md_atom_is_held(atom, s) ? 0 : atom->mass, v[3], a[3];
+MD_INLINE void md_atom_add_fire(const md_atom *atom, md_step s,
+                                const md_real_coefficients *coefficients,
+                                struct md_accumulator *accumulator) {
+    const md_real largest = MD_REAL(MD_FIRE_LARGEST_ADDEND);
+    md_real mass = md_atom_is_constrained(atom, s) ? 0 : atom->mass, v[3], a[3];
     MD_UNROLL
     for (int c = 0; c < 3; c++) {
-        v[c] = atom->v[c] * turn->speed_gauge;
-        a[c] = atom->a[c] * turn->pull_gauge;
+        v[c] = atom->v[c] * coefficients->speed_scale;
+        a[c] = atom->a[c] * coefficients->force_scale;
     }
-    md_term_add(sink, MD_TERM_FIRE_SPEED, md_min(mass * md_real_dot(v, v), largest));
-    md_term_add(sink, MD_TERM_FIRE_PULL, md_min(mass * md_real_dot(a, a), largest));
-    md_term_add(sink, MD_TERM_FIRE_POWER,
-                md_max(md_min(mass * md_real_dot(a, v), largest), -largest));
+    md_sum_add(accumulator, MD_SUM_FIRE_SPEED, md_min(mass * md_real_dot(v, v), largest));
+    md_sum_add(accumulator, MD_SUM_FIRE_FORCE, md_min(mass * md_real_dot(a, a), largest));
+    md_sum_add(accumulator, MD_SUM_FIRE_POWER,
+               md_max(md_min(mass * md_real_dot(a, v), largest), -largest));
     md_real force2 = mass * mass * md_real_dot(atom->a, atom->a);
-    md_term_add(sink, MD_TERM_UNSETTLED,
-                force2 <= MD_REAL(s.protocol->tolerance * s.protocol->tolerance) ? 0 : 1);
+    md_sum_add(accumulator, MD_SUM_UNCONVERGED,
+               force2 <= MD_REAL(s.integrator->tolerance * s.integrator->tolerance) ? 0 : 1);
 }
 
 MD_INLINE void md_atom_add_pressure(const md_atom *atom, md_step s, const md_real virial[9],
-                                    struct md_term_sink *sink) {
-    md_real mass = md_atom_is_held(atom, s) || s.has.minimizer ? 0 : atom->mass;
+                                    struct md_accumulator *accumulator) {
+    md_real mass = md_atom_is_constrained(atom, s) || s.features.minimizer ? 0 : atom->mass;
     MD_UNROLL
     for (int k = 0; k < 6; k++) {
         int a = MD_VOIGT_ROW(k), b = MD_VOIGT_COLUMN(k);
-        md_term_add(sink, MD_TERM_PRESSURE + k,
-                    md_fma(mass * atom->v[a], atom->v[b], virial[3 * a + b]));
+        md_sum_add(accumulator, MD_SUM_PRESSURE + k,
+                   md_fma(mass * atom->v[a], atom->v[b], virial[3 * a + b]));
     }
 }
 
 MD_INLINE void md_atom_add_current(const md_atom *atom, md_step s, const md_real virial[9],
-                                   struct md_term_sink *sink) {
-    const md_real normal[3] = {MD_REAL(s.protocol->normal[0]), MD_REAL(s.protocol->normal[1]),
-                               MD_REAL(s.protocol->normal[2])};
-    md_real counts = s.protocol->current_roles >> atom->role & 1 ? 1 : 0;
-    md_real outward = counts * md_real_dot(normal, atom->v);
+                                   struct md_accumulator *accumulator) {
+    const md_real normal[3] = {MD_REAL(s.integrator->normal[0]), MD_REAL(s.integrator->normal[1]),
+                               MD_REAL(s.integrator->normal[2])};
+    md_real counts = s.integrator->current_groups >> atom->integration_group & 1 ? 1 : 0;
+    md_real out_of_plane = counts * md_real_dot(normal, atom->v);
     MD_UNROLL
     for (int a = 0; a < 3; a++) {
-        md_term_add(sink, MD_TERM_CURRENT + a, counts * md_row_dot(virial, a, atom->v));
-        md_term_add(sink, MD_TERM_CURRENT + 3 + a, outward * md_row_dot(virial, a, normal));
+        md_sum_add(accumulator, MD_SUM_CURRENT + a, counts * md_row_dot(virial, a, atom->v));
+        md_sum_add(accumulator, MD_SUM_CURRENT + 3 + a,
+                   out_of_plane * md_row_dot(virial, a, normal));
     }
 }
 
-/* With `a` from the new forces. `virial` is read only if md_traits_need_virial. */
-MD_INLINE void md_atom_close(md_atom *atom, md_step s, const md_real_turn *turn, int id,
-                             const md_real virial[9], struct md_term_sink *sink) {
-    if (s.has.drive)
-        md_atom_drive(atom, s, virial, sink);
-    md_atom_kick(atom, s, turn->last_kick, s.has.moving_cell ? &turn->squeeze[0][0] : NULL);
-    if (s.has.moving_cell)
-        md_atom_add_pressure(atom, s, virial, sink);
-    if (s.has.current)
-        md_atom_add_current(atom, s, virial, sink);
-    if (s.has.held_atoms)
-        md_term_add(sink, MD_TERM_POWER,
-                    md_atom_is_held(atom, s) ? -atom->mass * md_real_dot(atom->a, atom->v) : 0);
-    if (s.has.minimizer)
-        md_atom_add_fire(atom, s, turn, sink);
+/* With `a` from the new forces. `virial` is read only if md_features_need_virial. */
+MD_INLINE void md_atom_final_integrate(md_atom *atom, md_step s,
+                                       const md_real_coefficients *coefficients, int id,
+                                       const md_real virial[9],
+                                       struct md_accumulator *accumulator) {
+    if (s.features.drive)
+        md_atom_drive(atom, s, virial, accumulator);
+    md_atom_kick(atom, s, coefficients->last_kick,
+                 s.features.moving_cell ? &coefficients->velocity_scaling[0][0] : NULL);
+    if (s.features.moving_cell)
+        md_atom_add_pressure(atom, s, virial, accumulator);
+    if (s.features.current)
+        md_atom_add_current(atom, s, virial, accumulator);
+    if (s.features.constrained_atoms)
+        md_sum_add(accumulator, MD_SUM_POWER,
+                   md_atom_is_constrained(atom, s) ? -atom->mass * md_real_dot(atom->a, atom->v)
+                                                   : 0);
+    if (s.features.minimizer)
+        md_atom_add_fire(atom, s, coefficients, accumulator);
 
     md_real energy = atom->mass * md_real_dot(atom->v, atom->v) / 2;
-    if (s.has.langevin && atom->role < s.has.baths &&
-        s.protocol->bath[atom->role].thermostat == MD_LANGEVIN)
+    if (s.features.langevin && atom->integration_group < s.features.baths &&
+        s.integrator->bath[atom->integration_group].thermostat == MD_LANGEVIN)
         energy = md_atom_langevin(atom, s, id);
-    for (int b = 0; b < s.has.baths; b++)
-        md_term_add(sink, MD_TERM_BATH + b, atom->role == b ? energy : 0);
+    for (int b = 0; b < s.features.baths; b++)
+        md_sum_add(accumulator, MD_SUM_BATH + b, atom->integration_group == b ? energy : 0);
     MD_UNROLL
     for (int c = 0; c < 3; c++)
-        if (s.has.still_centre)
-            md_term_add(sink, MD_TERM_MOMENTUM + c, atom->mass * atom->v[c]);
+        if (s.features.zero_momentum)
+            md_sum_add(accumulator, MD_SUM_MOMENTUM + c, atom->mass * atom->v[c]);
 }
 
-/* After md_atom_close, if there is a tap. */
-MD_INLINE void md_atom_tap(const md_atom *atom, md_step s, const md_real virial[9], int id) {
-    const md_tap *tap = &s.protocol->tap;
-    if (s.cue->tap_row < 0 || tap->slot[id] < 0)
+/* After md_atom_final_integrate, if there is a tap. */
+MD_INLINE void md_atom_sample(const md_atom *atom, md_step s, const md_real virial[9], int id) {
+    const md_samples *samples = &s.integrator->samples;
+    if (s.schedule->sample_row < 0 || samples->slot[id] < 0)
         return;
-    float *value = &tap->value[(s.cue->tap_row * tap->count + tap->slot[id]) * MD_TAP_WIDTH];
+    float *value = &samples->value[(s.schedule->sample_row * samples->count + samples->slot[id]) *
+                                   MD_SAMPLE_WIDTH];
     MD_UNROLL
     for (int b = 0; b < 3; b++) {
         value[b] = (float)atom->v[b];
-        value[3 + b] = (float)md_column_dot(virial, b, tap->direction);
+        value[3 + b] = (float)md_column_dot(virial, b, samples->direction);
     }
 }
 
 /* Ends the step, with the turn that its sums led to. */
-MD_INLINE void md_atom_settle(md_atom *atom, md_step s, const md_real_turn *turn) {
-    if (md_atom_is_held(atom, s))
+MD_INLINE void md_atom_rescale(md_atom *atom, md_step s, const md_real_coefficients *coefficients) {
+    if (md_atom_is_constrained(atom, s))
         return;
     MD_UNROLL
     for (int c = 0; c < 3; c++) {
-        md_real change =
-            md_fma(turn->scale[atom->role], atom->v[c], s.has.still_centre ? -turn->shift[c] : 0);
-        if (s.has.drive) {
-            md_real excess = turn->mean_drive[c] * atom->mobility;
+        md_real change = md_fma(coefficients->scale[atom->integration_group], atom->v[c],
+                                s.features.zero_momentum ? -coefficients->shift[c] : 0);
+        if (s.features.drive) {
+            md_real excess = coefficients->mean_drive[c] * atom->inverse_mass;
             atom->a[c] -= excess;
-            change -= excess * turn->kicked;
+            change -= excess * coefficients->kicked;
         }
         atom->v[c] += change;
     }

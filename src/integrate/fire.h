@@ -11,7 +11,7 @@
 /* Forces fall by many orders, and the GPU sums in fixed point. So the gauges bring each sum to
  * about MD_FIRE_USUAL_SUM, and an atom's part is capped. */
 #define MD_FIRE_USUAL_SUM 256.0
-#define MD_FIRE_LARGEST_TERM 16384.0
+#define MD_FIRE_LARGEST_ADDEND 16384.0
 
 typedef struct {
     double timestep, mixing;
@@ -20,33 +20,34 @@ typedef struct {
 } md_fire;
 
 /* Carbon's bonds stay stable up to four times this first timestep. */
-MD_INLINE md_protocol md_fire_protocol(int atoms, double least_mass, double tolerance) {
-    md_protocol p = {0};
+MD_INLINE md_integrator md_fire_integrator(int atoms, double least_mass, double tolerance) {
+    md_integrator p = {0};
     p.timestep = sqrt(least_mass / 12);
     p.atoms = atoms;
     p.tolerance = tolerance;
     return p;
 }
 
-MD_INLINE void md_fire_begin(md_fire *fire, md_turn *turn, const md_protocol *p) {
+MD_INLINE void md_fire_begin(md_fire *fire, md_step_coefficients *coefficients,
+                             const md_integrator *p) {
     fire->timestep = p->timestep;
     fire->mixing = 0.1;
     fire->downhill = 0;
     fire->converged_at = -1;
-    turn->speed_gauge = turn->pull_gauge = 1;
+    coefficients->speed_scale = coefficients->force_scale = 1;
 }
 
-MD_INLINE double md_fire_gauge(double sum, double last_gauge) {
-    return fmin(fmin(sqrt(MD_FIRE_USUAL_SUM / fmax(sum, 1e-300)), 1e3 * last_gauge), 1e15);
+MD_INLINE double md_fire_sum_scale(double sum, double last_scale) {
+    return fmin(fmin(sqrt(MD_FIRE_USUAL_SUM / fmax(sum, 1e-300)), 1e3 * last_scale), 1e15);
 }
 
 /* Returns the share of the velocities to keep, and sets the turn's first kick. */
-MD_INLINE double md_fire_steer(md_fire *fire, const md_protocol *p, double speed2, double pull2,
-                               double power, md_turn *turn) {
+MD_INLINE double md_fire_mix(md_fire *fire, const md_integrator *p, double speed2, double force2,
+                             double power, md_step_coefficients *coefficients) {
     double keep = 0, steer = 0;
     if (power > 0) {
         keep = 1 - fire->mixing;
-        steer = fire->mixing * sqrt(speed2 / pull2);
+        steer = fire->mixing * sqrt(speed2 / force2);
         if (++fire->downhill > 5) {
             fire->timestep = fmin(1.1 * fire->timestep, 4 * p->timestep);
             fire->mixing *= 0.99;
@@ -57,41 +58,44 @@ MD_INLINE double md_fire_steer(md_fire *fire, const md_protocol *p, double speed
         fire->mixing = 0.1;
         fire->downhill = 0;
     }
-    double kick = turn->first_kick = fire->timestep + steer;
-    turn->drift = fire->timestep;
-    turn->speed_gauge =
-        md_fire_gauge(keep * keep * speed2 + 2 * keep * kick * power + kick * kick * pull2, 1e15);
-    turn->pull_gauge = md_fire_gauge(pull2, turn->pull_gauge);
+    double kick = coefficients->first_kick = fire->timestep + steer;
+    coefficients->drift = fire->timestep;
+    coefficients->speed_scale = md_fire_sum_scale(
+        keep * keep * speed2 + 2 * keep * kick * power + kick * kick * force2, 1e15);
+    coefficients->force_scale = md_fire_sum_scale(force2, coefficients->force_scale);
     return keep;
 }
 
 /* The cell's free modes take part with their `force` in eV and their `rate`. A mode has settled
  * when its force is under the tolerance times one angstrom for each atom. */
-MD_INLINE void md_fire_step(md_fire *fire, const md_protocol *p, int64_t step, const double *sums,
-                            const double *force, double *rate, md_turn *turn) {
-    double speed2 = sums[MD_TERM_FIRE_SPEED] / (turn->speed_gauge * turn->speed_gauge);
-    double pull2 = sums[MD_TERM_FIRE_PULL] / (turn->pull_gauge * turn->pull_gauge);
-    double power = sums[MD_TERM_FIRE_POWER] / (turn->speed_gauge * turn->pull_gauge);
-    bool settled = sums[MD_TERM_UNSETTLED] == 0;
+MD_INLINE void md_fire_step(md_fire *fire, const md_integrator *p, int64_t step, const double *sums,
+                            const double *force, double *rate, md_step_coefficients *coefficients) {
+    double speed2 =
+        sums[MD_SUM_FIRE_SPEED] / (coefficients->speed_scale * coefficients->speed_scale);
+    double force2 =
+        sums[MD_SUM_FIRE_FORCE] / (coefficients->force_scale * coefficients->force_scale);
+    double power =
+        sums[MD_SUM_FIRE_POWER] / (coefficients->speed_scale * coefficients->force_scale);
+    bool converged = sums[MD_SUM_UNCONVERGED] == 0;
     for (int k = 0; k < p->cell.count; k++) {
         speed2 += p->cell.inertia * rate[k] * rate[k];
-        pull2 += force[k] * force[k] / p->cell.inertia;
+        force2 += force[k] * force[k] / p->cell.inertia;
         power += force[k] * rate[k];
-        settled &= fabs(force[k]) <= p->tolerance * p->atoms;
+        converged &= fabs(force[k]) <= p->tolerance * p->atoms;
     }
-    if (settled && fire->converged_at < 0)
+    if (converged && fire->converged_at < 0)
         fire->converged_at = step;
 
-    double keep = turn->first_kick = turn->drift = 0;
-    if (step == p->first_step || sums[MD_TERM_FIRE_PULL] >= MD_FIRE_LARGEST_TERM)
+    double keep = coefficients->first_kick = coefficients->drift = 0;
+    if (step == p->first_step || sums[MD_SUM_FIRE_FORCE] >= MD_FIRE_LARGEST_ADDEND)
         speed2 = power = 0; /* start from rest, and again if a cap may have spoilt the sums */
     if (fire->converged_at < 0)
-        keep = md_fire_steer(fire, p, speed2, pull2, power, turn);
-    turn->scale[0] = keep - 1;
+        keep = md_fire_mix(fire, p, speed2, force2, power, coefficients);
+    coefficients->scale[0] = keep - 1;
     double fastest = MD_FIRE_LARGEST_STRAIN / fire->timestep;
     for (int k = 0; k < p->cell.count; k++)
-        rate[k] = fmax(-fastest, fmin(fastest, keep * rate[k] +
-                                                   turn->first_kick * force[k] / p->cell.inertia));
+        rate[k] = fmax(-fastest, fmin(fastest, keep * rate[k] + coefficients->first_kick *
+                                                                    force[k] / p->cell.inertia));
 }
 
 #endif

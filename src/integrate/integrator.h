@@ -18,14 +18,14 @@
 #include <stdint.h>
 
 /* Each atom has a role: the index of its bath, or one of these. A held atom keeps its velocity. */
-enum { MD_ROLE_FREE = MD_MAX_BATHS, MD_ROLE_HELD, MD_ROLES };
+enum { MD_GROUP_FREE = MD_MAX_BATHS, MD_GROUP_CONSTRAINED, MD_INTEGRATION_GROUPS };
 
 typedef enum { MD_NOSE_HOOVER, MD_BUSSI, MD_LANGEVIN } md_thermostat;
 
 typedef struct {
     md_thermostat thermostat;
     double temperature[2]; /* at the first step and the last */
-    double time, freedoms;
+    double time, dof;
 } md_bath;
 
 /* A mode of the cell is a velocity gradient u (x) w, with unit vectors in the periodic span. */
@@ -34,13 +34,13 @@ enum { MD_MAX_MODES = 6 };
 typedef struct {
     int count; /* of free modes. The rest are zero */
     md_matrix mode[MD_MAX_MODES];
-    double pull[MD_MAX_MODES]; /* the stress target times the first volume, in eV */
-    double inertia;            /* of each, in eV fs^2 */
-    double friction;           /* per fs */
+    double stress_volume[MD_MAX_MODES]; /* the stress target times the first volume, in eV */
+    double inertia;                     /* of each, in eV fs^2 */
+    double friction;                    /* per fs */
 
     md_matrix load;   /* the mode that is driven */
     double load_rate; /* its engineering strain per fs, or 0 */
-} md_cell_rule;
+} md_barostat_settings;
 
 /* A sphere that moves down along z. An atom at depth d within it has the energy stiffness d^3 / 3.
  */
@@ -54,20 +54,20 @@ typedef struct {
 
 /* What a driven step can sum over the atoms. Masses are in eV fs^2 / angstrom^2. */
 typedef enum {
-    MD_TERM_BATH, /* for each: its atoms' kinetic energy, or what Langevin noise just gave them */
-    MD_TERM_MOMENTUM = MD_TERM_BATH + MD_MAX_BATHS,
-    MD_TERM_PRESSURE = MD_TERM_MOMENTUM + 3, /* virial + m v v, in Voigt's order */
-    MD_TERM_POWER = MD_TERM_PRESSURE + 6,    /* of what moves the held atoms */
-    MD_TERM_INDENTER_LOAD,
-    MD_TERM_INDENTER_ENERGY,
-    MD_TERM_FIRE_SPEED, /* m v.v, m a.a and m a.v, with v and a in the turn's gauges */
-    MD_TERM_FIRE_PULL,
-    MD_TERM_FIRE_POWER,
-    MD_TERM_UNSETTLED, /* atoms with a force above the tolerance */
-    MD_TERM_DRIVE,
-    MD_TERM_CURRENT = MD_TERM_DRIVE + 3, /* W.v: all of it, then the part from v along the normal */
-    MD_TERMS = MD_TERM_CURRENT + 6
-} md_term;
+    MD_SUM_BATH, /* for each: its atoms' kinetic energy, or what Langevin noise just gave them */
+    MD_SUM_MOMENTUM = MD_SUM_BATH + MD_MAX_BATHS,
+    MD_SUM_PRESSURE = MD_SUM_MOMENTUM + 3, /* virial + m v v, in Voigt's order */
+    MD_SUM_POWER = MD_SUM_PRESSURE + 6,    /* of what moves the held atoms */
+    MD_SUM_INDENTER_LOAD,
+    MD_SUM_INDENTER_ENERGY,
+    MD_SUM_FIRE_SPEED, /* m v.v, m a.a and m a.v, with v and a in the turn's gauges */
+    MD_SUM_FIRE_FORCE,
+    MD_SUM_FIRE_POWER,
+    MD_SUM_UNCONVERGED, /* atoms with a force above the tolerance */
+    MD_SUM_DRIVE,
+    MD_SUM_CURRENT = MD_SUM_DRIVE + 3, /* W.v: all of it, then the part from v along the normal */
+    MD_SUM_COUNT = MD_SUM_CURRENT + 6
+} md_sum;
 
 typedef struct {
     double timestep;           /* when minimising, the first one */
@@ -77,73 +77,74 @@ typedef struct {
 
     int bath_count;
     md_bath bath[MD_MAX_BATHS];
-    bool stills_momentum; /* for a Langevin bath on the whole system */
-    bool holds_atoms;
-    md_cell_rule cell;
+    bool zeroes_momentum; /* for a Langevin bath on the whole system */
+    bool constrains_atoms;
+    md_barostat_settings cell;
     md_indenter indenter;
     double tolerance; /* if above 0, FIRE minimises until no force is larger */
 
     /* For heat transport. */
-    unsigned current_roles; /* a bit for each role whose heat current is summed */
+    unsigned current_groups; /* a bit for each role whose heat current is summed */
     double normal[3];
 
     double drive[3];    /* the force on atom i is drive . W_i, less its mean */
     double drive_share; /* 1 over the atoms that are not held */
-    md_tap tap;         /* needs current_roles */
-} md_protocol;
+    md_samples samples; /* needs current_groups */
+} md_integrator;
 
-MD_INLINE bool md_protocol_deforms(const md_protocol *p) {
+MD_INLINE bool md_integrator_deforms(const md_integrator *p) {
     return p->cell.count > 0 || p->cell.load_rate != 0;
 }
 
-MD_INLINE bool md_protocol_minimizes(const md_protocol *p) {
+MD_INLINE bool md_integrator_minimizes(const md_integrator *p) {
     return p->tolerance > 0;
 }
 
 /* Which parts of a driven step a protocol needs. */
 typedef struct {
     int baths;
-    bool langevin, still_centre, held_atoms, indenter, minimizer, moving_cell, current, drive, tap;
-} md_traits;
+    bool langevin, zero_momentum, constrained_atoms, indenter, minimizer, moving_cell, current,
+        drive, samples;
+} md_features;
 
-MD_INLINE md_traits md_protocol_traits(const md_protocol *p) {
-    md_traits has = {p->bath_count,
-                     false,
-                     p->stills_momentum,
-                     p->holds_atoms,
-                     p->indenter.radius > 0,
-                     md_protocol_minimizes(p),
-                     md_protocol_deforms(p),
-                     p->current_roles != 0,
-                     md_dot(p->drive, p->drive) > 0,
-                     p->tap.count > 0};
+MD_INLINE md_features md_integrator_features(const md_integrator *p) {
+    md_features features = {p->bath_count,
+                            false,
+                            p->zeroes_momentum,
+                            p->constrains_atoms,
+                            p->indenter.radius > 0,
+                            md_integrator_minimizes(p),
+                            md_integrator_deforms(p),
+                            p->current_groups != 0,
+                            md_dot(p->drive, p->drive) > 0,
+                            p->samples.count > 0};
     for (int b = 0; b < p->bath_count; b++)
-        has.langevin |= p->bath[b].thermostat == MD_LANGEVIN;
-    return has;
+        features.langevin |= p->bath[b].thermostat == MD_LANGEVIN;
+    return features;
 }
 
-MD_INLINE bool md_traits_need_virial(md_traits has) {
-    return has.moving_cell || has.current;
+MD_INLINE bool md_features_need_virial(md_features features) {
+    return features.moving_cell || features.current;
 }
 
-MD_INLINE uint32_t md_term_bits(bool wanted, md_term first, int count) {
+MD_INLINE uint32_t md_sum_bits(bool wanted, md_sum first, int count) {
     return wanted ? ((1U << count) - 1) << first : 0;
 }
 
 /* A bit for each term that a step sums. */
-MD_INLINE uint32_t md_traits_terms(md_traits has) {
-    return md_term_bits(true, MD_TERM_BATH, has.baths) |
-           md_term_bits(has.still_centre, MD_TERM_MOMENTUM, 3) |
-           md_term_bits(has.moving_cell, MD_TERM_PRESSURE, 6) |
-           md_term_bits(has.held_atoms, MD_TERM_POWER, 1) |
-           md_term_bits(has.indenter, MD_TERM_INDENTER_LOAD, 2) |
-           md_term_bits(has.minimizer, MD_TERM_FIRE_SPEED, 4) |
-           md_term_bits(has.drive, MD_TERM_DRIVE, 3) |
-           md_term_bits(has.current, MD_TERM_CURRENT, 6);
+MD_INLINE uint32_t md_features_sums(md_features features) {
+    return md_sum_bits(true, MD_SUM_BATH, features.baths) |
+           md_sum_bits(features.zero_momentum, MD_SUM_MOMENTUM, 3) |
+           md_sum_bits(features.moving_cell, MD_SUM_PRESSURE, 6) |
+           md_sum_bits(features.constrained_atoms, MD_SUM_POWER, 1) |
+           md_sum_bits(features.indenter, MD_SUM_INDENTER_LOAD, 2) |
+           md_sum_bits(features.minimizer, MD_SUM_FIRE_SPEED, 4) |
+           md_sum_bits(features.drive, MD_SUM_DRIVE, 3) |
+           md_sum_bits(features.current, MD_SUM_CURRENT, 6);
 }
 
-MD_INLINE bool md_protocol_is_driven(const md_protocol *p) {
-    return md_traits_terms(md_protocol_traits(p)) != 0;
+MD_INLINE bool md_integrator_is_coupled(const md_integrator *p) {
+    return md_features_sums(md_integrator_features(p)) != 0;
 }
 
 #endif

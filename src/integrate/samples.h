@@ -5,7 +5,7 @@
 #include <stddef.h>
 
 /* For one atom at one time: its velocity, then direction . W_i. */
-enum { MD_TAP_WIDTH = 6 };
+enum { MD_SAMPLE_WIDTH = 6 };
 
 /* Sample k is taken (k + 1) x stride steps into the protocol, and goes to row k modulo `rows`. */
 typedef struct {
@@ -13,11 +13,12 @@ typedef struct {
     int stride, rows;
     double direction[3];
     int *slot;    /* [atom] its place among them, or -1 */
-    float *value; /* [row][slot][MD_TAP_WIDTH]. On a GPU, current only after md_backend_read_tap */
-} md_tap;
+    float *value; /* [row][slot][MD_SAMPLE_WIDTH]. On a GPU, current only after
+                     md_backend_read_samples */
+} md_samples;
 
-static inline size_t md_tap_length(const md_tap *tap) {
-    return (size_t)tap->rows * (size_t)tap->count * MD_TAP_WIDTH;
+static inline size_t md_samples_length(const md_samples *samples) {
+    return (size_t)samples->rows * (size_t)samples->count * MD_SAMPLE_WIDTH;
 }
 
 #endif

@@ -19,77 +19,80 @@ typedef struct {
         double frequency2; /* Nose-Hoover: 1 / coupling time^2 */
         double across; /* Bussi: the kinetic energy that the noise adds at right angles to them */
     };
-} md_bath_cue;
+} md_bath_schedule;
 
 typedef struct {
     int64_t step;
-    double span; /* the time that the step took: 0 for a protocol's first, which only evaluates */
-    md_bath_cue bath[MD_MAX_BATHS];
-    double piston_kick; /* the rate that half a step gives a mode, per force */
-    double piston_loss, piston_noise[MD_MAX_MODES];
+    double dt; /* the time that the step took: 0 for a protocol's first, which only evaluates */
+    md_bath_schedule bath[MD_MAX_BATHS];
+    double barostat_kick; /* the rate that half a step gives a mode, per force */
+    double barostat_loss, barostat_noise[MD_MAX_MODES];
     double load; /* the logarithmic strain of the next step */
     double indenter[3];
-    int64_t tap_row; /* or -1 */
-} md_cue;
+    int64_t sample_row; /* or -1 */
+} md_schedule;
 
-MD_INLINE md_bath_cue md_bath_cue_at(const md_protocol *p, int b, int64_t step, double span) {
+MD_INLINE md_bath_schedule md_bath_schedule_at(const md_integrator *p, int b, int64_t step,
+                                               double dt) {
     const md_bath *bath = &p->bath[b];
     double done = p->steps > 0 ? (double)(step - p->first_step) / (double)p->steps : 0;
-    md_bath_cue cue = {0};
-    cue.thermal = MD_BOLTZMANN * (bath->temperature[0] +
-                                  (bath->temperature[1] - bath->temperature[0]) * fmin(done, 1.0));
-    cue.loss = -expm1(-span / bath->time);
+    md_bath_schedule schedule = {0};
+    schedule.thermal =
+        MD_BOLTZMANN *
+        (bath->temperature[0] + (bath->temperature[1] - bath->temperature[0]) * fmin(done, 1.0));
+    schedule.loss = -expm1(-dt / bath->time);
     if (bath->thermostat == MD_NOSE_HOOVER) {
-        cue.stiffness = 2 / (bath->freedoms * cue.thermal);
-        cue.frequency2 = 1 / (bath->time * bath->time);
+        schedule.stiffness = 2 / (bath->dof * schedule.thermal);
+        schedule.frequency2 = 1 / (bath->time * bath->time);
     } else if (bath->thermostat == MD_LANGEVIN) {
-        cue.spread = sqrt(cue.loss * (2 - cue.loss) * cue.thermal);
+        schedule.spread = sqrt(schedule.loss * (2 - schedule.loss) * schedule.thermal);
     } else {
-        double normal[4], share = cue.loss * cue.thermal / 2;
+        double normal[4], share = schedule.loss * schedule.thermal / 2;
         md_random_normals(md_random(p->seed, MD_RANDOM_BATHS, (uint64_t)step, (uint32_t)b), normal);
-        cue.along = sqrt(share) * normal[0];
-        cue.across =
-            share * md_random_chi_squared(p->seed, (uint64_t)step, (uint32_t)b, bath->freedoms - 1);
+        schedule.along = sqrt(share) * normal[0];
+        schedule.across =
+            share * md_random_chi_squared(p->seed, (uint64_t)step, (uint32_t)b, bath->dof - 1);
     }
-    return cue;
+    return schedule;
 }
 
-MD_INLINE void md_cue_set_piston(md_cue *cue, const md_protocol *p) {
-    cue->piston_kick = cue->span / 2 / p->cell.inertia;
-    cue->piston_loss = -expm1(-cue->span * p->cell.friction);
-    double spread =
-        sqrt(cue->piston_loss * (2 - cue->piston_loss) * cue->bath[0].thermal / p->cell.inertia);
+MD_INLINE void md_schedule_set_barostat(md_schedule *schedule, const md_integrator *p) {
+    schedule->barostat_kick = schedule->dt / 2 / p->cell.inertia;
+    schedule->barostat_loss = -expm1(-schedule->dt * p->cell.friction);
+    double spread = sqrt(schedule->barostat_loss * (2 - schedule->barostat_loss) *
+                         schedule->bath[0].thermal / p->cell.inertia);
     double normal[4];
     for (int k = 0; k < p->cell.count; k++) {
         if (k % 4 == 0)
             md_random_normals(
-                md_random(p->seed, MD_RANDOM_PISTON, (uint64_t)cue->step, (uint32_t)k), normal);
-        cue->piston_noise[k] = spread * normal[k % 4];
+                md_random(p->seed, MD_RANDOM_BAROSTAT, (uint64_t)schedule->step, (uint32_t)k),
+                normal);
+        schedule->barostat_noise[k] = spread * normal[k % 4];
     }
 }
 
-MD_INLINE md_cue md_cue_at(const md_protocol *p, int64_t step) {
+MD_INLINE md_schedule md_schedule_at(const md_integrator *p, int64_t step) {
     double time = (double)(step - p->first_step) * p->timestep;
-    md_cue cue = {0};
-    cue.step = step;
-    cue.span = step > p->first_step ? p->timestep : 0;
+    md_schedule schedule = {0};
+    schedule.step = step;
+    schedule.dt = step > p->first_step ? p->timestep : 0;
     for (int b = 0; b < p->bath_count; b++)
-        cue.bath[b] = md_bath_cue_at(p, b, step, cue.span);
+        schedule.bath[b] = md_bath_schedule_at(p, b, step, schedule.dt);
     if (p->cell.count > 0 && p->bath_count > 0)
-        md_cue_set_piston(&cue, p);
+        md_schedule_set_barostat(&schedule, p);
 
     /* A shear adds up, where a stretch multiplies. */
-    cue.load = p->cell.load_rate * p->timestep;
-    if (cue.load != 0 && md_matrix_trace(p->cell.load) > 0.5)
-        cue.load = log1p(cue.load / (1 + p->cell.load_rate * time));
+    schedule.load = p->cell.load_rate * p->timestep;
+    if (schedule.load != 0 && md_matrix_trace(p->cell.load) > 0.5)
+        schedule.load = log1p(schedule.load / (1 + p->cell.load_rate * time));
 
     for (int c = 0; c < 3; c++)
-        cue.indenter[c] = p->indenter.start[c] - (c == 2) * p->indenter.speed * time;
+        schedule.indenter[c] = p->indenter.start[c] - (c == 2) * p->indenter.speed * time;
 
     int64_t elapsed = step - p->first_step;
-    bool tapped = p->tap.count > 0 && elapsed > 0 && elapsed % p->tap.stride == 0;
-    cue.tap_row = tapped ? (elapsed / p->tap.stride - 1) % p->tap.rows : -1;
-    return cue;
+    bool sampled = p->samples.count > 0 && elapsed > 0 && elapsed % p->samples.stride == 0;
+    schedule.sample_row = sampled ? (elapsed / p->samples.stride - 1) % p->samples.rows : -1;
+    return schedule;
 }
 
 #endif

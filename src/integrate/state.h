@@ -1,6 +1,6 @@
-/* The few numbers that steer a driven step. A backend calls md_control_step once a step, with the
- * sums over its atoms, and follows the turn. The resident GPU kernel calls its parts from several
- * warps, since the atoms need wait only for md_control_steer. */
+/* The few numbers that steer a driven step. A backend calls md_integrator_update once a step, with
+ * the sums over its atoms, and follows the turn. The resident GPU kernel calls its parts from
+ * several warps, since the atoms need wait only for md_integrator_set_coefficients. */
 #ifndef MD_INTEGRATE_STATE_H
 #define MD_INTEGRATE_STATE_H
 
@@ -13,123 +13,130 @@ typedef struct {
     double heat[MD_MAX_BATHS];
     double work; /* of the indenter, moved atoms and the heat drive */
 
-    double current[6]; /* the time integral of MD_TERM_CURRENT */
+    double current[6]; /* the time integral of MD_SUM_CURRENT */
     double indenter_impulse;
     double indenter_energy, indenter_load; /* at present */
 
     double last_power; /* the near end of the next step's trapezoid */
-} md_ledger;
+} md_energy_tally;
 
 typedef struct {
-    md_turn turn;
-    md_ledger ledger;
+    md_step_coefficients coefficients;
+    md_energy_tally tally;
     md_chain chain[MD_MAX_BATHS];
-    md_piston piston;
+    md_barostat barostat;
     md_fire fire;
-} md_control;
+} md_integrator_state;
 
-MD_INLINE md_control md_control_begin(const md_protocol *p) {
-    md_control control = {0};
-    md_piston_begin(&control.piston);
-    md_fire_begin(&control.fire, &control.turn, p);
-    return control;
+MD_INLINE md_integrator_state md_integrator_begin(const md_integrator *p) {
+    md_integrator_state integrator_state = {0};
+    md_barostat_begin(&integrator_state.barostat);
+    md_fire_begin(&integrator_state.fire, &integrator_state.coefficients, p);
+    return integrator_state;
 }
 
 /* What has left the atoms' kinetic and Tersoff energy. */
-MD_INLINE double md_control_balance(const md_control *control) {
-    const md_ledger *ledger = &control->ledger;
-    double balance = ledger->indenter_energy - ledger->work;
+MD_INLINE double md_integrator_coupling_energy(const md_integrator_state *integrator_state) {
+    const md_energy_tally *tally = &integrator_state->tally;
+    double energy = tally->indenter_energy - tally->work;
     for (int b = 0; b < MD_MAX_BATHS; b++)
-        balance -= ledger->heat[b];
+        energy -= tally->heat[b];
     for (int e = 0; e < 9; e++)
-        balance -= control->piston.work.at[e / 3][e % 3];
-    return balance;
+        energy -= integrator_state->barostat.work.at[e / 3][e % 3];
+    return energy;
 }
 
-MD_INLINE void md_control_minimize(md_control *control, md_step s, const double *sums) {
+MD_INLINE void md_integrator_minimize(md_integrator_state *integrator_state, md_step s,
+                                      const double *sums) {
     MD_EACH(only, 1) {
         double force[MD_MAX_MODES] = {0};
-        for (int k = 0; k < s.protocol->cell.count; k++)
-            force[k] = md_piston_force(&control->piston, s, sums, k);
-        md_fire_step(&control->fire, s.protocol, s.cue->step, sums, force, control->piston.rate,
-                     &control->turn);
+        for (int k = 0; k < s.integrator->cell.count; k++)
+            force[k] = md_barostat_force(&integrator_state->barostat, s, sums, k);
+        md_fire_step(&integrator_state->fire, s.integrator, s.schedule->step, sums, force,
+                     integrator_state->barostat.rate, &integrator_state->coefficients);
     }
 }
 
-/* `sums` has MD_TERMS numbers, with zeros for those that the protocol does not sum. */
-MD_INLINE void md_control_steer(md_control *control, md_step s, const double *sums) {
-    const md_protocol *p = s.protocol;
-    md_turn *turn = &control->turn;
-    MD_EACH(b, s.has.baths) {
-        double sum = sums[MD_TERM_BATH + b];
+/* `sums` has MD_SUM_COUNT numbers, with zeros for those that the protocol does not sum. */
+MD_INLINE void md_integrator_set_coefficients(md_integrator_state *integrator_state, md_step s,
+                                              const double *sums) {
+    const md_integrator *p = s.integrator;
+    md_step_coefficients *coefficients = &integrator_state->coefficients;
+    MD_EACH(b, s.features.baths) {
+        double sum = sums[MD_SUM_BATH + b];
         if (p->bath[b].thermostat == MD_NOSE_HOOVER)
-            turn->scale[b] = md_chain_scale(&control->chain[b], &s.cue->bath[b], s.cue->span, sum);
+            coefficients->scale[b] = md_chain_scale(&integrator_state->chain[b],
+                                                    &s.schedule->bath[b], s.schedule->dt, sum);
         else if (p->bath[b].thermostat == MD_BUSSI)
-            turn->scale[b] = md_bussi_scale(&s.cue->bath[b], sum);
+            coefficients->scale[b] = md_bussi_scale(&s.schedule->bath[b], sum);
     }
-    MD_EACH(c, s.has.still_centre || s.has.drive ? 3 : 0) {
-        if (s.has.still_centre)
-            turn->shift[c] = sums[MD_TERM_MOMENTUM + c] / p->mass;
-        if (s.has.drive)
-            turn->mean_drive[c] = sums[MD_TERM_DRIVE + c] * p->drive_share;
+    MD_EACH(c, s.features.zero_momentum || s.features.drive ? 3 : 0) {
+        if (s.features.zero_momentum)
+            coefficients->shift[c] = sums[MD_SUM_MOMENTUM + c] / p->mass;
+        if (s.features.drive)
+            coefficients->mean_drive[c] = sums[MD_SUM_DRIVE + c] * p->drive_share;
     }
-    MD_EACH(only, !s.has.minimizer) {
-        turn->kicked = s.cue->span / 2;
-        turn->first_kick = turn->last_kick = p->timestep / 2;
-        turn->drift = p->timestep;
+    MD_EACH(only, !s.features.minimizer) {
+        coefficients->kicked = s.schedule->dt / 2;
+        coefficients->first_kick = coefficients->last_kick = p->timestep / 2;
+        coefficients->drift = p->timestep;
     }
-    if (s.has.minimizer)
-        md_control_minimize(control, s, sums);
+    if (s.features.minimizer)
+        md_integrator_minimize(integrator_state, s, sums);
 }
 
-MD_INLINE void md_control_book_baths(md_control *control, md_step s, const double *sums) {
-    MD_EACH(b, s.has.baths) {
-        const md_bath *bath = &s.protocol->bath[b];
-        double sum = sums[MD_TERM_BATH + b], scale = control->turn.scale[b];
-        double heat =
-            s.has.langevin && bath->thermostat == MD_LANGEVIN ? sum : scale * (2 + scale) * sum;
+MD_INLINE void md_integrator_tally_heat(md_integrator_state *integrator_state, md_step s,
+                                        const double *sums) {
+    MD_EACH(b, s.features.baths) {
+        const md_bath *bath = &s.integrator->bath[b];
+        double sum = sums[MD_SUM_BATH + b], scale = integrator_state->coefficients.scale[b];
+        double heat = s.features.langevin && bath->thermostat == MD_LANGEVIN
+                          ? sum
+                          : scale * (2 + scale) * sum;
         if (bath->thermostat == MD_NOSE_HOOVER)
-            md_chain_follow_up(&control->chain[b], bath, &s.cue->bath[b], s.cue->span,
-                               s.protocol->timestep, sum + heat);
-        if (s.has.still_centre)
-            heat -= md_dot(control->turn.shift, &sums[MD_TERM_MOMENTUM]) / 2;
-        control->ledger.heat[b] += heat;
+            md_chain_follow_up(&integrator_state->chain[b], bath, &s.schedule->bath[b],
+                               s.schedule->dt, s.integrator->timestep, sum + heat);
+        if (s.features.zero_momentum)
+            heat -= md_dot(integrator_state->coefficients.shift, &sums[MD_SUM_MOMENTUM]) / 2;
+        integrator_state->tally.heat[b] += heat;
     }
 }
 
-MD_INLINE void md_control_book_work(md_ledger *ledger, md_step s, const double *sums) {
+MD_INLINE void md_integrator_tally_work(md_energy_tally *tally, md_step s, const double *sums) {
     MD_EACH(only, 1) {
-        double power = s.has.held_atoms ? sums[MD_TERM_POWER] : 0;
-        if (s.has.drive)
-            power += md_dot(s.protocol->drive, &sums[MD_TERM_CURRENT]);
-        if (s.has.indenter) {
-            ledger->indenter_load = sums[MD_TERM_INDENTER_LOAD];
-            ledger->indenter_energy = sums[MD_TERM_INDENTER_ENERGY];
-            ledger->indenter_impulse += s.cue->span * ledger->indenter_load;
-            power += s.protocol->indenter.speed * ledger->indenter_load;
+        double power = s.features.constrained_atoms ? sums[MD_SUM_POWER] : 0;
+        if (s.features.drive)
+            power += md_dot(s.integrator->drive, &sums[MD_SUM_CURRENT]);
+        if (s.features.indenter) {
+            tally->indenter_load = sums[MD_SUM_INDENTER_LOAD];
+            tally->indenter_energy = sums[MD_SUM_INDENTER_ENERGY];
+            tally->indenter_impulse += s.schedule->dt * tally->indenter_load;
+            power += s.integrator->indenter.speed * tally->indenter_load;
         }
-        ledger->work += s.cue->span * (ledger->last_power + power) / 2;
-        ledger->last_power = power;
+        tally->work += s.schedule->dt * (tally->last_power + power) / 2;
+        tally->last_power = power;
     }
 }
 
 /* Leaves the turn as it is. */
-MD_INLINE void md_control_follow_up(md_control *control, md_step s, const double *sums) {
-    md_control_book_baths(control, s, sums);
-    MD_EACH(k, s.has.current ? 6 : 0) {
-        control->ledger.current[k] += s.cue->span * sums[MD_TERM_CURRENT + k];
+MD_INLINE void md_integrator_tally(md_integrator_state *integrator_state, md_step s,
+                                   const double *sums) {
+    md_integrator_tally_heat(integrator_state, s, sums);
+    MD_EACH(k, s.features.current ? 6 : 0) {
+        integrator_state->tally.current[k] += s.schedule->dt * sums[MD_SUM_CURRENT + k];
     }
-    if (s.has.held_atoms || s.has.indenter || s.has.drive)
-        md_control_book_work(&control->ledger, s, sums);
+    if (s.features.constrained_atoms || s.features.indenter || s.features.drive)
+        md_integrator_tally_work(&integrator_state->tally, s, sums);
 }
 
-MD_INLINE void md_control_step(md_control *control, md_step s, const double *sums) {
-    if (s.has.moving_cell)
-        md_piston_prepare(&control->piston, &control->turn);
-    md_control_steer(control, s, sums);
-    md_control_follow_up(control, s, sums);
-    if (s.has.moving_cell)
-        md_piston_move(&control->piston, s, sums, &control->turn);
+MD_INLINE void md_integrator_update(md_integrator_state *integrator_state, md_step s,
+                                    const double *sums) {
+    if (s.features.moving_cell)
+        md_barostat_prepare(&integrator_state->barostat, &integrator_state->coefficients);
+    md_integrator_set_coefficients(integrator_state, s, sums);
+    md_integrator_tally(integrator_state, s, sums);
+    if (s.features.moving_cell)
+        md_barostat_move(&integrator_state->barostat, s, sums, &integrator_state->coefficients);
 }
 
 #endif

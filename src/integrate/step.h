@@ -6,9 +6,9 @@
 
 /* Passed by value, so that where the traits are constants, what they rule out is compiled away. */
 typedef struct {
-    md_traits has;
-    const md_protocol *protocol;
-    const md_cue *cue;
+    md_features features;
+    const md_integrator *integrator;
+    const md_schedule *schedule;
 } md_step;
 
 /* A loop whose passes are independent, up to 32 of them. On a GPU the whole of a warp must come to

@@ -29,43 +29,44 @@ MD_INLINE double md_chain_push(double friction, double push, double damping) {
     return md_scalar_fma(friction, 1 + damping, push) * (1 + damping);
 }
 
-MD_INLINE void md_chain_push_first(md_chain *chain, const md_bath_cue *cue, double span,
+MD_INLINE void md_chain_push_first(md_chain *chain, const md_bath_schedule *schedule, double dt,
                                    double kinetic) {
-    double push = span / 2 * cue->frequency2 * md_scalar_fma(kinetic, cue->stiffness, -1);
+    double push = dt / 2 * schedule->frequency2 * md_scalar_fma(kinetic, schedule->stiffness, -1);
     chain->first = md_chain_push(chain->first, push, chain->by_second);
 }
 
-MD_INLINE void md_chain_push_second(md_chain *chain, const md_bath *bath, const md_bath_cue *cue,
-                                    double span) {
-    double force = md_scalar_fma(bath->freedoms * chain->first, chain->first, -cue->frequency2);
-    chain->second = md_chain_push(chain->second, span / 2 * force, chain->by_third);
+MD_INLINE void md_chain_push_second(md_chain *chain, const md_bath *bath,
+                                    const md_bath_schedule *schedule, double dt) {
+    double force = md_scalar_fma(bath->dof * chain->first, chain->first, -schedule->frequency2);
+    chain->second = md_chain_push(chain->second, dt / 2 * force, chain->by_third);
 }
 
 /* The middle of a step. */
-MD_INLINE double md_chain_scale(md_chain *chain, const md_bath_cue *cue, double span,
+MD_INLINE double md_chain_scale(md_chain *chain, const md_bath_schedule *schedule, double dt,
                                 double kinetic) {
-    md_chain_push_first(chain, cue, span, kinetic);
-    return md_growth(-chain->first * span);
+    md_chain_push_first(chain, schedule, dt, kinetic);
+    return md_growth(-chain->first * dt);
 }
 
 /* With the scaled kinetic energy: the rest of that step, and the next as far as it needs no sum. */
-MD_INLINE void md_chain_follow_up(md_chain *chain, const md_bath *bath, const md_bath_cue *cue,
-                                  double span, double next_span, double kinetic) {
+MD_INLINE void md_chain_follow_up(md_chain *chain, const md_bath *bath,
+                                  const md_bath_schedule *schedule, double dt, double next_dt,
+                                  double kinetic) {
     md_chain next = *chain;
-    md_chain_push_first(&next, cue, span, kinetic);
-    md_chain_push_second(&next, bath, cue, span);
+    md_chain_push_first(&next, schedule, dt, kinetic);
+    md_chain_push_second(&next, bath, schedule, dt);
     next.third +=
-        (span + next_span) / 2 * md_scalar_fma(next.second, next.second, -cue->frequency2);
-    next.by_third = md_growth(next.third * (-next_span / 4));
-    md_chain_push_second(&next, bath, cue, next_span);
-    next.by_second = md_growth(next.second * (-next_span / 4));
+        (dt + next_dt) / 2 * md_scalar_fma(next.second, next.second, -schedule->frequency2);
+    next.by_third = md_growth(next.third * (-next_dt / 4));
+    md_chain_push_second(&next, bath, schedule, next_dt);
+    next.by_second = md_growth(next.second * (-next_dt / 4));
     *chain = next;
 }
 
 /* Bussi, Donadio and Parrinello, J. Chem. Phys. 126, 014101 (2007). */
-MD_INLINE double md_bussi_scale(const md_bath_cue *cue, double kinetic) {
-    double along = sqrt((1 - cue->loss) * kinetic) + cue->along;
-    return kinetic > 0 ? sqrt((along * along + cue->across) / kinetic) - 1 : 0;
+MD_INLINE double md_bussi_scale(const md_bath_schedule *schedule, double kinetic) {
+    double along = sqrt((1 - schedule->loss) * kinetic) + schedule->along;
+    return kinetic > 0 ? sqrt((along * along + schedule->across) / kinetic) - 1 : 0;
 }
 
 #endif

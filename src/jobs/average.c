@@ -30,8 +30,8 @@ static const md_results *first_filled(const md_results *sets, int count) {
 }
 
 /* A few replicas may agree by chance, so their own errors are then a floor. */
-static void pool_number(const md_results *replicas, int count, const md_result *like, double *each,
-                        md_results *pooled) {
+static void average_number(const md_results *replicas, int count, const md_result *like,
+                           double *each, md_results *pooled) {
     char name[128];
     double found = 0, mean = 0, squares = 0, own = 0;
     snprintf(name, sizeof name, "%s_error", like->name);
@@ -63,8 +63,8 @@ static bool same_grid(const md_results *a, const md_results *b, const char *stag
 }
 
 /* As far as every replica has it, on the first one's grid. */
-static md_status pool_series(const md_results *replicas, int count, const md_results *first,
-                             md_result like, md_results *pooled, md_error *error) {
+static md_status average_series(const md_results *replicas, int count, const md_results *first,
+                                md_result like, md_results *pooled, md_error *error) {
     size_t length = md_result_length(&like);
     double *mean = NULL, found = 0;
     MD_TRY(MD_ALLOCATE(mean, length, error));
@@ -83,8 +83,8 @@ static md_status pool_series(const md_results *replicas, int count, const md_res
     return MD_OK;
 }
 
-md_status md_pool_replicas(const md_results *replicas, int count, const md_settings *settings,
-                           md_results *pooled, md_error *error) {
+md_status md_average_replicas(const md_results *replicas, int count, const md_settings *settings,
+                              md_results *pooled, md_error *error) {
     const md_results *first = first_filled(replicas, count);
     double *each = NULL;
     md_status status = MD_ALLOCATE(each, count, error);
@@ -95,9 +95,9 @@ md_status md_pool_replicas(const md_results *replicas, int count, const md_setti
             if (strcmp(like->stage, pooled->stage) != 0 || is_error(like))
                 continue;
             if (like->rank == 0)
-                pool_number(replicas, count, like, each, pooled);
+                average_number(replicas, count, like, each, pooled);
             else
-                status = pool_series(replicas, count, first, *like, pooled, error);
+                status = average_series(replicas, count, first, *like, pooled, error);
         }
     }
     free(each);
@@ -111,7 +111,8 @@ static bool is_shown(const md_result *result) {
     return false;
 }
 
-md_status md_pool_sweep(const md_results *values, int count, md_results *sweep, md_error *error) {
+md_status md_average_sweep(const md_results *values, int count, md_results *sweep,
+                           md_error *error) {
     const md_results *first = first_filled(values, count);
     const char *last_stage = "";
     for (size_t k = 0; k < first->count; k++)

@@ -133,8 +133,8 @@ static md_status read_job(const md_campaign *self, int job, md_results *results,
     return status;
 }
 
-static md_status pool_value(const md_campaign *self, int value, const int *statuses,
-                            md_results *pooled, md_error *error) {
+static md_status average_value(const md_campaign *self, int value, const int *statuses,
+                               md_results *pooled, md_error *error) {
     int count = self->jobs.replicas;
     md_results *replicas = NULL;
     md_status status = MD_ALLOCATE(replicas, count, error);
@@ -142,7 +142,7 @@ static md_status pool_value(const md_campaign *self, int value, const int *statu
         if (statuses[value * count + r] == MD_OK)
             status = read_job(self, value * count + r, &replicas[r], error);
     if (status == MD_OK)
-        status = md_pool_replicas(replicas, count, &self->settings, pooled, error);
+        status = md_average_replicas(replicas, count, &self->settings, pooled, error);
     for (int r = 0; replicas && r < count; r++)
         md_results_destroy(&replicas[r]);
     free(replicas);
@@ -177,14 +177,14 @@ static md_status label_sweep(md_campaign *self, md_error *error) {
     return status;
 }
 
-static md_status pool_values(md_campaign *self, const int *statuses, md_results *values,
-                             md_error *error) {
+static md_status average_values(md_campaign *self, const int *statuses, md_results *values,
+                                md_error *error) {
     bool swept = md_config_has(self->config, "sweep");
     for (int v = 0; v < self->jobs.values; v++)
-        MD_TRY(pool_value(self, v, statuses, &values[v], error));
+        MD_TRY(average_value(self, v, statuses, &values[v], error));
     if (swept) {
         MD_TRY(label_sweep(self, error));
-        MD_TRY(md_pool_sweep(values, self->jobs.values, &self->sweep, error));
+        MD_TRY(md_average_sweep(values, self->jobs.values, &self->sweep, error));
     }
     self->pooled = values[0];
     values[0] = (md_results){0};
@@ -204,7 +204,7 @@ md_status md_campaign_pool(md_campaign *campaign, const int *statuses, md_error 
         return MD_OK;
     md_results *values = NULL;
     MD_TRY(MD_ALLOCATE(values, campaign->jobs.values, error));
-    md_status status = pool_values(campaign, statuses, values, error);
+    md_status status = average_values(campaign, statuses, values, error);
     for (int v = 0; v < campaign->jobs.values; v++)
         md_results_destroy(&values[v]);
     free(values);

@@ -19,17 +19,17 @@ typedef struct {
     int *statuses;
     atomic_int taken;      /* of this process's jobs */
     pthread_mutex_t mutex; /* around the callbacks */
-} crew;
+} worker_pool;
 
 typedef struct {
-    crew *crew;
+    worker_pool *worker_pool;
     md_options options;
     pthread_t thread;
     bool has_thread;
 } worker;
 
 static void tell(worker *self, md_job_news news) {
-    crew *all = self->crew;
+    worker_pool *all = self->worker_pool;
     news.job = self->options.job;
     pthread_mutex_lock(&all->mutex);
     all->watch(&news, all->campaign->options.context);
@@ -45,7 +45,7 @@ static void pass_progress(const md_report *report, void *context) {
 }
 
 static bool pass_should_stop(void *context) {
-    crew *all = ((worker *)context)->crew;
+    worker_pool *all = ((worker *)context)->worker_pool;
     pthread_mutex_lock(&all->mutex);
     bool stop = md_heed_stop(&all->campaign->options, &(md_error){0}) != MD_OK;
     pthread_mutex_unlock(&all->mutex);
@@ -78,7 +78,7 @@ static md_status run_job(worker *self, md_error *error) {
 
 static void *work(void *context) {
     worker *self = context;
-    crew *all = self->crew;
+    worker_pool *all = self->worker_pool;
     const md_jobs *jobs = &all->campaign->jobs;
     for (;;) {
         int job = self->options.job = all->place->rank + all->place->size * all->taken++;
@@ -121,7 +121,7 @@ static layout lay_out(const md_campaign *campaign, const md_placement *place, in
         l.devices = (devices - 1 - l.first_device) / place->node_size + 1;
     }
     int room =
-        md_cuda_resident_atoms(l.first_device, engine->precision) / (int)campaign->needs.atoms;
+        md_cuda_persistent_atoms(l.first_device, engine->precision) / (int)campaign->needs.atoms;
     l.sharing =
         md_clamp_count((jobs + l.devices - 1) / l.devices, md_clamp_count(room, MOST_ON_A_GPU));
     l.workers = md_clamp_count(jobs, l.sharing * l.devices);
@@ -133,14 +133,14 @@ md_status md_campaign_run(const md_campaign *campaign, const md_placement *place
                           md_job_watcher *watch, int *statuses, md_error *error) {
     int total = campaign->jobs.replicas * campaign->jobs.values;
     layout l = lay_out(campaign, place, (total - place->rank + place->size - 1) / place->size);
-    crew all = {campaign, place, watch, statuses, 0, PTHREAD_MUTEX_INITIALIZER};
+    worker_pool all = {campaign, place, watch, statuses, 0, PTHREAD_MUTEX_INITIALIZER};
     worker *workers = NULL;
     MD_TRY(MD_ALLOCATE(workers, l.workers, error));
 
     /* This thread is the first worker, and takes the jobs of any that fails to start. */
     for (int w = 0; w < l.workers; w++) {
         worker *one = &workers[w];
-        *one = (worker){.crew = &all, .options = campaign->options};
+        *one = (worker){.worker_pool = &all, .options = campaign->options};
         one->options.device = l.first_device + w % l.devices * l.device_stride;
         one->options.sharing = l.sharing;
         one->options.threads = l.threads;

@@ -11,12 +11,12 @@ int64_t md_blocks_interval(int64_t elapsed) {
 }
 
 md_estimate md_estimate_scale(md_estimate estimate, double factor) {
-    return (md_estimate){factor * estimate.mean, fabs(factor) * estimate.error, estimate.sound};
+    return (md_estimate){factor * estimate.mean, fabs(factor) * estimate.error, estimate.reliable};
 }
 
 static void merge_neighbours(md_blocks *blocks) {
     for (int k = 0; k < MD_BLOCKS_KEPT; k++)
-        for (int c = 0; c < MD_BLOCKS_CHANNELS; c++) {
+        for (int c = 0; c < MD_BLOCKS_SERIES; c++) {
             int first = 2 * k;
             blocks->sum[k][c] =
                 first < MD_BLOCKS_KEPT ? blocks->sum[first][c] + blocks->sum[first + 1][c] : 0;
@@ -24,13 +24,13 @@ static void merge_neighbours(md_blocks *blocks) {
     blocks->length *= 2;
 }
 
-void md_blocks_add(md_blocks *blocks, const double values[MD_BLOCKS_CHANNELS], int64_t steps) {
+void md_blocks_add(md_blocks *blocks, const double values[MD_BLOCKS_SERIES], int64_t steps) {
     while (steps > 0) {
         if (blocks->steps == MD_BLOCKS_KEPT * blocks->length)
             merge_neighbours(blocks);
         int64_t room = blocks->length - blocks->steps % blocks->length;
         int64_t taken = steps < room ? steps : room;
-        for (int c = 0; c < MD_BLOCKS_CHANNELS; c++)
+        for (int c = 0; c < MD_BLOCKS_SERIES; c++)
             blocks->sum[blocks->steps / blocks->length][c] += values[c] * (double)taken;
         blocks->steps += taken;
         steps -= taken;
@@ -71,19 +71,19 @@ static double standard_error(const double *deviation, int count, int groups) {
     return sqrt(fmax(squares - sum * sum / groups, 0) / (groups - 1) * size / count);
 }
 
-md_estimate md_blocks_estimate(const md_blocks *blocks, int channel) {
+md_estimate md_blocks_estimate(const md_blocks *blocks, int series) {
     md_estimate estimate = {.error = NAN};
     int count = (int)(blocks->steps / blocks->length);
     for (int k = 0; k < MD_BLOCKS_KEPT; k++)
-        estimate.mean += blocks->sum[k][channel] / (double)blocks->steps;
+        estimate.mean += blocks->sum[k][series] / (double)blocks->steps;
     if (count < 2)
         return estimate;
     double deviation[MD_BLOCKS_KEPT] = {0};
     for (int k = 0; k < count; k++)
-        deviation[k] = blocks->sum[k][channel] / (double)blocks->length - estimate.mean;
+        deviation[k] = blocks->sum[k][series] / (double)blocks->length - estimate.mean;
     int groups = count / (int)ceil(CORRELATION_TIMES * correlation_time(deviation, count));
-    estimate.sound = groups >= FEWEST_BLOCKS;
-    if (!estimate.sound)
+    estimate.reliable = groups >= FEWEST_BLOCKS;
+    if (!estimate.reliable)
         groups = count < FEWEST_BLOCKS ? count : FEWEST_BLOCKS;
     estimate.error = standard_error(deviation, count, groups);
     return estimate;

@@ -5,12 +5,12 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-enum { MD_BLOCKS_KEPT = 512, MD_BLOCKS_CHANNELS = 12 };
+enum { MD_BLOCKS_KEPT = 512, MD_BLOCKS_SERIES = 12 };
 
 /* Set `length`, and leave the rest at zero. When the blocks are full, neighbours merge. */
 typedef struct {
     int64_t length, steps; /* of a block, and of all so far */
-    double sum[MD_BLOCKS_KEPT][MD_BLOCKS_CHANNELS];
+    double sum[MD_BLOCKS_KEPT][MD_BLOCKS_SERIES];
 } md_blocks;
 
 /* The steps until the next sample. One interrupts the GPU, so a long stage takes them less often.
@@ -18,15 +18,15 @@ typedef struct {
 int64_t md_blocks_interval(int64_t elapsed);
 
 /* Values that hold for so many steps. */
-void md_blocks_add(md_blocks *blocks, const double values[MD_BLOCKS_CHANNELS], int64_t steps);
+void md_blocks_add(md_blocks *blocks, const double values[MD_BLOCKS_SERIES], int64_t steps);
 
 typedef struct {
     double mean;
-    double error; /* its standard error; NaN with under two blocks */
-    bool sound;   /* enough blocks were much longer than the correlation time */
+    double error;  /* its standard error; NaN with under two blocks */
+    bool reliable; /* enough blocks were much longer than the correlation time */
 } md_estimate;
 
-md_estimate md_blocks_estimate(const md_blocks *blocks, int channel);
+md_estimate md_blocks_estimate(const md_blocks *blocks, int series);
 md_estimate md_estimate_scale(md_estimate estimate, double factor);
 
 #endif

@@ -12,44 +12,45 @@ enum { SHARES = 16 };
 static const size_t NUMBERS_FOR_A_THREAD = 40000; /* of the tap; fewer do not repay waking it */
 
 typedef struct {
-    const md_tap *tap;
+    const md_samples *samples;
     size_t times, frequencies;
     int threads;
     double *mass;        /* [slot] */
-    float *motion;       /* [thread][MD_TAP_WIDTH][time] */
-    fftwf_complex *wave; /* [thread][MD_TAP_WIDTH][frequency] */
-    double *sum;         /* [share][MD_SEGMENT_SUMS][frequency] */
+    float *motion;       /* [thread][MD_SAMPLE_WIDTH][time] */
+    fftwf_complex *wave; /* [thread][MD_SAMPLE_WIDTH][frequency] */
+    double *sum;         /* [share][MD_WINDOW_SUMS][frequency] */
     fftwf_plan plan;
-} segment;
+} window;
 
-static int threads_for(const md_scene *scene) {
-    int allowed = md_clamp_count(md_engine_threads(&scene->settings->engine), SHARES);
-    size_t repaid = md_tap_length(&scene->protocol->tap) / NUMBERS_FOR_A_THREAD;
+static int threads_for(const md_measure_context *context) {
+    int allowed = md_clamp_count(md_engine_threads(&context->settings->engine), SHARES);
+    size_t repaid = md_samples_length(&context->integrator->samples) / NUMBERS_FOR_A_THREAD;
     return md_clamp_count((int)repaid, allowed);
 }
 
 /* Destroy it after a failure too. */
-static md_status create(segment *s, const md_scene *scene, md_error *error) {
-    const md_tap *tap = &scene->protocol->tap;
-    int times = tap->rows, frequencies = times / 2 + 1;
-    *s = (segment){tap, (size_t)times, (size_t)frequencies, .threads = threads_for(scene)};
-    size_t series = (size_t)s->threads * MD_TAP_WIDTH;
-    MD_TRY(MD_ALLOCATE(s->mass, tap->count, error));
+static md_status create(window *s, const md_measure_context *context, md_error *error) {
+    const md_samples *samples = &context->integrator->samples;
+    int times = samples->rows, frequencies = times / 2 + 1;
+    *s = (window){samples, (size_t)times, (size_t)frequencies, .threads = threads_for(context)};
+    size_t series = (size_t)s->threads * MD_SAMPLE_WIDTH;
+    MD_TRY(MD_ALLOCATE(s->mass, samples->count, error));
     MD_TRY(MD_ALLOCATE(s->motion, series * s->times, error));
     MD_TRY(MD_ALLOCATE(s->wave, series * s->frequencies, error));
-    MD_TRY(MD_ALLOCATE(s->sum, s->frequencies * SHARES * MD_SEGMENT_SUMS, error));
-    for (int i = 0; i < scene->atoms; i++)
-        if (tap->slot[i] >= 0)
-            s->mass[tap->slot[i]] = scene->system->mass[i];
+    MD_TRY(MD_ALLOCATE(s->sum, s->frequencies * SHARES * MD_WINDOW_SUMS, error));
+    for (int i = 0; i < context->atoms; i++)
+        if (samples->slot[i] >= 0)
+            s->mass[samples->slot[i]] = context->system->mass[i];
 
     /* FFTW_UNALIGNED rules out SIMD, whose rounding differs between processors. */
     fftwf_make_planner_thread_safe();
-    s->plan = fftwf_plan_many_dft_r2c(1, &times, MD_TAP_WIDTH, s->motion, NULL, 1, times, s->wave,
-                                      NULL, 1, frequencies, FFTW_ESTIMATE | FFTW_UNALIGNED);
+    s->plan =
+        fftwf_plan_many_dft_r2c(1, &times, MD_SAMPLE_WIDTH, s->motion, NULL, 1, times, s->wave,
+                                NULL, 1, frequencies, FFTW_ESTIMATE | FFTW_UNALIGNED);
     return s->plan ? MD_OK : MD_FAIL(error, "FFTW cannot plan a transform of %d samples", times);
 }
 
-static void destroy(segment *s) {
+static void destroy(window *s) {
     fftwf_destroy_plan(s->plan);
     free(s->mass);
     free(s->motion);
@@ -58,49 +59,51 @@ static void destroy(segment *s) {
 }
 
 /* Works on one atom, which keeps it in the cache. Returns this thread's wave. */
-static fftwf_complex *transform(const segment *s, int slot) {
-    size_t first = (size_t)omp_get_thread_num() * MD_TAP_WIDTH, count = (size_t)s->tap->count;
+static fftwf_complex *transform(const window *s, int slot) {
+    size_t first = (size_t)omp_get_thread_num() * MD_SAMPLE_WIDTH,
+           count = (size_t)s->samples->count;
     float *motion = &s->motion[first * s->times];
     fftwf_complex *wave = &s->wave[first * s->frequencies];
     for (size_t k = 0; k < s->times; k++)
-        for (size_t c = 0; c < MD_TAP_WIDTH; c++)
-            motion[c * s->times + k] = s->tap->value[(k * count + (size_t)slot) * MD_TAP_WIDTH + c];
+        for (size_t c = 0; c < MD_SAMPLE_WIDTH; c++)
+            motion[c * s->times + k] =
+                s->samples->value[(k * count + (size_t)slot) * MD_SAMPLE_WIDTH + c];
     fftwf_execute_dft_r2c(s->plan, motion, wave);
     return wave;
 }
 
 /* The dot products are written out, since the loop does not vectorise with md_dot. */
-static void add_atom(const segment *s, int slot, const double normal[3], double *sum) {
+static void add_atom(const window *s, int slot, const double normal[3], double *sum) {
     fftwf_complex *wave = transform(s, slot);
     size_t n = s->frequencies;
     double mass = s->mass[slot];
     for (int part = 0; part < 2; part++) /* real and imaginary */
 #pragma omp simd
         for (size_t k = 0; k < n; k++) {
-            double kinetic = 0, current = 0, outward = 0, pushed = 0;
+            double kinetic = 0, current = 0, out_of_plane = 0, pushed = 0;
             for (size_t c = 0; c < 3; c++) {
                 double v = wave[c * n + k][part], w = wave[(3 + c) * n + k][part];
                 kinetic += v * v;
                 current += w * v;
-                outward += v * normal[c];
+                out_of_plane += v * normal[c];
                 pushed += w * normal[c];
             }
-            sum[MD_SEGMENT_KINETIC * n + k] += mass * kinetic;
-            sum[MD_SEGMENT_KINETIC_OUTWARD * n + k] += mass * outward * outward;
-            sum[MD_SEGMENT_CURRENT * n + k] += current;
-            sum[MD_SEGMENT_CURRENT_OUTWARD * n + k] += pushed * outward;
+            sum[MD_WINDOW_KINETIC * n + k] += mass * kinetic;
+            sum[MD_WINDOW_KINETIC_OUT_OF_PLANE * n + k] += mass * out_of_plane * out_of_plane;
+            sum[MD_WINDOW_CURRENT * n + k] += current;
+            sum[MD_WINDOW_CURRENT_OUT_OF_PLANE * n + k] += pushed * out_of_plane;
         }
 }
 
-static double *sums_of(const segment *s, int share) {
-    return &s->sum[(size_t)share * MD_SEGMENT_SUMS * s->frequencies];
+static double *sums_of(const window *s, int share) {
+    return &s->sum[(size_t)share * MD_WINDOW_SUMS * s->frequencies];
 }
 
-static int first_slot(const segment *s, int share) {
-    return (int)((int64_t)s->tap->count * share / SHARES);
+static int first_slot(const window *s, int share) {
+    return (int)((int64_t)s->samples->count * share / SHARES);
 }
 
-static void add_shares(const segment *s, const double normal[3], md_table *table, size_t column) {
+static void add_shares(const window *s, const double normal[3], md_table *table, size_t column) {
 #pragma omp parallel for schedule(dynamic) num_threads(s->threads)
     for (int share = 0; share < SHARES; share++)
         for (int slot = first_slot(s, share); slot < first_slot(s, share + 1); slot++)
@@ -108,15 +111,16 @@ static void add_shares(const segment *s, const double normal[3], md_table *table
 
     for (int share = 0; share < SHARES; share++)
         for (size_t k = 0; k < s->frequencies; k++)
-            for (size_t c = 0; c < MD_SEGMENT_SUMS; c++)
+            for (size_t c = 0; c < MD_WINDOW_SUMS; c++)
                 md_table_row(table, k)[column + c] += sums_of(s, share)[c * s->frequencies + k];
 }
 
-md_status md_segment_add(const md_scene *scene, md_table *table, size_t column, md_error *error) {
-    segment s;
-    md_status status = create(&s, scene, error);
+md_status md_fft_window_add(const md_measure_context *context, md_table *table, size_t column,
+                            md_error *error) {
+    window s;
+    md_status status = create(&s, context, error);
     if (status == MD_OK)
-        add_shares(&s, scene->protocol->normal, table, column);
+        add_shares(&s, context->integrator->normal, table, column);
     destroy(&s);
     return status;
 }

@@ -9,15 +9,16 @@
 
 /* Sums over the tapped atoms, of m |v|^2 and of Re(w* . v), each with its part along the normal. */
 enum {
-    MD_SEGMENT_KINETIC,
-    MD_SEGMENT_KINETIC_OUTWARD,
-    MD_SEGMENT_CURRENT,
-    MD_SEGMENT_CURRENT_OUTWARD,
-    MD_SEGMENT_SUMS
+    MD_WINDOW_KINETIC,
+    MD_WINDOW_KINETIC_OUT_OF_PLANE,
+    MD_WINDOW_CURRENT,
+    MD_WINDOW_CURRENT_OUT_OF_PLANE,
+    MD_WINDOW_SUMS
 };
 
 /* Adds them to a table that has a row for each frequency, from `column` on. The bits depend on
  * neither the number of threads nor the processor's vector instructions. */
-md_status md_segment_add(const md_scene *scene, md_table *table, size_t column, md_error *error);
+md_status md_fft_window_add(const md_measure_context *context, md_table *table, size_t column,
+                            md_error *error);
 
 #endif

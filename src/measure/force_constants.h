@@ -8,18 +8,18 @@
 typedef struct {
     int from, to;
     double d[3], value[3][3];
-} md_spring;
+} md_force_constant;
 
 typedef struct {
     int atoms;
     md_cell cell;         /* periodic only where atoms are bonded across */
     double largest_force; /* before any displacement */
-    md_spring *springs;
+    md_force_constant *constants;
     size_t count, capacity;
 } md_force_constants;
 
 /* Of the atoms as they stand, by finite displacements. Destroy them after a failure too. */
-md_status md_force_constants_find(md_force_constants *model, const md_scene *scene,
+md_status md_force_constants_find(md_force_constants *model, const md_measure_context *context,
                                   md_error *error);
 void md_force_constants_destroy(md_force_constants *model);
 

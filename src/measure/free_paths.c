@@ -43,10 +43,12 @@ static double kappa_at(double length, const md_result *frequency, const md_resul
     return sum * frequency->values[1];
 }
 
-static md_status tabulate(const md_scene *scene, const md_result *g_frequency, const md_result *g,
-                          md_table *paths, md_table *lengths, md_error *error) {
-    const md_result *frequency = md_results_find(scene->results, scene->stage->name, "frequency");
-    const md_result *kappa = md_results_find(scene->results, scene->stage->name, "kappa_spectrum");
+static md_status tabulate(const md_measure_context *context, const md_result *g_frequency,
+                          const md_result *g, md_table *paths, md_table *lengths, md_error *error) {
+    const md_result *frequency =
+        md_results_find(context->results, context->stage->name, "frequency");
+    const md_result *kappa =
+        md_results_find(context->results, context->stage->name, "kappa_spectrum");
     for (size_t k = 0; kappa && k < kappa->shape[0]; k++) {
         double ballistic = interpolate(g_frequency, g, frequency->values[k]);
         double path = kappa->values[k] > 0 && ballistic > 0
@@ -62,17 +64,17 @@ static md_status tabulate(const md_scene *scene, const md_result *g_frequency, c
     return MD_OK;
 }
 
-md_status md_free_paths_add(const md_scene *scene, md_error *error) {
+md_status md_free_paths_add(const md_measure_context *context, md_error *error) {
     const md_result *frequency = NULL, *conductance = NULL;
-    if (!md_free_paths_find(scene->stage->measure.spectrum.ballistic ? scene->ballistic
-                                                                     : scene->results,
+    if (!md_free_paths_find(context->stage->measure.spectrum.ballistic ? context->ballistic
+                                                                       : context->results,
                             &frequency, &conductance))
         return MD_OK;
     md_table paths = {.width = 1}, lengths = {.width = 2};
-    md_status status = tabulate(scene, frequency, conductance, &paths, &lengths, error);
-    md_results_add_column(scene->results, "mean_free_path", "Angstrom", &paths, PATH, 1);
-    md_results_add_column(scene->results, "sample_length", "Angstrom", &lengths, LENGTH, 1);
-    md_results_add_column(scene->results, "kappa_of_length", MD_KAPPA_UNIT, &lengths, KAPPA, 1);
+    md_status status = tabulate(context, frequency, conductance, &paths, &lengths, error);
+    md_results_add_column(context->results, "mean_free_path", "Angstrom", &paths, PATH, 1);
+    md_results_add_column(context->results, "sample_length", "Angstrom", &lengths, LENGTH, 1);
+    md_results_add_column(context->results, "kappa_of_length", MD_KAPPA_UNIT, &lengths, KAPPA, 1);
     free(paths.value);
     free(lengths.value);
     return status;

@@ -10,6 +10,6 @@ bool md_free_paths_find(const md_results *results, const md_result **frequency,
                         const md_result **conductance);
 
 /* From the stage's kappa(f), and G(f) from spectrum.ballistic or else an earlier stage, if any. */
-md_status md_free_paths_add(const md_scene *scene, md_error *error);
+md_status md_free_paths_add(const md_measure_context *context, md_error *error);
 
 #endif

@@ -5,17 +5,17 @@
 #include "measure/measure.h"
 
 /* Each is NaN for a system that has none. */
-double md_scene_volume(const md_scene *scene, const md_cell *cell);
-double md_scene_area(const md_scene *scene, const md_cell *cell);
-double md_scene_lattice_constant(const md_scene *scene, const md_cell *cell);
-double md_scene_thickness(const md_scene *scene);
+double md_context_volume(const md_measure_context *context, const md_cell *cell);
+double md_context_area(const md_measure_context *context, const md_cell *cell);
+double md_context_lattice_constant(const md_measure_context *context, const md_cell *cell);
+double md_context_thickness(const md_measure_context *context);
 
 /* The virial with its kinetic part, in eV. */
-md_matrix md_scene_pressure(const md_backend *backend);
+md_matrix md_context_pressure(const md_backend *backend);
 
 /* Each adds <name> in GPa and, unless the system is a solid, <name>_2d in N/m. */
-void md_scene_add_stress(const md_scene *scene, const char *name, double gpa);
-void md_scene_add_stresses(const md_scene *scene, const char *name, const md_table *table,
-                           size_t column);
+void md_context_add_stress(const md_measure_context *context, const char *name, double gpa);
+void md_context_add_stresses(const md_measure_context *context, const char *name,
+                             const md_table *table, size_t column);
 
 #endif

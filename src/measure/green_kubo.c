@@ -12,8 +12,8 @@
  */
 enum {
     PAST,
-    PAST_OUTWARD = PAST + 3,
-    PAIRS = PAST_OUTWARD + 3,
+    PAST_OUT_OF_PLANE = PAST + 3,
+    PAIRS = PAST_OUT_OF_PLANE + 3,
     PRODUCT, /* for each axis; then for the parts, as means over the axes */
     IN_PLANE = PRODUCT + 3,
     OUT_OF_PLANE,
@@ -32,32 +32,33 @@ typedef struct {
     double integral[6];
     int64_t windows;
     md_blocks blocks;
-} tally;
+} accumulators;
 
 static bool applies(const md_stage *stage) {
     return !isnan(stage->measure.correlation_time);
 }
 
-static md_status check(const md_scene *scene, md_error *error) {
-    if (scene->span->count == 0)
+static md_status check(const md_measure_context *context, md_error *error) {
+    if (context->periodicity->count == 0)
         return MD_REFUSE(error, "Green-Kubo needs a periodic axis, and every axis is open");
-    if (scene->stage->measure.correlation_time < scene->stage->timestep)
+    if (context->stage->measure.correlation_time < context->stage->timestep)
         return MD_REFUSE(error,
                          "green_kubo.correlation_time is in fs, and must be a timestep or more");
-    return md_heat_check(scene, error);
+    return md_heat_check(context, error);
 }
 
-static md_status equip(const md_scene *scene, md_protocol *protocol, md_error *error) {
+static md_status request_sums(const md_measure_context *context, md_integrator *integrator,
+                              md_error *error) {
     (void)error;
-    md_heat_equip(scene, protocol, ~(1U << MD_ROLE_HELD));
+    md_heat_request_sums(context, integrator, ~(1U << MD_GROUP_CONSTRAINED));
     return MD_OK;
 }
 
-static md_status begin(md_measurement *self, const md_scene *scene, md_error *error) {
-    const md_measure_settings *keys = &scene->stage->measure;
-    double steps = keys->correlation_time / scene->stage->timestep;
+static md_status begin(md_measurement *self, const md_measure_context *context, md_error *error) {
+    const md_measure_settings *keys = &context->stage->measure;
+    double steps = keys->correlation_time / context->stage->timestep;
     self->every = llround(fmax(steps / (double)keys->lags, 1));
-    ((tally *)self->state)->blocks.length = 1;
+    ((accumulators *)self->state)->blocks.length = 1;
     self->table.width = COLUMNS;
     for (int64_t lag = 0; lag <= llround(steps / (double)self->every); lag++)
         MD_TRY(md_table_add(&self->table, (double[COLUMNS]){[LAG] = (double)(lag * self->every)},
@@ -65,12 +66,15 @@ static md_status begin(md_measurement *self, const md_scene *scene, md_error *er
     return MD_OK;
 }
 
-static void remember(md_table *table, const md_span *span, const md_current *current) {
+static void remember(md_table *table, const md_periodicity *periodicity,
+                     const md_current *current) {
     for (size_t lag = table->rows - 1; lag > 0; lag--)
         memcpy(md_table_row(table, lag), md_table_row(table, lag - 1), PAIRS * sizeof(double));
     for (int k = 0; k < 3; k++) {
-        table->value[PAST + k] = span->inside[k] * md_dot(span->axis[k], current->all);
-        table->value[PAST_OUTWARD + k] = span->inside[k] * md_dot(span->axis[k], current->outward);
+        table->value[PAST + k] =
+            periodicity->inside[k] * md_dot(periodicity->axis[k], current->all);
+        table->value[PAST_OUT_OF_PLANE + k] =
+            periodicity->inside[k] * md_dot(periodicity->axis[k], current->out_of_plane);
     }
 }
 
@@ -79,9 +83,9 @@ static void correlate(const double *now, double *then, int axes, double weight, 
     double product[COLUMNS] = {0};
     for (int k = 0; k < 3; k++) {
         product[PRODUCT + k] = now[PAST + k] * then[PAST + k];
-        product[IN_PLANE] += (now[PAST + k] - now[PAST_OUTWARD + k]) *
-                             (then[PAST + k] - then[PAST_OUTWARD + k]) / axes;
-        product[OUT_OF_PLANE] += now[PAST_OUTWARD + k] * then[PAST_OUTWARD + k] / axes;
+        product[IN_PLANE] += (now[PAST + k] - now[PAST_OUT_OF_PLANE + k]) *
+                             (then[PAST + k] - then[PAST_OUT_OF_PLANE + k]) / axes;
+        product[OUT_OF_PLANE] += now[PAST_OUT_OF_PLANE + k] * then[PAST_OUT_OF_PLANE + k] / axes;
         product[ALL] += product[PRODUCT + k] / axes;
     }
     then[PAIRS]++;
@@ -91,37 +95,39 @@ static void correlate(const double *now, double *then, int axes, double weight, 
     }
 }
 
-static md_estimate estimate_of(const md_measurement *self, int channel) {
-    const tally *t = self->state;
-    md_estimate estimate = md_blocks_estimate(&t->blocks, channel);
-    estimate.sound &= t->windows >= FEWEST_SPANS * (int64_t)self->table.rows;
+static md_estimate estimate_of(const md_measurement *self, int series) {
+    const accumulators *t = self->state;
+    md_estimate estimate = md_blocks_estimate(&t->blocks, series);
+    estimate.reliable &= t->windows >= FEWEST_SPANS * (int64_t)self->table.rows;
     return estimate;
 }
 
 /* A window that the stage's end cuts short is left out, unless it is the only one. */
-static md_status sample(md_measurement *self, const md_scene *scene, md_error *error) {
+static md_status sample(md_measurement *self, const md_measure_context *context, md_error *error) {
     (void)error;
-    tally *t = self->state;
+    accumulators *t = self->state;
     md_table *table = &self->table;
-    int64_t steps = scene->elapsed - self->last_sample;
+    int64_t steps = context->elapsed - self->last_sample;
     if (steps < self->every && t->windows > 0)
         return MD_OK;
-    md_current current = md_heat_current(self, scene, t->integral);
-    remember(table, scene->span, &current);
+    md_current current = md_heat_current(self, context, t->integral);
+    remember(table, context->periodicity, &current);
 
-    double values[MD_BLOCKS_CHANNELS] = {[TEMPERATURE] = scene->now->temperature,
-                                         [VOLUME] = md_scene_volume(scene, &scene->backend->cell)};
-    double window = (double)steps * scene->stage->timestep;
+    double values[MD_BLOCKS_SERIES] = {[TEMPERATURE] = context->now->temperature,
+                                       [VOLUME] =
+                                           md_context_volume(context, &context->backend->cell)};
+    double window = (double)steps * context->stage->timestep;
     for (size_t lag = 0; lag < table->rows && lag <= (size_t)t->windows; lag++) {
         double weight = lag == 0 || lag + 1 == table->rows ? window / 2 : window;
         double before = values[ALL - PRODUCT];
-        correlate(table->value, md_table_row(table, lag), scene->span->count, weight, values);
+        correlate(table->value, md_table_row(table, lag), context->periodicity->count, weight,
+                  values);
         values[LATE] += 2 * lag > table->rows ? values[ALL - PRODUCT] - before : 0;
     }
     t->windows++;
     md_blocks_add(&t->blocks, values, 1);
-    self->enough = md_heat_is_time_to_judge(scene, self) &&
-                   md_heat_meets_target(scene, estimate_of(self, ALL - PRODUCT));
+    self->stop_early = md_heat_is_time_to_judge(context, self) &&
+                       md_heat_meets_target(context, estimate_of(self, ALL - PRODUCT));
     return MD_OK;
 }
 
@@ -136,53 +142,54 @@ static double integrate(md_table *table, int column, double window) {
     return table->rows > 1 ? integral : last * window / 2;
 }
 
-static void add_parts(md_measurement *self, const md_scene *scene, double factor, double window) {
+static void add_parts(md_measurement *self, const md_measure_context *context, double factor,
+                      double window) {
     static const char *const NAMES[] = {"xx", "yy", "zz", "in_plane", "out_of_plane"};
     for (int c = 0; c < ALL - PRODUCT; c++) {
-        if (c < 3 ? !scene->span->inside[c] : !md_heat_has_plane(scene))
+        if (c < 3 ? !context->periodicity->inside[c] : !md_heat_has_plane(context))
             continue;
         char running[64];
         snprintf(running, sizeof running, "running_kappa_%s", NAMES[c]);
-        md_results_add_estimate(scene->results, running + strlen("running_"), MD_KAPPA_UNIT,
+        md_results_add_estimate(context->results, running + strlen("running_"), MD_KAPPA_UNIT,
                                 factor * integrate(&self->table, PRODUCT + c, window),
                                 factor * estimate_of(self, c).error);
-        md_results_add_column(scene->results, running, MD_KAPPA_UNIT, &self->table,
+        md_results_add_column(context->results, running, MD_KAPPA_UNIT, &self->table,
                               (size_t)PRODUCT + (size_t)c, factor);
     }
 }
 
-static md_status finish(md_measurement *self, const md_scene *scene, md_error *error) {
+static md_status finish(md_measurement *self, const md_measure_context *context, md_error *error) {
     (void)error;
-    const tally *t = self->state;
+    const accumulators *t = self->state;
     md_table *table = &self->table;
     md_estimate kappa = estimate_of(self, ALL - PRODUCT), late = estimate_of(self, LATE);
     double temperature = estimate_of(self, TEMPERATURE).mean;
     double factor = MD_W_PER_M_PER_EV_PER_ANGSTROM_FS /
                     (MD_BOLTZMANN * temperature * temperature * estimate_of(self, VOLUME).mean);
-    double window = fmin((double)self->every, (double)scene->elapsed) * scene->stage->timestep;
-    if (late.sound && late.mean > 3 * late.error + 0.05 * kappa.mean)
-        md_warn(scene->options,
+    double window = fmin((double)self->every, (double)context->elapsed) * context->stage->timestep;
+    if (late.reliable && late.mean > 3 * late.error + 0.05 * kappa.mean)
+        md_warn(context->options,
                 "stage \"%s\": the running conductivity has not levelled off, so kappa is too low. "
                 "Lengthen green_kubo.correlation_time",
-                scene->stage->name);
+                context->stage->name);
 
     table->rows = table->rows < (size_t)t->windows ? table->rows : (size_t)t->windows;
     for (size_t lag = 0; lag < table->rows; lag++)
         md_table_row(table, lag)[PAST] =
             md_table_row(table, lag)[ALL] / md_table_row(table, lag)[PAIRS];
     kappa.mean = integrate(table, ALL, window);
-    md_heat_add_kappa(scene, md_estimate_scale(kappa, factor));
-    md_results_add_column(scene->results, "time", "fs", table, LAG, scene->stage->timestep);
-    md_results_add_column(scene->results, "autocorrelation", "(eV Angstrom/fs)2", table, PAST, 1);
-    md_results_add_column(scene->results, "running_kappa", MD_KAPPA_UNIT, table, ALL, factor);
-    add_parts(self, scene, factor, window);
+    md_heat_add_kappa(context, md_estimate_scale(kappa, factor));
+    md_results_add_column(context->results, "time", "fs", table, LAG, context->stage->timestep);
+    md_results_add_column(context->results, "autocorrelation", "(eV Angstrom/fs)2", table, PAST, 1);
+    md_results_add_column(context->results, "running_kappa", MD_KAPPA_UNIT, table, ALL, factor);
+    add_parts(self, context, factor, window);
     return MD_OK;
 }
 
 const md_measure_kind md_measure_green_kubo = {.applies = applies,
                                                .check = check,
-                                               .equip = equip,
-                                               .state_bytes = sizeof(tally),
+                                               .request_sums = request_sums,
+                                               .state_bytes = sizeof(accumulators),
                                                .begin = begin,
                                                .sample = sample,
                                                .finish = finish};

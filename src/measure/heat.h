@@ -10,34 +10,36 @@
 
 /* The heat current's mean over some steps. */
 typedef struct {
-    double all[3], outward[3]; /* the second from the velocities along the normal alone */
+    double all[3], out_of_plane[3]; /* the second from the velocities along the normal alone */
 } md_current;
 
 /* Refuses a structure that has no volume. */
-md_status md_heat_check(const md_scene *scene, md_error *error);
+md_status md_heat_check(const md_measure_context *context, md_error *error);
 
 /* Has the protocol sum the current of these roles. */
-void md_heat_equip(const md_scene *scene, md_protocol *protocol, unsigned roles);
+void md_heat_request_sums(const md_measure_context *context, md_integrator *integrator,
+                          unsigned integration_groups);
 
 /* Whether the structure has a plane, which the current can be split by. */
-bool md_heat_has_plane(const md_scene *scene);
+bool md_heat_has_plane(const md_measure_context *context);
 
 /* Since the last sample. `integral` is the ledger's then, and is brought up to date. */
-md_current md_heat_current(const md_measurement *self, const md_scene *scene, double integral[6]);
+md_current md_heat_current(const md_measurement *self, const md_measure_context *context,
+                           double integral[6]);
 
 /* Whether it is time to see if the stage has reached its target error. */
-bool md_heat_is_time_to_judge(const md_scene *scene, const md_measurement *self);
-bool md_heat_meets_target(const md_scene *scene, md_estimate estimate);
+bool md_heat_is_time_to_judge(const md_measure_context *context, const md_measurement *self);
+bool md_heat_meets_target(const md_measure_context *context, md_estimate estimate);
 
 /* Adds `kappa`, its error, and the thickness. Warns if the error is in doubt, or over the target.
  */
-void md_heat_add_kappa(const md_scene *scene, md_estimate kappa);
+void md_heat_add_kappa(const md_measure_context *context, md_estimate kappa);
 
 /* Adds a channel's running sum times `factor`, or its running mean, at the end of each block. */
-void md_heat_add_running(const md_scene *scene, const char *name, const char *unit,
-                         const md_blocks *blocks, int channel, double factor, bool mean);
+void md_heat_add_running(const md_measure_context *context, const char *name, const char *unit,
+                         const md_blocks *blocks, int series, double factor, bool mean);
 
 /* And the times of those. */
-void md_heat_add_times(const md_scene *scene, const md_blocks *blocks);
+void md_heat_add_times(const md_measure_context *context, const md_blocks *blocks);
 
 #endif

@@ -1,44 +1,46 @@
 #include "measure/heat_flow.h"
 
-static void measure_length(md_channel *channel, const md_system *system) {
-    const double *x = system->position[channel->axis];
-    double high = channel->low = x[0];
+static void measure_length(md_heat_flow *flow, const md_system *system) {
+    const double *x = system->position[flow->axis];
+    double high = flow->low = x[0];
     for (int i = 0; i < system->count; i++) {
-        channel->low = fmin(channel->low, x[i]);
+        flow->low = fmin(flow->low, x[i]);
         high = fmax(high, x[i]);
     }
     for (int k = 0; k < 3; k++)
         if (system->cell.periodic[k])
-            channel->length = fmax(channel->length, fabs(system->cell.vector[k][channel->axis]));
-    channel->periodic = channel->length > (high - channel->low) / 2;
-    if (!channel->periodic)
-        channel->length = high - channel->low;
+            flow->length = fmax(flow->length, fabs(system->cell.vector[k][flow->axis]));
+    flow->periodic = flow->length > (high - flow->low) / 2;
+    if (!flow->periodic)
+        flow->length = high - flow->low;
 }
 
-md_channel md_channel_find(const md_scene *scene, const md_protocol *protocol) {
-    const md_system *system = scene->system;
-    double centre[MD_ROLES][3] = {{0}};
-    int members[MD_ROLES] = {0};
+md_heat_flow md_heat_flow_find(const md_measure_context *context, const md_integrator *integrator) {
+    const md_system *system = context->system;
+    double centre[MD_INTEGRATION_GROUPS][3] = {{0}};
+    int members[MD_INTEGRATION_GROUPS] = {0};
     for (int i = 0; i < system->count; i++) {
-        int role = scene->roles[i];
-        members[role]++;
+        int integration_group = context->integration_groups[i];
+        members[integration_group]++;
         for (int c = 0; c < 3; c++)
-            centre[role][c] += (system->position[c][i] - centre[role][c]) / members[role];
+            centre[integration_group][c] +=
+                (system->position[c][i] - centre[integration_group][c]) /
+                members[integration_group];
     }
-    md_channel channel = {.source =
-                              protocol->bath[1].temperature[0] > protocol->bath[0].temperature[0]};
-    channel.sink = !channel.source;
-    const double *from = centre[channel.source], *to = centre[channel.sink];
+    md_heat_flow flow = {.source = integrator->bath[1].temperature[0] >
+                                   integrator->bath[0].temperature[0]};
+    flow.sink = !flow.source;
+    const double *from = centre[flow.source], *to = centre[flow.sink];
     for (int c = 1; c < 3; c++)
-        if (fabs(to[c] - from[c]) > fabs(to[channel.axis] - from[channel.axis]))
-            channel.axis = c;
-    channel.sign = copysign(1, to[channel.axis] - from[channel.axis]);
-    channel.middle = (to[channel.axis] + from[channel.axis]) / 2;
-    measure_length(&channel, system);
-    channel.free_length = channel.length * members[MD_ROLE_FREE] / system->count;
+        if (fabs(to[c] - from[c]) > fabs(to[flow.axis] - from[flow.axis]))
+            flow.axis = c;
+    flow.sign = copysign(1, to[flow.axis] - from[flow.axis]);
+    flow.middle = (to[flow.axis] + from[flow.axis]) / 2;
+    measure_length(&flow, system);
+    flow.free_length = flow.length * members[MD_GROUP_FREE] / system->count;
 
     /* A wall or a vacuum closes the way round. */
-    bool ring = channel.periodic && scene->span->inside[channel.axis];
-    channel.paths = ring && members[MD_ROLE_HELD] == 0 ? 2 : 1;
-    return channel;
+    bool ring = flow.periodic && context->periodicity->inside[flow.axis];
+    flow.paths = ring && members[MD_GROUP_CONSTRAINED] == 0 ? 2 : 1;
+    return flow;
 }

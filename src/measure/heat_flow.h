@@ -13,9 +13,9 @@ typedef struct {
     double free_length; /* that the atoms in no bath fill */
     bool periodic;
     int paths; /* 2 if heat also goes the other way round a periodic cell */
-} md_channel;
+} md_heat_flow;
 
 /* From scene->system, which must be as the stage began. */
-md_channel md_channel_find(const md_scene *scene, const md_protocol *protocol);
+md_heat_flow md_heat_flow_find(const md_measure_context *context, const md_integrator *integrator);
 
 #endif

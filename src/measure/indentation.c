@@ -19,45 +19,44 @@ typedef struct {
     md_peak peak;
 } curve;
 
-static md_status begin(md_measurement *self, const md_scene *scene, md_error *error) {
+static md_status begin(md_measurement *self, const md_measure_context *context, md_error *error) {
     (void)error;
     curve *c = self->state;
     int clamped = 0;
-    for (int i = 0; i < scene->atoms; i++)
-        if (scene->roles[i] == MD_ROLE_HELD)
-            c->plane += (scene->system->position[2][i] - c->plane) / ++clamped;
-    double steps = TRAVEL_PER_SAMPLE / (scene->stage->indent.speed * scene->stage->timestep);
+    for (int i = 0; i < context->atoms; i++)
+        if (context->integration_groups[i] == MD_GROUP_CONSTRAINED)
+            c->plane += (context->system->position[2][i] - c->plane) / ++clamped;
+    double steps = TRAVEL_PER_SAMPLE / (context->stage->indent.speed * context->stage->timestep);
     self->every = llround(fmin(fmax(steps, 1), 1e15));
     self->table.width = COLUMNS;
     return MD_OK;
 }
 
 /* A point is the mean since the last one. */
-static md_status sample(md_measurement *self, const md_scene *scene, md_error *error) {
+static md_status sample(md_measurement *self, const md_measure_context *context, md_error *error) {
     curve *c = self->state;
-    const md_indenter *sphere = &scene->backend->protocol.indenter;
-    const md_ledger *ledger = &scene->backend->control.ledger;
-    double timestep = scene->stage->timestep, row[COLUMNS];
-    double middle = (double)(scene->elapsed + self->last_sample) / 2 * timestep;
-    row[LOAD] = (ledger->indenter_impulse - c->impulse) /
-                ((double)(scene->elapsed - self->last_sample) * timestep);
-    c->impulse = ledger->indenter_impulse;
+    const md_indenter *sphere = &context->backend->integrator.indenter;
+    const md_energy_tally *tally = &context->backend->integrator_state.tally;
+    double timestep = context->stage->timestep, row[COLUMNS];
+    double middle = (double)(context->elapsed + self->last_sample) / 2 * timestep;
+    row[LOAD] = (tally->indenter_impulse - c->impulse) /
+                ((double)(context->elapsed - self->last_sample) * timestep);
+    c->impulse = tally->indenter_impulse;
 
     /* Atoms sink into the soft sphere. Weighted by their forces, that is 3 energy / load. */
-    double sunk =
-        ledger->indenter_load > 0 ? 3 * ledger->indenter_energy / ledger->indenter_load : 0;
+    double sunk = tally->indenter_load > 0 ? 3 * tally->indenter_energy / tally->indenter_load : 0;
     row[DEPTH] =
         c->plane - (sphere->start[2] - sphere->speed * middle - sphere->radius) - fmin(sunk, 1);
 
     md_peak_follow(&c->peak, self->table.rows, row[LOAD], LOAD_NOISE);
-    self->enough = c->peak.fractured && scene->stage->indent.stop_after_fracture;
+    self->stop_early = c->peak.fractured && context->stage->indent.stop_after_fracture;
     return md_table_add(&self->table, row, error);
 }
 
-static md_status finish(md_measurement *self, const md_scene *scene, md_error *error) {
+static md_status finish(md_measurement *self, const md_measure_context *context, md_error *error) {
     const curve *c = self->state;
     const md_table *table = &self->table;
-    const md_indent_settings *keys = &scene->stage->indent;
+    const md_indent_settings *keys = &context->stage->indent;
     md_fit fit = {DEPTH, LOAD, 0, 0, 2, {1, 3}};
     for (size_t r = 0; r <= c->peak.peak_row; r++) {
         double depth = md_table_row(table, r)[DEPTH];
@@ -70,9 +69,9 @@ static md_status finish(md_measurement *self, const md_scene *scene, md_error *e
     double modulus =
         coefficient[1] * pow(keys->membrane, 2) / pow(q, 3) * MD_N_PER_M_PER_EV_PER_SQUARE_ANGSTROM;
 
-    md_results *results = scene->results;
+    md_results *results = context->results;
     const double *peak = md_table_row(table, c->peak.peak_row);
-    md_scene_add_stress(scene, "modulus", modulus * 10 / md_scene_thickness(scene));
+    md_context_add_stress(context, "modulus", modulus * 10 / md_context_thickness(context));
     md_results_add_number(results, "pretension", "N/m",
                           coefficient[0] / M_PI * MD_N_PER_M_PER_EV_PER_SQUARE_ANGSTROM);
     md_results_add_number(results, "peak_force", "nN", peak[LOAD] * MD_NN_PER_EV_PER_ANGSTROM);

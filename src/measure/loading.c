@@ -10,7 +10,7 @@ static const double STRAIN_PER_SAMPLE = 5e-4, FITTED_STRAIN = 0.05;
 static const double STALL = 0.02;
 
 typedef struct {
-    md_cell first_cell;
+    md_cell reference_cell;
     md_matrix deformation; /* at the last sample */
     md_matrix integral;    /* and the ledger's pressure then */
     md_peak peak;
@@ -28,25 +28,26 @@ static double direction_of(const md_stage *stage) {
 
 /* Thermal noise in the stress is sqrt(kT stiffness / atoms), in eV an atom. This is ten times that
  * for graphene, and a little more, in GPa. */
-static double noise_of(const md_scene *scene, double volume) {
-    double thermal = MD_BOLTZMANN * scene->now->temperature;
-    return (0.01 + 10 * sqrt(thermal * 60 / scene->atoms)) * scene->atoms / volume *
+static double noise_of(const md_measure_context *context, double volume) {
+    double thermal = MD_BOLTZMANN * context->now->temperature;
+    return (0.01 + 10 * sqrt(thermal * 60 / context->atoms)) * context->atoms / volume *
            MD_GPA_PER_EV_PER_CUBIC_ANGSTROM;
 }
 
-static md_status add_point(md_measurement *self, const md_scene *scene, md_matrix deformation,
-                           md_matrix pressure, md_error *error) {
+static md_status add_point(md_measurement *self, const md_measure_context *context,
+                           md_matrix deformation, md_matrix pressure, md_error *error) {
     curve *c = self->state;
-    int component = md_stage_loaded_component(scene->stage);
-    md_matrix mode = md_span_mode(scene->span, component);
+    int component = md_stage_loaded_component(context->stage);
+    md_matrix mode = md_periodicity_mode(context->periodicity, component);
     md_matrix strain = md_matrix_less_identity(deformation);
-    double volume = md_scene_volume(scene, &c->first_cell), row[COLUMNS] = {0};
+    double volume = md_context_volume(context, &c->reference_cell), row[COLUMNS] = {0};
     row[STRAIN] = md_matrix_contract(strain, mode);
     row[TRUE_STRAIN] = component < 3 ? log1p(row[STRAIN]) : row[STRAIN];
     for (int k = 0; k < 3; k++)
-        if (k != component && scene->span->inside[k])
-            row[LATERAL] += md_matrix_contract(strain, md_span_mode(scene->span, k)) /
-                            (scene->span->count - (component < 3));
+        if (k != component && context->periodicity->inside[k])
+            row[LATERAL] +=
+                md_matrix_contract(strain, md_periodicity_mode(context->periodicity, k)) /
+                (context->periodicity->count - (component < 3));
 
     /* Kirchhoff's stress is J times the true one, and the nominal one times F^T. */
     md_matrix kirchhoff = md_matrix_scale(-MD_GPA_PER_EV_PER_CUBIC_ANGSTROM / volume, pressure);
@@ -54,44 +55,44 @@ static md_status add_point(md_measurement *self, const md_scene *scene, md_matri
     row[NOMINAL] = md_matrix_contract(
         md_matrix_product(kirchhoff, md_matrix_transpose(md_matrix_inverse(deformation))), mode);
 
-    double noise = noise_of(scene, volume);
+    double noise = noise_of(context, volume);
     if (c->failure_row == 0 && c->peak.peak > noise &&
         fabs(row[STRAIN] - md_table_row(&self->table, c->peak.peak_row)[STRAIN]) > STALL &&
         c->peak.peak_row + 1 < self->table.rows)
         c->failure_row = c->peak.peak_row;
-    md_peak_follow(&c->peak, self->table.rows, direction_of(scene->stage) * row[NOMINAL], noise);
-    self->enough = c->peak.fractured && md_stage_load(scene->stage)->stop_after_fracture;
+    md_peak_follow(&c->peak, self->table.rows, direction_of(context->stage) * row[NOMINAL], noise);
+    self->stop_early = c->peak.fractured && md_stage_load(context->stage)->stop_after_fracture;
     return md_table_add(&self->table, row, error);
 }
 
-static md_status begin(md_measurement *self, const md_scene *scene, md_error *error) {
-    const md_stage *stage = scene->stage;
+static md_status begin(md_measurement *self, const md_measure_context *context, md_error *error) {
+    const md_stage *stage = context->stage;
     curve *c = self->state;
-    c->first_cell = scene->backend->cell;
+    c->reference_cell = context->backend->cell;
     c->deformation = md_matrix_diagonal(1);
     self->table.width = COLUMNS;
     if (md_stage_minimizes(stage))
         return MD_OK;
     double steps = STRAIN_PER_SAMPLE / fabs(md_stage_load(stage)->rate * stage->timestep);
     self->every = llround(fmin(fmax(steps, 1), 1e15));
-    return add_point(self, scene, c->deformation, md_scene_pressure(scene->backend), error);
+    return add_point(self, context, c->deformation, md_context_pressure(context->backend), error);
 }
 
 /* In motion, a point is the mean since the last one. */
-static md_status sample(md_measurement *self, const md_scene *scene, md_error *error) {
+static md_status sample(md_measurement *self, const md_measure_context *context, md_error *error) {
     curve *c = self->state;
-    const md_backend *backend = scene->backend;
-    md_matrix deformation = md_cell_deformation(&c->first_cell, &backend->cell);
-    if (md_stage_minimizes(scene->stage))
-        return add_point(self, scene, deformation, md_scene_pressure(backend), error);
+    const md_backend *backend = context->backend;
+    md_matrix deformation = md_cell_deformation(&c->reference_cell, &backend->cell);
+    if (md_stage_minimizes(context->stage))
+        return add_point(self, context, deformation, md_context_pressure(backend), error);
 
-    double time = (double)(scene->elapsed - self->last_sample) * scene->stage->timestep;
-    md_matrix mean =
-        md_matrix_scale(1 / time, md_matrix_add(backend->control.piston.impulse, -1, c->integral));
+    double time = (double)(context->elapsed - self->last_sample) * context->stage->timestep;
+    md_matrix mean = md_matrix_scale(
+        1 / time, md_matrix_add(backend->integrator_state.barostat.impulse, -1, c->integral));
     md_matrix middle = md_matrix_scale(0.5, md_matrix_add(deformation, 1, c->deformation));
-    c->integral = backend->control.piston.impulse;
+    c->integral = backend->integrator_state.barostat.impulse;
     c->deformation = deformation;
-    return add_point(self, scene, middle, mean, error);
+    return add_point(self, context, middle, mean, error);
 }
 
 /* The slope at zero strain of a parabola through the first points. */
@@ -111,34 +112,34 @@ static md_status first_slope(const md_measurement *self, size_t column, double *
     return MD_OK;
 }
 
-static md_status finish(md_measurement *self, const md_scene *scene, md_error *error) {
+static md_status finish(md_measurement *self, const md_measure_context *context, md_error *error) {
     const curve *c = self->state;
     const md_table *table = &self->table;
-    md_results *results = scene->results;
-    bool tension = md_stage_loaded_component(scene->stage) < 3;
+    md_results *results = context->results;
+    bool tension = md_stage_loaded_component(context->stage) < 3;
     double modulus = NAN, lateral = NAN;
     MD_TRY(first_slope(self, NOMINAL, &modulus, error));
-    if (tension && md_stage_frees_cell(scene->stage))
+    if (tension && md_stage_frees_cell(context->stage))
         MD_TRY(first_slope(self, LATERAL, &lateral, error));
 
     const double *highest = md_table_row(table, c->peak.peak_row);
     const double *peak = c->failure_row ? md_table_row(table, c->failure_row) : highest;
     if (peak != highest)
-        md_warn(scene->options,
+        md_warn(context->options,
                 "stage \"%s\": the strength is that of the first peak. Later the stress rose "
                 "again, to %.4g GPa, as bonds caught in the cutoff zone make it do",
-                scene->stage->name, highest[NOMINAL]);
-    md_scene_add_stress(scene, "modulus", modulus);
+                context->stage->name, highest[NOMINAL]);
+    md_context_add_stress(context, "modulus", modulus);
     md_results_add_number(results, "poisson_ratio", "", -lateral);
-    md_scene_add_stress(scene, "strength", peak[NOMINAL]);
-    md_scene_add_stress(scene, "true_strength", peak[TRUE_STRESS]);
+    md_context_add_stress(context, "strength", peak[NOMINAL]);
+    md_context_add_stress(context, "true_strength", peak[TRUE_STRESS]);
     md_results_add_number(results, "failure_strain", "", peak[STRAIN]);
     md_results_add_number(results, "fractured", "", c->peak.fractured);
     md_results_add_column(results, "strain", "", table, STRAIN, 1);
     md_results_add_column(results, "true_strain", "", table, TRUE_STRAIN, 1);
     md_results_add_column(results, "lateral_strain", "", table, LATERAL, 1);
-    md_scene_add_stresses(scene, "nominal_stress", table, NOMINAL);
-    md_scene_add_stresses(scene, "true_stress", table, TRUE_STRESS);
+    md_context_add_stresses(context, "nominal_stress", table, NOMINAL);
+    md_context_add_stresses(context, "true_stress", table, TRUE_STRESS);
     return MD_OK;
 }
 

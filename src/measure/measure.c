@@ -3,9 +3,9 @@
 #include "base/memory.h"
 
 static const md_measure_kind *const KINDS[] = {
-    &md_measure_relaxation, &md_measure_averages, &md_measure_loading,  &md_measure_indentation,
-    &md_measure_hardening,  &md_measure_elastic,  &md_measure_phonons,  &md_measure_hnemd,
-    &md_measure_green_kubo, &md_measure_nemd,     &md_measure_spectrum, NULL,
+    &md_measure_relaxation,     &md_measure_averages, &md_measure_loading,  &md_measure_indentation,
+    &md_measure_cutoff_warning, &md_measure_elastic,  &md_measure_phonons,  &md_measure_hnemd,
+    &md_measure_green_kubo,     &md_measure_nemd,     &md_measure_spectrum, NULL,
 };
 
 bool md_measurements_wanted(const md_stage *stage) {
@@ -15,17 +15,18 @@ bool md_measurements_wanted(const md_stage *stage) {
     return false;
 }
 
-md_status md_measurements_check(const md_scene *scene, md_error *error) {
+md_status md_measurements_check(const md_measure_context *context, md_error *error) {
     for (int k = 0; KINDS[k]; k++)
-        if (KINDS[k]->applies(scene->stage) && KINDS[k]->check)
-            MD_TRY(KINDS[k]->check(scene, error));
+        if (KINDS[k]->applies(context->stage) && KINDS[k]->check)
+            MD_TRY(KINDS[k]->check(context, error));
     return MD_OK;
 }
 
-md_status md_measurements_equip(const md_scene *scene, md_protocol *protocol, md_error *error) {
+md_status md_measurements_request_sums(const md_measure_context *context, md_integrator *integrator,
+                                       md_error *error) {
     for (int k = 0; KINDS[k]; k++)
-        if (KINDS[k]->applies(scene->stage) && KINDS[k]->equip)
-            MD_TRY(KINDS[k]->equip(scene, protocol, error));
+        if (KINDS[k]->applies(context->stage) && KINDS[k]->request_sums)
+            MD_TRY(KINDS[k]->request_sums(context, integrator, error));
     return MD_OK;
 }
 
@@ -41,11 +42,12 @@ md_status md_measurements_create(md_measurements *all, const md_stage *stage, md
     return MD_OK;
 }
 
-md_status md_measurements_begin(md_measurements *all, const md_scene *scene, md_error *error) {
-    MD_TRY(md_measurements_create(all, scene->stage, error));
+md_status md_measurements_begin(md_measurements *all, const md_measure_context *context,
+                                md_error *error) {
+    MD_TRY(md_measurements_create(all, context->stage, error));
     for (md_measurement *one = all->item; one < all->item + all->count; one++)
         if (one->kind->begin)
-            MD_TRY(one->kind->begin(one, scene, error));
+            MD_TRY(one->kind->begin(one, context, error));
     return MD_OK;
 }
 
@@ -60,26 +62,27 @@ int64_t md_measurements_next_due(const md_measurements *all) {
     return due;
 }
 
-md_status md_measurements_sample(md_measurements *all, const md_scene *scene, bool last,
-                                 bool *enough, md_error *error) {
+md_status md_measurements_sample(md_measurements *all, const md_measure_context *context, bool last,
+                                 bool *stop_early, md_error *error) {
     for (int pass = 0; pass < 2; pass++)
         for (md_measurement *one = all->item; one < all->item + all->count; one++) {
-            bool due = last || *enough || due_at(one) == scene->elapsed;
-            if (!due || !one->kind->sample || one->last_sample == scene->elapsed)
+            bool due = last || *stop_early || due_at(one) == context->elapsed;
+            if (!due || !one->kind->sample || one->last_sample == context->elapsed)
                 continue;
-            MD_TRY(one->kind->sample(one, scene, error));
-            one->last_sample = scene->elapsed;
-            *enough |= one->enough;
+            MD_TRY(one->kind->sample(one, context, error));
+            one->last_sample = context->elapsed;
+            *stop_early |= one->stop_early;
         }
     return MD_OK;
 }
 
-md_status md_measurements_finish(md_measurements *all, const md_scene *scene, md_error *error) {
-    md_results *results = scene->results;
-    results->stage = scene->stage->name;
+md_status md_measurements_finish(md_measurements *all, const md_measure_context *context,
+                                 md_error *error) {
+    md_results *results = context->results;
+    results->stage = context->stage->name;
     for (md_measurement *one = all->item; one < all->item + all->count; one++)
         if (one->kind->finish)
-            MD_TRY(one->kind->finish(one, scene, error));
+            MD_TRY(one->kind->finish(one, context, error));
     return md_results_status(results, error);
 }
 

@@ -8,36 +8,38 @@
 #include "model/results.h"
 #include "model/thermo.h"
 
-/* What a measurement can see. A `check` or `equip` has only the first part. */
+/* What a measurement can see. A `check` or `request_sums` has only the first part. */
 typedef struct {
     const md_settings *settings;
     const md_stage *stage;
     const md_tersoff *potential;
-    const md_options *options; /* for warnings */
-    const md_span *span;       /* as the stage began */
+    const md_options *options;         /* for warnings */
+    const md_periodicity *periodicity; /* as the stage began */
     int atoms;
-    double volume_per_measure; /* times md_cell_measure, the volume. NaN if there is none */
-    double lattice_sites;      /* of a built sheet before any defects, or NaN */
+    double volume_per_size; /* times md_cell_periodic_size, the volume. NaN if there is none */
+    double lattice_sites;   /* of a built sheet before any defects, or NaN */
     md_system *system; /* as the stage began. A measurement that is under way may fetch into it */
-    const uint8_t *roles;
-    const md_protocol *protocol;
+    const uint8_t *integration_groups;
+    const md_integrator *integrator;
     const md_results *ballistic; /* those of the stage's spectrum.ballistic */
 
     md_backend *backend;
     const md_thermo *now;
     int64_t elapsed; /* steps of the stage */
     md_results *results;
-} md_scene;
+} md_measure_context;
 
 typedef struct md_measurement md_measurement;
-typedef md_status md_measure_hook(md_measurement *self, const md_scene *scene, md_error *error);
+typedef md_status md_measure_hook(md_measurement *self, const md_measure_context *context,
+                                  md_error *error);
 
 /* Any function but `applies` may be NULL. */
 typedef struct {
     bool (*applies)(const md_stage *stage);
-    md_status (*check)(const md_scene *scene, md_error *error); /* before the run's first step */
-    md_status (*equip)(const md_scene *scene, md_protocol *protocol,
-                       md_error *error); /* adds to it */
+    md_status (*check)(const md_measure_context *context,
+                       md_error *error); /* before the run's first step */
+    md_status (*request_sums)(const md_measure_context *context, md_integrator *integrator,
+                              md_error *error); /* adds to it */
     size_t state_bytes;
     md_measure_hook *begin;
     md_measure_hook *sample; /* when due and at the end; when minimising, after each relaxation */
@@ -52,11 +54,11 @@ struct md_measurement {
     md_table table;
     int64_t every;       /* steps between samples; 0 for none but the last */
     int64_t last_sample; /* the steps that had then elapsed */
-    bool enough;         /* the stage may stop */
+    bool stop_early;     /* the stage may stop */
 };
 
 extern const md_measure_kind md_measure_relaxation, md_measure_averages, md_measure_loading,
-    md_measure_indentation, md_measure_hardening, md_measure_elastic, md_measure_phonons,
+    md_measure_indentation, md_measure_cutoff_warning, md_measure_elastic, md_measure_phonons,
     md_measure_hnemd, md_measure_green_kubo, md_measure_nemd, md_measure_spectrum;
 
 enum { MD_MAX_MEASUREMENTS = 16 };
@@ -68,23 +70,26 @@ typedef struct {
 } md_measurements;
 
 bool md_measurements_wanted(const md_stage *stage);
-md_status md_measurements_check(const md_scene *scene, md_error *error);
+md_status md_measurements_check(const md_measure_context *context, md_error *error);
 
-md_status md_measurements_equip(const md_scene *scene, md_protocol *protocol, md_error *error);
+md_status md_measurements_request_sums(const md_measure_context *context, md_integrator *integrator,
+                                       md_error *error);
 
 /* Only makes their states, for a checkpoint to fill. Destroy them after a failure too. */
 md_status md_measurements_create(md_measurements *all, const md_stage *stage, md_error *error);
 
 /* Makes and begins them. */
-md_status md_measurements_begin(md_measurements *all, const md_scene *scene, md_error *error);
+md_status md_measurements_begin(md_measurements *all, const md_measure_context *context,
+                                md_error *error);
 
 /* In steps of the stage. */
 int64_t md_measurements_next_due(const md_measurements *all);
 
 /* Samples those that are due, or every one if this is the `last` chance or one has had *enough. */
-md_status md_measurements_sample(md_measurements *all, const md_scene *scene, bool last,
-                                 bool *enough, md_error *error);
-md_status md_measurements_finish(md_measurements *all, const md_scene *scene, md_error *error);
+md_status md_measurements_sample(md_measurements *all, const md_measure_context *context, bool last,
+                                 bool *stop_early, md_error *error);
+md_status md_measurements_finish(md_measurements *all, const md_measure_context *context,
+                                 md_error *error);
 void md_measurements_destroy(md_measurements *all);
 
 #endif

@@ -9,7 +9,7 @@ enum { MOST_SHOWN_MODES = 12, LONGEST_USUAL_PATH = 6 };
 static const double RELAXED_FORCE = 0.01; /* eV/angstrom */
 
 typedef struct {
-    const md_scene *scene;
+    const md_measure_context *context;
     const md_phonon_settings *keys;
     md_force_constants model;
     size_t modes;
@@ -23,13 +23,13 @@ static bool applies(const md_stage *stage) {
     return stage->measure.phonons.points != MD_UNSET;
 }
 
-static md_status check(const md_scene *scene, md_error *error) {
-    const md_phonon_settings *keys = &scene->stage->measure.phonons;
-    if (scene->atoms > MD_MAX_PHONON_ATOMS)
+static md_status check(const md_measure_context *context, md_error *error) {
+    const md_phonon_settings *keys = &context->stage->measure.phonons;
+    if (context->atoms > MD_MAX_PHONON_ATOMS)
         return MD_REFUSE(error,
                          "phonons are for one period of a structure, and %d atoms are over the "
                          "limit of %d. Graphene's is shape = \"primitive\"; cells = [1, 1];",
-                         scene->atoms, MD_MAX_PHONON_ATOMS);
+                         context->atoms, MD_MAX_PHONON_ATOMS);
     if (keys->mesh[0] * keys->mesh[1] * keys->mesh[2] > MD_MAX_PHONON_MESH)
         return MD_REFUSE(error, "the phonon mesh is over the limit of %d points",
                          MD_MAX_PHONON_MESH);
@@ -37,7 +37,7 @@ static md_status check(const md_scene *scene, md_error *error) {
         bool used = keys->mesh[k] > 1;
         for (int p = 0; p < keys->path_count; p++)
             used |= keys->path[p].q[k] != 0;
-        if (used && !scene->span->cell.periodic[k])
+        if (used && !context->periodicity->cell.periodic[k])
             return MD_REFUSE(error, "phonons cannot travel along %c, which is an open axis",
                              "abc"[k]);
     }
@@ -86,7 +86,7 @@ static md_status add_wave(job *j, const double fractions[3], md_error *error) {
             &j->model, (double[]){wave[1] - last[1], wave[2] - last[2], wave[3] - last[3]}, step);
         wave[0] = last[0] + md_norm(step);
     }
-    MD_TRY(md_heed_stop(j->scene->options, error));
+    MD_TRY(md_heed_stop(j->context->options, error));
     MD_TRY(md_force_constants_solve(&j->model, fractions, j->row, error));
     MD_TRY(md_table_add(&j->wave, wave, error));
     return md_table_add(&j->frequencies, j->row, error);
@@ -105,12 +105,12 @@ static md_status walk_to(job *j, const md_path_point *path, int p, md_error *err
         if (strcmp(path[earlier].label, path[p].label) == 0)
             return MD_OK;
     MD_TRY(md_string_set(&j->name, error, "frequencies_at_%s", path[p].label));
-    md_results_add(j->scene->results, (md_result){.name = j->name,
-                                                  .unit = "THz",
-                                                  .rank = 1,
-                                                  .shape = {j->modes},
-                                                  .values = j->row,
-                                                  .headline = j->modes <= MOST_SHOWN_MODES});
+    md_results_add(j->context->results, (md_result){.name = j->name,
+                                                    .unit = "THz",
+                                                    .rank = 1,
+                                                    .shape = {j->modes},
+                                                    .values = j->row,
+                                                    .headline = j->modes <= MOST_SHOWN_MODES});
     return MD_OK;
 }
 
@@ -120,7 +120,7 @@ static md_status disperse(job *j, md_error *error) {
     int length = j->keys->path_count ? j->keys->path_count : usual_path(&j->model.cell, usual);
     for (int p = 0; p < length; p++)
         MD_TRY(walk_to(j, path, p, error));
-    md_results *results = j->scene->results;
+    md_results *results = j->context->results;
     md_results_add(results, (md_result){.name = "path_labels", .text = j->labels});
     md_results_add_column(results, "path_distance", "1/Angstrom", &j->wave, 0, 1);
     md_results_add(results, (md_result){.name = "dispersion",
@@ -136,7 +136,7 @@ static void choose_mesh(const job *j, int64_t mesh[3]) {
     const md_cell *cell = &j->model.cell;
     int periodic = md_cell_periodic_count(cell);
     double waves = fmin(periodic == 1 ? 2000 : 20000, 2e9 / pow((double)j->modes, 3));
-    double side = pow(waves * md_cell_measure(cell), 1.0 / fmax(periodic, 1));
+    double side = pow(waves * md_cell_periodic_size(cell), 1.0 / fmax(periodic, 1));
     for (int k = 0; k < 3; k++)
         mesh[k] = j->keys->mesh[0] != MD_UNSET ? j->keys->mesh[k]
                   : cell->periodic[k]          ? (int64_t)ceil(side / md_norm(cell->vector[k]))
@@ -152,7 +152,7 @@ static md_status solve_mesh(job *j, md_error *error) {
         double q[3];
         for (int k = 0; k < 3; k++)
             q[k] = ((double)index[k] + 0.5) / (double)mesh[k] - 0.5;
-        MD_TRY(md_heed_stop(j->scene->options, error));
+        MD_TRY(md_heed_stop(j->context->options, error));
         MD_TRY(md_force_constants_solve(&j->model, q, j->row, error));
         MD_TRY(md_table_add(&j->frequencies, j->row, error));
     }
@@ -177,29 +177,29 @@ static md_status add_density(const job *j, md_table *density, md_error *error) {
             double *bin = md_table_row(density, (size_t)((found[k] - lowest) / spacing) + b);
             bin[1] += exp(-pow((bin[0] - found[k]) / width, 2) / 2);
         }
-    md_results_add_column(j->scene->results, "dos_frequency", "THz", density, 0, 1);
-    md_results_add_column(j->scene->results, "dos", "1/(THz atom)", density, 1,
+    md_results_add_column(j->context->results, "dos_frequency", "THz", density, 0, 1);
+    md_results_add_column(j->context->results, "dos", "1/(THz atom)", density, 1,
                           3 / (sqrt(2 * M_PI) * width * (double)count));
     return MD_OK;
 }
 
 static md_status compute(job *j, md_table *density, md_error *error) {
     MD_TRY(MD_ALLOCATE(j->row, j->modes, error));
-    MD_TRY(md_force_constants_find(&j->model, j->scene, error));
+    MD_TRY(md_force_constants_find(&j->model, j->context, error));
     if (j->model.largest_force > RELAXED_FORCE)
         md_warn(
-            j->scene->options,
+            j->context->options,
             "stage \"%s\": phonons are taken where forces reach %.2g eV/angstrom. Minimise first",
-            j->scene->stage->name, j->model.largest_force);
+            j->context->stage->name, j->model.largest_force);
     MD_TRY(disperse(j, error));
     MD_TRY(solve_mesh(j, error));
     return add_density(j, density, error);
 }
 
-static md_status finish(md_measurement *self, const md_scene *scene, md_error *error) {
-    size_t modes = 3 * (size_t)scene->atoms;
-    job j = {.scene = scene,
-             .keys = &scene->stage->measure.phonons,
+static md_status finish(md_measurement *self, const md_measure_context *context, md_error *error) {
+    size_t modes = 3 * (size_t)context->atoms;
+    job j = {.context = context,
+             .keys = &context->stage->measure.phonons,
              .modes = modes,
              .wave.width = 4,
              .frequencies.width = modes};

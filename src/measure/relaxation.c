@@ -5,52 +5,53 @@
 
 typedef struct {
     int64_t relaxations, failures, iterations;
-} tally;
+} accumulators;
 
-static md_status sample(md_measurement *self, const md_scene *scene, md_error *error) {
+static md_status sample(md_measurement *self, const md_measure_context *context, md_error *error) {
     (void)error;
-    tally *t = self->state;
-    const md_backend *backend = scene->backend;
-    int64_t converged_at = backend->control.fire.converged_at;
+    accumulators *t = self->state;
+    const md_backend *backend = context->backend;
+    int64_t converged_at = backend->integrator_state.fire.converged_at;
     t->relaxations++;
     t->failures += converged_at < 0;
     t->iterations +=
-        (converged_at < 0 ? backend->step : converged_at) - backend->protocol.first_step;
+        (converged_at < 0 ? backend->step : converged_at) - backend->integrator.first_step;
     return MD_OK;
 }
 
-static md_status find_largest_force(const md_scene *scene, double *largest, md_error *error) {
+static md_status find_largest_force(const md_measure_context *context, double *largest,
+                                    md_error *error) {
     md_frame frame;
-    md_status status = md_frame_create(&frame, scene->atoms, MD_FIELD_BIT(MD_FIELD_FORCE), error);
+    md_status status = md_frame_create(&frame, context->atoms, MD_FIELD_BIT(MD_FIELD_FORCE), error);
     if (status == MD_OK)
-        status = md_backend_fetch(scene->backend, &frame, error);
-    for (size_t i = 0; i < (size_t)scene->atoms && status == MD_OK; i++)
-        if (scene->roles[i] != MD_ROLE_HELD)
+        status = md_backend_fetch(context->backend, &frame, error);
+    for (size_t i = 0; i < (size_t)context->atoms && status == MD_OK; i++)
+        if (context->integration_groups[i] != MD_GROUP_CONSTRAINED)
             *largest = fmax(*largest, md_norm(&frame.field[MD_FIELD_FORCE][3 * i]));
     md_frame_destroy(&frame);
     return status;
 }
 
-static md_status finish(md_measurement *self, const md_scene *scene, md_error *error) {
-    const tally *t = self->state;
-    const md_stage *stage = scene->stage;
-    md_results *results = scene->results;
+static md_status finish(md_measurement *self, const md_measure_context *context, md_error *error) {
+    const accumulators *t = self->state;
+    const md_stage *stage = context->stage;
+    md_results *results = context->results;
     double largest = 0;
-    MD_TRY(find_largest_force(scene, &largest, error));
+    MD_TRY(find_largest_force(context, &largest, error));
     md_results_add_number(results, "converged", "", t->failures == 0);
     md_results_add_number(results, "iterations", "", (double)t->iterations);
     md_results_add_number(results, "largest_force", "eV/Angstrom", largest);
     md_results_add_number(results, "potential_energy", "eV/atom",
-                          scene->now->potential_energy / scene->atoms);
+                          context->now->potential_energy / context->atoms);
     if (t->failures > 0)
-        md_warn(scene->options,
+        md_warn(context->options,
                 "stage \"%s\": %" PRId64 " of %" PRId64 " minimisations did not converge to %g "
                 "eV/angstrom in %" PRId64 " steps",
                 stage->name, t->failures, t->relaxations, stage->tolerance, stage->steps);
     if (!md_stage_frees_cell(stage) || md_stage_load(stage))
         return MD_OK;
-    const md_cell *cell = &scene->backend->cell;
-    double constant = md_scene_lattice_constant(scene, cell);
+    const md_cell *cell = &context->backend->cell;
+    double constant = md_context_lattice_constant(context, cell);
     const double lengths[3] = {md_norm(cell->vector[0]), md_norm(cell->vector[1]),
                                md_norm(cell->vector[2])};
     md_results_add_number(results, "lattice_constant", "Angstrom", constant);
@@ -65,6 +66,6 @@ static md_status finish(md_measurement *self, const md_scene *scene, md_error *e
 }
 
 const md_measure_kind md_measure_relaxation = {.applies = md_stage_minimizes,
-                                               .state_bytes = sizeof(tally),
+                                               .state_bytes = sizeof(accumulators),
                                                .sample = sample,
                                                .finish = finish};

@@ -6,11 +6,12 @@
 #include "measure/measure.h"
 
 /* Destroy it after a failure too. */
-static inline md_status md_probe_create(const md_scene *scene, const md_system *system,
-                                        md_backend **probe, md_error *error) {
-    md_backend_input input = {system, scene->potential, scene->settings->engine, 0};
+static inline md_status md_scratch_backend_create(const md_measure_context *context,
+                                                  const md_system *system,
+                                                  md_backend **scratch_backend, md_error *error) {
+    md_backend_input input = {system, context->potential, context->settings->engine, 0};
     input.engine.precision = MD_PRECISION_DOUBLE;
-    return md_backend_create(&input, probe, error);
+    return md_backend_create(&input, scratch_backend, error);
 }
 
 #endif

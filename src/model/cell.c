@@ -57,7 +57,7 @@ int md_cell_periodic_count(const md_cell *cell) {
     return cell->periodic[0] + cell->periodic[1] + cell->periodic[2];
 }
 
-double md_cell_measure(const md_cell *cell) {
+double md_cell_periodic_size(const md_cell *cell) {
     orthonormal_set set = {0};
     return span_periodic(cell, &set);
 }
@@ -120,7 +120,7 @@ md_status md_cell_check(const md_cell *cell, md_error *error) {
         if (cell->periodic[k] && md_norm(cell->vector[k]) == 0)
             return MD_REFUSE(error, "axis %c is periodic, but its cell vector is zero or missing",
                              "abc"[k]);
-    if (!(md_cell_measure(cell) > 0))
+    if (!(md_cell_periodic_size(cell) > 0))
         return MD_REFUSE(error, "the periodic cell vectors are parallel or lie in one plane");
     md_axes axes = md_cell_axes(cell);
     for (int k = 0; k < 3; k++) {

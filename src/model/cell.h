@@ -24,7 +24,7 @@ md_status md_cell_check(const md_cell *cell, md_error *error);
 md_axes md_cell_axes(const md_cell *cell);
 
 /* The volume, area or length that the periodic vectors span. */
-double md_cell_measure(const md_cell *cell);
+double md_cell_periodic_size(const md_cell *cell);
 
 /* The cell with its periodic vectors mapped by F. */
 md_cell md_cell_deform(const md_cell *cell, const md_matrix *deformation);

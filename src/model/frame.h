@@ -27,12 +27,12 @@ typedef struct {
 
 /* The arrays that a step goes on from. */
 typedef enum {
-    MD_PART_POSITION,
-    MD_PART_VELOCITY,
-    MD_PART_ACCELERATION, /* of a driven step, it has more than the bonds' forces */
-    MD_PART_RESIDUE,      /* of fixed-point positions, what a double rounds off */
-    MD_PARTS
-} md_part;
+    MD_STATE_POSITION,
+    MD_STATE_VELOCITY,
+    MD_STATE_ACCELERATION, /* of a driven step, it has more than the bonds' forces */
+    MD_STATE_LOW_BITS,     /* of fixed-point positions, what a double rounds off */
+    MD_STATE_ARRAYS
+} md_state_array;
 
 typedef struct {
     double potential_energy;

@@ -31,63 +31,66 @@ static md_status find_vacuum(const md_system *system, const double dual[3], doub
 
 /* The part of a Cartesian axis within the periodic span, or outside it, less its parts along the
  * axes that are `done`. Returns its length. */
-static double project(const md_span *span, const bool done[3], int cartesian, bool inside,
-                      double part[3]) {
-    md_axes axes = md_cell_axes(&span->cell);
+static double project(const md_periodicity *periodicity, const bool done[3], int cartesian,
+                      bool inside, double part[3]) {
+    md_axes axes = md_cell_axes(&periodicity->cell);
     for (int c = 0; c < 3; c++) {
         part[c] = 0;
         for (int k = 0; k < 3; k++)
-            part[c] +=
-                span->cell.periodic[k] ? span->cell.vector[k][c] * axes.dual[k][cartesian] : 0;
+            part[c] += periodicity->cell.periodic[k]
+                           ? periodicity->cell.vector[k][c] * axes.dual[k][cartesian]
+                           : 0;
         part[c] = inside ? part[c] : (c == cartesian) - part[c];
     }
     for (int k = 0; k < 3; k++) {
-        double along = done[k] ? md_dot(part, span->axis[k]) : 0;
+        double along = done[k] ? md_dot(part, periodicity->axis[k]) : 0;
         for (int c = 0; c < 3; c++)
-            part[c] -= along * span->axis[k][c];
+            part[c] -= along * periodicity->axis[k][c];
     }
     return md_norm(part);
 }
 
 /* Each new axis is made from the Cartesian one that comes nearest to it. */
-static void choose_axes(md_span *span) {
+static void choose_axes(md_periodicity *periodicity) {
     bool done[3] = {false, false, false};
     for (int made = 0; made < 3; made++) {
-        bool inside = made < span->count;
+        bool inside = made < periodicity->count;
         double part[3], longest = -1;
         int best = 0;
         for (int k = 0; k < 3; k++) {
-            double length = done[k] ? -1 : project(span, done, k, inside, part);
+            double length = done[k] ? -1 : project(periodicity, done, k, inside, part);
             best = length > longest + 1e-9 ? k : best;
             longest = fmax(longest, length);
         }
-        double length = project(span, done, best, inside, part);
+        double length = project(periodicity, done, best, inside, part);
         for (int c = 0; c < 3; c++)
-            span->axis[best][c] = fabs(part[c]) < 1e-12 ? 0 : part[c] / length;
-        span->inside[best] = inside;
+            periodicity->axis[best][c] = fabs(part[c]) < 1e-12 ? 0 : part[c] / length;
+        periodicity->inside[best] = inside;
         done[best] = true;
     }
 }
 
-md_status md_span_find(md_span *span, const md_system *system, double cutoff, md_error *error) {
-    *span = (md_span){.cell = system->cell};
+md_status md_periodicity_find(md_periodicity *periodicity, const md_system *system, double cutoff,
+                              md_error *error) {
+    *periodicity = (md_periodicity){.cell = system->cell};
     md_axes axes = md_cell_axes(&system->cell);
     for (int k = 0; k < 3; k++) {
         bool vacuum = false;
         if (system->cell.periodic[k])
             MD_TRY(find_vacuum(system, axes.dual[k], cutoff, &vacuum, error));
-        span->cell.periodic[k] &= !vacuum;
+        periodicity->cell.periodic[k] &= !vacuum;
     }
-    span->count = md_cell_periodic_count(&span->cell);
-    choose_axes(span);
+    periodicity->count = md_cell_periodic_count(&periodicity->cell);
+    choose_axes(periodicity);
     return MD_OK;
 }
 
-bool md_span_holds(const md_span *span, int component) {
-    return span->inside[MD_VOIGT_ROW(component)] && span->inside[MD_VOIGT_COLUMN(component)];
+bool md_periodicity_allows(const md_periodicity *periodicity, int component) {
+    return periodicity->inside[MD_VOIGT_ROW(component)] &&
+           periodicity->inside[MD_VOIGT_COLUMN(component)];
 }
 
-md_matrix md_span_mode(const md_span *span, int component) {
-    return md_matrix_dyad(span->axis[MD_VOIGT_ROW(component)],
-                          span->axis[MD_VOIGT_COLUMN(component)]);
+md_matrix md_periodicity_mode(const md_periodicity *periodicity, int component) {
+    return md_matrix_dyad(periodicity->axis[MD_VOIGT_ROW(component)],
+                          periodicity->axis[MD_VOIGT_COLUMN(component)]);
 }

@@ -13,15 +13,16 @@ typedef struct {
      * the system's tilt allows. */
     double axis[3][3];
     bool inside[3];
-} md_span;
+} md_periodicity;
 
 /* A gap wider than `cutoff` is a vacuum. */
-md_status md_span_find(md_span *span, const md_system *system, double cutoff, md_error *error);
+md_status md_periodicity_find(md_periodicity *periodicity, const md_system *system, double cutoff,
+                              md_error *error);
 
 /* Whether both axes of one of Voigt's components are inside. */
-bool md_span_holds(const md_span *span, int component);
+bool md_periodicity_allows(const md_periodicity *periodicity, int component);
 
 /* The dyad of those two axes. */
-md_matrix md_span_mode(const md_span *span, int component);
+md_matrix md_periodicity_mode(const md_periodicity *periodicity, int component);
 
 #endif

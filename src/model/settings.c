@@ -49,7 +49,7 @@ md_settings md_settings_defaults(void) {
         .timestep = 1,
         .seed = 1,
         .replicas = 1,
-        .siblings = 1,
+        .replica_count = 1,
         .output = {.trajectory_every = 1000,
                    .thermo_every = 100,
                    .checkpoint_every = MD_UNSET,
@@ -71,14 +71,14 @@ int md_settings_find_group(const md_settings *settings, const char *name) {
 
 static void destroy_stage(md_stage *stage) {
     const md_phonon_settings *phonons = &stage->measure.phonons;
-    for (int r = 0; r < stage->rule_count; r++)
-        free(stage->rules[r].name);
+    for (int r = 0; r < stage->group_count; r++)
+        free(stage->groups[r].name);
     for (int p = 0; p < phonons->path_count; p++)
         free(phonons->path[p].label);
     free(phonons->path);
     free(stage->measure.spectrum.group);
     free(stage->measure.spectrum.ballistic);
-    free(stage->rules);
+    free(stage->groups);
     free(stage->name);
 }
 

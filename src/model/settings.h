@@ -102,8 +102,8 @@ typedef struct {
     double timestep;
     int64_t seed, replicas;
     char *sweep_key;
-    bool heads_sweep; /* this is the first run of one */
-    int siblings;     /* the replicas that this run is one of */
+    bool heads_sweep;  /* this is the first run of one */
+    int replica_count; /* the replicas that this run is one of */
     md_group_settings *groups;
     int group_count;
     md_stage *stages;

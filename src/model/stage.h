@@ -44,7 +44,7 @@ typedef struct {
     int fixed;
     double move[3], velocity[3];
     md_bath_settings bath;
-} md_group_rule;
+} md_stage_group;
 
 /* Tension or shear. */
 typedef struct {
@@ -97,8 +97,8 @@ typedef struct {
     double stress[6], barostat_time;
     int cell;
     double tolerance;
-    md_group_rule *rules;
-    int rule_count;
+    md_stage_group *groups;
+    int group_count;
     md_load_settings tension, shear;
     md_indent_settings indent;
     md_measure_settings measure;
@@ -139,7 +139,7 @@ static inline bool md_stage_indents(const md_stage *stage) {
 }
 
 /* A quasi-static stage has a leg for each strain, and every other stage has one. */
-static inline int64_t md_stage_legs(const md_stage *stage) {
+static inline int64_t md_stage_increments(const md_stage *stage) {
     const md_load_settings *load = md_stage_load(stage);
     return load && md_stage_minimizes(stage) ? load->increments + 1 : 1;
 }

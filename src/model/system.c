@@ -110,7 +110,7 @@ md_status md_system_from_arrays(md_system *system, const md_atoms *atoms, md_err
     memcpy(system->cell.periodic, atoms->periodic, sizeof atoms->periodic);
     for (size_t i = 0; i < (size_t)atoms->count; i++) {
         const double rest[3] = {0};
-        system->groups[i] = atoms->fixed && atoms->fixed[i] ? MD_MASKED : 0;
+        system->groups[i] = atoms->fixed && atoms->fixed[i] ? MD_FROZEN_BY_INPUT : 0;
         if (md_system_set_atom(system, (int)i, atoms->numbers[i],
                                atoms->masses ? &atoms->masses[i] : NULL, &atoms->positions[3 * i],
                                atoms->velocities ? &atoms->velocities[3 * i] : rest,

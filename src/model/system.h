@@ -20,10 +20,11 @@ typedef struct {
     double *velocity[3];
     double *mass;
     uint8_t *species;
-    uint32_t *groups; /* a bit for each group of the config that the atom is in, and MD_MASKED */
+    uint32_t *
+        groups; /* a bit for each group of the config that the atom is in, and MD_FROZEN_BY_INPUT */
 } md_system;
 
-#define MD_MASKED (1U << MD_MAX_GROUPS) /* the input fixes the atom */
+#define MD_FROZEN_BY_INPUT (1U << MD_MAX_GROUPS) /* the input fixes the atom */
 
 /* Refuses a number of atoms that no run could take. */
 md_status md_system_check_count(int64_t count, md_error *error);

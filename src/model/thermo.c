@@ -2,10 +2,11 @@
 
 #include "base/units.h"
 
-md_thermo md_thermo_of(const md_totals *totals, const md_cell *cell, double freedoms,
-                       double held_kinetic, double volume) {
-    double kinetic = md_totals_kinetic_energy(totals), heat = fmax(kinetic - held_kinetic, 0);
-    md_thermo row = {.temperature = freedoms > 0 ? 2 * heat / (freedoms * MD_BOLTZMANN) : 0,
+md_thermo md_thermo_of(const md_totals *totals, const md_cell *cell, double dof,
+                       double constrained_kinetic, double volume) {
+    double kinetic = md_totals_kinetic_energy(totals),
+           heat = fmax(kinetic - constrained_kinetic, 0);
+    md_thermo row = {.temperature = dof > 0 ? 2 * heat / (dof * MD_BOLTZMANN) : 0,
                      .kinetic_energy = kinetic,
                      .potential_energy = totals->potential_energy,
                      .conserved_energy = kinetic + totals->potential_energy};

@@ -14,8 +14,8 @@ typedef struct {
     double cell[3][3];
 } md_thermo;
 
-/* The temperature leaves out `held_kinetic`. With a NaN volume, the stress is NaN. */
-md_thermo md_thermo_of(const md_totals *totals, const md_cell *cell, double freedoms,
-                       double held_kinetic, double volume);
+/* The temperature leaves out `constrained_kinetic`. With a NaN volume, the stress is NaN. */
+md_thermo md_thermo_of(const md_totals *totals, const md_cell *cell, double dof,
+                       double constrained_kinetic, double volume);
 
 #endif

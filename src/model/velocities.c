@@ -128,7 +128,7 @@ double md_velocities_draw(md_system *system, double temperature, uint64_t seed) 
     for (int i = 0; i < system->count; i++)
         draw(system, i, 1, seed);
     remove_momentum(system);
-    double freedoms = 3.0 * system->count - 3 - remove_spin(system);
-    scale_to(system, 0.5 * freedoms * MD_BOLTZMANN * temperature);
-    return freedoms;
+    double dof = 3.0 * system->count - 3 - remove_spin(system);
+    scale_to(system, 0.5 * dof * MD_BOLTZMANN * temperature);
+    return dof;
 }

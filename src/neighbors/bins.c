@@ -10,17 +10,18 @@ uint32_t md_bins_bucket_count(int count) {
     return buckets;
 }
 
-void md_bins_lay_out(md_bins *bins, const md_shape *shape, const md_list_rule *rule, int count) {
-    bins->shape = *shape;
-    bins->rule = *rule;
+void md_bins_lay_out(md_bins *bins, const md_extent *extent, const md_list_criterion *criterion,
+                     int count) {
+    bins->extent = *extent;
+    bins->criterion = *criterion;
     for (int k = 0; k < 3; k++) {
         /* The range is an ellipsoid, long along the normal. This is its half width on axis k. */
-        const double *dual = shape->axes.dual[k];
-        double along = md_dot(dual, rule->normal);
-        double stretch = 1 / (rule->squash * rule->squash) - 1;
-        double width = (rule->cutoff + rule->skin + ROUNDING_ROOM) *
+        const double *dual = extent->axes.dual[k];
+        double along = md_dot(dual, criterion->normal);
+        double stretch = 1 / (criterion->normal_scale * criterion->normal_scale) - 1;
+        double width = (criterion->cutoff + criterion->skin + ROUNDING_ROOM) *
                        sqrt(md_dot(dual, dual) + stretch * along * along);
-        bool periodic = shape->cell.periodic[k];
+        bool periodic = extent->cell.periodic[k];
         bins->per_unit[k] = periodic ? fmax(1, floor(1 / width)) : 1 / width;
         bins->reach[k] = periodic ? (int)ceil(width) : 1;
     }

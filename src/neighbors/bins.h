@@ -8,8 +8,8 @@
 #include "neighbors/criterion.h"
 
 typedef struct {
-    md_shape shape;
-    md_list_rule rule;
+    md_extent extent;
+    md_list_criterion criterion;
     double per_unit[3]; /* bins per unit of coordinate; on a periodic axis, their number */
     int reach[3];       /* bins to visit either way: more than 1 only in a thin cell */
     uint32_t stride[3], buckets;
@@ -40,17 +40,18 @@ typedef struct {
 uint32_t md_bins_bucket_count(int count);
 
 /* Sets all but the three arrays. */
-void md_bins_lay_out(md_bins *bins, const md_shape *shape, const md_list_rule *rule, int count);
+void md_bins_lay_out(md_bins *bins, const md_extent *extent, const md_list_criterion *criterion,
+                     int count);
 #endif
 
 MD_INLINE double md_bins_coordinate(const md_bins *bins, int axis, const double r[3]) {
-    return md_dot(bins->shape.axes.dual[axis], r) - bins->shape.start[axis];
+    return md_dot(bins->extent.axes.dual[axis], r) - bins->extent.start[axis];
 }
 
 /* The whole cells to subtract from r to bring it into the cell. */
 MD_INLINE void md_bins_wrap(const md_bins *bins, const double r[3], int cells[3]) {
     for (int k = 0; k < 3; k++)
-        cells[k] = bins->shape.cell.periodic[k] ? (int)floor(md_bins_coordinate(bins, k, r)) : 0;
+        cells[k] = bins->extent.cell.periodic[k] ? (int)floor(md_bins_coordinate(bins, k, r)) : 0;
 }
 
 MD_INLINE void md_bins_locate(const md_bins *bins, int atom, int64_t bin[3]) {
@@ -58,7 +59,7 @@ MD_INLINE void md_bins_locate(const md_bins *bins, int atom, int64_t bin[3]) {
     md_gather(bins->position, atom, r);
     for (int k = 0; k < 3; k++) {
         double place = floor(md_bins_coordinate(bins, k, r) * bins->per_unit[k]);
-        if (bins->shape.cell.periodic[k]) /* rounding can leave an atom just outside */
+        if (bins->extent.cell.periodic[k]) /* rounding can leave an atom just outside */
             place = fmin(fmax(place, 0.0), bins->per_unit[k] - 1);
         bin[k] = (int64_t)place;
     }
@@ -104,25 +105,25 @@ MD_INLINE bool md_search_next_bin(const md_bins *bins, md_search *search) {
         int64_t count = (int64_t)bins->per_unit[k];
         bin[k] = search->home[k] + search->offset[k];
         search->image[k] = 0;
-        for (; bins->shape.cell.periodic[k] && bin[k] < 0; bin[k] += count)
+        for (; bins->extent.cell.periodic[k] && bin[k] < 0; bin[k] += count)
             search->image[k]--;
-        for (; bins->shape.cell.periodic[k] && bin[k] >= count; bin[k] -= count)
+        for (; bins->extent.cell.periodic[k] && bin[k] >= count; bin[k] -= count)
             search->image[k]++;
     }
     search->atom = bins->head[md_bins_bucket(bins, bin)];
     if (search->atom >= 0)
-        md_cell_shift(&bins->shape.cell, search->image, search->shift);
+        md_cell_shift(&bins->extent.cell, search->image, search->shift);
     return true;
 }
 
 /* Sets `d`, and says whether the atom in hand is a neighbour. */
 MD_INLINE bool md_search_in_range(const md_bins *bins, md_search *search) {
-    double range = bins->rule.cutoff + bins->rule.skin;
+    double range = bins->criterion.cutoff + bins->criterion.skin;
     for (int c = 0; c < 3; c++)
         search->d[c] = (bins->position[c][search->atom] - search->origin[c]) + search->shift[c];
     bool itself =
         search->atom == search->centre && !(search->image[0] | search->image[1] | search->image[2]);
-    return !itself && md_list_rule_norm2(&bins->rule, search->d) < range * range;
+    return !itself && md_list_criterion_norm2(&bins->criterion, search->d) < range * range;
 }
 
 MD_INLINE bool md_search_next(const md_bins *bins, md_search *search) {

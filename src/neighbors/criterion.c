@@ -2,57 +2,63 @@
 
 /* A sheet's atoms may then move 20 angstrom out of plane, which is more than ripples do. Listed
  * pairs are also kept well under the 256 angstrom at which the GPU's 32-bit coordinates wrap. */
-static const double STRONGEST_SQUASH = 1.0 / 32, LONGEST_REACH = 160;
+static const double SMALLEST_NORMAL_SCALE = 1.0 / 32, LONGEST_REACH = 160;
 
 static const int64_t BUILDS_BETWEEN_TRIES = 64;
 
-md_list_rule md_list_rule_isotropic(double cutoff, double skin) {
-    return (md_list_rule){.cutoff = cutoff, .skin = skin, .normal = {0, 0, 1}, .squash = 1};
+md_list_criterion md_list_criterion_isotropic(double cutoff, double skin) {
+    return (md_list_criterion){
+        .cutoff = cutoff, .skin = skin, .normal = {0, 0, 1}, .normal_scale = 1};
 }
 
-void md_list_rule_fit(md_list_rule *rule, const md_shape *shape, int64_t builds) {
-    const double *extent = shape->extent;
+void md_list_criterion_fit(md_list_criterion *criterion, const md_extent *extent, int64_t builds) {
+    const double *length = extent->length;
     int thin = 2;
     for (int k = 0; k < 2; k++)
-        if (extent[k] < extent[thin])
+        if (length[k] < length[thin])
             thin = k;
     for (int c = 0; c < 3; c++)
-        rule->normal[c] = shape->axes.dual[thin][c] / md_norm(shape->axes.dual[thin]);
+        criterion->normal[c] = extent->axes.dual[thin][c] / md_norm(extent->axes.dual[thin]);
 
-    bool flat = 3 * extent[thin] < fmin(extent[(thin + 1) % 3], extent[(thin + 2) % 3]);
+    bool flat = 3 * length[thin] < fmin(length[(thin + 1) % 3], length[(thin + 2) % 3]);
     /* Keep a sheet's own image across a periodic vacuum out of the list. */
-    double apart = (rule->cutoff + rule->skin) / fmin(0.8 * shape->gap[thin], LONGEST_REACH);
-    double wanted = flat ? fmin(1, fmax(STRONGEST_SQUASH, apart)) : 1;
-    rule->squash = builds % BUILDS_BETWEEN_TRIES == 0 ? wanted : fmax(wanted, rule->squash);
+    double apart =
+        (criterion->cutoff + criterion->skin) / fmin(0.8 * extent->gap[thin], LONGEST_REACH);
+    double wanted = flat ? fmin(1, fmax(SMALLEST_NORMAL_SCALE, apart)) : 1;
+    criterion->normal_scale =
+        builds % BUILDS_BETWEEN_TRIES == 0 ? wanted : fmax(wanted, criterion->normal_scale);
 }
 
-bool md_list_rule_relax(md_list_rule *rule, int64_t listed, int64_t near) {
-    if (rule->squash == 1 || 4 * listed <= 5 * near)
+bool md_list_criterion_relax(md_list_criterion *criterion, int64_t listed, int64_t near) {
+    if (criterion->normal_scale == 1 || 4 * listed <= 5 * near)
         return false;
-    rule->squash = fmin(1, 4 * rule->squash);
+    criterion->normal_scale = fmin(1, 4 * criterion->normal_scale);
     return true;
 }
 
-double md_list_rule_stray_leash(const md_list_rule *rule, const md_shape *shape,
-                                const md_strays *strays, int k) {
-    const double *here = strays->coordinate[k];
-    double furthest_move = rule->skin / 2 / rule->squash; /* of an atom that keeps to the rule */
+double md_list_criterion_displacement_limit(const md_list_criterion *criterion,
+                                            const md_extent *extent,
+                                            const md_escaped_atoms *escaped_atoms, int k) {
+    const double *here = escaped_atoms->coordinate[k];
+    double furthest_move =
+        criterion->skin / 2 / criterion->normal_scale; /* of an atom that keeps to the rule */
     double outside = 0;
     for (int axis = 0; axis < 3; axis++)
-        if (!shape->cell.periodic[axis])
-            outside = fmax(outside,
-                           fmax(here[axis] - strays->high[axis], strays->low[axis] - here[axis]));
-    double leash = outside - rule->cutoff - furthest_move;
+        if (!extent->cell.periodic[axis])
+            outside = fmax(outside, fmax(here[axis] - escaped_atoms->high[axis],
+                                         escaped_atoms->low[axis] - here[axis]));
+    double displacement_limit = outside - criterion->cutoff - furthest_move;
 
     /* Another stray has either its own leash, at most half the gap, or the ordinary rule. */
-    for (int other = 0; other < strays->count; other++) {
+    for (int other = 0; other < escaped_atoms->count; other++) {
         double apart[3];
         for (int axis = 0; axis < 3; axis++)
-            apart[axis] =
-                shape->cell.periodic[axis] ? 0 : strays->coordinate[other][axis] - here[axis];
-        double gap = md_norm(apart) - rule->cutoff;
+            apart[axis] = extent->cell.periodic[axis]
+                              ? 0
+                              : escaped_atoms->coordinate[other][axis] - here[axis];
+        double gap = md_norm(apart) - criterion->cutoff;
         if (other != k)
-            leash = fmin(leash, fmin(gap / 2, gap - furthest_move));
+            displacement_limit = fmin(displacement_limit, fmin(gap / 2, gap - furthest_move));
     }
-    return leash;
+    return displacement_limit;
 }

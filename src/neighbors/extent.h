@@ -5,23 +5,23 @@
 
 #include "model/cell.h"
 
-enum { MD_SHAPE_SAMPLES = 256 };
+enum { MD_EXTENT_SAMPLES = 256 };
 
 typedef struct {
     md_cell cell;
     md_axes axes;
     double start[3];  /* coordinate of the cut, in the widest gap; on an open axis, of the first
                          atoms */
-    double extent[3]; /* angstrom that the atoms fill, a few outliers aside */
+    double length[3]; /* angstrom that the atoms fill, a few outliers aside */
     double gap[3];    /* angstrom of vacuum; infinite on an open axis */
-} md_shape;
+} md_extent;
 
 /* The atom to take as sample k. Steps of the golden ratio fall into no lattice's rhythm. */
-MD_INLINE int md_shape_sample_atom(int k, int count) {
+MD_INLINE int md_extent_sample_atom(int k, int count) {
     return (int)(((uint64_t)((uint32_t)k * 0x9E3779B9U) * (uint64_t)count) >> 32);
 }
 
-/* `samples` is [MD_SHAPE_SAMPLES][3]. */
-md_shape md_shape_measure(const md_cell *cell, const double *samples);
+/* `samples` is [MD_EXTENT_SAMPLES][3]. */
+md_extent md_extent_measure(const md_cell *cell, const double *samples);
 
 #endif

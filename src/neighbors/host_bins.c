@@ -8,7 +8,7 @@ md_status md_host_bins_create(md_host_bins *host, int count, md_error *error) {
     *host = (md_host_bins){0};
     for (int c = 0; c < 3; c++)
         MD_TRY(MD_ALLOCATE(host->bins.position[c], count, error));
-    MD_TRY(MD_ALLOCATE(host->wraps, count, error));
+    MD_TRY(MD_ALLOCATE(host->image_flags, count, error));
     MD_TRY(MD_ALLOCATE(host->bins.next, count, error));
     return MD_ALLOCATE(host->bins.head, md_bins_bucket_count(count), error);
 }
@@ -16,29 +16,29 @@ md_status md_host_bins_create(md_host_bins *host, int count, md_error *error) {
 void md_host_bins_destroy(md_host_bins *host) {
     for (int c = 0; c < 3; c++)
         free(host->bins.position[c]);
-    free(host->wraps);
+    free(host->image_flags);
     free(host->bins.next);
     free(host->bins.head);
     *host = (md_host_bins){0};
 }
 
-md_shape md_host_shape(const md_system *system) {
-    double samples[3 * MD_SHAPE_SAMPLES];
-    for (size_t k = 0; k < MD_SHAPE_SAMPLES; k++)
-        md_gather(system->position, md_shape_sample_atom((int)k, system->count), &samples[3 * k]);
-    return md_shape_measure(&system->cell, samples);
+md_extent md_host_extent(const md_system *system) {
+    double samples[3 * MD_EXTENT_SAMPLES];
+    for (size_t k = 0; k < MD_EXTENT_SAMPLES; k++)
+        md_gather(system->position, md_extent_sample_atom((int)k, system->count), &samples[3 * k]);
+    return md_extent_measure(&system->cell, samples);
 }
 
-void md_host_bins_fill(md_host_bins *host, const md_system *system, const md_shape *shape,
-                       const md_list_rule *rule) {
+void md_host_bins_fill(md_host_bins *host, const md_system *system, const md_extent *extent,
+                       const md_list_criterion *criterion) {
     md_bins *bins = &host->bins;
-    md_bins_lay_out(bins, shape, rule, system->count);
+    md_bins_lay_out(bins, extent, criterion, system->count);
     memset(bins->head, -1, bins->buckets * sizeof *bins->head);
     for (int i = 0; i < system->count; i++) {
         double r[3], shift[3];
         md_gather(system->position, i, r);
-        md_bins_wrap(bins, r, host->wraps[i]);
-        md_cell_shift(&system->cell, host->wraps[i], shift);
+        md_bins_wrap(bins, r, host->image_flags[i]);
+        md_cell_shift(&system->cell, host->image_flags[i], shift);
         for (int c = 0; c < 3; c++)
             bins->position[c][i] = r[c] - shift[c];
         int64_t bin[3];

@@ -7,23 +7,24 @@
 
 typedef struct {
     md_bins bins;
-    int (*wraps)[3]; /* [atom] the cells that were subtracted */
+    int (*image_flags)[3]; /* [atom] the cells that were subtracted */
 } md_host_bins;
 
 /* Destroy them after a failure too. */
 md_status md_host_bins_create(md_host_bins *host, int count, md_error *error);
 void md_host_bins_destroy(md_host_bins *host);
 
-md_shape md_host_shape(const md_system *system);
+md_extent md_host_extent(const md_system *system);
 
-void md_host_bins_fill(md_host_bins *host, const md_system *system, const md_shape *shape,
-                       const md_list_rule *rule);
+void md_host_bins_fill(md_host_bins *host, const md_system *system, const md_extent *extent,
+                       const md_list_criterion *criterion);
 
 /* The image that a search has found, as it applies to the continuous positions. */
 static inline void md_host_bins_image(const md_host_bins *host, const md_search *search,
                                       int image[3]) {
     for (int k = 0; k < 3; k++)
-        image[k] = search->image[k] + host->wraps[search->centre][k] - host->wraps[search->atom][k];
+        image[k] = search->image[k] + host->image_flags[search->centre][k] -
+                   host->image_flags[search->atom][k];
 }
 
 #endif

@@ -16,7 +16,7 @@ static int compare_neighbors(const void *a, const void *b) {
 
 /* Sets `first`, and returns how many of the pairs are within range in true distance. */
 static int64_t count_neighbors(md_list *list, int count) {
-    double range = list->rule.cutoff + list->rule.skin;
+    double range = list->criterion.cutoff + list->criterion.skin;
     int64_t near = 0;
 #pragma omp parallel for num_threads(list->threads) reduction(+ : near)
     for (int i = 0; i < count; i++) {
@@ -46,18 +46,19 @@ static void store_neighbors(md_list *list, int count) {
 }
 
 md_status md_list_build(md_list *list, const md_system *system, md_error *error) {
-    md_shape shape = md_host_shape(system);
+    md_extent extent = md_host_extent(system);
     if (list->adapt)
-        md_list_rule_fit(&list->rule, &shape, list->builds);
+        md_list_criterion_fit(&list->criterion, &extent, list->builds);
     int64_t near = 0;
     do {
-        md_host_bins_fill(&list->host, system, &shape, &list->rule);
+        md_host_bins_fill(&list->host, system, &extent, &list->criterion);
         near = count_neighbors(list, system->count);
-    } while (md_list_rule_relax(&list->rule, (int64_t)list->first[system->count], near));
+    } while (md_list_criterion_relax(&list->criterion, (int64_t)list->first[system->count], near));
     MD_TRY(MD_RESERVE(list->neighbors, list->capacity, list->first[system->count], error));
     store_neighbors(list, system->count);
     for (int c = 0; c < 3; c++)
-        memcpy(list->anchor[c], system->position[c], (size_t)system->count * sizeof(double));
+        memcpy(list->build_position[c], system->position[c],
+               (size_t)system->count * sizeof(double));
     list->builds++;
     return MD_OK;
 }
@@ -65,20 +66,20 @@ md_status md_list_build(md_list *list, const md_system *system, md_error *error)
 md_status md_list_allocate(md_list *list, int count, bool adapt, int threads, md_error *error) {
     *list = (md_list){.adapt = adapt, .threads = threads};
     for (int c = 0; c < 3; c++)
-        MD_TRY(MD_ALLOCATE(list->anchor[c], count, error));
+        MD_TRY(MD_ALLOCATE(list->build_position[c], count, error));
     MD_TRY(MD_ALLOCATE(list->first, count + 1, error));
     return md_host_bins_create(&list->host, count, error);
 }
 
 md_status md_list_within(md_list *list, const md_system *system, double range, md_error *error) {
     MD_TRY(md_list_allocate(list, system->count, false, 1, error));
-    list->rule = md_list_rule_isotropic(range, 0);
+    list->criterion = md_list_criterion_isotropic(range, 0);
     return md_list_build(list, system, error);
 }
 
 void md_list_destroy(md_list *list) {
     for (int c = 0; c < 3; c++)
-        free(list->anchor[c]);
+        free(list->build_position[c]);
     free(list->first);
     free(list->neighbors);
     md_host_bins_destroy(&list->host);
@@ -87,7 +88,7 @@ void md_list_destroy(md_list *list) {
 
 md_status md_list_pairs(const md_list *list, const md_system *system, md_pairs *pairs,
                         md_error *error) {
-    pairs->rule = list->rule;
+    pairs->criterion = list->criterion;
     pairs->count = list->first[system->count];
     MD_TRY(MD_ALLOCATE(pairs->pair, pairs->count, error));
     for (int i = 0; i < system->count; i++)

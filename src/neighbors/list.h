@@ -12,7 +12,7 @@ typedef struct {
 } md_neighbor;
 
 typedef struct {
-    md_list_rule rule;
+    md_list_criterion criterion;
     bool adapt; /* fit the rule to the shape at each build */
     int threads;
     int64_t builds;
@@ -20,7 +20,7 @@ typedef struct {
     size_t *first;          /* [atom + 1]: atom i has neighbors[first[i] .. first[i + 1]) */
     md_neighbor *neighbors; /* each atom's by atom, then image, whenever it was built */
     size_t capacity;
-    double *anchor[3]; /* positions at the build */
+    double *build_position[3]; /* positions at the build */
     md_host_bins host;
 } md_list;
 

@@ -10,7 +10,7 @@ typedef struct {
 } md_pair;
 
 typedef struct {
-    md_list_rule rule;
+    md_list_criterion criterion;
     size_t count;
     md_pair *pair; /* each pair in both directions; the caller frees it */
 } md_pairs;

@@ -8,13 +8,13 @@
  * eV/atom, is worth about 4 K. */
 static const double SHARE_OF_KINETIC = 0.01, FLOOR = 1e-3;
 
-md_drift md_drift_begin(const md_thermo *start, int atoms) {
-    return (md_drift){.atoms = atoms,
-                      .start = start->conserved_energy / atoms,
-                      .allowance = FLOOR + SHARE_OF_KINETIC * start->kinetic_energy / atoms};
+md_energy_drift md_energy_drift_begin(const md_thermo *start, int atoms) {
+    return (md_energy_drift){.atoms = atoms,
+                             .start = start->conserved_energy / atoms,
+                             .allowance = FLOOR + SHARE_OF_KINETIC * start->kinetic_energy / atoms};
 }
 
-void md_drift_sample(md_drift *drift, const md_thermo *row) {
+void md_energy_drift_sample(md_energy_drift *drift, const md_thermo *row) {
     drift->change = row->conserved_energy / drift->atoms - drift->start;
     drift->allowance =
         fmax(drift->allowance, FLOOR + SHARE_OF_KINETIC * row->kinetic_energy / drift->atoms);
@@ -26,10 +26,10 @@ void md_drift_sample(md_drift *drift, const md_thermo *row) {
     drift->covariance += since_mean * (drift->change - drift->mean_change);
 }
 
-double md_drift_slope(const md_drift *drift) {
+double md_energy_drift_slope(const md_energy_drift *drift) {
     return drift->count >= 3 ? drift->covariance / drift->time_variance * MD_FS_PER_NS : NAN;
 }
 
-bool md_drift_is_excessive(const md_drift *drift) {
+bool md_energy_drift_is_excessive(const md_energy_drift *drift) {
     return fabs(drift->change) > drift->allowance;
 }

@@ -11,15 +11,15 @@ typedef struct {
 
     /* A running least-squares line through the samples after the start. */
     double count, mean_time, mean_change, time_variance, covariance;
-} md_drift;
+} md_energy_drift;
 
-md_drift md_drift_begin(const md_thermo *start, int atoms);
-void md_drift_sample(md_drift *drift, const md_thermo *row);
+md_energy_drift md_energy_drift_begin(const md_thermo *start, int atoms);
+void md_energy_drift_sample(md_energy_drift *drift, const md_thermo *row);
 
 /* eV/atom/ns, or NaN with too few samples. */
-double md_drift_slope(const md_drift *drift);
+double md_energy_drift_slope(const md_energy_drift *drift);
 
 /* Whether the energy has moved more than velocity Verlet's own wobble explains. */
-bool md_drift_is_excessive(const md_drift *drift);
+bool md_energy_drift_is_excessive(const md_energy_drift *drift);
 
 #endif

@@ -24,7 +24,7 @@ static md_status check_columns(const md_setup *setup, md_error *error) {
     const md_output_settings *output = &setup->settings.output;
     if (output->structure_columns && !(output->structure && md_xyz_is_named(output->structure)))
         return MD_REFUSE(error, "applies only with an output.structure in extended XYZ");
-    if (wants(output->structure_columns, MD_COLUMN_STRESS) && isnan(setup->volume_per_measure))
+    if (wants(output->structure_columns, MD_COLUMN_STRESS) && isnan(setup->volume_per_size))
         return MD_REFUSE(error, "stress needs structure.volume, with fewer than two periodic axes");
     return MD_OK;
 }
@@ -32,8 +32,9 @@ static md_status check_columns(const md_setup *setup, md_error *error) {
 md_status md_final_structure_check(const md_setup *setup, const md_config *config,
                                    md_error *error) {
     if (setup->settings.output.structure)
-        MD_TRY(md_config_blame(config, "output.structure", check_path(setup, error), error));
-    return md_config_blame(config, "output.structure_columns", check_columns(setup, error), error);
+        MD_TRY(md_config_locate_error(config, "output.structure", check_path(setup, error), error));
+    return md_config_locate_error(config, "output.structure_columns", check_columns(setup, error),
+                                  error);
 }
 
 unsigned md_final_structure_fields(unsigned columns) {
@@ -87,9 +88,9 @@ static md_status write_xyz(const md_setup *setup, const char *path, unsigned col
         coordination = spare + 3 * count;
         MD_TRY(count_bonds(setup, coordination, error));
     }
-    double *moves = setup->has_masked_atoms ? spare + 4 * count : NULL;
+    double *moves = setup->has_frozen_atoms ? spare + 4 * count : NULL;
     for (size_t i = 0; moves && i < count; i++)
-        moves[i] = !(system->groups[i] & MD_MASKED);
+        moves[i] = !(system->groups[i] & MD_FROZEN_BY_INPUT);
     const md_xyz_extra extras[] = {
         {"masses", 'R', 1, system->mass},
         {"momenta", 'R', 3, momenta},
@@ -102,17 +103,17 @@ static md_status write_xyz(const md_setup *setup, const char *path, unsigned col
     return md_xyz_write_system(path, system, extras, MD_COUNT_OF(extras), energy, error);
 }
 
-static md_status write_draft(md_setup *setup, md_backend *backend, const md_output *output,
-                             unsigned columns, md_frame *frame, md_error *error) {
+static md_status write_temporary(md_setup *setup, md_backend *backend, const md_output *output,
+                                 unsigned columns, md_frame *frame, md_error *error) {
     md_system *system = &setup->system;
     MD_TRY(md_frame_create(frame, system->count, md_final_structure_fields(columns), error));
     MD_TRY(md_backend_fetch(backend, frame, error));
     md_system_take_frame(system, frame);
     if (!md_xyz_is_named(output->path))
-        return md_lammps_write(output->draft, system, error);
+        return md_lammps_write(output->temporary, system, error);
     double *spare = NULL;
     MD_TRY(MD_ALLOCATE(spare, 5 * (size_t)system->count, error));
-    md_status status = write_xyz(setup, output->draft, columns, frame, spare,
+    md_status status = write_xyz(setup, output->temporary, columns, frame, spare,
                                  backend->totals.potential_energy, error);
     free(spare);
     return status;
@@ -125,7 +126,7 @@ md_status md_final_structure_write(md_setup *setup, md_backend *backend, const c
     char *backup = NULL;
     md_status status = md_output_claim(&output, path, error);
     if (status == MD_OK)
-        status = write_draft(setup, backend, &output, columns, &frame, error);
+        status = write_temporary(setup, backend, &output, columns, &frame, error);
     if (status == MD_OK)
         status = md_output_make_way(&output, overwrite, &backup, error);
     if (status == MD_OK)

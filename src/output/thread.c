@@ -7,24 +7,24 @@
 #include <stdatomic.h>
 #include <string.h>
 
-enum { PARCEL_ROWS = 2048 };
+enum { BUFFER_ROWS = 2048 };
 
-static const double SECONDS_BETWEEN_PARCELS = 2; /* at most, so that the file stays current */
+static const double SECONDS_BETWEEN_BUFFERS = 2; /* at most, so that the file stays current */
 
 /* The simulation fills one parcel while the thread writes the other. */
 typedef struct {
     int row_count;
-    md_thermo rows[PARCEL_ROWS];
+    md_thermo rows[BUFFER_ROWS];
     bool has_frame;
     int64_t step;
     double time;
     md_frame frame;
-} parcel;
+} buffer;
 
-struct md_recorder {
+struct md_output_thread {
     md_backend *backend;
     md_h5md_writer *writer;
-    parcel parcels[2], *filling;
+    buffer buffers[2], *filling;
     double sent_at;
     _Atomic double reach;
 
@@ -32,13 +32,13 @@ struct md_recorder {
     pthread_t thread;
     pthread_mutex_t mutex; /* guards the rest */
     pthread_cond_t changed;
-    parcel *writing; /* NULL while the thread is idle */
+    buffer *writing; /* NULL while the thread is idle */
     bool closing;
     md_status status;
     md_error error;
 };
 
-static void note_reach(md_recorder *self, const md_frame *frame) {
+static void note_reach(md_output_thread *self, const md_frame *frame) {
     const double *position = frame->field[MD_FIELD_POSITION];
     double reach = self->reach;
     for (size_t k = 0; position && k < md_frame_length(frame, MD_FIELD_POSITION); k++)
@@ -46,7 +46,7 @@ static void note_reach(md_recorder *self, const md_frame *frame) {
     self->reach = reach;
 }
 
-static md_status write_parcel(md_recorder *self, parcel *p, md_error *error) {
+static md_status write_buffer(md_output_thread *self, buffer *p, md_error *error) {
     MD_TRY(md_h5md_write_thermo(self->writer, p->rows, p->row_count, error));
     if (p->has_frame) {
         note_reach(self, &p->frame);
@@ -55,17 +55,17 @@ static md_status write_parcel(md_recorder *self, parcel *p, md_error *error) {
     return md_h5md_flush(self->writer, false, error);
 }
 
-static void *write_parcels(void *recorder) {
-    md_recorder *self = recorder;
+static void *write_buffers(void *output_thread) {
+    md_output_thread *self = output_thread;
     pthread_mutex_lock(&self->mutex);
     while (self->writing || !self->closing) {
-        parcel *p = self->writing;
+        buffer *p = self->writing;
         if (!p) {
             pthread_cond_wait(&self->changed, &self->mutex);
             continue;
         }
         pthread_mutex_unlock(&self->mutex);
-        md_status status = write_parcel(self, p, &self->error);
+        md_status status = write_buffer(self, p, &self->error);
         pthread_mutex_lock(&self->mutex);
         self->status = status;
         self->writing = NULL;
@@ -76,7 +76,7 @@ static void *write_parcels(void *recorder) {
 }
 
 /* Waits for the thread to be idle, and hands it the parcel that was being filled. */
-static md_status send_parcel(md_recorder *self, md_error *error) {
+static md_status send_buffer(md_output_thread *self, md_error *error) {
     pthread_mutex_lock(&self->mutex);
     while (self->writing)
         pthread_cond_wait(&self->changed, &self->mutex);
@@ -88,82 +88,86 @@ static md_status send_parcel(md_recorder *self, md_error *error) {
     pthread_cond_signal(&self->changed);
     pthread_mutex_unlock(&self->mutex);
 
-    self->filling = &self->parcels[self->filling == &self->parcels[0]];
+    self->filling = &self->buffers[self->filling == &self->buffers[0]];
     self->filling->row_count = 0;
     self->filling->has_frame = false;
     self->sent_at = md_clock_seconds();
     return status;
 }
 
-md_status md_recorder_add_thermo(md_recorder *recorder, const md_thermo *row, md_error *error) {
-    parcel *p = recorder->filling;
+md_status md_output_thread_add_thermo(md_output_thread *output_thread, const md_thermo *row,
+                                      md_error *error) {
+    buffer *p = output_thread->filling;
     p->rows[p->row_count++] = *row;
-    bool due = p->row_count == PARCEL_ROWS ||
-               md_clock_seconds() - recorder->sent_at > SECONDS_BETWEEN_PARCELS;
-    return due ? send_parcel(recorder, error) : MD_OK;
+    bool due = p->row_count == BUFFER_ROWS ||
+               md_clock_seconds() - output_thread->sent_at > SECONDS_BETWEEN_BUFFERS;
+    return due ? send_buffer(output_thread, error) : MD_OK;
 }
 
-md_status md_recorder_add_frame(md_recorder *recorder, double time, md_error *error) {
-    parcel *p = recorder->filling;
-    MD_TRY(md_backend_fetch(recorder->backend, &p->frame, error));
+md_status md_output_thread_add_frame(md_output_thread *output_thread, double time,
+                                     md_error *error) {
+    buffer *p = output_thread->filling;
+    MD_TRY(md_backend_fetch(output_thread->backend, &p->frame, error));
     p->has_frame = true;
-    p->step = recorder->backend->step;
+    p->step = output_thread->backend->step;
     p->time = time;
-    return send_parcel(recorder, error);
+    return send_buffer(output_thread, error);
 }
 
 /* The writer is then this thread's, until it sends a parcel. */
-static void await_thread(md_recorder *self) {
+static void await_thread(md_output_thread *self) {
     pthread_mutex_lock(&self->mutex);
     while (self->writing)
         pthread_cond_wait(&self->changed, &self->mutex);
     pthread_mutex_unlock(&self->mutex);
 }
 
-md_status md_recorder_add_result(md_recorder *recorder, const md_result *result, md_error *error) {
-    await_thread(recorder);
-    return md_h5md_write_result(recorder->writer, result, error);
+md_status md_output_thread_add_result(md_output_thread *output_thread, const md_result *result,
+                                      md_error *error) {
+    await_thread(output_thread);
+    return md_h5md_write_result(output_thread->writer, result, error);
 }
 
-md_status md_recorder_sync(md_recorder *recorder, md_error *error) {
-    MD_TRY(send_parcel(recorder, error));
-    await_thread(recorder);
-    return md_h5md_flush(recorder->writer, true, error);
+md_status md_output_thread_sync(md_output_thread *output_thread, md_error *error) {
+    MD_TRY(send_buffer(output_thread, error));
+    await_thread(output_thread);
+    return md_h5md_flush(output_thread->writer, true, error);
 }
 
-double md_recorder_reach(md_recorder *recorder) {
-    return recorder->reach;
+double md_output_thread_reach(md_output_thread *output_thread) {
+    return output_thread->reach;
 }
 
-md_status md_recorder_create(md_h5md_writer *writer, const md_output_settings *output,
-                             md_backend *backend, md_recorder **recorder, md_error *error) {
-    if (MD_ALLOCATE(*recorder, 1, error) != MD_OK) {
+md_status md_output_thread_create(md_h5md_writer *writer, const md_output_settings *output,
+                                  md_backend *backend, md_output_thread **output_thread,
+                                  md_error *error) {
+    if (MD_ALLOCATE(*output_thread, 1, error) != MD_OK) {
         md_h5md_writer_close(writer, MD_H5MD_OPEN, &(md_error){0});
         return MD_FAILED;
     }
-    md_recorder *self = *recorder;
+    md_output_thread *self = *output_thread;
     self->backend = backend;
     self->writer = writer;
-    self->filling = &self->parcels[0];
+    self->filling = &self->buffers[0];
     pthread_mutex_init(&self->mutex, NULL);
     pthread_cond_init(&self->changed, NULL);
 
     for (int k = 0; k < 2 && output->trajectory_every > 0; k++) {
-        md_frame *frame = &self->parcels[k].frame;
+        md_frame *frame = &self->buffers[k].frame;
         MD_TRY(md_frame_create(frame, backend->atoms, output->fields, error));
         if (backend->ops->pin)
             MD_TRY(backend->ops->pin(backend, frame, error));
     }
 
-    int failure = pthread_create(&self->thread, NULL, write_parcels, self);
+    int failure = pthread_create(&self->thread, NULL, write_buffers, self);
     self->running = failure == 0;
     return failure ? MD_FAIL(error, "cannot start the writer thread: %s", strerror(failure))
                    : MD_OK;
 }
 
-static void stop_thread(md_recorder *self) {
+static void stop_thread(md_output_thread *self) {
     md_error ignored; /* the recorder keeps the failure too */
-    send_parcel(self, &ignored);
+    send_buffer(self, &ignored);
     pthread_mutex_lock(&self->mutex);
     self->closing = true;
     pthread_cond_signal(&self->changed);
@@ -171,21 +175,23 @@ static void stop_thread(md_recorder *self) {
     pthread_join(self->thread, NULL);
 }
 
-md_status md_recorder_close(md_recorder *recorder, int64_t step, double *reach, md_error *error) {
-    if (!recorder)
+md_status md_output_thread_close(md_output_thread *output_thread, int64_t step, double *reach,
+                                 md_error *error) {
+    if (!output_thread)
         return MD_OK;
-    if (recorder->running)
-        stop_thread(recorder);
-    *reach = recorder->reach;
+    if (output_thread->running)
+        stop_thread(output_thread);
+    *reach = output_thread->reach;
     md_status status =
-        md_h5md_writer_close(recorder->writer, step, error); /* repeats any failure */
+        md_h5md_writer_close(output_thread->writer, step, error); /* repeats any failure */
     for (int k = 0; k < 2; k++) {
-        if (recorder->backend->ops->unpin)
-            recorder->backend->ops->unpin(recorder->backend, &recorder->parcels[k].frame);
-        md_frame_destroy(&recorder->parcels[k].frame);
+        if (output_thread->backend->ops->unpin)
+            output_thread->backend->ops->unpin(output_thread->backend,
+                                               &output_thread->buffers[k].frame);
+        md_frame_destroy(&output_thread->buffers[k].frame);
     }
-    pthread_mutex_destroy(&recorder->mutex);
-    pthread_cond_destroy(&recorder->changed);
-    free(recorder);
+    pthread_mutex_destroy(&output_thread->mutex);
+    pthread_cond_destroy(&output_thread->changed);
+    free(output_thread);
     return status;
 }

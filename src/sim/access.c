@@ -59,6 +59,6 @@ md_status md_simulation_set(md_simulation *simulation, const double *cell, const
     md_status status = md_stage_run_load(&self->run, error);
     self->broken = status != MD_OK;
     if (self->backend->step == 0)
-        self->at.drift = md_drift_begin(&self->run.at.now, system->count);
+        self->at.energy_drift = md_energy_drift_begin(&self->run.at.now, system->count);
     return status;
 }

@@ -12,7 +12,7 @@
 static const double CLOSE = 1; /* angstrom: shorter than any bond */
 
 static md_status replay_to(md_stage_run *run, int64_t step, md_error *error) {
-    MD_TRY(md_stage_run_fall_back(run, error));
+    MD_TRY(md_stage_run_roll_back(run, error));
     return md_backend_advance(run->backend, step - run->backend->step, error);
 }
 
@@ -21,7 +21,7 @@ static md_status replay_to_last_good(md_stage_run *run, int64_t *blown_at, md_er
     for (;;) {
         run->backend->blown_at = 0;
         md_status status = replay_to(run, *blown_at - 1, error);
-        if (status == MD_OK || run->backend->blown_at <= run->fallback.step)
+        if (status == MD_OK || run->backend->blown_at <= run->rollback.step)
             return status;
         *blown_at = run->backend->blown_at;
     }
@@ -30,16 +30,17 @@ static md_status replay_to_last_good(md_stage_run *run, int64_t *blown_at, md_er
 typedef struct {
     int atom, nearest;
     double move, distance; /* in the next step; to the nearest atom */
-} culprit;
+} fastest_atom;
 
-static culprit find_culprit(const md_system *system, const double *force, double timestep) {
-    culprit found = {.distance = INFINITY};
+static fastest_atom find_fastest_atom(const md_system *system, const double *force,
+                                      double timestep) {
+    fastest_atom found = {.distance = INFINITY};
     for (int i = 0; i < system->count; i++) {
         double move[3], push = timestep / 2 * MD_ACCELERATION_UNIT / system->mass[i];
         for (int c = 0; c < 3; c++)
             move[c] = timestep * (system->velocity[c][i] + push * *force++);
         if (md_norm(move) > found.move)
-            found = (culprit){i, i, md_norm(move), INFINITY};
+            found = (fastest_atom){i, i, md_norm(move), INFINITY};
     }
     md_axes axes = md_cell_axes(&system->cell);
     for (int j = 0; j < system->count; j++) {
@@ -56,7 +57,7 @@ static culprit find_culprit(const md_system *system, const double *force, double
 }
 
 /* Atoms that are too close as a stage begins were put there. Later, the steps drove them there. */
-static void explain(const md_stage_run *run, culprit c, int64_t step, md_error *why) {
+static void explain(const md_stage_run *run, fastest_atom c, int64_t step, md_error *why) {
     const md_system *system = &run->setup->system;
     md_error cause;
     if (c.distance < CLOSE && run->backend->step == run->at.first_step)
@@ -64,7 +65,7 @@ static void explain(const md_stage_run *run, culprit c, int64_t step, md_error *
                      c.distance);
     else
         md_error_set(&cause, "the timestep of %g fs: try a shorter one",
-                     run->backend->protocol.timestep);
+                     run->backend->integrator.timestep);
     md_error_set(why,
                  "the run blew up at step %" PRId64 ", as atom %d (%s) was to move %.3g angstrom. "
                  "The likely cause is %s",
@@ -82,7 +83,8 @@ static md_status examine(md_stage_run *run, int64_t step, md_error *why, md_erro
     if (status == MD_OK) {
         md_system_take_frame(system, &frame);
         explain(run,
-                find_culprit(system, frame.field[MD_FIELD_FORCE], run->backend->protocol.timestep),
+                find_fastest_atom(system, frame.field[MD_FIELD_FORCE],
+                                  run->backend->integrator.timestep),
                 step, why);
     }
     md_frame_destroy(&frame);
@@ -93,13 +95,13 @@ static md_status examine(md_stage_run *run, int64_t step, md_error *why, md_erro
 static md_status save(md_simulation *self, char **path, md_error *why, md_error *error) {
     md_stage_run *run = &self->run;
     int64_t blown_at = self->backend->blown_at;
-    if (self->recorder) {
+    if (self->output_thread) {
         MD_TRY(replay_to(run, run->at.now.step, error));
         MD_TRY(md_record_checkpoint(self, error));
     }
     MD_TRY(replay_to_last_good(run, &blown_at, error));
     MD_TRY(examine(run, blown_at, why, error));
-    if (!self->recorder)
+    if (!self->output_thread)
         return MD_REFUSE(error, "there is no output");
     const char *output = self->setup.settings.output.file;
     MD_TRY(md_string_set(path, error, "%.*s.last-good.xyz", md_path_stem_length(output), output));
@@ -107,7 +109,7 @@ static md_status save(md_simulation *self, char **path, md_error *why, md_error 
                                     self->options.overwrite, error);
 }
 
-void md_rescue(md_simulation *self, md_error *error) {
+void md_blow_up_report(md_simulation *self, md_error *error) {
     md_error why = *error, failure;
     char *path = NULL;
     if (save(self, &path, &why, &failure) == MD_OK)

@@ -8,24 +8,24 @@
 
 static md_status count(const md_config *config, const md_settings *settings, md_jobs *jobs,
                        md_error *error) {
-    const md_scope sweep = {config, "sweep"};
+    const md_config_group sweep = {config, "sweep"};
     *jobs = (md_jobs){(int)settings->replicas, 1};
-    if (!md_scope_has(&sweep, ""))
+    if (!md_config_group_has(&sweep, ""))
         return MD_OK;
-    MD_TRY(md_scope_need(&sweep, "key", "a sweep", error));
-    MD_TRY(md_scope_need(&sweep, "values", "a sweep", error));
+    MD_TRY(md_config_group_need(&sweep, "key", "a sweep", error));
+    MD_TRY(md_config_group_need(&sweep, "values", "a sweep", error));
     const char *key = settings->sweep_key + strspn(settings->sweep_key, ".[] ");
     if (strncmp(key, "sweep", 5) == 0 || strncmp(key, "replicas", 8) == 0 ||
         strncmp(key, "output.file", 11) == 0)
-        return md_scope_refuse(&sweep, "key", error, "\"%s\" cannot be swept", key);
+        return md_config_group_refuse(&sweep, "key", error, "\"%s\" cannot be swept", key);
     jobs->values = md_config_sweep_length(config);
     if (jobs->values == 0)
-        return md_scope_refuse(&sweep, "values", error,
-                               "must be a list of one value or more, as in [100, 300]");
+        return md_config_group_refuse(&sweep, "values", error,
+                                      "must be a list of one value or more, as in [100, 300]");
     if ((int64_t)jobs->values * jobs->replicas > MD_MAX_JOBS)
-        return md_scope_refuse(&sweep, "values", error,
-                               "with their replicas, these are over the limit of %d runs",
-                               MD_MAX_JOBS);
+        return md_config_group_refuse(&sweep, "values", error,
+                                      "with their replicas, these are over the limit of %d runs",
+                                      MD_MAX_JOBS);
     return MD_OK;
 }
 
@@ -50,13 +50,13 @@ md_status md_jobs_read(md_config *config, int job, md_settings *settings, md_err
     if (job < 0 || job >= jobs.replicas * jobs.values)
         return MD_REFUSE(error, "the config has no job %d", job);
     if (md_config_has(config, "sweep"))
-        MD_TRY(md_config_blame(config, "sweep.key",
-                               md_config_take_sweep_value(config, job / jobs.replicas, error),
-                               error));
+        MD_TRY(md_config_locate_error(
+            config, "sweep.key", md_config_take_sweep_value(config, job / jobs.replicas, error),
+            error));
     MD_TRY(md_config_read(config, settings, error));
 
     /* As stored in its file, a job's config gives that job again. */
-    settings->siblings = jobs.replicas;
+    settings->replica_count = jobs.replicas;
     settings->seed = seed_of(settings->seed, job % jobs.replicas);
     settings->replicas = job > 0 ? 1 : settings->replicas;
     settings->heads_sweep = job == 0 && settings->sweep_key;

@@ -8,20 +8,20 @@
 #include <inttypes.h>
 
 /* With thermo rows off or rare, the energy is still looked at this often. */
-static const int64_t WATCH_EVERY = 10000;
+static const int64_t ENERGY_CHECK_EVERY = 10000;
 
 static const double CHECKPOINT_SECONDS = 300;
 
 static const double MICROMETRE = 1e4;
 
 static void warn_of_drift(md_simulation *self) {
-    if (self->warned_of_drift || !md_drift_is_excessive(&self->at.drift))
+    if (self->warned_of_drift || !md_energy_drift_is_excessive(&self->at.energy_drift))
         return;
     self->warned_of_drift = true;
     md_warn(&self->options,
             "the conserved energy has drifted by %+.2g eV/atom at step %" PRId64 ". Try a shorter "
             "timestep than %g fs: edges and vacancies need 0.25 fs, and breaking bonds less",
-            self->at.drift.change, self->run.at.now.step, self->run.stage->timestep);
+            self->at.energy_drift.change, self->run.at.now.step, self->run.stage->timestep);
 }
 
 static void warn_of_reach(md_simulation *self, double reach) {
@@ -47,7 +47,7 @@ static bool is_due(const md_simulation *self, int64_t every) {
 
 int64_t md_record_steps_until_due(const md_simulation *self) {
     const md_output_settings *output = &self->setup.settings.output;
-    const int64_t every[] = {WATCH_EVERY, output->thermo_every, output->trajectory_every,
+    const int64_t every[] = {ENERGY_CHECK_EVERY, output->thermo_every, output->trajectory_every,
                              output->checkpoint_every};
     int64_t steps = INT64_MAX;
     for (int k = 0; k < MD_COUNT_OF(every); k++) {
@@ -61,23 +61,23 @@ md_status md_record_step(md_simulation *self, md_error *error) {
     const md_output_settings *output = &self->setup.settings.output;
     const md_thermo *now = &self->run.at.now;
     if (now->step > 0 && !md_stage_minimizes(self->run.stage) &&
-        (is_due(self, output->thermo_every) || is_due(self, WATCH_EVERY))) {
-        md_drift_sample(&self->at.drift, now);
+        (is_due(self, output->thermo_every) || is_due(self, ENERGY_CHECK_EVERY))) {
+        md_energy_drift_sample(&self->at.energy_drift, now);
         warn_of_drift(self);
     }
-    if (!self->recorder)
+    if (!self->output_thread)
         return MD_OK;
     if (is_due(self, output->thermo_every)) {
-        MD_TRY(md_recorder_add_thermo(self->recorder, now, error));
+        MD_TRY(md_output_thread_add_thermo(self->output_thread, now, error));
         self->at.rows.samples++;
         self->at.closing_rows.samples = !is_regular(self, output->thermo_every);
     }
     if (is_due(self, output->trajectory_every)) {
-        MD_TRY(md_recorder_add_frame(self->recorder, now->time, error));
+        MD_TRY(md_output_thread_add_frame(self->output_thread, now->time, error));
         self->at.rows.frames++;
         self->at.closing_rows.frames = !is_regular(self, output->trajectory_every);
     }
-    warn_of_reach(self, md_recorder_reach(self->recorder));
+    warn_of_reach(self, md_output_thread_reach(self->output_thread));
     if (output->structure && is_last(self))
         return md_final_structure_write(&self->setup, self->backend, output->structure,
                                         output->structure_columns, self->options.overwrite, error);
@@ -85,9 +85,10 @@ md_status md_record_step(md_simulation *self, md_error *error) {
 }
 
 md_status md_record_results(md_simulation *self, md_error *error) {
-    for (; self->recorder && self->results_written < self->results.count; self->results_written++)
-        MD_TRY(md_recorder_add_result(self->recorder, &self->results.item[self->results_written],
-                                      error));
+    for (; self->output_thread && self->results_written < self->results.count;
+         self->results_written++)
+        MD_TRY(md_output_thread_add_result(self->output_thread,
+                                           &self->results.item[self->results_written], error));
     return MD_OK;
 }
 
@@ -111,14 +112,14 @@ bool md_record_wants_checkpoint(const md_simulation *self) {
 /* The rows that it counts reach the disk before it does. */
 md_status md_record_checkpoint(md_simulation *self, md_error *error) {
     md_stage_run *run = &self->run;
-    MD_TRY(md_recorder_sync(self->recorder, error));
+    MD_TRY(md_output_thread_sync(self->output_thread, error));
     MD_TRY(md_stage_run_save(run, error));
     md_checkpoint borrowed = {.inputs = self->setup.inputs,
                               .run = self->at,
                               .stage = run->at,
                               .system = self->setup.system,
-                              .plan = run->plan,
-                              .state = run->fallback,
+                              .stage_setup = run->stage_setup,
+                              .state = run->rollback,
                               .measurements = run->measurements,
                               .results = self->results};
     char *path = NULL;
@@ -135,9 +136,9 @@ md_status md_record_checkpoint(md_simulation *self, md_error *error) {
 
 md_status md_record_close(md_simulation *self, bool at_checkpoint, md_error *error) {
     double reach = 0;
-    md_status status = md_recorder_close(
-        self->recorder, at_checkpoint ? self->backend->step : MD_H5MD_OPEN, &reach, error);
-    self->recorder = NULL;
+    md_status status = md_output_thread_close(
+        self->output_thread, at_checkpoint ? self->backend->step : MD_H5MD_OPEN, &reach, error);
+    self->output_thread = NULL;
     self->closed = true;
     md_output_release(&self->output);
     warn_of_reach(self, reach);

@@ -29,18 +29,19 @@ static md_status check_stages(md_setup *setup, const md_config *config, const md
                               md_error *error) {
     MD_TRY(MD_ALLOCATE(setup->ballistic, setup->settings.stage_count, error));
     for (int s = 0; s < setup->settings.stage_count; s++) {
-        md_scope scope = md_scope_enter(&(md_scope){config, ""}, "stages.[%d]", s);
+        md_config_group section =
+            md_config_group_enter(&(md_config_group){config, ""}, "stages.[%d]", s);
         const char *ballistic = setup->settings.stages[s].measure.spectrum.ballistic;
         if (same_file(setup->settings.output.file, ballistic))
-            return md_scope_refuse(&scope, "", error, "the output %s is an input of this run",
-                                   ballistic);
+            return md_config_group_refuse(&section, "", error,
+                                          "the output %s is an input of this run", ballistic);
         if (ballistic)
-            MD_TRY(md_config_blame(
-                config, scope.path,
+            MD_TRY(md_config_locate_error(
+                config, section.path,
                 md_h5md_read_results(ballistic, "/results", &setup->ballistic[s], error), error));
-        MD_TRY(md_config_blame(config, scope.path,
-                               md_stage_check(setup, &setup->settings.stages[s], options, error),
-                               error));
+        MD_TRY(md_config_locate_error(
+            config, section.path, md_stage_check(setup, &setup->settings.stages[s], options, error),
+            error));
     }
     return MD_OK;
 }
@@ -51,7 +52,7 @@ static md_status resolve_potential(md_settings *settings, const md_config *confi
         MD_TRY(md_string_set(&settings->tersoff, error, "%s", DEFAULT_POTENTIAL));
     if (md_named_text_find(md_builtin_potentials, settings->tersoff))
         return MD_OK;
-    MD_TRY(md_config_locate(config, &settings->tersoff, error));
+    MD_TRY(md_config_resolve_path(config, &settings->tersoff, error));
     struct stat found;
     if (stat(settings->tersoff, &found) == 0)
         return MD_OK;
@@ -92,26 +93,27 @@ static md_status prepare(md_setup *setup, md_config *config, const md_options *o
     settings->engine.device = options->device;
     settings->engine.sharing = options->sharing;
     settings->structure.from_arrays = options->atoms != NULL;
-    MD_TRY(md_config_blame(config, "potential.tersoff", resolve_potential(settings, config, error),
-                           error));
+    MD_TRY(md_config_locate_error(config, "potential.tersoff",
+                                  resolve_potential(settings, config, error), error));
     MD_TRY(md_structure_check_keys(&settings->structure, config, error));
     MD_TRY(md_groups_check_keys(settings, config, error));
     MD_TRY(md_stages_resolve(settings, config, &setup->total_steps, error));
     MD_TRY(md_structure_prepare(setup, config, options, error));
     MD_TRY(md_groups_select(settings, &setup->system, config, error));
     md_status output = resolve_output(settings, options, error);
-    MD_TRY(options->output_path ? output : md_config_blame(config, "output.file", output, error));
+    MD_TRY(options->output_path ? output
+                                : md_config_locate_error(config, "output.file", output, error));
 
     MD_TRY(md_final_structure_check(setup, config, error));
     if (settings->output.structure)
-        MD_TRY(md_config_blame(config, "output.structure",
-                               check_output(settings->output.structure, settings, options, error),
-                               error));
+        MD_TRY(md_config_locate_error(
+            config, "output.structure",
+            check_output(settings->output.structure, settings, options, error), error));
 
     if (!isnan(settings->initial_temperature)) {
-        double freedoms = md_velocities_draw(&setup->system, settings->initial_temperature,
-                                             (uint64_t)settings->seed);
-        setup->spins = (int)(md_setup_freedoms(setup) - freedoms);
+        double dof = md_velocities_draw(&setup->system, settings->initial_temperature,
+                                        (uint64_t)settings->seed);
+        setup->removed_rotations = (int)(md_setup_dof(setup) - dof);
     }
     return check_stages(setup, config, options, error);
 }

@@ -44,7 +44,7 @@ static md_status take_steps(md_simulation *self, int64_t most, md_error *error) 
 static md_status take_stride(md_simulation *self, int64_t most, md_error *error) {
     MD_TRY(take_steps(self, min64(most, md_record_steps_until_due(self)), error));
     MD_TRY(md_record_step(self, error));
-    if (self->recorder && md_record_wants_checkpoint(self))
+    if (self->output_thread && md_record_wants_checkpoint(self))
         MD_TRY(md_record_checkpoint(self, error));
     return md_simulation_pass_stages(self, error);
 }
@@ -74,7 +74,7 @@ md_status md_simulation_advance(md_simulation *simulation, int64_t steps, md_err
         md_status status = take_stride(self, steps, error);
         self->broken = status != MD_OK;
         if (self->run.blew_up)
-            md_rescue(self, error);
+            md_blow_up_report(self, error);
         MD_TRY(status);
         steps -= self->backend->step - step;
         report_progress(self);
@@ -105,8 +105,8 @@ md_report md_simulation_report(const md_simulation *simulation) {
         .temperature = now->temperature,
         .kinetic_energy = now->kinetic_energy,
         .potential_energy = now->potential_energy,
-        .energy_change = now->conserved_energy / self->setup.atoms - self->at.drift.start,
-        .energy_drift = md_drift_slope(&self->at.drift),
+        .energy_change = now->conserved_energy / self->setup.atoms - self->at.energy_drift.start,
+        .energy_drift = md_energy_drift_slope(&self->at.energy_drift),
         .list_builds = backend->list_builds,
         .device_allocations = backend->device_allocations,
         .device_bytes = backend->device_bytes,
@@ -123,7 +123,7 @@ static bool is_complete(const md_simulation *self) {
 md_status md_simulation_close(md_simulation *simulation, md_error *error) {
     md_simulation *self = simulation;
     md_status status = MD_OK;
-    if (self->recorder && !self->broken && !is_complete(self))
+    if (self->output_thread && !self->broken && !is_complete(self))
         status = md_record_checkpoint(self, error);
     if (status == MD_OK)
         return md_record_close(self, !self->broken, error);

@@ -15,7 +15,7 @@ struct md_simulation {
     md_results results;
 
     md_output output;
-    md_recorder *recorder; /* NULL with no output, and once closed */
+    md_output_thread *output_thread; /* NULL with no output, and once closed */
     char *backup_path;
     size_t results_written;
     bool was_complete, closed;
@@ -40,6 +40,6 @@ int64_t md_record_steps_until_due(const md_simulation *self);
 md_status md_record_close(md_simulation *self, bool at_checkpoint, md_error *error);
 
 /* rescue.c. After a blow-up: saves the last good state, and improves the message. */
-void md_rescue(md_simulation *self, md_error *error);
+void md_blow_up_report(md_simulation *self, md_error *error);
 
 #endif

@@ -43,8 +43,8 @@ static md_status begin(md_simulation *self, md_error *error) {
     self->at.total_steps = self->setup.total_steps;
     md_stage_run_prepare(&self->run);
     MD_TRY(md_simulation_pass_stages(self, error));
-    self->at.first_freedoms = self->run.plan.freedoms;
-    self->at.drift = md_drift_begin(&self->run.at.now, self->setup.atoms);
+    self->at.first_dof = self->run.stage_setup.dof;
+    self->at.energy_drift = md_energy_drift_begin(&self->run.at.now, self->setup.atoms);
     return MD_OK;
 }
 
@@ -76,15 +76,15 @@ static md_status restore(md_simulation *self, md_checkpoint *checkpoint, md_erro
     md_stage_run *run = &self->run;
     self->at = checkpoint->run;
     run->at = checkpoint->stage;
-    MOVE(run->plan, checkpoint->plan);
-    MOVE(run->fallback, checkpoint->state);
+    MOVE(run->stage_setup, checkpoint->stage_setup);
+    MOVE(run->rollback, checkpoint->state);
     MOVE(run->measurements, checkpoint->measurements);
     MOVE(self->results, checkpoint->results);
     MD_TRY(md_stage_run_resume(run, stage, error));
 
     self->at.total_steps = self->backend->step + md_stage_run_steps_left(run);
     while (++stage < stages + setup->settings.stage_count)
-        self->at.total_steps += stage->steps * md_stage_legs(stage);
+        self->at.total_steps += stage->steps * md_stage_increments(stage);
     if (self->at.total_steps > self->backend->step) {
         self->at.rows.frames -= self->at.closing_rows.frames;
         self->at.rows.samples -= self->at.closing_rows.samples;
@@ -103,7 +103,7 @@ static md_status reopen(md_simulation *self, const md_h5md_header *header, md_h5
 /* HDF5 cannot safely add to a file that a kill has torn, so the rows that count are copied. */
 static md_status rewrite(md_simulation *self, const md_h5md_header *header, bool resumed,
                          md_h5md_writer **writer, md_error *error) {
-    MD_TRY(md_h5md_writer_create(header, self->output.draft, self->at.rows, writer, error));
+    MD_TRY(md_h5md_writer_create(header, self->output.temporary, self->at.rows, writer, error));
     if (!resumed)
         MD_TRY(
             md_output_make_way(&self->output, self->options.overwrite, &self->backup_path, error));
@@ -120,12 +120,13 @@ static md_status open_output(md_simulation *self, const md_resume *resume, md_er
 
     md_h5md_header header = md_setup_header(&self->setup);
     header.device = self->backend->hardware;
-    header.freedoms = self->at.first_freedoms;
+    header.dof = self->at.first_dof;
     md_h5md_writer *writer = NULL;
     md_status status = as_it_was ? reopen(self, &header, &writer, error)
                                  : rewrite(self, &header, resume->found, &writer, error);
     if (status == MD_OK)
-        return md_recorder_create(writer, &settings->output, self->backend, &self->recorder, error);
+        return md_output_thread_create(writer, &settings->output, self->backend,
+                                       &self->output_thread, error);
     md_h5md_writer_close(writer, MD_H5MD_OPEN, &(md_error){0});
     return status;
 }

@@ -9,15 +9,15 @@
 /* Checkpoints store this as it is. */
 typedef struct {
     /* Carried from stage to stage. */
-    bool planned;         /* the backend's protocol or roles are not the plain ones */
-    int spins;            /* rotations that are at zero */
-    double energy_offset; /* what the conserved energy has besides the protocol's books */
+    bool has_setup;        /* the backend's protocol or roles are not the plain ones */
+    int removed_rotations; /* rotations that are at zero */
+    double energy_offset;  /* what the conserved energy has besides the protocol's books */
     md_thermo now;
 
-    int64_t first_step, leg, leg_first_step;
-    double first_time, held_kinetic;
-    bool converged; /* in this leg */
-    bool enough;    /* for some measurement */
+    int64_t first_step, increment_index, increment_first_step;
+    double first_time, constrained_kinetic;
+    bool converged;  /* in this leg */
+    bool stop_early; /* for some measurement */
 } md_stage_progress;
 
 typedef struct {
@@ -29,13 +29,13 @@ typedef struct {
 
     const md_stage *stage;
     md_stage_progress at;
-    md_plan plan;
-    md_scene scene;
+    md_stage_setup stage_setup;
+    md_measure_context context;
     md_measurements measurements;
 
     /* A recent state within the leg, to go back to if the steps blow up. */
-    md_backend_state fallback;
-    double fallback_expires; /* on the clock */
+    md_backend_state rollback;
+    double rollback_expires; /* on the clock */
     bool blew_up;
 } md_stage_run;
 
@@ -54,7 +54,7 @@ md_status md_stage_run_resume(md_stage_run *run, const md_stage *stage, md_error
 
 /* Saves the backend's present state as the fallback, and puts it back. */
 md_status md_stage_run_save(md_stage_run *run, md_error *error);
-md_status md_stage_run_fall_back(md_stage_run *run, md_error *error);
+md_status md_stage_run_roll_back(md_stage_run *run, md_error *error);
 
 /* Refuses where md_stage_run_load cannot be used. */
 md_status md_stage_run_check_loadable(const md_stage_run *run, md_error *error);

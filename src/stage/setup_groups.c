@@ -4,81 +4,87 @@
 
 /* What a stage's rules say of one atom. */
 typedef struct {
-    int role;                 /* or MD_UNSET */
+    int integration_group;    /* or MD_UNSET */
     bool fixed;               /* and not moved */
     const char *by, *sped_by; /* whose rule gave it its role, and a starting velocity */
-} claim;
+} assignment;
 
 typedef struct {
     const md_stage *stage;
-    uint32_t bit[MD_MAX_RULES];
-    int role[MD_MAX_RULES];
-} rule_book;
+    uint32_t bit[MD_MAX_STAGE_GROUPS];
+    int integration_group[MD_MAX_STAGE_GROUPS];
+} setting_table;
 
 static md_status refuse_two(int i, const char *first, const char *second, md_error *error) {
     return MD_REFUSE(error, "two rules for one atom: atom %d is under both \"%s\" and \"%s\"", i,
                      first, second);
 }
 
-static md_status take_role(claim *c, int i, int role, bool fixed, const char *by, md_error *error) {
+static md_status assign_group(assignment *c, int i, int integration_group, bool fixed,
+                              const char *by, md_error *error) {
     if (c->by && !(fixed && c->fixed))
         return refuse_two(i, c->by, by, error);
-    *c = (claim){role, fixed, by, c->sped_by};
+    *c = (assignment){integration_group, fixed, by, c->sped_by};
     return MD_OK;
 }
 
-static md_status claim_atom(const rule_book *book, uint32_t groups, bool clamped, int i, claim *c,
-                            md_error *error) {
-    *c = (claim){.role = MD_UNSET};
-    if (groups & MD_MASKED)
-        MD_TRY(take_role(c, i, MD_ROLE_HELD, true, "move_mask", error));
+static md_status assign_atom(const setting_table *table, uint32_t groups, bool clamped, int i,
+                             assignment *c, md_error *error) {
+    *c = (assignment){.integration_group = MD_UNSET};
+    if (groups & MD_FROZEN_BY_INPUT)
+        MD_TRY(assign_group(c, i, MD_GROUP_CONSTRAINED, true, "move_mask", error));
     if (clamped)
-        MD_TRY(take_role(c, i, MD_ROLE_HELD, true, "indent.membrane", error));
-    for (int r = 0; r < book->stage->rule_count; r++) {
-        const md_group_rule *rule = &book->stage->rules[r];
-        if (!(groups & book->bit[r]))
+        MD_TRY(assign_group(c, i, MD_GROUP_CONSTRAINED, true, "indent.membrane", error));
+    for (int r = 0; r < table->stage->group_count; r++) {
+        const md_stage_group *setting = &table->stage->groups[r];
+        if (!(groups & table->bit[r]))
             continue;
-        if (book->role[r] != MD_UNSET)
-            MD_TRY(take_role(c, i, book->role[r], rule->fixed == true, rule->name, error));
-        if (!isnan(rule->velocity[0]) && c->sped_by)
-            return refuse_two(i, c->sped_by, rule->name, error);
-        c->sped_by = isnan(rule->velocity[0]) ? c->sped_by : rule->name;
+        if (table->integration_group[r] != MD_UNSET)
+            MD_TRY(assign_group(c, i, table->integration_group[r], setting->fixed == true,
+                                setting->name, error));
+        if (!isnan(setting->velocity[0]) && c->sped_by)
+            return refuse_two(i, c->sped_by, setting->name, error);
+        c->sped_by = isnan(setting->velocity[0]) ? c->sped_by : setting->name;
     }
-    return c->role == MD_ROLE_HELD && c->sped_by ? refuse_two(i, c->by, c->sped_by, error) : MD_OK;
+    return c->integration_group == MD_GROUP_CONSTRAINED && c->sped_by
+               ? refuse_two(i, c->by, c->sped_by, error)
+               : MD_OK;
 }
 
 /* Sets *role to the new bath's. */
-static md_status add_bath(md_protocol *p, const md_bath_settings *keys, int *role,
+static md_status add_bath(md_integrator *p, const md_bath_settings *keys, int *integration_group,
                           md_error *error) {
     if (p->bath_count == MD_MAX_BATHS)
         return MD_REFUSE(error, "the stage is over the limit of %d baths", MD_MAX_BATHS);
     double last = isnan(keys->final_temperature) ? keys->temperature : keys->final_temperature;
-    *role = p->bath_count++;
-    p->bath[*role] = (md_bath){
+    *integration_group = p->bath_count++;
+    p->bath[*integration_group] = (md_bath){
         (md_thermostat)keys->thermostat, {keys->temperature, last}, keys->coupling_time, 0};
     return MD_OK;
 }
 
-static md_status open_book(rule_book *book, md_protocol *p, const md_settings *settings,
-                           md_error *error) {
-    if (book->stage->rule_count > MD_MAX_RULES)
-        return MD_REFUSE(error, "the stage is over the limit of %d rules for groups", MD_MAX_RULES);
-    for (int r = 0; r < book->stage->rule_count; r++) {
-        const md_group_rule *rule = &book->stage->rules[r];
-        book->bit[r] = 1U << md_settings_find_group(settings, rule->name);
-        book->role[r] = rule->fixed == true || !isnan(rule->move[0]) ? MD_ROLE_HELD : MD_UNSET;
-        if (!isnan(rule->bath.temperature))
-            MD_TRY(add_bath(p, &rule->bath, &book->role[r], error));
+static md_status fill_table(setting_table *table, md_integrator *p, const md_settings *settings,
+                            md_error *error) {
+    if (table->stage->group_count > MD_MAX_STAGE_GROUPS)
+        return MD_REFUSE(error, "the stage is over the limit of %d rules for groups",
+                         MD_MAX_STAGE_GROUPS);
+    for (int r = 0; r < table->stage->group_count; r++) {
+        const md_stage_group *setting = &table->stage->groups[r];
+        table->bit[r] = 1U << md_settings_find_group(settings, setting->name);
+        table->integration_group[r] =
+            setting->fixed == true || !isnan(setting->move[0]) ? MD_GROUP_CONSTRAINED : MD_UNSET;
+        if (!isnan(setting->bath.temperature))
+            MD_TRY(add_bath(p, &setting->bath, &table->integration_group[r], error));
     }
     return MD_OK;
 }
 
 /* Where the sphere stands before its height is known. */
-static md_status aim_indenter(md_plan *plan, const md_system *system,
+static md_status aim_indenter(md_stage_setup *stage_setup, const md_system *system,
                               const md_indent_settings *keys, md_error *error) {
-    if (plan->span.inside[2])
+    if (stage_setup->periodicity.inside[2])
         return MD_REFUSE(error, "indentation is along z, so it needs a sheet in the xy plane");
-    md_indenter *indenter = &plan->protocol.indenter;
+    md_indenter *indenter = &stage_setup->integrator.indenter;
     *indenter = (md_indenter){keys->radius, keys->stiffness,
                               keys->speed,  {keys->centre[0], keys->centre[1], -INFINITY},
                               system->cell, md_cell_axes(&system->cell)};
@@ -102,47 +108,50 @@ static bool clear_indenter(md_indenter *indenter, const md_system *system, doubl
 }
 
 /* Momentum stays at zero only if nothing holds the atoms and one bath, or none, has them all. */
-static md_status count_freedoms(md_plan *plan, const int members[MD_ROLES], int atoms,
-                                md_error *error) {
-    md_protocol *p = &plan->protocol;
-    bool whole = members[0] == atoms || members[MD_ROLE_FREE] == atoms;
-    p->holds_atoms = members[MD_ROLE_HELD] > 0;
-    p->stills_momentum = whole && p->bath_count == 1 && p->bath[0].thermostat == MD_LANGEVIN;
-    if (!whole || p->stills_momentum)
-        plan->spins = 0;
-    plan->freedoms = 3.0 * (atoms - members[MD_ROLE_HELD]) - 3 * whole - plan->spins;
+static md_status count_dof(md_stage_setup *stage_setup, const int members[MD_INTEGRATION_GROUPS],
+                           int atoms, md_error *error) {
+    md_integrator *p = &stage_setup->integrator;
+    bool whole = members[0] == atoms || members[MD_GROUP_FREE] == atoms;
+    p->constrains_atoms = members[MD_GROUP_CONSTRAINED] > 0;
+    p->zeroes_momentum = whole && p->bath_count == 1 && p->bath[0].thermostat == MD_LANGEVIN;
+    if (!whole || p->zeroes_momentum)
+        stage_setup->removed_rotations = 0;
+    stage_setup->dof =
+        3.0 * (atoms - members[MD_GROUP_CONSTRAINED]) - 3 * whole - stage_setup->removed_rotations;
     for (int b = 0; b < p->bath_count; b++) {
-        p->bath[b].freedoms = whole ? plan->freedoms : 3.0 * members[b];
-        if (p->bath[b].freedoms < 1)
+        p->bath[b].dof = whole ? stage_setup->dof : 3.0 * members[b];
+        if (p->bath[b].dof < 1)
             return MD_REFUSE(error, "no atom is left free to move under the stage's thermostat");
     }
     return MD_OK;
 }
 
-md_status md_plan_roles(md_plan *plan, const md_setup *setup, const md_stage *stage,
-                        md_error *error) {
+md_status md_stage_setup_groups(md_stage_setup *stage_setup, const md_setup *setup,
+                                const md_stage *stage, md_error *error) {
     const md_system *system = &setup->system;
-    md_protocol *p = &plan->protocol;
-    int others = md_stage_minimizes(stage) ? 0 : MD_ROLE_FREE, members[MD_ROLES] = {0}, clamps = 0;
+    md_integrator *p = &stage_setup->integrator;
+    int others = md_stage_minimizes(stage) ? 0 : MD_GROUP_FREE,
+        members[MD_INTEGRATION_GROUPS] = {0}, clamps = 0;
     if (!isnan(stage->bath.temperature))
         MD_TRY(add_bath(p, &stage->bath, &others, error));
-    rule_book book = {.stage = stage};
-    MD_TRY(open_book(&book, p, &setup->settings, error));
+    setting_table table = {.stage = stage};
+    MD_TRY(fill_table(&table, p, &setup->settings, error));
     bool indents = md_stage_indents(stage);
     if (indents)
-        MD_TRY(aim_indenter(plan, system, &stage->indent, error));
+        MD_TRY(aim_indenter(stage_setup, system, &stage->indent, error));
 
     for (int i = 0; i < system->count; i++) {
         bool clamped = indents && clear_indenter(&p->indenter, system, stage->indent.membrane, i);
-        claim c;
-        MD_TRY(claim_atom(&book, system->groups[i], clamped, i, &c, error));
-        plan->roles[i] = (uint8_t)(c.role == MD_UNSET ? others : c.role);
-        members[plan->roles[i]]++;
+        assignment c;
+        MD_TRY(assign_atom(&table, system->groups[i], clamped, i, &c, error));
+        stage_setup->integration_groups[i] =
+            (uint8_t)(c.integration_group == MD_UNSET ? others : c.integration_group);
+        members[stage_setup->integration_groups[i]]++;
         clamps += clamped;
     }
     if (indents && clamps == 0)
         return MD_REFUSE(error, "indent.membrane is wider than the sheet, so no atom is clamped");
     if (indents && isinf(p->indenter.start[2]))
         return MD_REFUSE(error, "no atom of the membrane is under the indenter");
-    return count_freedoms(plan, members, system->count, error);
+    return count_dof(stage_setup, members, system->count, error);
 }

@@ -16,14 +16,14 @@ typedef struct {
     md_random_purpose purpose;
     int seen, candidates;
     double wanted;
-} lottery;
+} selection;
 
-static lottery lottery_of(int candidates, double fraction, uint64_t seed,
-                          md_random_purpose purpose) {
-    return (lottery){seed, purpose, 0, candidates, round(fraction * candidates)};
+static selection selection_of(int candidates, double fraction, uint64_t seed,
+                              md_random_purpose purpose) {
+    return (selection){seed, purpose, 0, candidates, round(fraction * candidates)};
 }
 
-static bool next_is_chosen(lottery *l) {
+static bool next_is_chosen(selection *l) {
     md_random_bits bits = md_random(l->seed, l->purpose, 0, (uint32_t)l->seen);
     bool chosen = md_random_uniform(bits.word[0]) * (l->candidates - l->seen++) < l->wanted;
     l->wanted -= chosen;
@@ -42,7 +42,7 @@ static md_status remove_marked(md_system *system, bool *gone, md_error *error) {
 }
 
 md_status md_defects_vacate(md_system *system, double fraction, uint64_t seed, md_error *error) {
-    lottery l = lottery_of(system->count, fraction, seed, MD_RANDOM_VACANCIES);
+    selection l = selection_of(system->count, fraction, seed, MD_RANDOM_VACANCIES);
     bool *gone = NULL;
     MD_TRY(MD_ALLOCATE(gone, system->count, error));
     for (int i = 0; i < system->count; i++)
@@ -52,7 +52,7 @@ md_status md_defects_vacate(md_system *system, double fraction, uint64_t seed, m
 
 md_status md_defects_substitute(md_system *system, int number, double fraction, uint64_t seed,
                                 md_error *error) {
-    lottery l = lottery_of(system->count, fraction, seed, MD_RANDOM_SUBSTITUTION);
+    selection l = selection_of(system->count, fraction, seed, MD_RANDOM_SUBSTITUTION);
     for (int i = 0; i < system->count; i++)
         if (next_is_chosen(&l))
             MD_TRY(md_system_set_element(system, i, number, error));
@@ -66,7 +66,7 @@ md_status md_defects_enrich(md_system *system, int number, double mass, double f
         candidates += system->elements.number[system->species[i]] == number;
     if (candidates == 0)
         return MD_REFUSE(error, "the structure has no %s", md_element_symbol(number));
-    lottery l = lottery_of(candidates, fraction, seed, MD_RANDOM_ISOTOPES);
+    selection l = selection_of(candidates, fraction, seed, MD_RANDOM_ISOTOPES);
     for (int i = 0; i < system->count; i++)
         if (system->elements.number[system->species[i]] == number && next_is_chosen(&l))
             system->mass[i] = mass;
@@ -152,7 +152,7 @@ static int turn_bonds(md_system *system, const md_list *list, int count, uint64_
         if (taken[i] || !is_threefold(list, i) ||
             !is_threefold(list, list->neighbors[list->first[i] + k].atom))
             continue;
-        mark_around(system, i, TURNS_APART * list->rule.cutoff, taken);
+        mark_around(system, i, TURNS_APART * list->criterion.cutoff, taken);
         turn_bond(system, list, i, k);
         turned++;
     }

@@ -4,34 +4,37 @@
 
 #include <inttypes.h>
 
-static md_status check_group(const md_scope *scope, md_settings *settings, int g, md_error *error) {
+static md_status check_group(const md_config_group *section, md_settings *settings, int g,
+                             md_error *error) {
     md_group_settings *group = &settings->groups[g];
-    MD_TRY(md_scope_need(scope, "name", "a group", error));
+    MD_TRY(md_config_group_need(section, "name", "a group", error));
     if (md_settings_find_group(settings, group->name) != g)
-        return md_scope_refuse(scope, "name", error, "two groups have the name \"%s\"",
-                               group->name);
-    if (md_scope_has(scope, "centre") || md_scope_has(scope, "radius")) {
-        MD_TRY(md_scope_need(scope, "centre", "a disc", error));
-        MD_TRY(md_scope_need(scope, "radius", "a disc", error));
+        return md_config_group_refuse(section, "name", error, "two groups have the name \"%s\"",
+                                      group->name);
+    if (md_config_group_has(section, "centre") || md_config_group_has(section, "radius")) {
+        MD_TRY(md_config_group_need(section, "centre", "a disc", error));
+        MD_TRY(md_config_group_need(section, "radius", "a disc", error));
     }
-    if (group->column || md_scope_has(scope, "value") || md_scope_has(scope, "index")) {
-        MD_TRY(md_scope_need(scope, "column", "a group by column", error));
-        MD_TRY(md_scope_need(scope, "value", "a group by column", error));
+    if (group->column || md_config_group_has(section, "value") ||
+        md_config_group_has(section, "index")) {
+        MD_TRY(md_config_group_need(section, "column", "a group by column", error));
+        MD_TRY(md_config_group_need(section, "value", "a group by column", error));
         MD_DEFAULT(group->column_index, 0);
         if (!settings->structure.file)
-            return md_scope_refuse(scope, "column", error, "only a structure.file has columns");
+            return md_config_group_refuse(section, "column", error,
+                                          "only a structure.file has columns");
     }
     return MD_OK;
 }
 
 md_status md_groups_check_keys(md_settings *settings, const md_config *config, md_error *error) {
-    const md_scope top = {config, ""};
+    const md_config_group top = {config, ""};
     if (settings->group_count > MD_MAX_GROUPS)
-        return md_scope_refuse(&top, "groups", error, "%d groups are over the limit of %d",
-                               settings->group_count, MD_MAX_GROUPS);
+        return md_config_group_refuse(&top, "groups", error, "%d groups are over the limit of %d",
+                                      settings->group_count, MD_MAX_GROUPS);
     for (int g = 0; g < settings->group_count; g++) {
-        md_scope scope = md_scope_enter(&top, "groups.[%d]", g);
-        MD_TRY(check_group(&scope, settings, g, error));
+        md_config_group section = md_config_group_enter(&top, "groups.[%d]", g);
+        MD_TRY(check_group(&section, settings, g, error));
     }
     return MD_OK;
 }
@@ -67,31 +70,32 @@ static int select_atoms(const md_group_settings *group, uint32_t bit, const bool
     return members;
 }
 
-static md_status select_group(const md_scope *scope, const md_group_settings *group, uint32_t bit,
-                              md_system *system, md_error *error) {
+static md_status select_group(const md_config_group *section, const md_group_settings *group,
+                              uint32_t bit, md_system *system, md_error *error) {
     int64_t largest = group->id_range[1];
     for (int k = 0; k < group->id_count; k++)
         largest = group->ids[k] > largest ? group->ids[k] : largest;
     if (largest >= system->count)
-        return md_scope_refuse(scope, "", error,
-                               "there is no atom %" PRId64 ": the ids are 0 to %d", largest,
-                               system->count - 1);
+        return md_config_group_refuse(section, "", error,
+                                      "there is no atom %" PRId64 ": the ids are 0 to %d", largest,
+                                      system->count - 1);
     bool *listed = NULL;
     MD_TRY(MD_ALLOCATE(listed, system->count, error));
     for (int k = 0; k < group->id_count; k++)
         listed[group->ids[k]] = true;
     int members = select_atoms(group, bit, listed, system);
     free(listed);
-    return members > 0
-               ? MD_OK
-               : md_scope_refuse(scope, "", error, "the group \"%s\" is empty", group->name);
+    return members > 0 ? MD_OK
+                       : md_config_group_refuse(section, "", error, "the group \"%s\" is empty",
+                                                group->name);
 }
 
 md_status md_groups_select(const md_settings *settings, md_system *system, const md_config *config,
                            md_error *error) {
     for (int g = 0; g < settings->group_count; g++) {
-        md_scope scope = md_scope_enter(&(md_scope){config, ""}, "groups.[%d]", g);
-        MD_TRY(select_group(&scope, &settings->groups[g], 1U << g, system, error));
+        md_config_group section =
+            md_config_group_enter(&(md_config_group){config, ""}, "groups.[%d]", g);
+        MD_TRY(select_group(&section, &settings->groups[g], 1U << g, system, error));
     }
     return MD_OK;
 }

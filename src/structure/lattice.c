@@ -71,7 +71,7 @@ md_status md_lattice_build(md_setup *setup, const md_config *config, md_error *e
     md_honeycomb lattice = {{elements.number[0], elements.number[elements.count - 1]}, keys->bond};
     md_system *system = &setup->system;
     if (keys->shape == MD_SHAPE_TUBE)
-        return md_config_blame(
+        return md_config_locate_error(
             config, "structure.chirality",
             md_tube_build(system, &lattice, keys->chirality, keys->length, error), error);
     md_status status = keys->shape == MD_SHAPE_POLYCRYSTAL
@@ -81,6 +81,6 @@ md_status md_lattice_build(md_setup *setup, const md_config *config, md_error *e
     const int64_t *copies = keys->modifiers.repeat;
     if (keys->shape != MD_SHAPE_POLYCRYSTAL) /* an unset count is -1 */
         setup->lattice_sites = system->count * fabs((double)copies[0] * (double)copies[1]);
-    return md_config_blame(config, isnan(keys->size[0]) ? "structure.cells" : "structure.size",
-                           status, error);
+    return md_config_locate_error(
+        config, isnan(keys->size[0]) ? "structure.cells" : "structure.size", status, error);
 }

@@ -79,6 +79,7 @@ md_status md_modifiers_apply(md_setup *setup, const md_config *config, md_error 
         j.bonded = fmax(j.bonded, md_tersoff_at(potential, 0, k, k)->R);
     for (int k = 0; k < MD_COUNT_OF(MODIFIERS); k++)
         if (md_config_has(config, MODIFIERS[k].key))
-            MD_TRY(md_config_blame(config, MODIFIERS[k].key, MODIFIERS[k].apply(&j, error), error));
+            MD_TRY(md_config_locate_error(config, MODIFIERS[k].key, MODIFIERS[k].apply(&j, error),
+                                          error));
     return MD_OK;
 }

@@ -8,9 +8,9 @@ md_status md_overlap_find(const md_system *system, double distance, md_overlap *
     md_host_bins host;
     md_status status = md_host_bins_create(&host, system->count, error);
     if (status == MD_OK) {
-        md_shape shape = md_host_shape(system);
-        md_list_rule rule = md_list_rule_isotropic(distance, 0);
-        md_host_bins_fill(&host, system, &shape, &rule);
+        md_extent extent = md_host_extent(system);
+        md_list_criterion criterion = md_list_criterion_isotropic(distance, 0);
+        md_host_bins_fill(&host, system, &extent, &criterion);
     }
     for (int i = 0; status == MD_OK && i < system->count && !overlap->found; i++) {
         md_search search = md_search_begin(&host.bins, i);

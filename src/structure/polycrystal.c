@@ -16,11 +16,11 @@ typedef struct {
     const double *size;
     grain *grains;
     int count;
-} mosaic;
+} voronoi_grains;
 
 /* Whether a point at `offset` from a grain's centre is nearer to it than to any other or any image.
  */
-static bool belongs(const mosaic *m, int g, const double offset[2]) {
+static bool belongs(const voronoi_grains *m, int g, const double offset[2]) {
     if (2 * fabs(offset[0]) >= m->size[0] || 2 * fabs(offset[1]) >= m->size[1])
         return false;
     for (int other = 0; other < m->count; other++) {
@@ -36,7 +36,7 @@ static bool belongs(const mosaic *m, int g, const double offset[2]) {
 
 /* A radius that holds the whole grain, which is convex: the first circle that it does not reach,
  * with room for a sharp corner. */
-static double reach_of(const mosaic *m, int g) {
+static double reach_of(const voronoi_grains *m, int g) {
     double step = m->lattice->bond;
     for (int ring = 1;; ring++) {
         bool inside = false;
@@ -51,7 +51,7 @@ static double reach_of(const mosaic *m, int g) {
 }
 
 /* Adds the grain's atoms to *count, and stores them too unless `system` is NULL. */
-static md_status lay_grain(const mosaic *m, int g, md_system *system, int64_t *count,
+static md_status lay_grain(const voronoi_grains *m, int g, md_system *system, int64_t *count,
                            md_error *error) {
     const grain *own = &m->grains[g];
     double spacing = sqrt(3) * m->lattice->bond, cosine = cos(own->angle), sine = sin(own->angle);
@@ -75,7 +75,7 @@ static md_status lay_grain(const mosaic *m, int g, md_system *system, int64_t *c
     return MD_OK;
 }
 
-static md_status lay_grains(const mosaic *m, md_system *system, md_error *error) {
+static md_status lay_grains(const voronoi_grains *m, md_system *system, md_error *error) {
     int64_t count = 0;
     for (int g = 0; g < m->count; g++)
         MD_TRY(lay_grain(m, g, NULL, &count, error));
@@ -96,7 +96,7 @@ md_status md_polycrystal_build(md_system *system, const md_honeycomb *lattice, c
     *system = (md_system){0};
     if (4 * size[0] * size[1] / (side[0] * side[1]) > MD_MAX_ATOMS)
         return MD_REFUSE(error, "the sheet is over the limit of %d atoms", MD_MAX_ATOMS);
-    mosaic m = {lattice, size, NULL, grains};
+    voronoi_grains m = {lattice, size, NULL, grains};
     MD_TRY(MD_ALLOCATE(m.grains, grains, error));
     for (int g = 0; g < grains; g++) {
         md_random_bits bits = md_random(seed, MD_RANDOM_GRAINS, 0, (uint32_t)g);

@@ -11,31 +11,31 @@
 /* Checksums of what was read from files, by which a resume knows them wherever they now lie. */
 typedef struct {
     uint32_t structure, potential;
-} md_fingerprints;
+} md_input_checksums;
 
 typedef struct {
     md_config *config;    /* for blaming its keys */
     md_settings settings; /* with every default filled in */
     md_system system;
     md_tersoff potential;
-    md_fingerprints inputs;
+    md_input_checksums inputs;
     int atoms;
-    int spins; /* rotations that the drawn velocities lack */
-    bool has_masked_atoms;
-    double
-        volume_per_measure; /* times md_cell_measure, the volume for stress; NaN if there is none */
+    int removed_rotations; /* rotations that the drawn velocities lack */
+    bool has_frozen_atoms;
+    double volume_per_size; /* times md_cell_periodic_size, the volume for stress; NaN if there is
+                               none */
     double lattice_sites;   /* of a built honeycomb sheet, before any defects; otherwise NaN */
     int64_t total_steps;
     md_results *ballistic; /* [stage] from its spectrum.ballistic */
 } md_setup;
 
 static inline double md_setup_volume(const md_setup *setup, const md_cell *cell) {
-    return setup->volume_per_measure * md_cell_measure(cell);
+    return setup->volume_per_size * md_cell_periodic_size(cell);
 }
 
 /* At the start, with no atom held. */
-static inline double md_setup_freedoms(const md_setup *setup) {
-    return 3.0 * setup->atoms - 3 - setup->spins;
+static inline double md_setup_dof(const md_setup *setup) {
+    return 3.0 * setup->atoms - 3 - setup->removed_rotations;
 }
 
 /* All but the device and the freedoms. */
@@ -43,7 +43,7 @@ static inline md_h5md_header md_setup_header(const md_setup *setup) {
     return (md_h5md_header){.settings = &setup->settings,
                             .system = &setup->system,
                             .potential_text = setup->potential.text,
-                            .has_stress = !isnan(setup->volume_per_measure),
+                            .has_stress = !isnan(setup->volume_per_size),
                             .total_steps = setup->total_steps};
 }
 

@@ -30,13 +30,13 @@ md_status md_stacking_find(const md_system *system, double cutoff, bool *stacked
     md_status status = md_host_bins_create(&host, system->count, error);
     int facing = 0;
     if (status == MD_OK) {
-        md_shape shape = md_host_shape(system);
-        md_list_rule rule = md_list_rule_isotropic(fmax(FURTHEST, cutoff), 0);
-        md_host_bins_fill(&host, system, &shape, &rule);
-        for (int k = 0; k < MD_SHAPE_SAMPLES; k++)
-            facing += faces_a_layer(&host.bins, md_shape_sample_atom(k, system->count), cutoff);
+        md_extent extent = md_host_extent(system);
+        md_list_criterion criterion = md_list_criterion_isotropic(fmax(FURTHEST, cutoff), 0);
+        md_host_bins_fill(&host, system, &extent, &criterion);
+        for (int k = 0; k < MD_EXTENT_SAMPLES; k++)
+            facing += faces_a_layer(&host.bins, md_extent_sample_atom(k, system->count), cutoff);
     }
-    *stacked = facing > MD_SHAPE_SAMPLES / 20;
+    *stacked = facing > MD_EXTENT_SAMPLES / 20;
     md_host_bins_destroy(&host);
     return status;
 }

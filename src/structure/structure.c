@@ -36,7 +36,7 @@ static md_status load_potential(md_setup *setup, const md_config *config,
     if (memcmp(&setup->potential.elements, elements, sizeof *elements) == 0)
         return MD_OK;
     md_tersoff_destroy(&setup->potential);
-    return md_config_blame(
+    return md_config_locate_error(
         config, "potential.tersoff",
         md_tersoff_load(&setup->potential, setup->settings.tersoff, elements, error), error);
 }
@@ -49,11 +49,11 @@ static md_status set_boundaries(md_setup *setup, const md_config *config, md_err
         cell->periodic[k] = given ? keys->periodic[k] : cell->periodic[k];
         keys->periodic[k] = cell->periodic[k];
     }
-    return md_config_blame(config,
-                           given        ? "structure.periodic"
-                           : keys->file ? "structure.file"
-                                        : "structure",
-                           md_cell_check(cell, error), error);
+    return md_config_locate_error(config,
+                                  given        ? "structure.periodic"
+                                  : keys->file ? "structure.file"
+                                               : "structure",
+                                  md_cell_check(cell, error), error);
 }
 
 static md_status set_volume(md_setup *setup, const md_config *config, md_error *error) {
@@ -67,9 +67,9 @@ static md_status set_volume(md_setup *setup, const md_config *config, md_error *
                                "applies only with fewer than two periodic axes", error));
     if (periodic == 2 && isnan(keys->thickness))
         keys->thickness = MD_USUAL_THICKNESS;
-    setup->volume_per_measure = periodic < 2    ? keys->volume / md_cell_measure(cell)
-                                : periodic == 2 ? keys->thickness
-                                                : 1;
+    setup->volume_per_size = periodic < 2    ? keys->volume / md_cell_periodic_size(cell)
+                             : periodic == 2 ? keys->thickness
+                                             : 1;
     return MD_OK;
 }
 
@@ -118,7 +118,7 @@ static md_status refuse_overlap(const md_setup *setup, const int64_t *lines, md_
                             : "Is an atom listed twice, or are the coordinates not in angstrom?");
 }
 
-static uint32_t fingerprint_of(const md_system *system) {
+static uint32_t checksum_of(const md_system *system) {
     size_t count = (size_t)system->count;
     uint32_t sum = md_checksum(0, system->cell.vector, sizeof system->cell.vector);
     for (int c = 0; c < 3; c++) {
@@ -134,9 +134,9 @@ static uint32_t fingerprint_of(const md_system *system) {
 static md_status read_file(md_setup *setup, const md_config *config, md_error *error) {
     md_structure_settings *keys = &setup->settings.structure;
     md_format format = MD_FORMAT_XYZ;
-    MD_TRY(md_config_locate(config, &keys->file, error));
-    MD_TRY(md_config_blame(config, "structure.file",
-                           md_structure_format(keys->file, &format, error), error));
+    MD_TRY(md_config_resolve_path(config, &keys->file, error));
+    MD_TRY(md_config_locate_error(config, "structure.file",
+                                  md_structure_format(keys->file, &format, error), error));
     bool lammps = format == MD_FORMAT_LAMMPS;
     MD_TRY(md_config_refuse_if(!lammps && keys->elements.count > 0, config, "structure.elements",
                                FOR_LAMMPS, error));
@@ -144,14 +144,14 @@ static md_status read_file(md_setup *setup, const md_config *config, md_error *e
                                "a LAMMPS data file has only frame 0", error));
 
     int64_t *lines = NULL;
-    md_status status = md_config_blame(
+    md_status status = md_config_locate_error(
         config, "structure.file",
         md_structure_read(&setup->settings, format, &setup->system, &lines, error), error);
     if (status == MD_OK)
         status = set_boundaries(setup, config, error);
     if (status == MD_OK)
-        status =
-            md_config_blame(config, "structure.file", refuse_overlap(setup, lines, error), error);
+        status = md_config_locate_error(config, "structure.file",
+                                        refuse_overlap(setup, lines, error), error);
     free(lines);
     return status == MD_OK ? load_potential(setup, config, &setup->system.elements, error) : status;
 }
@@ -189,7 +189,7 @@ md_status md_structure_prepare(md_setup *setup, const md_config *config, const m
     if (setup->settings.structure.lattice == MD_UNSET) {
         MD_TRY(options->atoms ? take_arrays(setup, config, options->atoms, error)
                               : read_file(setup, config, error));
-        setup->inputs.structure = fingerprint_of(&setup->system);
+        setup->inputs.structure = checksum_of(&setup->system);
     } else {
         md_elements elements = md_lattice_elements(&setup->settings.structure);
         MD_TRY(load_potential(setup, config, &elements, error));
@@ -201,7 +201,7 @@ md_status md_structure_prepare(md_setup *setup, const md_config *config, const m
         load_potential(setup, config, &setup->system.elements, error)); /* they may have changed */
     setup->atoms = setup->system.count;
     for (int i = 0; setup->settings.structure.lattice == MD_UNSET && i < setup->atoms; i++)
-        setup->has_masked_atoms |= (setup->system.groups[i] & MD_MASKED) != 0;
+        setup->has_frozen_atoms |= (setup->system.groups[i] & MD_FROZEN_BY_INPUT) != 0;
     size_t elements = (size_t)setup->potential.elements.count;
     setup->inputs.potential = md_checksum(
         0, setup->potential.entries, elements * elements * elements * sizeof(md_tersoff_entry));

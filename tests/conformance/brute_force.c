@@ -8,8 +8,8 @@ static const double BLUR = 1e-5;
 typedef struct {
     const md_cell *cell;
     md_axes axes;
-    md_list_rule rule; /* whose range is searched */
-    md_pairs listed;   /* sorted by `from` */
+    md_list_criterion criterion; /* whose range is searched */
+    md_pairs listed;             /* sorted by `from` */
     size_t row, row_end;
     size_t matched;
 } audit;
@@ -19,7 +19,8 @@ static int by_origin(const void *a, const void *b) {
 }
 
 static void audit_image(audit *a, int from, int to, const double d[3]) {
-    double range = a->rule.cutoff + a->rule.skin, length = sqrt(md_list_rule_norm2(&a->rule, d));
+    double range = a->criterion.cutoff + a->criterion.skin,
+           length = sqrt(md_list_criterion_norm2(&a->criterion, d));
     if (length > range + BLUR || (from == to && md_norm(d) < BLUR))
         return;
     size_t times = 0;
@@ -31,7 +32,7 @@ static void audit_image(audit *a, int from, int to, const double d[3]) {
 }
 
 static void audit_pair(audit *a, int from, int to, const double d[3]) {
-    double longest = (a->rule.cutoff + a->rule.skin + BLUR) / a->rule.squash;
+    double longest = (a->criterion.cutoff + a->criterion.skin + BLUR) / a->criterion.normal_scale;
     int low[3] = {0}, high[3] = {0}, image[3];
     for (int k = 0; k < 3; k++)
         if (a->cell->periodic[k]) {
@@ -50,11 +51,11 @@ static void audit_pair(audit *a, int from, int to, const double d[3]) {
             }
 }
 
-static md_list_rule run_audit(const rig *r, bool exact) {
+static md_list_criterion run_audit(const fixture *r, bool exact) {
     audit a = {.cell = &r->system.cell, .axes = md_cell_axes(&r->system.cell)};
     ASSERT_OK(r->backend->ops->list_pairs(r->backend, &a.listed, &error));
     qsort(a.listed.pair, a.listed.count, sizeof *a.listed.pair, by_origin);
-    a.rule = exact ? a.listed.rule : md_list_rule_isotropic(r->potential.cutoff, 0);
+    a.criterion = exact ? a.listed.criterion : md_list_criterion_isotropic(r->potential.cutoff, 0);
     const double(*x)[3] = (const double(*)[3])r->frame.field[MD_FIELD_POSITION];
     for (int i = 0; i < r->system.count; i++) {
         for (a.row = a.row_end; a.row_end < a.listed.count && a.listed.pair[a.row_end].from == i;)
@@ -66,13 +67,13 @@ static md_list_rule run_audit(const rig *r, bool exact) {
     if (exact)
         assert_int_equal(a.matched, a.listed.count);
     free(a.listed.pair);
-    return a.listed.rule;
+    return a.listed.criterion;
 }
 
-md_list_rule assert_lists_equal_brute_force(const rig *r) {
+md_list_criterion assert_lists_equal_brute_force(const fixture *r) {
     return run_audit(r, true);
 }
 
-void assert_lists_complete(const rig *r) {
+void assert_lists_complete(const fixture *r) {
     run_audit(r, false);
 }

@@ -6,9 +6,9 @@
 
 /* For lists that were just built: they hold each pair within their range once, and no other.
  * Returns the rule that they follow. */
-md_list_rule assert_lists_equal_brute_force(const rig *r);
+md_list_criterion assert_lists_equal_brute_force(const fixture *r);
 
 /* At any step: they hold each pair within the cutoff once. */
-void assert_lists_complete(const rig *r);
+void assert_lists_complete(const fixture *r);
 
 #endif

@@ -20,9 +20,9 @@ static const disordered DISORDERED[] = {
 static double energy_of(const md_system *system, const char *potential) {
     md_engine_settings exact = engine;
     exact.precision = MD_PRECISION_DOUBLE;
-    rig *r = rig_create(system, potential, &exact);
+    fixture *r = fixture_create(system, potential, &exact);
     double energy = r->backend->totals.potential_energy;
-    rig_destroy(r);
+    fixture_destroy(r);
     return energy;
 }
 
@@ -34,7 +34,7 @@ static void forces_are_the_energys_gradient(void **state) {
     (void)state;
     for (int d = 0; d < MD_COUNT_OF(DISORDERED); d++) {
         md_system system = read_system(DISORDERED[d].file);
-        rig *r = rig_create(&system, DISORDERED[d].potential, &engine);
+        fixture *r = fixture_create(&system, DISORDERED[d].potential, &engine);
         const double *forces = r->frame.field[MD_FIELD_FORCE];
         double scale = largest_magnitude(forces, md_frame_length(&r->frame, MD_FIELD_FORCE));
         for (int k = 0; k < 3 * system.count; k += 31) {
@@ -48,7 +48,7 @@ static void forces_are_the_energys_gradient(void **state) {
                         scale *
                             (DIFFERENCE_ERROR + tolerances_for(engine.precision)->relative_force));
         }
-        rig_destroy(r);
+        fixture_destroy(r);
         md_system_destroy(&system);
     }
 }
@@ -72,7 +72,7 @@ static void the_virial_is_the_strain_derivative(void **state) {
     for (int d = 0; d < MD_COUNT_OF(DISORDERED); d++) {
         const char *potential = DISORDERED[d].potential;
         md_system system = read_system(DISORDERED[d].file);
-        rig *r = rig_create(&system, potential, &engine);
+        fixture *r = fixture_create(&system, potential, &engine);
         double expected[9];
         for (int k = 0; k < 9; k++)
             expected[k] = (strained_energy(&system, potential, k / 3, k % 3, -STEP) -
@@ -81,20 +81,20 @@ static void the_virial_is_the_strain_derivative(void **state) {
         ASSERT_ALL_NEAR("virial", (const double *)r->backend->totals.virial, expected, 9,
                         DIFFERENCE_ERROR * largest_magnitude(expected, 9) +
                             tolerances_for(engine.precision)->virial * system.count);
-        rig_destroy(r);
+        fixture_destroy(r);
         md_system_destroy(&system);
     }
 }
 
 /* The root mean square of the energy's error over 40 fs. */
 static double energy_error(const md_system *system, double timestep) {
-    rig *r = rig_create(system, CARBON, &engine);
-    double start = rig_energy_per_atom(r), sum = 0;
+    fixture *r = fixture_create(system, CARBON, &engine);
+    double start = fixture_energy_per_atom(r), sum = 0;
     for (int sample = 0; sample < 20; sample++) {
-        rig_advance(r, timestep, llround(2 / timestep));
-        sum += pow(rig_energy_per_atom(r) - start, 2);
+        fixture_advance(r, timestep, llround(2 / timestep));
+        sum += pow(fixture_energy_per_atom(r) - start, 2);
     }
-    rig_destroy(r);
+    fixture_destroy(r);
     return sqrt(sum / 20);
 }
 
@@ -110,23 +110,23 @@ static void the_energy_error_is_second_order(void **state) {
 static void reversed_velocities_retrace_the_path(void **state) {
     (void)state;
     md_system system = make_vacant_sheet(6, 4, 600, 0.02);
-    rig *forth = rig_create(&system, CARBON, &engine);
-    rig *start = rig_create(&system, CARBON, &engine);
-    rig_advance(forth, 0.25, 200);
+    fixture *forth = fixture_create(&system, CARBON, &engine);
+    fixture *start = fixture_create(&system, CARBON, &engine);
+    fixture_advance(forth, 0.25, 200);
     size_t length = md_frame_length(&start->frame, MD_FIELD_POSITION);
     const double *origin = start->frame.field[MD_FIELD_POSITION];
     assert_true(largest_difference(forth->frame.field[MD_FIELD_POSITION], origin, length) > 0.1);
 
-    md_system turned = rig_state(forth);
+    md_system turned = fixture_state(forth);
     for (size_t k = 0; k < length; k++)
         turned.velocity[k % 3][k / 3] *= -1;
-    rig *back = rig_create(&turned, CARBON, &engine);
-    rig_advance(back, 0.25, 200);
+    fixture *back = fixture_create(&turned, CARBON, &engine);
+    fixture_advance(back, 0.25, 200);
     ASSERT_ALL_NEAR("position", back->frame.field[MD_FIELD_POSITION], origin, length,
                     tolerances_for(engine.precision)->position);
-    rig_destroy(back);
-    rig_destroy(start);
-    rig_destroy(forth);
+    fixture_destroy(back);
+    fixture_destroy(start);
+    fixture_destroy(forth);
     md_system_destroy(&turned);
     md_system_destroy(&system);
 }
@@ -135,15 +135,15 @@ static void reversed_velocities_retrace_the_path(void **state) {
 static void dividing_a_run_changes_no_bit(void **state) {
     (void)state;
     md_system system = make_vacant_sheet(8, 5, 9000, 0.03);
-    rig *whole = rig_create(&system, CARBON, &engine);
-    rig *pieces = rig_create(&system, CARBON, &engine);
-    rig_advance(whole, 0.25, 465);
+    fixture *whole = fixture_create(&system, CARBON, &engine);
+    fixture *pieces = fixture_create(&system, CARBON, &engine);
+    fixture_advance(whole, 0.25, 465);
     for (int steps = 1; steps <= 30; steps++)
-        rig_advance(pieces, 0.25, steps);
+        fixture_advance(pieces, 0.25, steps);
     assert_true(whole->backend->list_builds > 1);
     assert_same_bits(whole, pieces);
-    rig_destroy(pieces);
-    rig_destroy(whole);
+    fixture_destroy(pieces);
+    fixture_destroy(whole);
     md_system_destroy(&system);
 }
 
@@ -152,17 +152,17 @@ static void threads_change_no_bit(void **state) {
     if (engine.backend != MD_BACKEND_CPU)
         skip();
     md_system system = make_vacant_sheet(30, 14, 5000, 0.02);
-    rig *rigs[2];
+    fixture *fixtures[2];
     for (int k = 0; k < 2; k++) {
         md_engine_settings threaded = engine;
         threaded.threads = k ? 3 : 1;
-        rigs[k] = rig_create(&system, CARBON, &threaded);
-        rig_advance(rigs[k], 0.5, 100);
+        fixtures[k] = fixture_create(&system, CARBON, &threaded);
+        fixture_advance(fixtures[k], 0.5, 100);
     }
-    ASSERT_CONTAINS(rigs[1]->backend->hardware, "3 CPU threads");
-    assert_same_bits(rigs[0], rigs[1]);
-    rig_destroy(rigs[0]);
-    rig_destroy(rigs[1]);
+    ASSERT_CONTAINS(fixtures[1]->backend->hardware, "3 CPU threads");
+    assert_same_bits(fixtures[0], fixtures[1]);
+    fixture_destroy(fixtures[0]);
+    fixture_destroy(fixtures[1]);
     md_system_destroy(&system);
 }
 
@@ -172,12 +172,12 @@ static void precision_holds_far_from_the_origin(void **state) {
     for (int i = 0; i < system.count; i++)
         for (int c = 0; c < 3; c++)
             system.position[c][i] += c == 1 ? -65536 - 8 : 16384 - 8; /* across a wrap of words */
-    rig *r = rig_create(&system, CARBON, &engine);
+    fixture *r = fixture_create(&system, CARBON, &engine);
     for (int k = 0; k < 3 * system.count; k++)
         ASSERT_NEAR(r->frame.field[MD_FIELD_POSITION][k], system.position[k % 3][k / 3], 1e-7);
-    rig_advance(r, 0.5, 20);
-    rig_confirm_forces(r, CARBON);
-    rig_destroy(r);
+    fixture_advance(r, 0.5, 20);
+    fixture_confirm_forces(r, CARBON);
+    fixture_destroy(r);
     md_system_destroy(&system);
 }
 
@@ -187,24 +187,24 @@ static void a_lone_atom_flies_straight(void **state) {
     ASSERT_OK(md_system_create(&system, 1, &error));
     ASSERT_OK(md_system_set_element(&system, 0, MD_CARBON, &error));
     system.velocity[0][0] = 2;
-    rig *r = rig_create(&system, CARBON, &engine);
-    rig_advance(r, 1, 300);
+    fixture *r = fixture_create(&system, CARBON, &engine);
+    fixture_advance(r, 1, 300);
     ASSERT_ALL_NEAR("position", r->frame.field[MD_FIELD_POSITION], ((const double[]){600, 0, 0}), 3,
                     1e-7);
     ASSERT_NEAR(r->backend->totals.potential_energy, 0, 0);
-    rig_destroy(r);
+    fixture_destroy(r);
     md_system_destroy(&system);
 }
 
 static void a_run_that_blows_up_stops_and_names_the_step(void **state) {
     (void)state;
     md_system system = make_sheet(5, 3, 600);
-    rig *r = rig_create(&system, CARBON, &engine);
+    fixture *r = fixture_create(&system, CARBON, &engine);
     md_error error;
-    rig_advance(r, 100, 0);
+    fixture_advance(r, 100, 0);
     assert_int_equal(md_backend_advance(r->backend, 1000000000, &error), MD_FAILED);
     ASSERT_CONTAINS(error.message, "blew up at step 2:");
-    rig_destroy(r);
+    fixture_destroy(r);
     md_system_destroy(&system);
 }
 

@@ -8,21 +8,21 @@
 static const double RANGE = 2.1 + MD_SKIN, BOND = 1.44;
 
 typedef struct {
-    double squash; /* at the start */
+    double normal_scale; /* at the start */
     int64_t builds;
-} outcome;
+} force_result;
 
 /* Checks lists and forces as the system moves, and destroys it. */
-static outcome follow(md_system *system, double timestep, int checks, int steps_between) {
-    rig *r = rig_create(system, CARBON, &engine);
-    outcome result = {.squash = assert_lists_equal_brute_force(r).squash};
+static force_result follow(md_system *system, double timestep, int checks, int steps_between) {
+    fixture *r = fixture_create(system, CARBON, &engine);
+    force_result result = {.normal_scale = assert_lists_equal_brute_force(r).normal_scale};
     for (int check = 0; check < checks; check++) {
-        rig_advance(r, timestep, steps_between);
+        fixture_advance(r, timestep, steps_between);
         assert_lists_complete(r);
-        rig_confirm_forces(r, CARBON);
+        fixture_confirm_forces(r, CARBON);
     }
     result.builds = r->backend->list_builds;
-    rig_destroy(r);
+    fixture_destroy(r);
     md_system_destroy(system);
     return result;
 }
@@ -98,11 +98,11 @@ static void random_cells(void **state) {
 }
 
 /* The reference backend keeps to the usual rule on purpose. */
-static void assert_never_rebuilt(outcome result) {
+static void assert_never_rebuilt(force_result result) {
     if (engine.backend == MD_BACKEND_REFERENCE)
-        assert_true(result.squash == 1 && result.builds > 1);
+        assert_true(result.normal_scale == 1 && result.builds > 1);
     else
-        assert_true(result.squash < 1 && result.builds == 1);
+        assert_true(result.normal_scale < 1 && result.builds == 1);
 }
 
 static void a_rippling_sheet(void **state) {
@@ -158,7 +158,7 @@ static void a_folded_sheet(void **state) {
     follow(&system, 0.2, 10, 40);
 }
 
-static void a_tube_takes_the_usual_rule(void **state) {
+static void a_tube_takes_the_usual_criterion(void **state) {
     (void)state;
     md_system system = make_sheet(10, 6, 600);
     double radius = system.cell.vector[0][0] / (2 * M_PI);
@@ -168,10 +168,10 @@ static void a_tube_takes_the_usual_rule(void **state) {
         system.position[0][i] = radius * cos(angle);
         system.position[2][i] = radius * sin(angle);
     }
-    assert_true(follow(&system, 0.5, 3, 50).squash == 1);
+    assert_true(follow(&system, 0.5, 3, 50).normal_scale == 1);
 }
 
-static void a_stack_takes_the_usual_rule(void **state) {
+static void a_stack_takes_the_usual_criterion(void **state) {
     (void)state;
     md_system system = make_sheet(10, 12, 600);
     system.cell.vector[1][1] /= 2;
@@ -179,7 +179,7 @@ static void a_stack_takes_the_usual_rule(void **state) {
         system.position[1][i] += BOND;
         system.position[2][i] += 3.35;
     }
-    assert_true(follow(&system, 0.5, 3, 50).squash == 1);
+    assert_true(follow(&system, 0.5, 3, 50).normal_scale == 1);
 }
 
 /* As a LAMMPS data file would have it: periodic along z too, and lying in the cell's face. */
@@ -189,8 +189,8 @@ static void a_sheet_in_a_periodic_vacuum(void **state) {
     system.cell.periodic[2] = true;
     for (int i = 0; i < system.count; i += 3)
         system.position[2][i] += system.cell.vector[2][2];
-    double squash = follow(&system, 1, 3, 50).squash;
-    assert_true(squash < 1 || engine.backend == MD_BACKEND_REFERENCE);
+    double normal_scale = follow(&system, 1, 3, 50).normal_scale;
+    assert_true(normal_scale < 1 || engine.backend == MD_BACKEND_REFERENCE);
 }
 
 /* A whole sheet of four rows, and the first atom of a fifth lifted above it. */
@@ -209,32 +209,32 @@ static void an_atom_that_leaves_does_not_come_back(void **state) {
     (void)state;
     const double velocity[3] = {0.125, 0.0625, 4};
     md_system system = sheet_and_projectile(4, velocity);
-    rig *r = rig_create(&system, CARBON, &engine);
+    fixture *r = fixture_create(&system, CARBON, &engine);
     size_t last = (size_t)system.count - 1, bytes = r->backend->device_bytes;
     for (int check = 0; check < 16; check++) {
-        rig_advance(r, 0.25,
-                    check ? 64 : 60); /* each check finds it at a multiple of 64 angstrom */
-        rig_confirm_forces(r, CARBON);
+        fixture_advance(r, 0.25,
+                        check ? 64 : 60); /* each check finds it at a multiple of 64 angstrom */
+        fixture_confirm_forces(r, CARBON);
         ASSERT_ALL_NEAR("velocity", &r->frame.field[MD_FIELD_VELOCITY][3 * last], velocity, 3, 0);
         ASSERT_NEAR(r->frame.field[MD_FIELD_POSITION][3 * last + 2], 64.0 * (check + 1), 1e-7);
     }
     assert_int_equal(r->backend->device_bytes, bytes);
     assert_lists_complete(r);
-    rig_destroy(r);
+    fixture_destroy(r);
     md_system_destroy(&system);
 }
 
 static void an_atom_from_afar_meets_the_sheet(void **state) {
     (void)state;
     md_system system = sheet_and_projectile(300, (const double[]){0.03125, 0, -0.25});
-    rig *r = rig_create(&system, CARBON, &engine);
-    rig_advance(r, 0.5, 2360);
+    fixture *r = fixture_create(&system, CARBON, &engine);
+    fixture_advance(r, 0.5, 2360);
     for (int check = 0; check < 40; check++) {
-        rig_advance(r, 0.1, 5);
-        rig_confirm_forces(r, CARBON);
+        fixture_advance(r, 0.1, 5);
+        fixture_confirm_forces(r, CARBON);
     }
     assert_true(r->frame.field[MD_FIELD_VELOCITY][3 * system.count - 1] > -0.24);
-    rig_destroy(r);
+    fixture_destroy(r);
     md_system_destroy(&system);
 }
 
@@ -246,8 +246,8 @@ int run_list_suite(void) {
         cmocka_unit_test(a_sheet_that_melts),
         cmocka_unit_test(a_strained_sheet),
         cmocka_unit_test(a_folded_sheet),
-        cmocka_unit_test(a_tube_takes_the_usual_rule),
-        cmocka_unit_test(a_stack_takes_the_usual_rule),
+        cmocka_unit_test(a_tube_takes_the_usual_criterion),
+        cmocka_unit_test(a_stack_takes_the_usual_criterion),
         cmocka_unit_test(a_sheet_in_a_periodic_vacuum),
         cmocka_unit_test(an_atom_that_leaves_does_not_come_back),
         cmocka_unit_test(an_atom_from_afar_meets_the_sheet),

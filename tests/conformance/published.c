@@ -9,7 +9,7 @@
 typedef struct {
     md_xyz xyz;
     char potential[1024];
-    rig *r;
+    fixture *r;
 } reference_file;
 
 static void open_reference(reference_file *file, const char *path) {
@@ -19,12 +19,12 @@ static void open_reference(reference_file *file, const char *path) {
     ASSERT_OK(md_xyz_to_system(&file->xyz, &system, &error));
     snprintf(file->potential, sizeof file->potential, "%s/potentials/%s", MD_DATA,
              md_xyz_value(&file->xyz, "potential"));
-    file->r = rig_create(&system, file->potential, &engine);
+    file->r = fixture_create(&system, file->potential, &engine);
     md_system_destroy(&system);
 }
 
 static void close_reference(reference_file *file) {
-    rig_destroy(file->r);
+    fixture_destroy(file->r);
     md_xyz_close(&file->xyz);
 }
 
@@ -47,8 +47,8 @@ static void forces_match(void **path) {
     open_reference(&file, *path);
     double virial[9];
     ASSERT_OK(md_xyz_numbers(&file.xyz, "virial", virial, 9, &error));
-    rig_assert_forces(file.r, md_xyz_column_values(&file.xyz, "forces", 3),
-                      number(&file.xyz, "energy"), virial);
+    fixture_assert_forces(file.r, md_xyz_column_values(&file.xyz, "forces", 3),
+                          number(&file.xyz, "energy"), virial);
     close_reference(&file);
 }
 
@@ -64,9 +64,9 @@ static void trajectory_matches(void **path) {
         ASSERT_OK(md_xyz_next(&file.xyz, &error));
         if (file.xyz.count == 0)
             break;
-        rig_advance(file.r, number(&file.xyz, "timestep"),
-                    (int64_t)number(&file.xyz, "step") - file.r->backend->step);
-        rig_confirm_forces(file.r, file.potential);
+        fixture_advance(file.r, number(&file.xyz, "timestep"),
+                        (int64_t)number(&file.xyz, "step") - file.r->backend->step);
+        fixture_confirm_forces(file.r, file.potential);
         if (!chaotic || frames == 1) {
             assert_field(&file, MD_FIELD_POSITION, "pos", position);
             assert_field(&file, MD_FIELD_VELOCITY, "vel", position / 2);

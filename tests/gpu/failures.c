@@ -11,19 +11,19 @@ static void buffers_are_reused_across_calls(void **state) {
     (void)state;
     static const double STAGE_TIMESTEPS[] = {1, 0.5, 0.25, 1};
     md_system system = make_sheet(20, 12, 600);
-    rig *calls = rig_create(&system, CARBON, &engine),
-        *whole = rig_create(&system, CARBON, &engine);
+    fixture *calls = fixture_create(&system, CARBON, &engine),
+            *whole = fixture_create(&system, CARBON, &engine);
     int64_t allocations = calls->backend->device_allocations;
     assert_true(allocations > 0);
     for (int stage = 0; stage < MD_COUNT_OF(STAGE_TIMESTEPS); stage++) {
         for (int call = 0; call < 250; call++)
-            rig_advance(calls, STAGE_TIMESTEPS[stage], 3);
-        rig_advance(whole, STAGE_TIMESTEPS[stage], 750);
+            fixture_advance(calls, STAGE_TIMESTEPS[stage], 3);
+        fixture_advance(whole, STAGE_TIMESTEPS[stage], 750);
     }
     assert_int_equal(calls->backend->device_allocations, allocations);
     assert_same_bits(calls, whole);
-    rig_destroy(whole);
-    rig_destroy(calls);
+    fixture_destroy(whole);
+    fixture_destroy(calls);
     md_system_destroy(&system);
 }
 
@@ -38,9 +38,9 @@ static void destroying_gives_the_memory_back(void **state) {
     md_system system = make_sheet(70, 36, 600);
     size_t before = 0;
     for (int run = 0; run <= 100; run++) {
-        rig *r = rig_create(&system, CARBON, &engine);
-        rig_advance(r, 1, 5);
-        rig_destroy(r);
+        fixture *r = fixture_create(&system, CARBON, &engine);
+        fixture_advance(r, 1, 5);
+        fixture_destroy(r);
         if (run == 0) /* the runtime has now loaded the kernels and reserved their stacks */
             before = free_device_memory();
     }
@@ -48,7 +48,7 @@ static void destroying_gives_the_memory_back(void **state) {
     md_system_destroy(&system);
 }
 
-static void assert_totals_are_the_sums(const rig *r) {
+static void assert_totals_are_the_sums(const fixture *r) {
     md_totals sum = {0};
     double *const *field = r->frame.field;
     for (size_t i = 0; i < (size_t)r->system.count; i++) {
@@ -72,12 +72,12 @@ static void the_last_block_finishes_the_sum(void **state) {
         tested.diagnostics.tile_atoms = 45;
         md_system system = make_sheet(100, 51, 600);
         system.count = SIZES[k / 2];
-        rig *r = rig_create(&system, CARBON, &tested);
+        fixture *r = fixture_create(&system, CARBON, &tested);
         for (int launch = 0; launch < 20; launch++) {
-            rig_advance(r, 0.25, 1);
+            fixture_advance(r, 0.25, 1);
             assert_totals_are_the_sums(r);
         }
-        rig_destroy(r);
+        fixture_destroy(r);
         md_system_destroy(&system);
     }
 }
@@ -97,9 +97,9 @@ static void a_failed_child_launch_is_named(void **state) {
     ASSERT_CONTAINS(error.message, "child launch of the force kernel failed at step 0");
     md_backend_destroy(backend);
 
-    rig *r = rig_create(&system, CARBON, &engine); /* the device is still sound */
-    rig_confirm_forces(r, CARBON);
-    rig_destroy(r);
+    fixture *r = fixture_create(&system, CARBON, &engine); /* the device is still sound */
+    fixture_confirm_forces(r, CARBON);
+    fixture_destroy(r);
     md_tersoff_destroy(&potential);
     md_system_destroy(&system);
 }
@@ -110,14 +110,14 @@ static void a_grid_far_larger_than_the_gpu_completes(void **state) {
     md_system system = make_sheet(168, 150, 600);
     md_engine_settings tiny_tiles = engine;
     tiny_tiles.diagnostics.tile_atoms = 2;
-    rig *huge = rig_create(&system, CARBON, &tiny_tiles),
-        *usual = rig_create(&system, CARBON, &engine);
-    rig_advance(huge, 1, 20);
-    rig_advance(usual, 1, 20);
+    fixture *huge = fixture_create(&system, CARBON, &tiny_tiles),
+            *usual = fixture_create(&system, CARBON, &engine);
+    fixture_advance(huge, 1, 20);
+    fixture_advance(usual, 1, 20);
     assert_false(huge->backend->many_steps);
     assert_same_bits(huge, usual);
-    rig_destroy(usual);
-    rig_destroy(huge);
+    fixture_destroy(usual);
+    fixture_destroy(huge);
     md_system_destroy(&system);
 }
 
@@ -126,15 +126,16 @@ static void assert_falls_back(const md_engine_settings *hindered) {
     if (engine.kernel != MD_KERNEL_FLAT || !engine.diagnostics.many_steps)
         skip();
     md_system system = make_sheet(30, 20, 600);
-    rig *r = rig_create(&system, CARBON, hindered), *usual = rig_create(&system, CARBON, &engine);
+    fixture *r = fixture_create(&system, CARBON, hindered),
+            *usual = fixture_create(&system, CARBON, &engine);
     assert_true(r->backend->many_steps);
-    rig_advance(r, 1, 100);
-    rig_advance(usual, 1, 100);
+    fixture_advance(r, 1, 100);
+    fixture_advance(usual, 1, 100);
     assert_false(r->backend->many_steps);
     assert_true(usual->backend->many_steps);
     assert_same_bits(r, usual);
-    rig_destroy(usual);
-    rig_destroy(r);
+    fixture_destroy(usual);
+    fixture_destroy(r);
     md_system_destroy(&system);
 }
 
@@ -161,13 +162,14 @@ static void barriers_hold_with_delayed_warps(void **state) {
     md_engine_settings delayed = engine;
     delayed.diagnostics.delay_warps = true;
     delayed.diagnostics.tile_atoms = 160;
-    rig *r = rig_create(&system, CARBON, &delayed), *usual = rig_create(&system, CARBON, &engine);
-    rig_advance(r, 0.25, 20);
-    rig_advance(usual, 0.25, 20);
-    rig_confirm_forces(r, CARBON);
+    fixture *r = fixture_create(&system, CARBON, &delayed),
+            *usual = fixture_create(&system, CARBON, &engine);
+    fixture_advance(r, 0.25, 20);
+    fixture_advance(usual, 0.25, 20);
+    fixture_confirm_forces(r, CARBON);
     assert_same_bits(r, usual);
-    rig_destroy(usual);
-    rig_destroy(r);
+    fixture_destroy(usual);
+    fixture_destroy(r);
     md_system_destroy(&system);
 }
 

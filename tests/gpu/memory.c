@@ -6,7 +6,7 @@
 static void too_little_memory_is_named(void **state) {
     (void)state;
     md_system system = make_sheet(600, 500, 600), small = make_sheet(5, 3, 600);
-    rig *bystander = rig_create(&small, CARBON, &engine);
+    fixture *bystander = fixture_create(&small, CARBON, &engine);
     md_backend_input input = {&system, &bystander->potential, engine, 0};
 
     size_t available = 0, total = 0, left = 100 * (size_t)system.count; /* under half the need */
@@ -22,9 +22,9 @@ static void too_little_memory_is_named(void **state) {
     ASSERT_CONTAINS(error.message, "1200000 atoms hold");
     ASSERT_CONTAINS(error.message, "out of memory");
 
-    rig_advance(bystander, 1, 10);
-    rig_confirm_forces(bystander, CARBON);
-    rig_destroy(bystander);
+    fixture_advance(bystander, 1, 10);
+    fixture_confirm_forces(bystander, CARBON);
+    fixture_destroy(bystander);
     md_system_destroy(&small);
     md_system_destroy(&system);
 }

@@ -12,16 +12,17 @@ static int64_t assert_repeats(md_system *system, const char *potential, double t
     plain.kernel = MD_KERNEL_FLAT;
     plain.diagnostics.many_steps = false;
     plain.diagnostics.tile_atoms = 111;
-    rig *a = rig_create(system, potential, &tested), *b = rig_create(system, potential, &plain);
+    fixture *a = fixture_create(system, potential, &tested),
+            *b = fixture_create(system, potential, &plain);
     assert_int_equal(a->backend->many_steps,
                      engine.kernel == MD_KERNEL_FLAT && engine.diagnostics.many_steps);
-    rig_advance(a, timestep, steps);
-    rig_advance(b, timestep, steps);
+    fixture_advance(a, timestep, steps);
+    fixture_advance(b, timestep, steps);
     assert_same_bits(a, b);
-    rig_confirm_forces(a, potential);
+    fixture_confirm_forces(a, potential);
     int64_t builds = a->backend->list_builds;
-    rig_destroy(a);
-    rig_destroy(b);
+    fixture_destroy(a);
+    fixture_destroy(b);
     md_system_destroy(system);
     return builds;
 }
@@ -32,7 +33,7 @@ static void a_pristine_sheet_repeats(void **state) {
     assert_int_equal(assert_repeats(&system, CARBON, 1, 2000), 1);
 }
 
-static void a_hot_alloy_repeats(void **state) {
+static void a_hot_sheet_of_three_elements_repeats(void **state) {
     (void)state;
     md_system system = make_vacant_sheet(24, 14, 7000, 0.02);
     for (int i = 0; i < system.count; i += 7)
@@ -54,24 +55,24 @@ static void a_bond_that_breaks_in_mid_launch_repeats(void **state) {
 static void a_large_hot_sheet_keeps_its_energy(void **state) {
     (void)state;
     md_system system = make_vacant_sheet(168, 150, 6000, 0.01); /* it settles at 3,000 K or more */
-    rig *r = rig_create(&system, CARBON, &engine);
-    double start = rig_energy_per_atom(r), worst = 0;
+    fixture *r = fixture_create(&system, CARBON, &engine);
+    double start = fixture_energy_per_atom(r), worst = 0;
     for (int sample = 0; sample < 10; sample++) {
-        rig_advance(r, 0.1, 1000);
-        ASSERT_NEAR(rig_energy_per_atom(r), start, 2e-4);
-        worst = fmax(worst, fabs(rig_energy_per_atom(r) - start));
+        fixture_advance(r, 0.1, 1000);
+        ASSERT_NEAR(fixture_energy_per_atom(r), start, 2e-4);
+        worst = fmax(worst, fabs(fixture_energy_per_atom(r) - start));
     }
     print_message("energy held within %.2g eV/atom, over %d list builds\n", worst,
                   (int)r->backend->list_builds);
-    rig_confirm_forces(r, CARBON);
-    rig_destroy(r);
+    fixture_confirm_forces(r, CARBON);
+    fixture_destroy(r);
     md_system_destroy(&system);
 }
 
 int run_repeatability_suite(void) {
     const struct CMUnitTest repeatability[] = {
         cmocka_unit_test(a_pristine_sheet_repeats),
-        cmocka_unit_test(a_hot_alloy_repeats),
+        cmocka_unit_test(a_hot_sheet_of_three_elements_repeats),
         cmocka_unit_test(a_bond_that_breaks_in_mid_launch_repeats),
         cmocka_unit_test(a_large_hot_sheet_keeps_its_energy),
     };

@@ -86,19 +86,20 @@ md_engine_settings reference_engine(void) {
     return engine;
 }
 
-rig *rig_create(const md_system *system, const char *potential, const md_engine_settings *engine) {
-    rig *r = NULL;
+fixture *fixture_create(const md_system *system, const char *potential,
+                        const md_engine_settings *engine) {
+    fixture *r = NULL;
     ASSERT_OK(MD_ALLOCATE(r, 1, &error));
     ASSERT_OK(md_system_copy(&r->system, system, &error));
     ASSERT_OK(md_tersoff_load(&r->potential, potential, &system->elements, &error));
     md_backend_input input = {system, &r->potential, *engine, MD_ALL_FIELDS};
     ASSERT_OK(md_backend_create(&input, &r->backend, &error));
     ASSERT_OK(md_frame_create(&r->frame, system->count, MD_ALL_FIELDS, &error));
-    rig_advance(r, 0, 0);
+    fixture_advance(r, 0, 0);
     return r;
 }
 
-void rig_destroy(rig *r) {
+void fixture_destroy(fixture *r) {
     md_frame_destroy(&r->frame);
     md_backend_destroy(r->backend);
     md_tersoff_destroy(&r->potential);
@@ -106,25 +107,26 @@ void rig_destroy(rig *r) {
     free(r);
 }
 
-void rig_advance(rig *r, double timestep, int64_t steps) {
+void fixture_advance(fixture *r, double timestep, int64_t steps) {
     ASSERT_OK(
-        md_backend_begin(r->backend, &(md_protocol){.timestep = timestep}, NULL, NULL, &error));
-    rig_continue(r, steps);
+        md_backend_begin(r->backend, &(md_integrator){.timestep = timestep}, NULL, NULL, &error));
+    fixture_continue(r, steps);
 }
 
-void rig_continue(rig *r, int64_t steps) {
+void fixture_continue(fixture *r, int64_t steps) {
     ASSERT_OK(md_backend_advance(r->backend, steps, &error));
     ASSERT_OK(md_backend_fetch(r->backend, &r->frame, &error));
 }
 
-md_system rig_state(const rig *r) {
+md_system fixture_state(const fixture *r) {
     md_system state;
     ASSERT_OK(md_system_copy(&state, &r->system, &error));
     md_system_take_frame(&state, &r->frame);
     return state;
 }
 
-void rig_assert_forces(const rig *r, const double *forces, double energy, const double *virial) {
+void fixture_assert_forces(const fixture *r, const double *forces, double energy,
+                           const double *virial) {
     const tolerances *allowed = tolerances_for(r->backend->precision);
     const md_totals *totals = &r->backend->totals;
     size_t length = md_frame_length(&r->frame, MD_FIELD_FORCE);
@@ -136,18 +138,18 @@ void rig_assert_forces(const rig *r, const double *forces, double energy, const 
                     allowed->virial * r->system.count);
 }
 
-void rig_confirm_forces(const rig *r, const char *potential) {
-    md_system state = rig_state(r);
+void fixture_confirm_forces(const fixture *r, const char *potential) {
+    md_system state = fixture_state(r);
     md_engine_settings engine = reference_engine();
-    rig *check = rig_create(&state, potential, &engine);
+    fixture *check = fixture_create(&state, potential, &engine);
     const md_totals *totals = &check->backend->totals;
-    rig_assert_forces(r, check->frame.field[MD_FIELD_FORCE], totals->potential_energy,
-                      (const double *)totals->virial);
-    rig_destroy(check);
+    fixture_assert_forces(r, check->frame.field[MD_FIELD_FORCE], totals->potential_energy,
+                          (const double *)totals->virial);
+    fixture_destroy(check);
     md_system_destroy(&state);
 }
 
-void assert_same_bits(const rig *a, const rig *b) {
+void assert_same_bits(const fixture *a, const fixture *b) {
     for (int f = 0; f < MD_FIELD_COUNT; f++)
         ASSERT_ALL_NEAR(md_field_names[f], a->frame.field[f], b->frame.field[f],
                         md_frame_length(&a->frame, f), 0);

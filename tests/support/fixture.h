@@ -22,7 +22,7 @@ typedef struct {
     md_tersoff potential;
     md_backend *backend;
     md_frame frame;
-} rig;
+} fixture;
 
 enum { SKIPPED = 77 }; /* the exit status that CTest reports as a skip */
 
@@ -41,26 +41,28 @@ int exit_status(int failures);
 md_engine_settings reference_engine(void);
 
 /* Copies the system, and fetches step 0. `potential` is a built-in name or a path. */
-rig *rig_create(const md_system *system, const char *potential, const md_engine_settings *engine);
-void rig_destroy(rig *r);
+fixture *fixture_create(const md_system *system, const char *potential,
+                        const md_engine_settings *engine);
+void fixture_destroy(fixture *r);
 
 /* Each advances and fetches: by plain steps, or by the protocol in hand. */
-void rig_advance(rig *r, double timestep, int64_t steps);
-void rig_continue(rig *r, int64_t steps);
+void fixture_advance(fixture *r, double timestep, int64_t steps);
+void fixture_continue(fixture *r, int64_t steps);
 
 /* A copy of the system with the present positions and velocities. */
-md_system rig_state(const rig *r);
+md_system fixture_state(const fixture *r);
 
 /* Holds the present forces, energy and virial to those that are given. */
-void rig_assert_forces(const rig *r, const double *forces, double energy, const double *virial);
+void fixture_assert_forces(const fixture *r, const double *forces, double energy,
+                           const double *virial);
 
 /* Holds them to what the reference backend finds at the same positions. */
-void rig_confirm_forces(const rig *r, const char *potential);
+void fixture_confirm_forces(const fixture *r, const char *potential);
 
 /* Every field and every total. */
-void assert_same_bits(const rig *a, const rig *b);
+void assert_same_bits(const fixture *a, const fixture *b);
 
-static inline double rig_energy_per_atom(const rig *r) {
+static inline double fixture_energy_per_atom(const fixture *r) {
     const md_totals *totals = &r->backend->totals;
     return (totals->potential_energy + md_totals_kinetic_energy(totals)) / r->system.count;
 }

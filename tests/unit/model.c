@@ -56,8 +56,8 @@ static void velocities_are_maxwellian_for_each_mass(void **state) {
 }
 
 /* Draws velocities, and returns the size of the angular momentum about the origin. */
-static double draw_and_spin(md_system *system, double expected_freedoms) {
-    ASSERT_NEAR(md_velocities_draw(system, 300, 3), expected_freedoms, 0);
+static double draw_and_spin(md_system *system, double expected_dof) {
+    ASSERT_NEAR(md_velocities_draw(system, 300, 3), expected_dof, 0);
     double momentum[3] = {0}, spin[3] = {0};
     for (int i = 0; i < system->count; i++) {
         double r[3], v[3], moment[3];

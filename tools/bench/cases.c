@@ -54,12 +54,12 @@ const bench_case bench_cases[] = {
      "the same with a tenth of the C-C pairs made B-N",
      {168, 150},
      0.25,
-     .sheet = ALLOY},
+     .sheet = MULTI_ELEMENT},
     {"stray_100k",
      "nve_100k with a free atom that flies off at a slant",
      {168, 150},
      1,
-     .sheet = STRAY},
+     .sheet = FREE_ATOM},
     {"frames_1m",
      "nve_1m writing positions every 10,000 steps",
      {576, 432},
@@ -75,7 +75,7 @@ const bench_case bench_cases[] = {
 };
 
 const char *bench_potential(const bench_case *c) {
-    return c->sheet == ALLOY ? "kinaci-2012" : "lindsay-broido-2010";
+    return c->sheet == MULTI_ELEMENT ? "kinaci-2012" : "lindsay-broido-2010";
 }
 
 /* The first two atoms of a cell are bonded to each other. */
@@ -88,7 +88,7 @@ static md_status substitute_pairs(md_system *system, md_error *error) {
 }
 
 /* Adds an atom 5 angstrom above the sheet, leaving with 7 eV. */
-static md_status add_stray(md_system *system, md_error *error) {
+static md_status add_free_atom(md_system *system, md_error *error) {
     static const double POSITION[3] = {1, 1, 5}, VELOCITY[3] = {0.03, 0.02, 0.1};
     md_system sheet = *system;
     md_status status = md_system_create(system, sheet.count + 1, error);
@@ -108,10 +108,10 @@ md_status bench_build(const bench_case *c, md_system *system, md_error *error) {
     MD_TRY(md_sheet_build(system, &(md_honeycomb){{MD_CARBON, MD_CARBON}, BOND}, c->cells, error));
     if (c->sheet == VACANCIES)
         MD_TRY(md_defects_vacate(system, 0.01, 1, error));
-    if (c->sheet == ALLOY)
+    if (c->sheet == MULTI_ELEMENT)
         MD_TRY(substitute_pairs(system, error));
     md_velocities_draw(system, TEMPERATURE, 1);
-    return c->sheet == STRAY ? add_stray(system, error) : MD_OK;
+    return c->sheet == FREE_ATOM ? add_free_atom(system, error) : MD_OK;
 }
 
 static md_status write_model(const bench_case *c, md_error *error) {

@@ -4,7 +4,7 @@
 
 #include "model/system.h"
 
-typedef enum { PRISTINE, VACANCIES, ALLOY, STRAY } bench_sheet;
+typedef enum { PRISTINE, VACANCIES, MULTI_ELEMENT, FREE_ATOM } bench_sheet;
 
 typedef enum { NVE, NVT, NPT, TENSION, HNEMD } bench_stage;
 

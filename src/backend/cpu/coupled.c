@@ -3,19 +3,19 @@
 
 #include "integrate/atom.h"
 
-struct md_term_sink {
-    double sums[MD_TERMS];
+struct md_accumulator {
+    double sums[MD_SUM_COUNT];
 };
 
-MD_INLINE void md_term_add(struct md_term_sink *sink, int term, double value) {
-    sink->sums[term] += value;
+MD_INLINE void md_sum_add(struct md_accumulator *accumulator, int sum, double value) {
+    accumulator->sums[sum] += value;
 }
 
 MD_INLINE md_atom take(const md_cpu_atoms *atoms, int i) {
     const md_host_state *state = &atoms->state;
-    md_atom atom = {.mobility = atoms->mobility[i],
+    md_atom atom = {.inverse_mass = atoms->inverse_mass[i],
                     .mass = state->system.mass[i] * (1 / MD_ACCELERATION_UNIT),
-                    .role = state->role[i]};
+                    .integration_group = state->integration_group[i]};
     md_gather(state->system.velocity, i, atom.v);
     md_gather(state->acceleration, i, atom.a);
     return atom;
@@ -26,49 +26,51 @@ MD_INLINE void put(md_cpu_atoms *atoms, int i, const md_atom *atom) {
     md_scatter(atoms->state.acceleration, i, atom->a);
 }
 
-static md_real_turn turn_of(const md_cpu_atoms *atoms) {
-    md_real_turn turn;
-    memcpy(&turn, &atoms->state.base.control.turn, sizeof turn);
-    return turn;
+static md_real_coefficients coefficients_of(const md_cpu_atoms *atoms) {
+    md_real_coefficients coefficients;
+    memcpy(&coefficients, &atoms->state.base.integrator_state.coefficients, sizeof coefficients);
+    return coefficients;
 }
 
-void md_cpu_open(md_cpu_atoms *atoms, md_step s, int tile, double move[3][MD_CPU_TILE]) {
-    const md_real_turn turn = turn_of(atoms);
+void md_cpu_initial_integrate(md_cpu_atoms *atoms, md_step s, int tile,
+                              double move[3][MD_CPU_TILE]) {
+    const md_real_coefficients coefficients = coefficients_of(atoms);
     for (int l = 0, count = md_cpu_lanes(atoms, tile); l < count; l++) {
         int i = tile * MD_CPU_TILE + l;
         md_atom atom = take(atoms, i);
-        double own[3];
-        md_atom_open(&atom, s, &turn, own);
+        double local[3];
+        md_atom_initial_integrate(&atom, s, &coefficients, local);
         md_scatter(atoms->state.system.velocity, i, atom.v);
         for (int c = 0; c < 3; c++)
-            move[c][l] = own[c];
+            move[c][l] = local[c];
     }
 }
 
-void md_cpu_close(md_cpu_atoms *atoms, md_step s, int tile, double sums[MD_TERMS]) {
+void md_cpu_final_integrate(md_cpu_atoms *atoms, md_step s, int tile, double sums[MD_SUM_COUNT]) {
 
-    const md_real_turn turn = turn_of(atoms);
-    struct md_term_sink sink = {{0}};
+    const md_real_coefficients coefficients = coefficients_of(atoms);
+    struct md_accumulator accumulator = {{0}};
     for (int i = tile * MD_CPU_TILE, end = i + md_cpu_lanes(atoms, tile); i < end; i++) {
         md_atom atom = take(atoms, i);
-        if (s.has.indenter) {
+        if (s.features.indenter) {
             double position[3];
             md_gather(atoms->state.system.position, i, position);
-            md_atom_indent(&atom, s, position, &sink);
+            md_atom_indent(&atom, s, position, &accumulator);
         }
-        md_atom_close(&atom, s, &turn, i, (const double *)atoms->state.virial[i], &sink);
-        if (s.has.tap)
-            md_atom_tap(&atom, s, (const double *)atoms->state.virial[i], i);
+        md_atom_final_integrate(&atom, s, &coefficients, i, (const double *)atoms->state.virial[i],
+                                &accumulator);
+        if (s.features.samples)
+            md_atom_sample(&atom, s, (const double *)atoms->state.virial[i], i);
         put(atoms, i, &atom);
     }
-    memcpy(sums, sink.sums, sizeof sink.sums);
+    memcpy(sums, accumulator.sums, sizeof accumulator.sums);
 }
 
-void md_cpu_settle(md_cpu_atoms *atoms, md_step s, int tile) {
-    const md_real_turn turn = turn_of(atoms);
+void md_cpu_rescale(md_cpu_atoms *atoms, md_step s, int tile) {
+    const md_real_coefficients coefficients = coefficients_of(atoms);
     for (int i = tile * MD_CPU_TILE, end = i + md_cpu_lanes(atoms, tile); i < end; i++) {
         md_atom atom = take(atoms, i);
-        md_atom_settle(&atom, s, &turn);
+        md_atom_rescale(&atom, s, &coefficients);
         put(atoms, i, &atom);
     }
 }

@@ -5,11 +5,12 @@
 #include "backend/cpu/tile.h"
 
 /* Kicks, and sets move[c][lane] to how far each atom goes. */
-void md_cpu_open(md_cpu_atoms *atoms, md_step s, int tile, double move[3][MD_CPU_TILE]);
+void md_cpu_initial_integrate(md_cpu_atoms *atoms, md_step s, int tile,
+                              double move[3][MD_CPU_TILE]);
 
 /* With the new accelerations, and virials if the protocol needs them. Sets the tile's sums. */
-void md_cpu_close(md_cpu_atoms *atoms, md_step s, int tile, double sums[MD_TERMS]);
+void md_cpu_final_integrate(md_cpu_atoms *atoms, md_step s, int tile, double sums[MD_SUM_COUNT]);
 
-void md_cpu_settle(md_cpu_atoms *atoms, md_step s, int tile);
+void md_cpu_rescale(md_cpu_atoms *atoms, md_step s, int tile);
 
 #endif

@@ -18,48 +18,49 @@ typedef struct {
     md_cpu_atoms atoms;
     const md_cpu_kernel *kernel;
     size_t gradient_bytes;
-    md_team team;
+    md_thread_tuner tuner;
     double total_mass;
-    double stretch_floor; /* for which the list was built */
+    double minimum_stretch; /* for which the list was built */
 
     /* By tile. They are added in order, so that the thread count changes no bit. */
     md_totals *tile_totals;
-    double (*tile_sums)[MD_TERMS];
+    double (*tile_sums)[MD_SUM_COUNT];
 } cpu;
 
 static md_status build_list(cpu *self, md_error *error) {
     md_cpu_atoms *atoms = &self->atoms;
     MD_TRY(md_backend_check_stretch(&atoms->state.base, error));
-    self->stretch_floor = md_backend_stretch_floor(&atoms->state.base);
-    atoms->state.list.rule.cutoff = atoms->cutoff / self->stretch_floor;
+    self->minimum_stretch = md_backend_minimum_stretch(&atoms->state.base);
+    atoms->state.list.criterion.cutoff = atoms->cutoff / self->minimum_stretch;
     MD_TRY(md_list_build(&atoms->state.list, &atoms->state.system, error));
-    memset(atoms->drift, 0, sizeof atoms->drift);
+    memset(atoms->centre_displacement, 0, sizeof atoms->centre_displacement);
     atoms->state.base.list_builds = atoms->state.list.builds;
-    MD_TRY(md_cpu_links_build(&atoms->links, &atoms->state.list, &atoms->state.system, error));
+    MD_TRY(md_cpu_simd_list_build(&atoms->simd, &atoms->state.list, &atoms->state.system, error));
     char *bytes = atoms->gradient;
     md_status status = MD_RESERVE(bytes, self->gradient_bytes,
-                                  atoms->links.places * self->kernel->real_bytes, error);
+                                  atoms->simd.gradient_count * self->kernel->real_bytes, error);
     atoms->gradient = bytes;
     return status;
 }
 
-static md_status evaluate_sites(cpu *self, md_error *error) {
+static md_status evaluate_atoms(cpu *self, md_error *error) {
     const md_backend *base = &self->atoms.state.base;
-    self->atoms.deformed = md_protocol_deforms(&base->protocol);
-    self->atoms.strain = md_matrix_less_identity(base->control.piston.next_deformation);
+    self->atoms.deformed = md_integrator_deforms(&base->integrator);
+    self->atoms.strain = md_matrix_less_identity(base->integrator_state.barostat.next_deformation);
     if (self->atoms.deformed &&
-        !md_matrix_stretches_above(base->control.piston.next_deformation, self->stretch_floor))
+        !md_matrix_stretches_above(base->integrator_state.barostat.next_deformation,
+                                   self->minimum_stretch))
         MD_TRY(build_list(self, error));
     int found = 0;
-#pragma omp parallel for num_threads(self->team.size) reduction(| : found)
-    for (int tile = 0; tile < self->atoms.links.tiles; tile++)
+#pragma omp parallel for num_threads(self->tuner.size) reduction(| : found)
+    for (int tile = 0; tile < self->atoms.simd.tiles; tile++)
         found |= self->kernel->evaluate(&self->atoms, tile);
-    return found ? md_backend_overcrowded(self->atoms.state.base.step, error) : MD_OK;
+    return found ? md_backend_neighbor_overflow(self->atoms.state.base.step, error) : MD_OK;
 }
 
 static void follow_centre(cpu *self, double timestep) {
     for (int c = 0; c < 3; c++)
-        self->atoms.drift[c] +=
+        self->atoms.centre_displacement[c] +=
             self->atoms.state.base.totals.momentum[c] / self->total_mass * timestep;
 }
 
@@ -69,16 +70,16 @@ static md_status evaluate_moved(cpu *self, int found, md_error *error) {
         return md_backend_blew_up(&self->atoms.state.base, self->atoms.state.base.step, error);
     if (found)
         MD_TRY(build_list(self, error));
-    return evaluate_sites(self, error);
+    return evaluate_atoms(self, error);
 }
 
 /* Ends the last step if it is `unfinished`, and takes the next up to its gradients. */
-static md_status plain_step(cpu *self, double timestep, bool unfinished, md_error *error) {
+static md_status nve_step(cpu *self, double timestep, bool unfinished, md_error *error) {
     md_cpu_atoms *atoms = &self->atoms;
     int found = 0;
     follow_centre(self, timestep);
-#pragma omp parallel for num_threads(self->team.size) reduction(| : found)
-    for (int tile = 0; tile < atoms->links.tiles; tile++) {
+#pragma omp parallel for num_threads(self->tuner.size) reduction(| : found)
+    for (int tile = 0; tile < atoms->simd.tiles; tile++) {
         if (unfinished)
             self->kernel->accelerate(atoms, tile, timestep);
         found |= self->kernel->move(atoms, tile, timestep);
@@ -87,72 +88,72 @@ static md_status plain_step(cpu *self, double timestep, bool unfinished, md_erro
 }
 
 /* From the gradients, through the sum and control. The atoms are then still to settle. */
-static void close_step(cpu *self) {
+static void final_integrate(cpu *self) {
     md_cpu_atoms *atoms = &self->atoms;
     md_backend *base = &atoms->state.base;
-    md_cue cue = md_cue_at(&base->protocol, base->step);
-    md_step s = md_backend_step(base, &cue);
-#pragma omp parallel for num_threads(self->team.size)
-    for (int tile = 0; tile < atoms->links.tiles; tile++) {
+    md_schedule schedule = md_schedule_at(&base->integrator, base->step);
+    md_step s = md_backend_step(base, &schedule);
+#pragma omp parallel for num_threads(self->tuner.size)
+    for (int tile = 0; tile < atoms->simd.tiles; tile++) {
         self->kernel->accelerate(atoms, tile, 0);
-        if (md_traits_need_virial(s.has))
+        if (md_features_need_virial(s.features))
             self->kernel->gather_virials(atoms, tile);
-        md_cpu_close(atoms, s, tile, self->tile_sums[tile]);
+        md_cpu_final_integrate(atoms, s, tile, self->tile_sums[tile]);
     }
-    double sums[MD_TERMS] = {0};
-    for (int tile = 0; tile < atoms->links.tiles; tile++)
-        for (int k = 0; k < MD_TERMS; k++)
+    double sums[MD_SUM_COUNT] = {0};
+    for (int tile = 0; tile < atoms->simd.tiles; tile++)
+        for (int k = 0; k < MD_SUM_COUNT; k++)
             sums[k] += self->tile_sums[tile][k];
-    md_control_step(&base->control, s, sums);
+    md_integrator_update(&base->integrator_state, s, sums);
 }
 
-static md_status driven_step(cpu *self, double timestep, bool unfinished, md_error *error) {
+static md_status coupled_step(cpu *self, double timestep, bool unfinished, md_error *error) {
     md_cpu_atoms *atoms = &self->atoms;
     md_step s = md_backend_step(&atoms->state.base, NULL);
     int found = 0;
     follow_centre(self, timestep);
-#pragma omp parallel for num_threads(self->team.size) reduction(| : found)
-    for (int tile = 0; tile < atoms->links.tiles; tile++) {
+#pragma omp parallel for num_threads(self->tuner.size) reduction(| : found)
+    for (int tile = 0; tile < atoms->simd.tiles; tile++) {
         double move[3][MD_CPU_TILE];
         if (unfinished)
-            md_cpu_settle(atoms, s, tile);
-        md_cpu_open(atoms, s, tile, move);
+            md_cpu_rescale(atoms, s, tile);
+        md_cpu_initial_integrate(atoms, s, tile, move);
         found |= self->kernel->displace(atoms, tile, move);
     }
     MD_TRY(evaluate_moved(self, found, error));
-    close_step(self);
+    final_integrate(self);
     return MD_OK;
 }
 
 /* Ends the step, with its virial and totals. */
 static void finish_step(cpu *self, double timestep) {
     md_cpu_atoms *atoms = &self->atoms;
-    bool driven = md_protocol_is_driven(&atoms->state.base.protocol);
-#pragma omp parallel for num_threads(self->team.size)
-    for (int tile = 0; tile < atoms->links.tiles; tile++) {
-        if (driven)
-            md_cpu_settle(atoms, md_backend_step(&atoms->state.base, NULL), tile);
+    bool coupled = md_integrator_is_coupled(&atoms->state.base.integrator);
+#pragma omp parallel for num_threads(self->tuner.size)
+    for (int tile = 0; tile < atoms->simd.tiles; tile++) {
+        if (coupled)
+            md_cpu_rescale(atoms, md_backend_step(&atoms->state.base, NULL), tile);
         else
             self->kernel->accelerate(atoms, tile, timestep);
         self->tile_totals[tile] = self->kernel->observe(atoms, tile);
     }
     md_totals *totals = &atoms->state.base.totals;
     *totals = (md_totals){0};
-    for (int tile = 0; tile < atoms->links.tiles; tile++)
+    for (int tile = 0; tile < atoms->simd.tiles; tile++)
         md_totals_add(totals, &self->tile_totals[tile]);
 }
 
 static md_status advance(md_backend *backend, int64_t steps, md_error *error) {
     cpu *self = (cpu *)backend;
-    double timestep = backend->protocol.timestep;
-    bool driven = md_protocol_is_driven(&backend->protocol);
+    double timestep = backend->integrator.timestep;
+    bool coupled = md_integrator_is_coupled(&backend->integrator);
     for (int64_t step = 0; step < steps; step++) {
         backend->step++;
         int64_t builds = backend->list_builds;
         double began = md_clock_seconds();
-        MD_TRY((driven ? driven_step : plain_step)(self, timestep, step > 0, error));
+        MD_TRY((coupled ? coupled_step : nve_step)(self, timestep, step > 0, error));
         if (backend->list_builds == builds)
-            md_team_count_step(&self->team, md_clock_seconds() - began);
+            md_thread_tuner_count_step(&self->tuner, md_clock_seconds() - began);
     }
     finish_step(self, timestep);
     return MD_OK;
@@ -160,18 +161,18 @@ static md_status advance(md_backend *backend, int64_t steps, md_error *error) {
 
 static md_status evaluate(md_backend *backend, md_error *error) {
     cpu *self = (cpu *)backend;
-    MD_TRY(plain_step(self, 0, false, error)); /* which sets the coarse positions */
-    if (md_protocol_is_driven(&backend->protocol))
-        close_step(self);
+    MD_TRY(nve_step(self, 0, false, error)); /* which sets the coarse positions */
+    if (md_integrator_is_coupled(&backend->integrator))
+        final_integrate(self);
     finish_step(self, 0);
     return MD_OK;
 }
 
-static md_status load(md_backend *backend, const md_system *system, const uint8_t *roles,
-                      md_error *error) {
+static md_status load(md_backend *backend, const md_system *system,
+                      const uint8_t *integration_groups, md_error *error) {
     cpu *self = (cpu *)backend;
-    md_host_state_load(&self->atoms.state, system, roles);
-    self->atoms.state.list.rule = md_list_rule_isotropic(self->atoms.cutoff, MD_SKIN);
+    md_host_state_load(&self->atoms.state, system, integration_groups);
+    self->atoms.state.list.criterion = md_list_criterion_isotropic(self->atoms.cutoff, MD_SKIN);
     return build_list(self, error);
 }
 
@@ -179,8 +180,8 @@ static md_status fetch(md_backend *backend, md_frame *frame, md_error *error) {
     MD_TRY(md_host_state_fetch(backend, frame, error));
     double *position = frame->field[MD_FIELD_POSITION];
     for (size_t i = 0;
-         position && md_protocol_deforms(&backend->protocol) && i < (size_t)frame->count; i++)
-        md_matrix_apply(&backend->control.piston.deformation, &position[3 * i]);
+         position && md_integrator_deforms(&backend->integrator) && i < (size_t)frame->count; i++)
+        md_matrix_apply(&backend->integrator_state.barostat.deformation, &position[3 * i]);
     return MD_OK;
 }
 
@@ -188,12 +189,12 @@ static void destroy(md_backend *backend) {
     cpu *self = (cpu *)backend;
     md_cpu_atoms *atoms = &self->atoms;
     md_host_state_destroy(&atoms->state);
-    md_cpu_links_destroy(&atoms->links);
+    md_cpu_simd_list_destroy(&atoms->simd);
     free(atoms->table);
     free(atoms->gradient);
-    free(atoms->coarse);
+    free(atoms->quantised);
     free(atoms->kind);
-    free(atoms->mobility);
+    free(atoms->inverse_mass);
     free(self->tile_totals);
     free(self->tile_sums);
     free(self);
@@ -215,10 +216,10 @@ static md_status choose_hardware(cpu *self, const md_backend_input *input, md_er
         return MD_REFUSE(error, "this processor has no %s", md_simd_names[simd]);
 
     int useful = (input->system->count - 1) / (TILES_PER_THREAD * MD_CPU_TILE) + 1;
-    self->team = md_team_of(md_clamp_count(useful, md_engine_threads(&input->engine)));
+    self->tuner = md_thread_tuner_of(md_clamp_count(useful, md_engine_threads(&input->engine)));
     md_backend *base = &self->atoms.state.base;
-    snprintf(base->hardware, sizeof base->hardware, "%d CPU thread%s, %s", self->team.most,
-             self->team.most > 1 ? "s" : "", md_simd_names[simd]);
+    snprintf(base->hardware, sizeof base->hardware, "%d CPU thread%s, %s", self->tuner.most,
+             self->tuner.most > 1 ? "s" : "", md_simd_names[simd]);
     return MD_OK;
 }
 
@@ -226,14 +227,14 @@ static md_status allocate(cpu *self, const md_backend_input *input, md_error *er
     md_cpu_atoms *atoms = &self->atoms;
     const md_system *system = input->system;
     MD_TRY(md_host_state_create(&atoms->state, system, error));
-    MD_TRY(MD_ALLOCATE(atoms->coarse, system->count, error));
+    MD_TRY(MD_ALLOCATE(atoms->quantised, system->count, error));
     MD_TRY(MD_ALLOCATE(atoms->kind, system->count, error));
-    MD_TRY(MD_ALLOCATE(atoms->mobility, system->count, error));
+    MD_TRY(MD_ALLOCATE(atoms->inverse_mass, system->count, error));
     MD_TRY(MD_ALLOCATE(self->tile_totals, system->count / MD_CPU_TILE + 1, error));
     MD_TRY(MD_ALLOCATE(self->tile_sums, system->count / MD_CPU_TILE + 1, error));
     atoms->cutoff = input->potential->cutoff;
     for (int i = 0; i < system->count; i++)
-        atoms->mobility[i] = MD_ACCELERATION_UNIT / system->mass[i];
+        atoms->inverse_mass[i] = MD_ACCELERATION_UNIT / system->mass[i];
     self->total_mass = md_system_total_mass(system);
 
     char *table = NULL;
@@ -252,5 +253,5 @@ md_status md_cpu_create(const md_backend_input *input, md_backend **backend, md_
     *backend = &state->base;
     MD_TRY(choose_hardware(self, input, error));
     MD_TRY(allocate(self, input, error));
-    return md_list_allocate(&state->list, input->system->count, true, self->team.most, error);
+    return md_list_allocate(&state->list, input->system->count, true, self->tuner.most, error);
 }

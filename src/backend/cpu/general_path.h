@@ -7,19 +7,19 @@
 #include "forces/tersoff/unrolled.h"
 
 /* One atom's bonds. */
-struct md_crowd_source {
+struct md_general_source {
     int count;
-    int place[MD_MAX_BONDS], species[MD_MAX_BONDS];
+    int index[MD_MAX_BONDS], species[MD_MAX_BONDS];
     md_real d[MD_MAX_BONDS][3];
 };
 
-MD_INLINE int md_crowd_bond(const struct md_crowd_source *source, int j, md_real d[3]) {
+MD_INLINE int md_general_bond(const struct md_general_source *source, int j, md_real d[3]) {
     memcpy(d, source->d[j], sizeof source->d[j]);
     return source->species[j];
 }
 
-MD_INLINE md_real *gradient_at(const md_cpu_atoms *atoms, int place, int c) {
-    return (md_real *)atoms->gradient + place + (ptrdiff_t)c * MD_CPU_TILE;
+MD_INLINE md_real *gradient_at(const md_cpu_atoms *atoms, int index, int c) {
+    return (md_real *)atoms->gradient + index + (ptrdiff_t)c * MD_CPU_TILE;
 }
 
 MD_INLINE md_real cutoff2_of(const md_cpu_atoms *atoms) {
@@ -46,72 +46,72 @@ MD_INLINE bool measure_entry(const md_cpu_atoms *atoms, int i, size_t entry, md_
 }
 
 /* False if there are too many. */
-static inline bool find_bonds(md_cpu_atoms *atoms, int i, struct md_crowd_source *found) {
+static inline bool find_bonds(md_cpu_atoms *atoms, int i, struct md_general_source *found) {
     const md_list *list = &atoms->state.list;
     found->count = 0;
     for (size_t entry = list->first[i]; entry < list->first[i + 1]; entry++) {
         md_real d[3];
-        md_cpu_entry *link = &atoms->links.entries[entry];
-        link->is_bond = measure_entry(atoms, i, entry, d);
-        if (!link->is_bond)
+        md_cpu_entry *stored = &atoms->simd.entries[entry];
+        stored->is_bond = measure_entry(atoms, i, entry, d);
+        if (!stored->is_bond)
             continue;
         if (found->count == MD_MAX_BONDS)
             return false;
         memcpy(found->d[found->count], d, sizeof d);
         found->species[found->count] = atoms->state.system.species[list->neighbors[entry].atom];
-        found->place[found->count++] = link->place;
+        found->index[found->count++] = stored->index;
     }
     return true;
 }
 
-/* Fills `few`, and says if that form can take these bonds. */
-static inline bool load_few(const md_cpu_atoms *atoms, int centre, struct md_crowd_source *found,
-                            md_few *few) {
+/* Fills `unrolled`, and says if that form can take these bonds. */
+static inline bool load_unrolled(const md_cpu_atoms *atoms, int centre,
+                                 struct md_general_source *found, md_unrolled *unrolled) {
     const md_tersoff_table *table = atoms->table;
-    for (int j = found->count; j < MD_FEW; j++) {
+    for (int j = found->count; j < MD_UNROLLED_BONDS; j++) {
         found->species[j] = 0;
         found->d[j][0] = found->d[j][1] = found->d[j][2] = 0;
     }
-    md_few_look_up(few, table, centre, found->species, MD_FEW);
-    memcpy(few->d, found->d, sizeof few->d);
-    bool plain = true;
-    for (int j = 0; j < MD_FEW; j++)
-        plain &= md_few_classify(few, j, j < found->count, cutoff2_of(atoms));
-    return found->count <= MD_FEW && (plain || table->few_take_any_length);
+    md_unrolled_look_up(unrolled, table, centre, found->species, MD_UNROLLED_BONDS);
+    memcpy(unrolled->d, found->d, sizeof unrolled->d);
+    bool unswitched = true;
+    for (int j = 0; j < MD_UNROLLED_BONDS; j++)
+        unswitched &= md_unrolled_classify(unrolled, j, j < found->count, cutoff2_of(atoms));
+    return found->count <= MD_UNROLLED_BONDS && (unswitched || table->unrolled_takes_any_length);
 }
 
 /* False if the atom has too many bonds. */
-static inline bool evaluate_irregular(md_cpu_atoms *atoms, int i) {
-    struct md_crowd_source found;
+static inline bool evaluate_general_path(md_cpu_atoms *atoms, int i) {
+    struct md_general_source found;
     if (!find_bonds(atoms, i, &found))
         return false;
     int centre = atoms->state.system.species[i];
     md_real gradient[MD_MAX_BONDS][3];
-    md_few few;
-    if (load_few(atoms, centre, &found, &few)) {
-        atoms->state.energy[i] = md_few_energy(&few, MD_FEW, true, gradient);
+    md_unrolled unrolled;
+    if (load_unrolled(atoms, centre, &found, &unrolled)) {
+        atoms->state.energy[i] = md_unrolled_energy(&unrolled, MD_UNROLLED_BONDS, true, gradient);
     } else {
         md_real by_length[MD_MAX_BONDS], by_zeta[MD_MAX_BONDS];
-        md_crowd crowd = {&found, atoms->table, centre, found.count, by_length, by_zeta};
-        atoms->state.energy[i] = md_crowd_energy(&crowd);
+        md_general_atom general = {&found, atoms->table, centre, found.count, by_length, by_zeta};
+        atoms->state.energy[i] = md_general_energy(&general);
         for (int j = 0; j < found.count; j++)
-            md_crowd_gradient(&crowd, j, gradient[j]);
+            md_general_gradient(&general, j, gradient[j]);
     }
     for (int j = 0; j < found.count; j++)
         for (int c = 0; c < 3; c++)
-            *gradient_at(atoms, found.place[j], c) = gradient[j][c];
+            *gradient_at(atoms, found.index[j], c) = gradient[j][c];
     return true;
 }
 
 /* Component c of F_i = sum_j dU_i/dr_ij - sum_j dU_j/dr_ji, in the vector path's order. */
-static inline md_real gather_irregular(const md_cpu_atoms *atoms, int i, int c) {
-    const md_cpu_entry *first = &atoms->links.entries[atoms->state.list.first[i]];
-    const md_cpu_entry *end = &atoms->links.entries[atoms->state.list.first[i + 1]];
+static inline md_real gather_general_path(const md_cpu_atoms *atoms, int i, int c) {
+    const md_cpu_entry *first = &atoms->simd.entries[atoms->state.list.first[i]];
+    const md_cpu_entry *end = &atoms->simd.entries[atoms->state.list.first[i + 1]];
     md_real force = 0;
-    for (const md_cpu_entry *link = first; link < end; link++)
-        force += link->is_bond ? *gradient_at(atoms, link->place, c) : 0;
-    for (const md_cpu_entry *link = first; link < end; link++)
-        force -= link->is_bond ? *gradient_at(atoms, link->back, c) : 0;
+    for (const md_cpu_entry *stored = first; stored < end; stored++)
+        force += stored->is_bond ? *gradient_at(atoms, stored->index, c) : 0;
+    for (const md_cpu_entry *stored = first; stored < end; stored++)
+        force -= stored->is_bond ? *gradient_at(atoms, stored->back, c) : 0;
     return force;
 }
 
@@ -125,7 +125,7 @@ static inline void gather_virial(const md_cpu_atoms *atoms, int i, double virial
             for (int a = 0; a < 3; a++)
                 for (int b = 0; b < 3; b++)
                     virial[a][b] +=
-                        (double)d[a] * *gradient_at(atoms, atoms->links.entries[entry].back, b);
+                        (double)d[a] * *gradient_at(atoms, atoms->simd.entries[entry].back, b);
     }
 }
 

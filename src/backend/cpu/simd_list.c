@@ -35,51 +35,53 @@ static void find_nearest(const md_list *list, const md_system *system, int i, si
     }
 }
 
-static void watch(md_cpu_watch_row *row, int i, int atom, uint32_t shift) {
+static void set_outer_entry(md_cpu_outer_row *row, int i, int atom, uint32_t shift) {
     row->atom[i % MD_CPU_TILE] = atom;
     row->shift[i % MD_CPU_TILE] = shift;
 }
 
-static uint32_t coarse_shift(const md_cell *cell, const md_neighbor *neighbor) {
+static uint32_t quantised_shift(const md_cell *cell, const md_neighbor *neighbor) {
     double shift[3];
     md_cell_shift(cell, neighbor->image, shift);
-    return md_cpu_coarse(shift[0], 0) | md_cpu_coarse(shift[1], 1) | md_cpu_coarse(shift[2], 2);
+    return md_cpu_quantised(shift[0], 0) | md_cpu_quantised(shift[1], 1) |
+           md_cpu_quantised(shift[2], 2);
 }
 
 /* A main link whose image does not fit its field makes the atom irregular for good. */
-static void link_atom(md_cpu_links *links, const md_list *list, const md_system *system, int i) {
+static void arrange_atom(md_cpu_simd_list *simd, const md_list *list, const md_system *system,
+                         int i) {
     int tile = i / MD_CPU_TILE, lane = i % MD_CPU_TILE, k = 0;
-    md_cpu_mains *mains = &links->mains[tile];
-    md_cpu_watch_row *row = &links->rows[links->first_row[tile]];
+    md_cpu_nearest_three *nearest_three = &simd->nearest_three[tile];
+    md_cpu_outer_row *row = &simd->rows[simd->first_row[tile]];
     size_t nearest[3];
     find_nearest(list, system, i, nearest);
     bool fits = true;
     for (size_t entry = list->first[i]; entry < list->first[i + 1]; entry++) {
         const md_neighbor *neighbor = &list->neighbors[entry];
         if (entry != nearest[0] && entry != nearest[1] && entry != nearest[2]) {
-            size_t block = 3 * (size_t)links->tiles + entry / MD_CPU_TILE;
-            links->entries[entry].place = (int)(block * 3 * MD_CPU_TILE + entry % MD_CPU_TILE);
-            watch(row++, i, neighbor->atom, coarse_shift(&system->cell, neighbor));
+            size_t block = 3 * (size_t)simd->tiles + entry / MD_CPU_TILE;
+            simd->entries[entry].index = (int)(block * 3 * MD_CPU_TILE + entry % MD_CPU_TILE);
+            set_outer_entry(row++, i, neighbor->atom, quantised_shift(&system->cell, neighbor));
             continue;
         }
         fits &= image_fits(neighbor);
-        links->entries[entry].place = md_cpu_main_place(i, k);
-        mains->atom[k][lane] = neighbor->atom;
-        mains->image[k][lane] = 0;
+        simd->entries[entry].index = md_cpu_nearest_index(i, k);
+        nearest_three->atom[k][lane] = neighbor->atom;
+        nearest_three->image[k][lane] = 0;
         for (int c = 0; c < 3; c++)
-            mains->image[k][lane] |= ((uint32_t)neighbor->image[c] & FIELD_MASK)
-                                     << MD_CPU_FIELD_BITS * c;
+            nearest_three->image[k][lane] |= ((uint32_t)neighbor->image[c] & FIELD_MASK)
+                                             << MD_CPU_FIELD_BITS * c;
         k++;
     }
     for (; k < 3; k++) {
-        mains->atom[k][lane] = i;
-        mains->image[k][lane] = 0;
-        mains->back[k][lane] = md_cpu_main_place(i, k);
+        nearest_three->atom[k][lane] = i;
+        nearest_three->image[k][lane] = 0;
+        nearest_three->back[k][lane] = md_cpu_nearest_index(i, k);
     }
-    while (row < &links->rows[links->first_row[tile + 1]])
-        watch(row++, i, i, FAR);
+    while (row < &simd->rows[simd->first_row[tile + 1]])
+        set_outer_entry(row++, i, i, FAR);
     if (!fits)
-        watch(&links->rows[links->first_row[tile]], i, i, NEAR);
+        set_outer_entry(&simd->rows[simd->first_row[tile]], i, i, NEAR);
 }
 
 static bool is_reverse(const md_neighbor *back, int i, const md_neighbor *forth) {
@@ -87,62 +89,62 @@ static bool is_reverse(const md_neighbor *back, int i, const md_neighbor *forth)
            back->image[1] == -forth->image[1] && back->image[2] == -forth->image[2];
 }
 
-static void link_back(md_cpu_links *links, const md_list *list, int i) {
+static void find_reverse_entries(md_cpu_simd_list *simd, const md_list *list, int i) {
     for (size_t entry = list->first[i]; entry < list->first[i + 1]; entry++) {
         size_t back = list->first[list->neighbors[entry].atom];
         while (!is_reverse(&list->neighbors[back], i, &list->neighbors[entry]))
             back++;
-        md_cpu_entry *forth = &links->entries[entry];
-        forth->back = links->entries[back].place;
+        md_cpu_entry *forth = &simd->entries[entry];
+        forth->back = simd->entries[back].index;
         for (int k = 0; k < 3; k++)
-            if (forth->place == md_cpu_main_place(i, k))
-                links->mains[i / MD_CPU_TILE].back[k][i % MD_CPU_TILE] = forth->back;
+            if (forth->index == md_cpu_nearest_index(i, k))
+                simd->nearest_three[i / MD_CPU_TILE].back[k][i % MD_CPU_TILE] = forth->back;
     }
 }
 
 /* Every tile gets at least one row. */
-static void count_rows(md_cpu_links *links, const md_list *list, int count) {
-    for (int tile = 0; tile < links->tiles; tile++) {
+static void count_rows(md_cpu_simd_list *simd, const md_list *list, int count) {
+    for (int tile = 0; tile < simd->tiles; tile++) {
         size_t longest = 4;
         for (int i = tile * MD_CPU_TILE; i < count && i < (tile + 1) * MD_CPU_TILE; i++)
             longest = listed(list, i) > longest ? listed(list, i) : longest;
-        links->first_row[tile + 1] = links->first_row[tile] + longest - 3;
+        simd->first_row[tile + 1] = simd->first_row[tile] + longest - 3;
     }
 }
 
-md_status md_cpu_links_build(md_cpu_links *links, const md_list *list, const md_system *system,
-                             md_error *error) {
+md_status md_cpu_simd_list_build(md_cpu_simd_list *simd, const md_list *list,
+                                 const md_system *system, md_error *error) {
     int count = system->count;
     size_t entries = list->first[count];
-    if (!links->mains) {
-        links->tiles = (count - 1) / MD_CPU_TILE + 1;
-        MD_TRY(MD_ALLOCATE(links->mains, links->tiles, error));
-        MD_TRY(MD_ALLOCATE(links->first_row, links->tiles + 1, error));
+    if (!simd->nearest_three) {
+        simd->tiles = (count - 1) / MD_CPU_TILE + 1;
+        MD_TRY(MD_ALLOCATE(simd->nearest_three, simd->tiles, error));
+        MD_TRY(MD_ALLOCATE(simd->first_row, simd->tiles + 1, error));
     }
-    links->places = (3 * (size_t)links->tiles + entries / MD_CPU_TILE + 1) * 3 * MD_CPU_TILE;
-    if (links->places > INT32_MAX)
+    simd->gradient_count = (3 * (size_t)simd->tiles + entries / MD_CPU_TILE + 1) * 3 * MD_CPU_TILE;
+    if (simd->gradient_count > INT32_MAX)
         return MD_FAIL(error,
                        "%d atoms with %zu neighbours are over the cpu backend's limit: use a GPU",
                        count, entries);
-    count_rows(links, list, count);
-    MD_TRY(MD_RESERVE(links->rows, links->row_capacity, links->first_row[links->tiles], error));
-    MD_TRY(MD_RESERVE(links->entries, links->entry_capacity, entries, error));
+    count_rows(simd, list, count);
+    MD_TRY(MD_RESERVE(simd->rows, simd->row_capacity, simd->first_row[simd->tiles], error));
+    MD_TRY(MD_RESERVE(simd->entries, simd->entry_capacity, entries, error));
 #pragma omp parallel num_threads(list->threads)
     {
 #pragma omp for
         for (int i = 0; i < count; i++)
-            link_atom(links, list, system, i);
+            arrange_atom(simd, list, system, i);
 #pragma omp for
         for (int i = 0; i < count; i++)
-            link_back(links, list, i);
+            find_reverse_entries(simd, list, i);
     }
     return MD_OK;
 }
 
-void md_cpu_links_destroy(md_cpu_links *links) {
-    free(links->mains);
-    free(links->first_row);
-    free(links->rows);
-    free(links->entries);
-    *links = (md_cpu_links){0};
+void md_cpu_simd_list_destroy(md_cpu_simd_list *simd) {
+    free(simd->nearest_three);
+    free(simd->first_row);
+    free(simd->rows);
+    free(simd->entries);
+    *simd = (md_cpu_simd_list){0};
 }

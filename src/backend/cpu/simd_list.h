@@ -13,7 +13,7 @@
 enum {
     MD_CPU_TILE = 128, /* consecutive atoms */
     MD_CPU_FIELD_BITS = 10,
-    MD_COARSE_PER_ANGSTROM = 64,
+    MD_QUANTISED_PER_ANGSTROM = 64,
 };
 
 /* Each entry of the list has a place in the array of gradients dU_i/dr_ij. Main link k of atom i
@@ -23,34 +23,34 @@ typedef struct {
     int atom[3][MD_CPU_TILE];       /* the atom itself, if it has too few neighbours */
     uint32_t image[3][MD_CPU_TILE]; /* three signed fields */
     int back[3][MD_CPU_TILE];       /* the place of the same link from its other end */
-} md_cpu_mains;
+} md_cpu_nearest_three;
 
 typedef struct {
     int atom[MD_CPU_TILE];
     uint32_t shift[MD_CPU_TILE]; /* coarse */
-} md_cpu_watch_row;
+} md_cpu_outer_row;
 
 typedef struct {
-    int place, back;
+    int index, back;
     bool is_bond; /* kept up only for an irregular atom */
 } md_cpu_entry;
 
 typedef struct {
     int tiles;
-    md_cpu_mains *mains; /* [tile] */
-    size_t *first_row;   /* [tile + 1] */
-    md_cpu_watch_row *rows;
+    md_cpu_nearest_three *nearest_three; /* [tile] */
+    size_t *first_row;                   /* [tile + 1] */
+    md_cpu_outer_row *rows;
     md_cpu_entry *entries; /* beside the list's */
     size_t row_capacity, entry_capacity;
-    size_t places;
-} md_cpu_links;
+    size_t gradient_count;
+} md_cpu_simd_list;
 
 /* Starts from zeros, or from the last build. Destroy the links after a failure too. */
-md_status md_cpu_links_build(md_cpu_links *links, const md_list *list, const md_system *system,
-                             md_error *error);
-void md_cpu_links_destroy(md_cpu_links *links);
+md_status md_cpu_simd_list_build(md_cpu_simd_list *simd, const md_list *list,
+                                 const md_system *system, md_error *error);
+void md_cpu_simd_list_destroy(md_cpu_simd_list *simd);
 
-static inline int md_cpu_main_place(int atom, int k) {
+static inline int md_cpu_nearest_index(int atom, int k) {
     return (atom / MD_CPU_TILE * 3 + k) * 3 * MD_CPU_TILE + atom % MD_CPU_TILE;
 }
 
@@ -60,8 +60,9 @@ MD_INLINE int md_cpu_field(uint32_t word, int k) {
 }
 
 /* Coordinate c's field of a coarse word. It wraps, which can only make a pair look nearer. */
-MD_INLINE uint32_t md_cpu_coarse(double x, int c) {
-    double rounded = x * MD_COARSE_PER_ANGSTROM + 0x1.8p52; /* leaves the integer in the low bits */
+MD_INLINE uint32_t md_cpu_quantised(double x, int c) {
+    double rounded =
+        x * MD_QUANTISED_PER_ANGSTROM + 0x1.8p52; /* leaves the integer in the low bits */
     uint64_t bits = 0;
     memcpy(&bits, &rounded, sizeof bits);
     return ((uint32_t)bits & ((1U << MD_CPU_FIELD_BITS) - 1)) << MD_CPU_FIELD_BITS * c;

@@ -4,44 +4,44 @@ static const double TRIAL_SECONDS = 0.02, SECONDS_BETWEEN_TRIALS = 0.5;
 static const int STEPS_BETWEEN_TRIALS = 25; /* for steps that outlast a trial */
 static const double CLEAR_GAIN = 0.8;       /* so that noise does not shrink a team */
 
-md_team md_team_of(int most) {
-    return (md_team){.size = most, .most = most, .kept = most};
+md_thread_tuner md_thread_tuner_of(int most) {
+    return (md_thread_tuner){.size = most, .most = most, .kept = most};
 }
 
 /* A quarter smaller or larger, if there is room. */
-static int trial_size(const md_team *team) {
-    int change = (team->size + 3) / 4;
-    if (team->shrinking)
-        return team->size > 1 ? team->size - change : 1;
-    return team->size + change < team->most ? team->size + change : team->most;
+static int trial_size(const md_thread_tuner *tuner) {
+    int change = (tuner->size + 3) / 4;
+    if (tuner->shrinking)
+        return tuner->size > 1 ? tuner->size - change : 1;
+    return tuner->size + change < tuner->most ? tuner->size + change : tuner->most;
 }
 
-static bool stretch_is_over(const md_team *team) {
-    if (team->resting)
-        return team->seconds >= SECONDS_BETWEEN_TRIALS && team->steps >= STEPS_BETWEEN_TRIALS;
-    return team->seconds >= TRIAL_SECONDS;
+static bool stretch_is_over(const md_thread_tuner *tuner) {
+    if (tuner->resting)
+        return tuner->seconds >= SECONDS_BETWEEN_TRIALS && tuner->steps >= STEPS_BETWEEN_TRIALS;
+    return tuner->seconds >= TRIAL_SECONDS;
 }
 
-void md_team_count_step(md_team *team, double seconds) {
-    team->seconds += seconds;
-    team->steps++;
-    if (!stretch_is_over(team))
+void md_thread_tuner_count_step(md_thread_tuner *tuner, double seconds) {
+    tuner->seconds += seconds;
+    tuner->steps++;
+    if (!stretch_is_over(tuner))
         return;
 
-    double pace = team->seconds / team->steps;
-    bool on_trial = team->size != team->kept;
+    double pace = tuner->seconds / tuner->steps;
+    bool on_trial = tuner->size != tuner->kept;
     if (!on_trial)
-        team->shrinking = team->kept == team->most || (team->kept > 1 && !team->shrinking);
-    if (!on_trial || pace < team->kept_pace * (team->shrinking ? CLEAR_GAIN : 1)) {
-        team->kept = team->size;
-        team->kept_pace = pace;
-        team->size = trial_size(team);
-    } else if (team->shrinking && team->size > 1 && pace * CLEAR_GAIN < team->kept_pace) {
-        team->size = trial_size(team); /* no clear loss either, so there may still be too many */
+        tuner->shrinking = tuner->kept == tuner->most || (tuner->kept > 1 && !tuner->shrinking);
+    if (!on_trial || pace < tuner->kept_pace * (tuner->shrinking ? CLEAR_GAIN : 1)) {
+        tuner->kept = tuner->size;
+        tuner->kept_pace = pace;
+        tuner->size = trial_size(tuner);
+    } else if (tuner->shrinking && tuner->size > 1 && pace * CLEAR_GAIN < tuner->kept_pace) {
+        tuner->size = trial_size(tuner); /* no clear loss either, so there may still be too many */
     } else {
-        team->size = team->kept;
+        tuner->size = tuner->kept;
     }
-    team->resting = team->size == team->kept;
-    team->seconds = 0;
-    team->steps = 0;
+    tuner->resting = tuner->size == tuner->kept;
+    tuner->seconds = 0;
+    tuner->steps = 0;
 }

@@ -16,10 +16,10 @@ typedef struct {
     double seconds;
     int steps;
     bool resting; /* between trials; the first stretch is as short as one */
-} md_team;
+} md_thread_tuner;
 
-md_team md_team_of(int most);
+md_thread_tuner md_thread_tuner_of(int most);
 
-void md_team_count_step(md_team *team, double seconds);
+void md_thread_tuner_count_step(md_thread_tuner *tuner, double seconds);
 
 #endif

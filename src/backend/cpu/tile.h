@@ -9,13 +9,13 @@
 
 typedef struct {
     md_host_state state; /* positions, and so the list, are in the protocol's first cell */
-    md_cpu_links links;
+    md_cpu_simd_list simd;
     void *table;
-    void *gradient;   /* reals, by place */
-    uint32_t *coarse; /* [atom] */
-    uint32_t *kind;   /* [atom] which main links are bonds, or that the atom is irregular */
-    double *mobility; /* [atom] acceleration per force */
-    double drift[3];  /* of the centre of mass since the list was built */
+    void *gradient;       /* reals, by place */
+    uint32_t *quantised;  /* [atom] */
+    uint32_t *kind;       /* [atom] which main links are bonds, or that the atom is irregular */
+    double *inverse_mass; /* [atom] acceleration per force */
+    double centre_displacement[3]; /* of the centre of mass since the list was built */
     double cutoff;
     bool deformed;
     md_matrix strain; /* F less the identity, at the last evaluation */
@@ -27,7 +27,7 @@ static inline int md_cpu_lanes(const md_cpu_atoms *atoms, int tile) {
 }
 
 /* What a tile can find, as bits. */
-enum { MD_CPU_LIST_OUTRUN = 1, MD_CPU_RUNAWAY = 2, MD_CPU_OVERCROWDED = 4 };
+enum { MD_CPU_SKIN_EXCEEDED = 1, MD_CPU_RUNAWAY = 2, MD_CPU_NEIGHBOR_OVERFLOW = 4 };
 
 typedef struct {
     size_t real_bytes, table_bytes;

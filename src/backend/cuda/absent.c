@@ -9,7 +9,7 @@ int md_cuda_device_count(void) {
     return 0;
 }
 
-int md_cuda_resident_atoms(int device, int precision) {
+int md_cuda_persistent_atoms(int device, int precision) {
     (void)device, (void)precision;
     return 0;
 }

@@ -19,26 +19,26 @@ static int64_t min64(int64_t a, int64_t b) {
     return a < b ? a : b;
 }
 
-static md_status clear_alarm(md_cuda *self, md_error *error) {
+static md_status clear_stop_flag(md_cuda *self, md_error *error) {
     md_gpu_system *system = &self->system;
     system->step = 0;
-    MD_CUDA_TRY(cudaMemsetAsync(&system->control->alarm, -1, sizeof(uint32_t), system->stream));
+    MD_CUDA_TRY(cudaMemsetAsync(&system->status->stop_flag, -1, sizeof(uint32_t), system->stream));
     return MD_OK;
 }
 
 /* Tags start from 1 in an empty mailbox, and start again before they would wrap. */
-static md_status renew_tags(md_cuda *self, md_error *error) {
+static md_status renew_stamps(md_cuda *self, md_error *error) {
     md_gpu_system *system = &self->system;
-    if (system->tag == 0 || system->tag > UINT32_MAX - LONGEST_BATCH) {
-        MD_CUDA_TRY(cudaMemsetAsync(system->mailbox, 0, self->buffers[MD_BUFFER_MAILBOX].bytes,
-                                    system->stream));
-        system->tag = 1;
+    if (system->stamp == 0 || system->stamp > UINT32_MAX - LONGEST_BATCH) {
+        MD_CUDA_TRY(cudaMemsetAsync(system->halo_buffer, 0,
+                                    self->buffers[MD_BUFFER_HALO_BUFFER].bytes, system->stream));
+        system->stamp = 1;
     }
     return MD_OK;
 }
 
-static void stop_residing(md_cuda *self) {
-    self->may_reside = self->base.many_steps = false;
+static void stop_persistent_launches(md_cuda *self) {
+    self->may_persist = self->base.many_steps = false;
 }
 
 typedef struct {
@@ -49,16 +49,16 @@ typedef struct {
 
 /* Queues the steps on `ahead`, a copy of the system, and stops early if a cooperative
  * launch is refused. */
-static md_status queue_resident(md_cuda *self, md_gpu_system *ahead, const batch *b,
-                                md_error *error) {
-    MD_TRY(renew_tags(self, error));
+static md_status queue_persistent(md_cuda *self, md_gpu_system *ahead, const batch *b,
+                                  md_error *error) {
+    MD_TRY(renew_stamps(self, error));
     for (int done = 0; done < b->steps; done += b->launch_steps) {
         int length = (int)min64(b->steps - done, b->launch_steps);
-        ahead->tag = self->system.tag;
-        self->system.tag += (uint32_t)length;
+        ahead->stamp = self->system.stamp;
+        self->system.stamp += (uint32_t)length;
         if (self->stepper->many_steps(ahead, length) != cudaSuccess) {
             (void)cudaGetLastError(); /* a lasting error shows again at the next call */
-            stop_residing(self);
+            stop_persistent_launches(self);
             break;
         }
         md_gpu_system_pass(ahead, length);
@@ -85,36 +85,37 @@ static md_status queue_dynamic(md_cuda *self, md_gpu_system *ahead, const batch 
     return MD_OK;
 }
 
-static bool is_driven(const md_cuda *self) {
-    return self->stepper == &self->kernels->driven;
+static bool is_coupled(const md_cuda *self) {
+    return self->stepper == &self->kernels->coupled;
 }
 
-static md_status fetch_steering(md_cuda *self, uint32_t beat, md_error *error) {
-    if (is_driven(self))
-        MD_CUDA_TRY(cudaMemcpyAsync(&self->host->steering, &self->system.score->beat[beat].control,
-                                    sizeof(md_control), cudaMemcpyDeviceToHost,
-                                    self->system.stream));
+static md_status fetch_integrator_state(md_cuda *self, uint32_t step_record, md_error *error) {
+    if (is_coupled(self))
+        MD_CUDA_TRY(cudaMemcpyAsync(
+            &self->host->integrator_state,
+            &self->system.batch_buffer->step_record[step_record].integrator_state,
+            sizeof(md_integrator_state), cudaMemcpyDeviceToHost, self->system.stream));
     return MD_OK;
 }
 
 /* Runs the batch, which may turn out shorter, and brings back how it ended. */
 static md_status run_batch(md_cuda *self, batch *b, md_error *error) {
     md_gpu_system ahead = self->system;
-    if (is_driven(self))
-        MD_CUDA_TRY(self->kernels->cue(&ahead, self->base.step, b->steps + 1));
+    if (is_coupled(self))
+        MD_CUDA_TRY(self->kernels->schedule(&ahead, self->base.step, b->steps + 1));
     if (self->engine.kernel == MD_KERNEL_DYNAMIC) {
         MD_TRY(queue_dynamic(self, &ahead, b, error));
     } else {
-        MD_TRY((self->base.many_steps ? queue_resident : queue_flat)(self, &ahead, b, error));
+        MD_TRY((self->base.many_steps ? queue_persistent : queue_flat)(self, &ahead, b, error));
         int queued = (int)(ahead.step - self->system.step);
         b->finish &= queued == b->steps;
         b->steps = queued;
         if (b->finish)
             MD_CUDA_TRY(self->stepper->finish(&ahead));
     }
-    MD_TRY(fetch_steering(self, ahead.step + b->finish, error));
-    return md_cuda_download(self, &self->host->control, self->system.control,
-                            offsetof(md_gpu_control, arrived), error);
+    MD_TRY(fetch_integrator_state(self, ahead.step + b->finish, error));
+    return md_cuda_download(self, &self->host->status, self->system.status,
+                            offsetof(md_gpu_status, arrived), error);
 }
 
 /* Accepts the launches of a batch that ended within its first `good` steps. */
@@ -130,8 +131,8 @@ static void commit(md_cuda *self, const batch *b, int good) {
 }
 
 /* Fails, or says at which step to rebuild. */
-static md_status answer_alarm(md_cuda *self, md_gpu_alarm reason, int64_t step, int64_t *rebuild_at,
-                              md_error *error) {
+static md_status handle_stop_flag(md_cuda *self, md_gpu_stop_reason reason, int64_t step,
+                                  int64_t *rebuild_at, md_error *error) {
     switch (reason) {
     case MD_GPU_BLEW_UP:
         return md_backend_blew_up(&self->base, step, error);
@@ -139,9 +140,9 @@ static md_status answer_alarm(md_cuda *self, md_gpu_alarm reason, int64_t step, 
         return MD_FAIL(error,
                        "the child launch of the force kernel failed at step %" PRId64 ": %s. "
                        "--kernel flat needs no device launch",
-                       step, cudaGetErrorString((cudaError_t)self->host->control.child_error));
+                       step, cudaGetErrorString((cudaError_t)self->host->status.child_error));
     case MD_GPU_TIMED_OUT:
-        stop_residing(self);
+        stop_persistent_launches(self);
         return MD_OK;
     default:
         if (step == self->built_at)
@@ -157,9 +158,9 @@ static md_status answer_alarm(md_cuda *self, md_gpu_alarm reason, int64_t step, 
 static batch plan_batch(const md_cuda *self, int64_t end, bool last) {
     /* Lists are likely to last as long as they, or the ones before them, already have. */
     double lasting = (double)(SHORTEST_BATCH + self->base.step - self->built_at + self->lifetime);
-    double leashed = fmax(1, self->time_left / self->system.timestep);
+    double until_limit = fmax(1, self->time_left / self->system.timestep);
     int64_t steps =
-        min64(end - self->base.step, (int64_t)fmin(fmin(lasting, leashed), LONGEST_BATCH));
+        min64(end - self->base.step, (int64_t)fmin(fmin(lasting, until_limit), LONGEST_BATCH));
 
     /* A launch costs about two steps, and an alarm wastes about one launch and a half. */
     double launch_steps = fmin(2 * sqrt(lasting), LONGEST_LAUNCH);
@@ -183,22 +184,22 @@ static md_status run_until(md_cuda *self, int64_t target, md_error *error) {
         batch b = plan_batch(self, min64(target, rebuild_at), target < rebuild_at);
         MD_TRY(run_batch(self, &b, error));
 
-        uint32_t alarm = self->host->control.alarm;
-        int64_t good = (int64_t)(alarm / MD_GPU_ALARM_KINDS) - first;
+        uint32_t stop_flag = self->host->status.stop_flag;
+        int64_t good = (int64_t)(stop_flag / MD_GPU_STOP_REASONS) - first;
         commit(self, &b, (int)min64(good, b.steps));
-        if (alarm != MD_GPU_NO_ALARM) {
-            MD_TRY(fetch_steering(self, self->system.step, error));
+        if (stop_flag != MD_GPU_NO_STOP_FLAG) {
+            MD_TRY(fetch_integrator_state(self, self->system.step, error));
             MD_CUDA_TRY(cudaStreamSynchronize(self->system.stream));
         }
-        if (is_driven(self))
-            base->control = self->host->steering;
-        MD_TRY(clear_alarm(self, error));
-        if (alarm != MD_GPU_NO_ALARM) {
-            MD_TRY(answer_alarm(self, (md_gpu_alarm)(alarm % MD_GPU_ALARM_KINDS), start + good,
-                                &rebuild_at, error));
+        if (is_coupled(self))
+            base->integrator_state = self->host->integrator_state;
+        MD_TRY(clear_stop_flag(self, error));
+        if (stop_flag != MD_GPU_NO_STOP_FLAG) {
+            MD_TRY(handle_stop_flag(self, (md_gpu_stop_reason)(stop_flag % MD_GPU_STOP_REASONS),
+                                    start + good, &rebuild_at, error));
         } else if (b.finish) {
             md_gpu_system_pass(&self->system, 0);
-            base->totals = self->host->control.totals;
+            base->totals = self->host->status.totals;
             return MD_OK;
         }
     }
@@ -206,9 +207,9 @@ static md_status run_until(md_cuda *self, int64_t target, md_error *error) {
 
 md_status md_cuda_get_ready(md_cuda *self, md_error *error) {
     MD_CUDA_TRY(cudaSetDevice(self->engine.device));
-    MD_TRY(md_cuda_take_protocol(self, error));
+    MD_TRY(md_cuda_take_integrator(self, error));
     MD_TRY(md_cuda_choose_launches(self, error));
-    return clear_alarm(self, error);
+    return clear_stop_flag(self, error);
 }
 
 md_status md_cuda_evaluate(md_backend *backend, md_error *error) {
@@ -221,14 +222,14 @@ md_status md_cuda_evaluate(md_backend *backend, md_error *error) {
 md_status md_cuda_advance(md_backend *backend, int64_t steps, md_error *error) {
     md_cuda *self = (md_cuda *)backend;
     md_gpu_system *system = &self->system;
-    double timestep = backend->protocol.timestep;
+    double timestep = backend->integrator.timestep;
     int64_t target = backend->step + steps;
     MD_CUDA_TRY(cudaSetDevice(self->engine.device));
     system->timestep = timestep;
     for (int c = 0; c < 3; c++)
-        system->drift_velocity[c] = backend->totals.momentum[c] / self->total_mass;
+        system->centre_velocity[c] = backend->totals.momentum[c] / self->total_mass;
 
-    MD_CUDA_TRY(self->stepper->open(system));
+    MD_CUDA_TRY(self->stepper->initial_integrate(system));
     md_gpu_system_pass(system, 1);
     backend->step++;
     self->time_left -= timestep;

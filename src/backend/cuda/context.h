@@ -12,11 +12,11 @@
 typedef enum {
     MD_BUFFER_STATES,
     MD_BUFFER_ACCELERATION,
-    MD_BUFFER_MOBILITY,
+    MD_BUFFER_INVERSE_MASS,
     MD_BUFFER_MASS,
-    MD_BUFFER_RESTLESS,
-    MD_BUFFER_ANCHORS,
-    MD_BUFFER_RECORDS,
+    MD_BUFFER_WIDE_SHELL,
+    MD_BUFFER_ATOM_INFO,
+    MD_BUFFER_IDENTITIES,
     MD_BUFFER_ENERGY,
     MD_BUFFER_VIRIAL,
     MD_BUFFER_TABLE,
@@ -24,13 +24,13 @@ typedef enum {
     MD_BUFFER_SORT,
     MD_BUFFER_SORT_WORKSPACE,
     MD_BUFFER_BUCKETS,
-    MD_BUFFER_MAILBOX,
+    MD_BUFFER_HALO_BUFFER,
     MD_BUFFER_EXPORTED,
     MD_BUFFER_TILES,
     MD_BUFFER_PAIRS,
-    MD_BUFFER_SCORE,
-    MD_BUFFER_TAP_SLOTS,
-    MD_BUFFER_TAP,
+    MD_BUFFER_BATCH_BUFFER,
+    MD_BUFFER_SAMPLE_SLOTS,
+    MD_BUFFER_SAMPLES,
     MD_BUFFER_TILE_TABLES, /* the first of MD_GPU_TABLES */
     MD_BUFFER_COUNT = MD_BUFFER_TILE_TABLES + MD_GPU_TABLES
 } md_buffer_id;
@@ -42,10 +42,10 @@ typedef struct {
 
 /* The small things that cross to the host. There is one on the device, and a pinned copy. */
 typedef struct {
-    md_gpu_control control;
-    md_control steering;
-    md_gpu_census census;
-    double samples[3 * MD_SHAPE_SAMPLES];
+    md_gpu_status status;
+    md_integrator_state integrator_state;
+    md_gpu_build_stats build_stats;
+    double samples[3 * MD_EXTENT_SAMPLES];
 } md_cuda_exchange;
 
 typedef struct {
@@ -53,17 +53,17 @@ typedef struct {
     md_engine_settings engine;
     const md_gpu_kernels *kernels;
     const md_gpu_stepper *stepper; /* for the protocol */
-    md_protocol protocol;          /* as the kernels see it */
+    md_integrator integrator;      /* as the kernels see it */
     md_gpu_system system;
     double total_mass;
-    bool may_reside; /* cooperative launches are possible, wanted, and have not failed */
+    bool may_persist; /* cooperative launches are possible, wanted, and have not failed */
 
     md_buffer buffers[MD_BUFFER_COUNT];
     md_cuda_exchange *device, *host;
     void *host_table;
     uint8_t *kinds; /* on the host, for loading */
-    md_gpu_anchor *spare_anchor;
-    md_gpu_record *spare_record; /* between sorts, scratch for 3 doubles and an int an atom */
+    md_gpu_atom_info *scratch_info;
+    md_gpu_identity *scratch_identity; /* between sorts, scratch for 3 doubles and an int an atom */
     uint32_t *keys[2];
     int *values[2];
 
@@ -84,7 +84,7 @@ md_status md_cuda_download(md_cuda *self, void *to, const void *from, size_t byt
                            md_error *error); /* waits for it */
 void md_cuda_release(md_cuda *self);
 
-md_status md_cuda_take_protocol(md_cuda *self, md_error *error); /* and make room for it */
+md_status md_cuda_take_integrator(md_cuda *self, md_error *error); /* and make room for it */
 
 /* rebuild.c. `replan` chooses the tile size afresh. */
 md_status md_cuda_rebuild(md_cuda *self, bool replan, md_error *error);
@@ -92,7 +92,7 @@ md_status md_cuda_choose_launches(md_cuda *self, md_error *error);
 
 /* list_policy.c. Lists widen after an alarm that ended their `lifetime`, in steps. */
 md_status md_cuda_first_lists(md_cuda *self, md_error *error);
-void md_cuda_widen_lists(md_cuda *self, md_gpu_alarm reason, int64_t lifetime);
+void md_cuda_widen_lists(md_cuda *self, md_gpu_stop_reason reason, int64_t lifetime);
 md_status md_cuda_rebuild_if_due(md_cuda *self, md_error *error);
 
 /* advance.c */

@@ -25,9 +25,9 @@ static const md_gpu_kernels *kernels_for(int precision) {
 }
 
 /* A thread of the stencil holds 64 reals in registers. */
-static int resident_blocks(const struct cudaDeviceProp *device, const md_gpu_kernels *kernels) {
+static int persistent_blocks(const struct cudaDeviceProp *device, const md_gpu_kernels *kernels) {
     size_t threads = (size_t)device->regsPerMultiprocessor / (16 * kernels->real_bytes);
-    return device->multiProcessorCount * (int)(threads / MD_GPU_MAX_SITES);
+    return device->multiProcessorCount * (int)(threads / MD_GPU_MAX_THREADS);
 }
 
 int md_cuda_device_count(void) {
@@ -36,20 +36,20 @@ int md_cuda_device_count(void) {
 }
 
 /* In double, a tile is limited by its shared memory: nine reals an atom, and a tenth to spare. */
-int md_cuda_resident_atoms(int device, int precision) {
+int md_cuda_persistent_atoms(int device, int precision) {
     const md_gpu_kernels *kernels = kernels_for(precision);
     struct cudaDeviceProp properties;
     if (cudaGetDeviceProperties(&properties, device) != cudaSuccess)
         return 0;
-    size_t inbox = MD_GPU_MAX_SHARED - kernels->shared_bytes(&(md_gpu_system){0});
-    int own = (int)fmin(md_tiling_own(MD_GPU_MAX_SITES),
-                        (double)inbox / 10 / (double)kernels->real_bytes);
-    return resident_blocks(&properties, kernels) * own;
+    size_t partial_force = MD_GPU_MAX_SHARED - kernels->shared_bytes(&(md_gpu_system){0});
+    int locals = (int)fmin(md_tiling_locals(MD_GPU_MAX_THREADS),
+                           (double)partial_force / 10 / (double)kernels->real_bytes);
+    return persistent_blocks(&properties, kernels) * locals;
 }
 
 static md_status fetch(md_backend *backend, md_frame *frame, md_error *error) {
     md_cuda *self = (md_cuda *)backend;
-    double *scratch = (void *)self->spare_record;
+    double *scratch = (void *)self->scratch_identity;
     size_t room = 3 * (size_t)frame->count;
     MD_CUDA_TRY(cudaSetDevice(self->engine.device));
     for (int f = 0; f < MD_FIELD_COUNT; f++) {
@@ -65,11 +65,11 @@ static md_status fetch(md_backend *backend, md_frame *frame, md_error *error) {
     return MD_OK;
 }
 
-static md_status read_tap(md_backend *backend, md_error *error) {
+static md_status read_samples(md_backend *backend, md_error *error) {
     md_cuda *self = (md_cuda *)backend;
-    const md_tap *tap = &backend->protocol.tap;
-    return md_cuda_download(self, tap->value, self->protocol.tap.value,
-                            md_tap_length(tap) * sizeof *tap->value, error);
+    const md_samples *samples = &backend->integrator.samples;
+    return md_cuda_download(self, samples->value, self->integrator.samples.value,
+                            md_samples_length(samples) * sizeof *samples->value, error);
 }
 
 static md_status pin(md_backend *backend, const md_frame *frame, md_error *error) {
@@ -100,7 +100,7 @@ static md_status list_pairs(md_backend *backend, md_pairs *pairs, md_error *erro
     md_cuda *self = (md_cuda *)backend;
     unsigned count = 0;
     MD_TRY(export_pairs(self, NULL, &count, error));
-    *pairs = (md_pairs){.rule = self->system.rule, .count = count};
+    *pairs = (md_pairs){.criterion = self->system.criterion, .count = count};
     MD_TRY(MD_ALLOCATE(pairs->pair, count, error));
     MD_TRY(md_cuda_reserve(self, MD_BUFFER_PAIRS, (count + 1) * sizeof(md_pair), error));
     md_pair *on_device = self->buffers[MD_BUFFER_PAIRS].data;
@@ -132,16 +132,16 @@ static md_status open_device(md_cuda *self, md_error *error) {
     snprintf(self->base.hardware, sizeof self->base.hardware, "%s", device.name);
     self->system.multiprocessors = device.multiProcessorCount;
 
-    int blocks = resident_blocks(&device, self->kernels);
-    self->may_reside = engine->kernel == MD_KERNEL_FLAT && engine->diagnostics.many_steps &&
-                       device.cooperativeLaunch &&
-                       self->system.count <= blocks * md_tiling_own(MD_GPU_MAX_SITES);
+    int blocks = persistent_blocks(&device, self->kernels);
+    self->may_persist = engine->kernel == MD_KERNEL_FLAT && engine->diagnostics.many_steps &&
+                        device.cooperativeLaunch &&
+                        self->system.count <= blocks * md_tiling_locals(MD_GPU_MAX_THREADS);
     return MD_OK;
 }
 
 static md_status upload_vectors(md_cuda *self, double *const arrays[3], md_error *error) {
     size_t count = (size_t)self->system.count;
-    double *scratch = (void *)self->spare_record;
+    double *scratch = (void *)self->scratch_identity;
     for (size_t c = 0; c < 3; c++)
         MD_TRY(md_cuda_upload(self, scratch + c * count, arrays[c], count * sizeof(double), error));
     return MD_OK;
@@ -161,32 +161,33 @@ static md_status load_constants(md_cuda *self, const md_backend_input *input, md
                           (size_t)system->count * sizeof(double), error);
 }
 
-static md_status load(md_backend *backend, const md_system *atoms, const uint8_t *roles,
-                      md_error *error) {
+static md_status load(md_backend *backend, const md_system *atoms,
+                      const uint8_t *integration_groups, md_error *error) {
     md_cuda *self = (md_cuda *)backend;
     md_gpu_system *system = &self->system;
-    const double *scratch = (void *)self->spare_record;
+    const double *scratch = (void *)self->scratch_identity;
     uint8_t *kinds = (uint8_t *)self->keys[0];
     system->cell = atoms->cell;
-    memset(system->drift, 0, sizeof system->drift);
+    memset(system->centre_displacement, 0, sizeof system->centre_displacement);
     for (int i = 0; i < atoms->count; i++)
-        self->kinds[i] = (uint8_t)((roles ? roles[i] << 4 : 0) | atoms->species[i]);
+        self->kinds[i] =
+            (uint8_t)((integration_groups ? integration_groups[i] << 4 : 0) | atoms->species[i]);
     MD_CUDA_TRY(cudaSetDevice(self->engine.device));
     MD_TRY(md_cuda_upload(self, kinds, self->kinds, (size_t)atoms->count, error));
     MD_TRY(upload_vectors(self, atoms->position, error));
     MD_CUDA_TRY(self->kernels->load_positions(system, scratch, kinds));
     MD_TRY(upload_vectors(self, atoms->velocity, error));
-    MD_CUDA_TRY(self->kernels->load_part(system, MD_PART_VELOCITY, scratch));
+    MD_CUDA_TRY(self->kernels->load_array(system, MD_STATE_VELOCITY, scratch));
     return md_cuda_first_lists(self, error);
 }
 
 static md_status save(md_backend *backend, const md_backend_state *state, md_error *error) {
     md_cuda *self = (md_cuda *)backend;
-    double *scratch = (void *)self->spare_record;
+    double *scratch = (void *)self->scratch_identity;
     MD_CUDA_TRY(cudaSetDevice(self->engine.device));
-    for (int p = 0; p < MD_PARTS && state->part[p]; p++) {
-        MD_CUDA_TRY(self->kernels->export_part(&self->system, (md_part)p, scratch));
-        MD_TRY(md_cuda_download(self, state->part[p], scratch,
+    for (int p = 0; p < MD_STATE_ARRAYS && state->array[p]; p++) {
+        MD_CUDA_TRY(self->kernels->export_array(&self->system, (md_state_array)p, scratch));
+        MD_TRY(md_cuda_download(self, state->array[p], scratch,
                                 3 * (size_t)backend->atoms * sizeof(double), error));
     }
     return MD_OK;
@@ -195,11 +196,11 @@ static md_status save(md_backend *backend, const md_backend_state *state, md_err
 /* A residue is far smaller than any margin of the lists, which are built already. */
 static md_status restore(md_backend *backend, const md_backend_state *state, md_error *error) {
     md_cuda *self = (md_cuda *)backend;
-    double *scratch = (void *)self->spare_record;
-    for (int p = MD_PART_ACCELERATION; p < MD_PARTS && state->part[p]; p++) {
-        MD_TRY(md_cuda_upload(self, scratch, state->part[p],
+    double *scratch = (void *)self->scratch_identity;
+    for (int p = MD_STATE_ACCELERATION; p < MD_STATE_ARRAYS && state->array[p]; p++) {
+        MD_TRY(md_cuda_upload(self, scratch, state->array[p],
                               3 * (size_t)backend->atoms * sizeof(double), error));
-        MD_CUDA_TRY(self->kernels->load_part(&self->system, (md_part)p, scratch));
+        MD_CUDA_TRY(self->kernels->load_array(&self->system, (md_state_array)p, scratch));
     }
     return md_cuda_get_ready(self, error);
 }
@@ -212,7 +213,7 @@ static const md_backend_ops OPS = {.load = load,
                                    .restore = restore,
                                    .list_pairs = list_pairs,
                                    .destroy = destroy,
-                                   .read_tap = read_tap,
+                                   .read_samples = read_samples,
                                    .pin = pin,
                                    .unpin = unpin};
 
@@ -226,16 +227,16 @@ md_status md_cuda_create(const md_backend_input *input, md_backend **backend, md
     *backend = &self->base;
     self->engine = *engine;
     self->kernels = kernels_for(engine->precision);
-    self->stepper = &self->kernels->plain;
+    self->stepper = &self->kernels->nve;
     self->total_mass = md_system_total_mass(input->system);
     self->system = (md_gpu_system){
         .count = input->system->count,
         .cutoff = input->potential->cutoff,
         .sharing = engine->sharing > 1 ? engine->sharing : 1,
-        .protocol = &self->protocol,
-        .steering = &self->base.control,
-        .rule = md_list_rule_isotropic(input->potential->cutoff, MD_SKIN),
-        .alloy = input->system->elements.count > 1,
+        .integrator = &self->integrator,
+        .integrator_state = &self->base.integrator_state,
+        .criterion = md_list_criterion_isotropic(input->potential->cutoff, MD_SKIN),
+        .multi_element = input->system->elements.count > 1,
         .delay_warps = engine->diagnostics.delay_warps,
         .fail_cooperative_launch = engine->diagnostics.fail_cooperative_launch,
         .fail_child_launch = engine->diagnostics.fail_child_launch,

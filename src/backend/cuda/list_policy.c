@@ -15,8 +15,8 @@ static md_status start_narrow(md_cuda *self, md_error *error) {
     md_gpu_system *system = &self->system;
     self->widened = false;
     self->wide_margin = WIDE_MARGIN;
-    system->rule.skin = MD_SKIN;
-    MD_CUDA_TRY(cudaMemsetAsync(system->restless, 0, (size_t)system->count, system->stream));
+    system->criterion.skin = MD_SKIN;
+    MD_CUDA_TRY(cudaMemsetAsync(system->wide_shell, 0, (size_t)system->count, system->stream));
     return md_cuda_rebuild(self, true, error);
 }
 
@@ -26,11 +26,11 @@ md_status md_cuda_first_lists(md_cuda *self, md_error *error) {
 }
 
 /* After a pair has closed in, the next build widens by itself, around the restless atoms. */
-void md_cuda_widen_lists(md_cuda *self, md_gpu_alarm reason, int64_t lifetime) {
+void md_cuda_widen_lists(md_cuda *self, md_gpu_stop_reason reason, int64_t lifetime) {
     bool roomy = self->wide_margin == WIDE_MARGIN; /* no build has had to shorten the lists */
-    if (reason == MD_GPU_LIST_OUTRUN && lifetime < SHORT_LIFETIME && roomy)
-        self->system.rule.skin = WIDE_SKIN;
-    self->widened |= reason == MD_GPU_PAIR_CLOSED || self->system.rule.skin == WIDE_SKIN;
+    if (reason == MD_GPU_SKIN_EXCEEDED && lifetime < SHORT_LIFETIME && roomy)
+        self->system.criterion.skin = WIDE_SKIN;
+    self->widened |= reason == MD_GPU_PAIR_CLOSED || self->system.criterion.skin == WIDE_SKIN;
 }
 
 /* Rebuilds before any alarm, which would cost a launch and its replay: when a stray is about to

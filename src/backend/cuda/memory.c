@@ -49,37 +49,37 @@ static size_t padded(int count) {
 }
 
 /* Array k of a buffer that is divided into `parts`. */
-static void *part_of(const md_cuda *self, md_buffer_id id, size_t k, size_t parts) {
+static void *subarray_of(const md_cuda *self, md_buffer_id id, size_t k, size_t parts) {
     return (char *)self->buffers[id].data + k * (self->buffers[id].bytes / parts);
 }
 
 static void assign_buffers(md_cuda *self) {
     md_gpu_system *system = &self->system;
     for (size_t c = 0; c < 3; c++) {
-        system->state.position[c] = part_of(self, MD_BUFFER_STATES, c, 12);
-        system->state.velocity[c] = part_of(self, MD_BUFFER_STATES, 3 + c, 12);
-        system->next.position[c] = part_of(self, MD_BUFFER_STATES, 6 + c, 12);
-        system->next.velocity[c] = part_of(self, MD_BUFFER_STATES, 9 + c, 12);
-        system->acceleration[c] = part_of(self, MD_BUFFER_ACCELERATION, c, 3);
+        system->state.position[c] = subarray_of(self, MD_BUFFER_STATES, c, 12);
+        system->state.velocity[c] = subarray_of(self, MD_BUFFER_STATES, 3 + c, 12);
+        system->next.position[c] = subarray_of(self, MD_BUFFER_STATES, 6 + c, 12);
+        system->next.velocity[c] = subarray_of(self, MD_BUFFER_STATES, 9 + c, 12);
+        system->acceleration[c] = subarray_of(self, MD_BUFFER_ACCELERATION, c, 3);
     }
-    system->anchor = part_of(self, MD_BUFFER_ANCHORS, 0, 2);
-    self->spare_anchor = part_of(self, MD_BUFFER_ANCHORS, 1, 2);
-    system->record = part_of(self, MD_BUFFER_RECORDS, 0, 2);
-    self->spare_record = part_of(self, MD_BUFFER_RECORDS, 1, 2);
+    system->info = subarray_of(self, MD_BUFFER_ATOM_INFO, 0, 2);
+    self->scratch_info = subarray_of(self, MD_BUFFER_ATOM_INFO, 1, 2);
+    system->identity = subarray_of(self, MD_BUFFER_IDENTITIES, 0, 2);
+    self->scratch_identity = subarray_of(self, MD_BUFFER_IDENTITIES, 1, 2);
     for (size_t half = 0; half < 2; half++) {
-        self->keys[half] = part_of(self, MD_BUFFER_SORT, half, 4);
-        self->values[half] = part_of(self, MD_BUFFER_SORT, 2 + half, 4);
+        self->keys[half] = subarray_of(self, MD_BUFFER_SORT, half, 4);
+        self->values[half] = subarray_of(self, MD_BUFFER_SORT, 2 + half, 4);
     }
-    system->mobility = self->buffers[MD_BUFFER_MOBILITY].data;
+    system->inverse_mass = self->buffers[MD_BUFFER_INVERSE_MASS].data;
     system->mass = self->buffers[MD_BUFFER_MASS].data;
-    system->restless = self->buffers[MD_BUFFER_RESTLESS].data;
+    system->wide_shell = self->buffers[MD_BUFFER_WIDE_SHELL].data;
     system->energy = self->buffers[MD_BUFFER_ENERGY].data;
     system->virial = self->buffers[MD_BUFFER_VIRIAL].data;
     system->table = self->buffers[MD_BUFFER_TABLE].data;
-    system->mailbox = self->buffers[MD_BUFFER_MAILBOX].data;
+    system->halo_buffer = self->buffers[MD_BUFFER_HALO_BUFFER].data;
     system->tiles.exported = self->buffers[MD_BUFFER_EXPORTED].data;
     self->device = self->buffers[MD_BUFFER_EXCHANGE].data;
-    system->control = &self->device->control;
+    system->status = &self->device->status;
 }
 
 md_status md_cuda_allocate(md_cuda *self, const md_backend_input *input, md_error *error) {
@@ -88,19 +88,19 @@ md_status md_cuda_allocate(md_cuda *self, const md_backend_input *input, md_erro
     size_t bytes[MD_BUFFER_COUNT] = {
         [MD_BUFFER_STATES] = 12 * reals,
         [MD_BUFFER_ACCELERATION] = 3 * reals,
-        [MD_BUFFER_MOBILITY] = reals,
+        [MD_BUFFER_INVERSE_MASS] = reals,
         [MD_BUFFER_MASS] = atoms * sizeof(double),
-        [MD_BUFFER_RESTLESS] = atoms,
-        [MD_BUFFER_ANCHORS] = 2 * atoms * sizeof(md_gpu_anchor),
-        [MD_BUFFER_RECORDS] = 2 * atoms * sizeof(md_gpu_record),
+        [MD_BUFFER_WIDE_SHELL] = atoms,
+        [MD_BUFFER_ATOM_INFO] = 2 * atoms * sizeof(md_gpu_atom_info),
+        [MD_BUFFER_IDENTITIES] = 2 * atoms * sizeof(md_gpu_identity),
         [MD_BUFFER_ENERGY] = input->fields & MD_FIELD_BIT(MD_FIELD_ENERGY) ? reals : 0,
         [MD_BUFFER_VIRIAL] = input->fields & MD_FIELD_BIT(MD_FIELD_VIRIAL) ? 9 * reals : 0,
         [MD_BUFFER_TABLE] = self->kernels->table_bytes,
         [MD_BUFFER_EXCHANGE] = sizeof(md_cuda_exchange),
         [MD_BUFFER_SORT] = 4 * atoms * sizeof(int),
         [MD_BUFFER_BUCKETS] = md_bins_bucket_count(count) * sizeof(int),
-        [MD_BUFFER_MAILBOX] = self->may_reside ? 2 * atoms * self->kernels->letter_bytes : 0,
-        [MD_BUFFER_EXPORTED] = self->may_reside ? atoms : 0,
+        [MD_BUFFER_HALO_BUFFER] = self->may_persist ? 2 * atoms * self->kernels->message_bytes : 0,
+        [MD_BUFFER_EXPORTED] = self->may_persist ? atoms : 0,
     };
     MD_CUDA_TRY(md_gpu_sort(self->keys, self->values, count, 32, NULL,
                             &bytes[MD_BUFFER_SORT_WORKSPACE], self->system.stream));
@@ -114,31 +114,34 @@ md_status md_cuda_allocate(md_cuda *self, const md_backend_input *input, md_erro
 
 /* It is cleared since, after an alarm, beats that no launch has written are read and then ignored.
  */
-static md_status allocate_score(md_cuda *self, md_error *error) {
+static md_status allocate_batch_buffer(md_cuda *self, md_error *error) {
     md_gpu_system *system = &self->system;
-    MD_TRY(md_cuda_reserve(self, MD_BUFFER_SCORE, sizeof *system->score, error));
-    system->score = self->buffers[MD_BUFFER_SCORE].data;
-    MD_CUDA_TRY(cudaMemsetAsync(system->score, 0, sizeof *system->score, system->stream));
+    MD_TRY(md_cuda_reserve(self, MD_BUFFER_BATCH_BUFFER, sizeof *system->batch_buffer, error));
+    system->batch_buffer = self->buffers[MD_BUFFER_BATCH_BUFFER].data;
+    MD_CUDA_TRY(
+        cudaMemsetAsync(system->batch_buffer, 0, sizeof *system->batch_buffer, system->stream));
     return MD_OK;
 }
 
-md_status md_cuda_take_protocol(md_cuda *self, md_error *error) {
-    self->protocol = self->base.protocol;
-    md_tap *tap = &self->protocol.tap;
-    bool driven = md_protocol_is_driven(&self->protocol);
-    self->stepper = driven ? &self->kernels->driven : &self->kernels->plain;
-    if (driven && !self->system.score)
-        MD_TRY(allocate_score(self, error));
-    if (tap->count == 0)
+md_status md_cuda_take_integrator(md_cuda *self, md_error *error) {
+    self->integrator = self->base.integrator;
+    md_samples *samples = &self->integrator.samples;
+    bool coupled = md_integrator_is_coupled(&self->integrator);
+    self->stepper = coupled ? &self->kernels->coupled : &self->kernels->nve;
+    if (coupled && !self->system.batch_buffer)
+        MD_TRY(allocate_batch_buffer(self, error));
+    if (samples->count == 0)
         return MD_OK;
-    size_t slot_bytes = (size_t)self->system.count * sizeof *tap->slot;
-    MD_TRY(md_cuda_reserve(self, MD_BUFFER_TAP_SLOTS, slot_bytes, error));
-    MD_TRY(md_cuda_reserve(self, MD_BUFFER_TAP, md_tap_length(tap) * sizeof *tap->value, error));
-    tap->slot = self->buffers[MD_BUFFER_TAP_SLOTS].data;
-    tap->value = self->buffers[MD_BUFFER_TAP].data;
-    MD_TRY(md_cuda_upload(self, tap->value, self->base.protocol.tap.value,
-                          md_tap_length(tap) * sizeof *tap->value, error));
-    return md_cuda_upload(self, tap->slot, self->base.protocol.tap.slot, slot_bytes, error);
+    size_t slot_bytes = (size_t)self->system.count * sizeof *samples->slot;
+    MD_TRY(md_cuda_reserve(self, MD_BUFFER_SAMPLE_SLOTS, slot_bytes, error));
+    MD_TRY(md_cuda_reserve(self, MD_BUFFER_SAMPLES,
+                           md_samples_length(samples) * sizeof *samples->value, error));
+    samples->slot = self->buffers[MD_BUFFER_SAMPLE_SLOTS].data;
+    samples->value = self->buffers[MD_BUFFER_SAMPLES].data;
+    MD_TRY(md_cuda_upload(self, samples->value, self->base.integrator.samples.value,
+                          md_samples_length(samples) * sizeof *samples->value, error));
+    return md_cuda_upload(self, samples->slot, self->base.integrator.samples.slot, slot_bytes,
+                          error);
 }
 
 void md_cuda_release(md_cuda *self) {

@@ -1,16 +1,16 @@
 #include "backend/cuda/tiling.h"
 
 /* Ring 1 of a square tile of graphene, with ragged edges, is at most this times sqrt(own). */
-static const double RING = 3.4;
+static const double FIRST_SHELL = 3.4;
 
 static const double PLACES_PER_ANGSTROM = 8;
 
-int md_tiling_sites(int own) {
-    return own + (int)ceil(RING * sqrt(own));
+int md_tiling_central_atoms(int locals) {
+    return locals + (int)ceil(FIRST_SHELL * sqrt(locals));
 }
 
-int md_tiling_own(int sites) {
-    return (int)pow(sqrt(sites + RING * RING / 4) - RING / 2, 2);
+int md_tiling_locals(int central_atoms) {
+    return (int)pow(sqrt(central_atoms + FIRST_SHELL * FIRST_SHELL / 4) - FIRST_SHELL / 2, 2);
 }
 
 static int bits_for(double values) {
@@ -21,21 +21,21 @@ int md_tiling_key_bits(const md_gpu_sort_pass *pass) {
     return bits_for(pass->groups) + pass->place_bits;
 }
 
-static md_gpu_sort_pass pass_along(const md_shape *shape, int axis, int groups) {
-    md_gpu_sort_pass pass = {.axis = axis, .groups = groups, .low = 0, .span = 1};
-    double length = 1 / md_norm(shape->axes.dual[axis]);
-    if (!shape->cell.periodic[axis]) {
-        length = pass.span = 2 * shape->extent[axis] + 1;
-        pass.low = -pass.span / 4;
+static md_gpu_sort_pass pass_along(const md_extent *extent, int axis, int groups) {
+    md_gpu_sort_pass pass = {.axis = axis, .groups = groups, .low = 0, .width = 1};
+    double length = 1 / md_norm(extent->axes.dual[axis]);
+    if (!extent->cell.periodic[axis]) {
+        length = pass.width = 2 * extent->length[axis] + 1;
+        pass.low = -pass.width / 4;
     }
     pass.place_bits = (int)fmin(bits_for(length * PLACES_PER_ANGSTROM), 31 - bits_for(groups));
     return pass;
 }
 
-int md_tiling_passes(const md_shape *shape, int tiles, md_gpu_sort_pass passes[3]) {
+int md_tiling_passes(const md_extent *extent, int tiles, md_gpu_sort_pass passes[3]) {
     int axes[3] = {0, 1, 2}; /* longest first */
     for (int k = 1; k < 3; k++)
-        for (int j = k; j > 0 && shape->extent[axes[j]] > shape->extent[axes[j - 1]]; j--) {
+        for (int j = k; j > 0 && extent->length[axes[j]] > extent->length[axes[j - 1]]; j--) {
             int longer = axes[j];
             axes[j] = axes[j - 1];
             axes[j - 1] = longer;
@@ -43,16 +43,16 @@ int md_tiling_passes(const md_shape *shape, int tiles, md_gpu_sort_pass passes[3
 
     /* Cut one more axis as long as it is much longer than the tiles would otherwise be wide. */
     int count = 1;
-    double measure = fmax(shape->extent[axes[0]], 1), side = measure / tiles;
-    for (; count < 3 && shape->extent[axes[count]] > 2 * side; count++) {
-        measure *= shape->extent[axes[count]];
+    double measure = fmax(extent->length[axes[0]], 1), side = measure / tiles;
+    for (; count < 3 && extent->length[axes[count]] > 2 * side; count++) {
+        measure *= extent->length[axes[count]];
         side = pow(measure / tiles, 1.0 / (count + 1));
     }
 
     double groups = 1;
     for (int p = 0; p < count; p++) {
-        passes[p] = pass_along(shape, axes[p], (int)fmin(groups, tiles));
-        groups *= fmax(1, round(shape->extent[axes[p]] / side));
+        passes[p] = pass_along(extent, axes[p], (int)fmin(groups, tiles));
+        groups *= fmax(1, round(extent->length[axes[p]] / side));
     }
     return count;
 }

@@ -6,11 +6,11 @@
 #include "gpu.h"
 
 /* The sites of a sheet's tile that owns this many atoms, and the inverse. */
-int md_tiling_sites(int own);
-int md_tiling_own(int sites);
+int md_tiling_central_atoms(int locals);
+int md_tiling_locals(int central_atoms);
 
 /* Fills in up to three passes, and returns how many. */
-int md_tiling_passes(const md_shape *shape, int tiles, md_gpu_sort_pass passes[3]);
+int md_tiling_passes(const md_extent *extent, int tiles, md_gpu_sort_pass passes[3]);
 
 int md_tiling_key_bits(const md_gpu_sort_pass *pass);
 

@@ -7,12 +7,13 @@
 typedef struct {
     double x[3], v[3], a[3];
     double mass; /* in eV fs^2 / angstrom^2 */
-    int role;
+    int integration_group;
     md_matrix virial;
 } atom;
 
 static atom take(const md_host_state *state, int i) {
-    atom one = {.mass = state->system.mass[i] / MD_ACCELERATION_UNIT, .role = state->role[i]};
+    atom one = {.mass = state->system.mass[i] / MD_ACCELERATION_UNIT,
+                .integration_group = state->integration_group[i]};
     md_gather(state->system.position, i, one.x);
     md_gather(state->system.velocity, i, one.v);
     md_gather(state->acceleration, i, one.a);
@@ -31,152 +32,157 @@ static void add(double to[3], double factor, const double vector[3]) {
         to[c] += factor * vector[c];
 }
 
-static void squeeze(const md_turn *turn, double v[3]) {
+static void scale_velocity(const md_step_coefficients *coefficients, double v[3]) {
     const double old[3] = {v[0], v[1], v[2]};
     for (int c = 0; c < 3; c++)
-        v[c] += md_dot(turn->squeeze[c], old);
+        v[c] += md_dot(coefficients->velocity_scaling[c], old);
 }
 
 /* The list's anchors follow the cell, and its range shrinks by the least stretch. */
 static void deform_cell(md_host_state *state, const md_matrix *change) {
     md_list *list = &state->list;
-    state->system.cell =
-        md_cell_deform(&state->base.first_cell, &state->base.control.piston.next_deformation);
+    state->system.cell = md_cell_deform(&state->base.reference_cell,
+                                        &state->base.integrator_state.barostat.next_deformation);
     for (int i = 0; i < state->system.count; i++) {
-        double anchor[3];
-        md_gather(list->anchor, i, anchor);
-        md_matrix_apply(change, anchor);
-        md_scatter(list->anchor, i, anchor);
+        double build_position[3];
+        md_gather(list->build_position, i, build_position);
+        md_matrix_apply(change, build_position);
+        md_scatter(list->build_position, i, build_position);
     }
-    double range = md_matrix_least_stretch(*change) * (list->rule.cutoff + list->rule.skin);
-    list->rule.skin = range - list->rule.cutoff;
+    double range =
+        md_matrix_least_stretch(*change) * (list->criterion.cutoff + list->criterion.skin);
+    list->criterion.skin = range - list->criterion.cutoff;
 }
 
-bool md_reference_open(md_host_state *state) {
-    const md_protocol *p = &state->base.protocol;
-    const md_control *control = &state->base.control;
-    const md_turn *turn = &control->turn;
-    md_matrix change = md_matrix_product(control->piston.next_deformation,
-                                         md_matrix_inverse(control->piston.deformation));
+bool md_reference_initial_integrate(md_host_state *state) {
+    const md_integrator *p = &state->base.integrator;
+    const md_integrator_state *integrator_state = &state->base.integrator_state;
+    const md_step_coefficients *coefficients = &integrator_state->coefficients;
+    md_matrix change = md_matrix_product(integrator_state->barostat.next_deformation,
+                                         md_matrix_inverse(integrator_state->barostat.deformation));
     for (int i = 0; i < state->system.count; i++) {
         atom one = take(state, i);
-        if (one.role != MD_ROLE_HELD)
-            add(one.v, turn->first_kick, one.a);
-        double move = md_norm(one.v) * fabs(turn->drift);
-        if (md_protocol_minimizes(p) && move > MD_FIRE_LONGEST_MOVE)
+        if (one.integration_group != MD_GROUP_CONSTRAINED)
+            add(one.v, coefficients->first_kick, one.a);
+        double move = md_norm(one.v) * fabs(coefficients->drift);
+        if (md_integrator_minimizes(p) && move > MD_FIRE_LONGEST_MOVE)
             add(one.v, MD_FIRE_LONGEST_MOVE / move - 1, one.v);
         else if (!(move <= MD_MAX_MOVE))
             return false;
-        add(one.x, turn->drift, one.v);
+        add(one.x, coefficients->drift, one.v);
         md_matrix_apply(&change, one.x);
         put(state, i, &one);
     }
-    if (md_protocol_deforms(p))
+    if (md_integrator_deforms(p))
         deform_cell(state, &change);
     return true;
 }
 
-static void add_outer_forces(const md_protocol *p, const md_cue *cue, atom *one, double *sums) {
+static void add_outer_forces(const md_integrator *p, const md_schedule *schedule, atom *one,
+                             double *sums) {
     if (p->indenter.radius > 0) {
         double force[3];
-        sums[MD_TERM_INDENTER_ENERGY] +=
-            md_indenter_push(&p->indenter, cue->indenter, one->x, force);
-        sums[MD_TERM_INDENTER_LOAD] -= force[2];
+        sums[MD_SUM_INDENTER_ENERGY] +=
+            md_indenter_push(&p->indenter, schedule->indenter, one->x, force);
+        sums[MD_SUM_INDENTER_LOAD] -= force[2];
         add(one->a, 1 / one->mass, force);
     }
-    for (int a = 0; a < 3 && one->role != MD_ROLE_HELD; a++) {
+    for (int a = 0; a < 3 && one->integration_group != MD_GROUP_CONSTRAINED; a++) {
         add(one->a, p->drive[a] / one->mass, one->virial.at[a]);
-        add(&sums[MD_TERM_DRIVE], p->drive[a], one->virial.at[a]);
+        add(&sums[MD_SUM_DRIVE], p->drive[a], one->virial.at[a]);
     }
 }
 
-static void add_fluxes(const md_protocol *p, const atom *one, double *sums) {
-    bool kinetic = one->role != MD_ROLE_HELD && !md_protocol_minimizes(p);
-    for (int k = 0; k < 6 && md_protocol_deforms(p); k++) {
+static void add_fluxes(const md_integrator *p, const atom *one, double *sums) {
+    bool kinetic = one->integration_group != MD_GROUP_CONSTRAINED && !md_integrator_minimizes(p);
+    for (int k = 0; k < 6 && md_integrator_deforms(p); k++) {
         int a = MD_VOIGT_ROW(k), b = MD_VOIGT_COLUMN(k);
-        sums[MD_TERM_PRESSURE + k] +=
+        sums[MD_SUM_PRESSURE + k] +=
             one->virial.at[a][b] + (kinetic ? one->mass * one->v[a] * one->v[b] : 0);
     }
-    for (int a = 0; a < 3 && p->current_roles >> one->role & 1; a++) {
-        sums[MD_TERM_CURRENT + a] += md_dot(one->virial.at[a], one->v);
-        sums[MD_TERM_CURRENT + 3 + a] +=
+    for (int a = 0; a < 3 && p->current_groups >> one->integration_group & 1; a++) {
+        sums[MD_SUM_CURRENT + a] += md_dot(one->virial.at[a], one->v);
+        sums[MD_SUM_CURRENT + 3 + a] +=
             md_dot(one->virial.at[a], p->normal) * md_dot(p->normal, one->v);
     }
 }
 
-static void add_fire(const md_protocol *p, const md_turn *turn, const atom *one, double *sums) {
+static void add_fire(const md_integrator *p, const md_step_coefficients *coefficients,
+                     const atom *one, double *sums) {
     const double terms[3] = {
-        one->mass * md_dot(one->v, one->v) * turn->speed_gauge * turn->speed_gauge,
-        one->mass * md_dot(one->a, one->a) * turn->pull_gauge * turn->pull_gauge,
-        one->mass * md_dot(one->a, one->v) * turn->pull_gauge * turn->speed_gauge};
+        one->mass * md_dot(one->v, one->v) * coefficients->speed_scale * coefficients->speed_scale,
+        one->mass * md_dot(one->a, one->a) * coefficients->force_scale * coefficients->force_scale,
+        one->mass * md_dot(one->a, one->v) * coefficients->force_scale * coefficients->speed_scale};
     for (int k = 0; k < 3; k++)
-        sums[MD_TERM_FIRE_SPEED + k] +=
-            fmax(-MD_FIRE_LARGEST_TERM, fmin(terms[k], MD_FIRE_LARGEST_TERM));
-    sums[MD_TERM_UNSETTLED] += !(one->mass * md_norm(one->a) <= p->tolerance);
+        sums[MD_SUM_FIRE_SPEED + k] +=
+            fmax(-MD_FIRE_LARGEST_ADDEND, fmin(terms[k], MD_FIRE_LARGEST_ADDEND));
+    sums[MD_SUM_UNCONVERGED] += !(one->mass * md_norm(one->a) <= p->tolerance);
 }
 
 /* v <- v exp(-span / time) + noise is the exact solution of Langevin's equation with no force. */
-static void bathe(const md_protocol *p, const md_cue *cue, int id, atom *one, double *sums) {
-    const md_bath_cue *bath = &cue->bath[one->role];
-    double *sum = &sums[MD_TERM_BATH + one->role], normal[4];
-    if (p->bath[one->role].thermostat == MD_LANGEVIN) {
+static void bathe(const md_integrator *p, const md_schedule *schedule, int id, atom *one,
+                  double *sums) {
+    const md_bath_schedule *bath = &schedule->bath[one->integration_group];
+    double *sum = &sums[MD_SUM_BATH + one->integration_group], normal[4];
+    if (p->bath[one->integration_group].thermostat == MD_LANGEVIN) {
         *sum -= one->mass * md_dot(one->v, one->v) / 2;
-        md_random_normals(md_random(p->seed, MD_RANDOM_LANGEVIN, (uint64_t)cue->step, (uint32_t)id),
-                          normal);
+        md_random_normals(
+            md_random(p->seed, MD_RANDOM_LANGEVIN, (uint64_t)schedule->step, (uint32_t)id), normal);
         add(one->v, -bath->loss, one->v);
         add(one->v, bath->spread / sqrt(one->mass), normal);
     }
     *sum += one->mass * md_dot(one->v, one->v) / 2;
 }
 
-static void record(const md_tap *tap, int64_t row, int slot, const atom *one) {
+static void store_sample(const md_samples *samples, int64_t row, int slot, const atom *one) {
     double pushed[3] = {0};
     for (int a = 0; a < 3; a++)
-        add(pushed, tap->direction[a], one->virial.at[a]);
-    for (int c = 0; c < MD_TAP_WIDTH; c++)
-        tap->value[(row * tap->count + slot) * MD_TAP_WIDTH + c] =
+        add(pushed, samples->direction[a], one->virial.at[a]);
+    for (int c = 0; c < MD_SAMPLE_WIDTH; c++)
+        samples->value[(row * samples->count + slot) * MD_SAMPLE_WIDTH + c] =
             (float)(c < 3 ? one->v[c] : pushed[c - 3]);
 }
 
-static void close_atom(md_host_state *state, const md_cue *cue, int i, double *sums) {
-    const md_protocol *p = &state->base.protocol;
-    const md_turn *turn = &state->base.control.turn;
+static void final_integrate_atom(md_host_state *state, const md_schedule *schedule, int i,
+                                 double *sums) {
+    const md_integrator *p = &state->base.integrator;
+    const md_step_coefficients *coefficients = &state->base.integrator_state.coefficients;
     atom one = take(state, i);
-    add_outer_forces(p, cue, &one, sums);
-    if (one.role == MD_ROLE_HELD) {
-        sums[MD_TERM_POWER] -= one.mass * md_dot(one.a, one.v);
+    add_outer_forces(p, schedule, &one, sums);
+    if (one.integration_group == MD_GROUP_CONSTRAINED) {
+        sums[MD_SUM_POWER] -= one.mass * md_dot(one.a, one.v);
     } else {
-        squeeze(turn, one.v);
-        add(one.v, turn->last_kick, one.a);
+        scale_velocity(coefficients, one.v);
+        add(one.v, coefficients->last_kick, one.a);
     }
     add_fluxes(p, &one, sums);
-    if (md_protocol_minimizes(p) && one.role != MD_ROLE_HELD)
-        add_fire(p, turn, &one, sums);
-    if (one.role < p->bath_count)
-        bathe(p, cue, i, &one, sums);
-    add(&sums[MD_TERM_MOMENTUM], one.mass, one.v);
-    if (cue->tap_row >= 0 && p->tap.slot[i] >= 0)
-        record(&p->tap, cue->tap_row, p->tap.slot[i], &one);
+    if (md_integrator_minimizes(p) && one.integration_group != MD_GROUP_CONSTRAINED)
+        add_fire(p, coefficients, &one, sums);
+    if (one.integration_group < p->bath_count)
+        bathe(p, schedule, i, &one, sums);
+    add(&sums[MD_SUM_MOMENTUM], one.mass, one.v);
+    if (schedule->sample_row >= 0 && p->samples.slot[i] >= 0)
+        store_sample(&p->samples, schedule->sample_row, p->samples.slot[i], &one);
     put(state, i, &one);
 }
 
-void md_reference_close(md_host_state *state) {
+void md_reference_final_integrate(md_host_state *state) {
     md_backend *base = &state->base;
-    md_cue cue = md_cue_at(&base->protocol, base->step);
-    double sums[MD_TERMS] = {0};
+    md_schedule schedule = md_schedule_at(&base->integrator, base->step);
+    double sums[MD_SUM_COUNT] = {0};
     for (int i = 0; i < state->system.count; i++)
-        close_atom(state, &cue, i, sums);
-    md_control_step(&base->control, md_backend_step(base, &cue), sums);
+        final_integrate_atom(state, &schedule, i, sums);
+    md_integrator_update(&base->integrator_state, md_backend_step(base, &schedule), sums);
 
-    const md_turn *turn = &base->control.turn;
+    const md_step_coefficients *coefficients = &base->integrator_state.coefficients;
     for (int i = 0; i < state->system.count; i++) {
         atom one = take(state, i);
-        if (one.role == MD_ROLE_HELD)
+        if (one.integration_group == MD_GROUP_CONSTRAINED)
             continue;
-        add(one.v, turn->scale[one.role], one.v);
-        add(one.v, -1, turn->shift);
-        add(one.v, -turn->kicked / one.mass, turn->mean_drive);
-        add(one.a, -1 / one.mass, turn->mean_drive);
+        add(one.v, coefficients->scale[one.integration_group], one.v);
+        add(one.v, -1, coefficients->shift);
+        add(one.v, -coefficients->kicked / one.mass, coefficients->mean_drive);
+        add(one.a, -1 / one.mass, coefficients->mean_drive);
         put(state, i, &one);
     }
 }

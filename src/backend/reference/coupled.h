@@ -6,9 +6,9 @@
 #include "backend/host_state.h"
 
 /* Up to the forces. Returns false if an atom runs away. */
-bool md_reference_open(md_host_state *state);
+bool md_reference_initial_integrate(md_host_state *state);
 
 /* From the Tersoff forces on. */
-void md_reference_close(md_host_state *state);
+void md_reference_final_integrate(md_host_state *state);
 
 #endif

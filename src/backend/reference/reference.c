@@ -16,7 +16,7 @@ typedef struct {
 
 static md_status build_list(reference *self, md_error *error) {
     md_host_state *state = &self->state;
-    state->list.rule = md_list_rule_isotropic(self->potential->cutoff, MD_SKIN);
+    state->list.criterion = md_list_criterion_isotropic(self->potential->cutoff, MD_SKIN);
     return md_list_build(&state->list, &state->system, error);
 }
 
@@ -26,8 +26,9 @@ static md_status refresh_list(reference *self, md_error *error) {
     for (int i = 0; i < state->system.count; i++) {
         double moved[3];
         for (int c = 0; c < 3; c++)
-            moved[c] = state->system.position[c][i] - state->list.anchor[c][i];
-        if (state->list.rule.skin < 0 || md_list_rule_outrun(&state->list.rule, moved)) {
+            moved[c] = state->system.position[c][i] - state->list.build_position[c][i];
+        if (state->list.criterion.skin < 0 ||
+            md_list_criterion_exceeded(&state->list.criterion, moved)) {
             MD_TRY(md_backend_check_stretch(&state->base, error));
             return build_list(self, error);
         }
@@ -76,8 +77,8 @@ static md_status compute_forces(reference *self, md_error *error) {
     for (int i = 0; i < state->system.count; i++) {
         int count = 0;
         MD_TRY(find_bonds(self, i, &count, error));
-        state->energy[i] =
-            md_reference_site(self->potential, state->system.species[i], self->bonds, count);
+        state->energy[i] = md_tersoff_reference_energy(self->potential, state->system.species[i],
+                                                       self->bonds, count);
         for (int k = 0; k < count; k++)
             apply_bond(state, i, &self->bonds[k]);
     }
@@ -122,9 +123,9 @@ static bool drift(md_system *system, double time) {
     return true;
 }
 
-static md_status plain_step(reference *self, md_error *error) {
+static md_status nve_step(reference *self, md_error *error) {
     md_host_state *state = &self->state;
-    double timestep = state->base.protocol.timestep;
+    double timestep = state->base.integrator.timestep;
     kick(state, timestep / 2);
     if (!drift(&state->system, timestep))
         return md_backend_blew_up(&state->base, state->base.step, error);
@@ -133,12 +134,12 @@ static md_status plain_step(reference *self, md_error *error) {
     return MD_OK;
 }
 
-static md_status driven_step(reference *self, md_error *error) {
+static md_status coupled_step(reference *self, md_error *error) {
     md_host_state *state = &self->state;
-    if (!md_reference_open(state))
+    if (!md_reference_initial_integrate(state))
         return md_backend_blew_up(&state->base, state->base.step, error);
     MD_TRY(compute_forces(self, error));
-    md_reference_close(state);
+    md_reference_final_integrate(state);
     return MD_OK;
 }
 
@@ -146,7 +147,8 @@ static md_status advance(md_backend *backend, int64_t steps, md_error *error) {
     reference *self = (reference *)backend;
     for (int64_t step = 0; step < steps; step++) {
         backend->step++;
-        MD_TRY((md_protocol_is_driven(&backend->protocol) ? driven_step : plain_step)(self, error));
+        MD_TRY((md_integrator_is_coupled(&backend->integrator) ? coupled_step : nve_step)(self,
+                                                                                          error));
     }
     sum_totals(&self->state);
     return MD_OK;
@@ -155,16 +157,16 @@ static md_status advance(md_backend *backend, int64_t steps, md_error *error) {
 static md_status evaluate(md_backend *backend, md_error *error) {
     reference *self = (reference *)backend;
     MD_TRY(compute_forces(self, error));
-    if (md_protocol_is_driven(&backend->protocol))
-        md_reference_close(&self->state);
+    if (md_integrator_is_coupled(&backend->integrator))
+        md_reference_final_integrate(&self->state);
     sum_totals(&self->state);
     return MD_OK;
 }
 
-static md_status load(md_backend *backend, const md_system *system, const uint8_t *roles,
-                      md_error *error) {
+static md_status load(md_backend *backend, const md_system *system,
+                      const uint8_t *integration_groups, md_error *error) {
     reference *self = (reference *)backend;
-    md_host_state_load(&self->state, system, roles);
+    md_host_state_load(&self->state, system, integration_groups);
     return build_list(self, error);
 }
 

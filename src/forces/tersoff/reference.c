@@ -4,46 +4,46 @@
 
 typedef struct {
     double value, slope;
-} curve;
+} value_derivative;
 
-static curve f_C(const md_tersoff_entry *p, double r) {
+static value_derivative f_C(const md_tersoff_entry *p, double r) {
     if (r <= p->R - p->D)
-        return (curve){1, 0};
+        return (value_derivative){1, 0};
     if (r >= p->R + p->D)
-        return (curve){0, 0};
+        return (value_derivative){0, 0};
     double phase = M_PI_2 * (r - p->R) / p->D;
-    return (curve){0.5 - 0.5 * sin(phase), -M_PI_4 / p->D * cos(phase)};
+    return (value_derivative){0.5 - 0.5 * sin(phase), -M_PI_4 / p->D * cos(phase)};
 }
 
-static curve f_R(const md_tersoff_entry *p, double r) {
+static value_derivative f_R(const md_tersoff_entry *p, double r) {
     double value = p->A * exp(-p->lambda1 * r);
-    return (curve){value, -p->lambda1 * value};
+    return (value_derivative){value, -p->lambda1 * value};
 }
 
-static curve f_A(const md_tersoff_entry *p, double r) {
+static value_derivative f_A(const md_tersoff_entry *p, double r) {
     double value = -p->B * exp(-p->lambda2 * r);
-    return (curve){value, -p->lambda2 * value};
+    return (value_derivative){value, -p->lambda2 * value};
 }
 
-static curve g(const md_tersoff_entry *p, double cos_theta) {
+static value_derivative g(const md_tersoff_entry *p, double cos_theta) {
     double c2 = p->c * p->c, d2 = p->d * p->d;
     double denominator = d2 + (cos_theta - p->h) * (cos_theta - p->h);
-    return (curve){p->gamma * (1 + c2 / d2 - c2 / denominator),
-                   p->gamma * 2 * c2 * (cos_theta - p->h) / (denominator * denominator)};
+    return (value_derivative){p->gamma * (1 + c2 / d2 - c2 / denominator),
+                              p->gamma * 2 * c2 * (cos_theta - p->h) / (denominator * denominator)};
 }
 
 /* exp[(lambda3 x)^m], which LAMMPS caps at 1e30. */
-static curve length_factor(const md_tersoff_entry *p, double x) {
+static value_derivative length_factor(const md_tersoff_entry *p, double x) {
     double value = fmin(exp(pow(p->lambda3 * x, p->m)), 1e30);
-    return (curve){value, value * p->m * p->lambda3 * pow(p->lambda3 * x, p->m - 1)};
+    return (value_derivative){value, value * p->m * p->lambda3 * pow(p->lambda3 * x, p->m - 1)};
 }
 
-static curve bond_order(const md_tersoff_entry *p, double zeta) {
+static value_derivative bond_order(const md_tersoff_entry *p, double zeta) {
     if (p->beta * zeta <= 0)
-        return (curve){1, 0};
+        return (value_derivative){1, 0};
     double x = pow(p->beta * zeta, p->n);
     double b = isinf(x) ? 1 / sqrt(p->beta * zeta) : pow(1 + x, -1 / (2 * p->n));
-    return (curve){b, -b / (2 * zeta * (1 + 1 / x))};
+    return (value_derivative){b, -b / (2 * zeta * (1 + 1 / x))};
 }
 
 static double cos_theta(const md_reference_bond *j, const md_reference_bond *k) {
@@ -59,7 +59,8 @@ static double zeta_term(const md_tersoff_entry *p, const md_reference_bond *j,
 static void add_zeta_gradients(const md_tersoff_entry *p, double dU_dzeta, md_reference_bond *j,
                                md_reference_bond *k) {
     double cosine = cos_theta(j, k);
-    curve cut = f_C(p, k->r), angle = g(p, cosine), length = length_factor(p, j->r - k->r);
+    value_derivative cut = f_C(p, k->r), angle = g(p, cosine),
+                     length = length_factor(p, j->r - k->r);
     double by_rij = cut.value * angle.value * length.slope;
     double by_rik = cut.slope * angle.value * length.value - by_rij;
     double by_cosine = cut.value * angle.slope * length.value;
@@ -71,8 +72,8 @@ static void add_zeta_gradients(const md_tersoff_entry *p, double dU_dzeta, md_re
     }
 }
 
-double md_reference_site(const md_tersoff *potential, int species, md_reference_bond *bonds,
-                         int count) {
+double md_tersoff_reference_energy(const md_tersoff *potential, int species,
+                                   md_reference_bond *bonds, int count) {
     md_reference_bond *end = bonds + count;
     for (md_reference_bond *j = bonds; j < end; j++)
         j->gradient[0] = j->gradient[1] = j->gradient[2] = 0;
@@ -86,8 +87,9 @@ double md_reference_site(const md_tersoff *potential, int species, md_reference_
             if (k != j)
                 zeta += zeta_term(&with[k->species], j, k);
 
-        curve cut = f_C(pair, j->r), repulsion = f_R(pair, j->r), attraction = f_A(pair, j->r);
-        curve b = bond_order(pair, zeta);
+        value_derivative cut = f_C(pair, j->r), repulsion = f_R(pair, j->r),
+                         attraction = f_A(pair, j->r);
+        value_derivative b = bond_order(pair, zeta);
         double V = repulsion.value + b.value * attraction.value;
         double dV_dr = repulsion.slope + b.value * attraction.slope;
         energy += 0.5 * cut.value * V;
@@ -103,20 +105,20 @@ double md_reference_site(const md_tersoff *potential, int species, md_reference_
 }
 
 /* dU/dr along one bond of an atom whose three bonds to another species have length r. */
-static double site_tension(const md_tersoff *potential, int species, int other, double r) {
+static double bond_tension(const md_tersoff *potential, int species, int other, double r) {
     md_reference_bond bonds[3];
     for (int j = 0; j < 3; j++) {
         double angle = 2 * M_PI * j / 3;
         bonds[j] =
             (md_reference_bond){.species = other, .d = {r * cos(angle), r * sin(angle), 0}, .r = r};
     }
-    md_reference_site(potential, species, bonds, 3);
+    md_tersoff_reference_energy(potential, species, bonds, 3);
     return bonds[0].gradient[0];
 }
 
 static double honeycomb_tension(const md_tersoff *potential, double r) {
     int last = potential->elements.count - 1;
-    return site_tension(potential, 0, last, r) + site_tension(potential, last, 0, r);
+    return bond_tension(potential, 0, last, r) + bond_tension(potential, last, 0, r);
 }
 
 double md_reference_honeycomb_bond(const md_tersoff *potential) {

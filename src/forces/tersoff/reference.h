@@ -16,8 +16,8 @@ typedef struct {
 } md_reference_bond;
 
 /* Returns U_i for an atom of this species. */
-double md_reference_site(const md_tersoff *potential, int species, md_reference_bond *bonds,
-                         int count);
+double md_tersoff_reference_energy(const md_tersoff *potential, int species,
+                                   md_reference_bond *bonds, int count);
 
 /* The bond length at which a flat honeycomb of the first species and the last is free of stress, or
  * NaN if none is. */
