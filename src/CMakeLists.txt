@@ -20,20 +20,20 @@ add_library(md_engine STATIC
   formats/xyz_structure.c formats/xyz_write.c
   forces/tersoff/file.c forces/tersoff/parameters.c forces/tersoff/reference.c
   backend/backend.c backend/cpu/coupled.c backend/cpu/cpu.c backend/cpu/dispatch.c
-  backend/cpu/simd_list.c backend/cpu/thread_tuner.c backend/host_state.c
+  backend/cpu/simd_list.c backend/cpu/thread_tuner.c backend/host_state.c backend/keys.c
   backend/reference/coupled.c backend/reference/reference.c backend/state.c
-  structure/defects.c structure/edit.c structure/groups.c structure/honeycomb.c structure/lattice.c
+  structure/defects.c structure/edit.c structure/groups.c structure/honeycomb.c structure/keys.c structure/lattice.c
   structure/modifiers.c structure/overlap.c structure/polycrystal.c structure/stacking.c
   structure/structure.c
   measure/averages.c measure/blocks.c measure/curve.c measure/cutoff_warning.c measure/elastic.c
   measure/fft_window.c measure/force_constants.c measure/free_paths.c measure/geometry.c
-  measure/green_kubo.c measure/heat.c measure/heat_flow.c measure/hnemd.c measure/indentation.c
+  measure/green_kubo.c measure/heat.c measure/heat_flow.c measure/hnemd.c measure/indentation.c measure/keys.c
   measure/loading.c measure/measure.c measure/nemd.c measure/phonons.c measure/relaxation.c
   measure/spectrum.c
   stage/keys.c stage/run.c stage/setup_cell.c stage/setup_groups.c stage/stage_setup.c
-  output/energy_drift.c output/final_structure.c output/thread.c
+  output/energy_drift.c output/final_structure.c output/keys.c output/thread.c
   checkpoint/checkpoint.c checkpoint/file.c checkpoint/resume.c
-  sim/access.c sim/blow_up.c sim/jobs.c sim/needs.c sim/record.c sim/setup.c sim/simulation.c
+  sim/access.c sim/blow_up.c sim/jobs.c sim/keys.c sim/needs.c sim/record.c sim/setup.c sim/simulation.c
   sim/start.c sim/version.c
   jobs/average.c jobs/campaign.c jobs/workers.c
   ${CMAKE_CURRENT_BINARY_DIR}/md_builtin_potentials.c)

@@ -20,6 +20,8 @@ enum {
     MD_MAX_INCLUDE_DEPTH = 8,
 };
 
+#define MD_MAX_STEPS 1e15
+
 /* In angstrom. */
 #define MD_MAX_COORDINATE 1e8
 #define MD_MAX_CUTOFF 12.0

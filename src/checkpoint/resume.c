@@ -103,7 +103,7 @@ static md_status check_settings(const md_setup *setup, md_resume *resume, const 
     md_settings old = {0};
     md_status status = md_config_parse(resume->checkpoint.config, path, &config, error);
     if (status == MD_OK)
-        status = md_config_read(config, &old, error);
+        status = md_config_read(config, setup->settings.keys, &old, error);
     if (status == MD_OK)
         status = compare(&old, setup, resume, path, error);
     md_settings_destroy(&old);

@@ -3,6 +3,7 @@
 #define MD_CONFIG_CONFIG_H
 
 #include "base/error.h"
+#include "config/keys.h"
 #include "model/settings.h"
 
 typedef struct md_config md_config;
@@ -21,7 +22,9 @@ void md_config_destroy(md_config *config);
 
 /* Checks each key's name, type and range. Rules that involve several keys are the caller's.
  * Destroy the settings after a failure too. */
-md_status md_config_read(const md_config *config, md_settings *settings, md_error *error);
+md_status md_config_read(const md_config *config, const md_key *keys, md_settings *settings,
+                         md_error *error);
+void md_settings_destroy(md_settings *settings);
 
 /* Puts "file:line: key: " before the message, and returns `status`, unless that is MD_OK. */
 md_status md_config_locate_error(const md_config *config, const char *key, md_status status,

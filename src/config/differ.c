@@ -32,7 +32,7 @@ static bool members_differ(const md_key *keys, const char *a, const char *b, md_
 
 static bool key_differs(const md_key *key, const char *a, const char *b, md_config_group *path) {
     if (key->type == MD_KEY_GROUP)
-        return members_differ(key->members, a, b, path);
+        return members_differ(key->members, a + key->offset, b + key->offset, path);
     size_t count = key->length ? (size_t)key->length : 1;
     a += key->offset;
     b += key->offset;
@@ -62,5 +62,5 @@ static bool members_differ(const md_key *keys, const char *a, const char *b,
 }
 
 bool md_config_differ(const md_settings *a, const md_settings *b, md_config_group *key) {
-    return members_differ(md_config_keys, (const char *)a, (const char *)b, key);
+    return members_differ(a->keys, (const char *)a, (const char *)b, key);
 }

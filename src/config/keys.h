@@ -1,5 +1,6 @@
-/* The table of config keys. It drives reading, checking and printing, and a test holds
- * docs/config.md to it. A new key is a field in model/settings.h and a line in config_keys.c. */
+/* Tables of config keys. Each module lists its own keys, with their ranges and constant defaults,
+ * and sim/keys.c joins the tables. The same table serves to read, print, compare and free settings.
+ */
 #ifndef MD_CONFIG_KEYS_H
 #define MD_CONFIG_KEYS_H
 
@@ -15,8 +16,8 @@ typedef enum {
     MD_KEY_SET,      /* unsigned: a bit for each of `choices` */
     MD_KEY_ELEMENT,  /* int: the atomic number of a chemical symbol */
     MD_KEY_ELEMENTS, /* md_type_elements: a list of chemical symbols */
-    MD_KEY_GROUP,    /* `members`, with offsets from the same base */
-    MD_KEY_ANY,      /* left in the tree, for whoever knows what it must be */
+    MD_KEY_GROUP,    /* `members`, whose offsets count from the group's own */
+    MD_KEY_ANY,      /* left in the libconfig tree, for its module to read */
     MD_KEY_INTEGERS, /* int64_t *, owned, and its count */
     MD_KEY_LIST,     /* owned items, each a group of `members`, and their count */
 } md_key_type;
@@ -29,20 +30,33 @@ typedef struct md_key {
     size_t count_offset, item_size; /* of a list; the count is an int */
     double low, high;               /* the range of a number */
     bool above_low;                 /* `low` itself is out of range */
+    bool has_default;               /* without one, a key that is not given stays unset */
+    double default_value;
     const char *const *choices;
     const struct md_key *members;
 } md_key;
 
-/* Offsets are in an md_settings. */
-extern const md_key md_config_keys[];
+/* The parts of a key's line in a table. */
+#define MD_IN(type, field) .offset = offsetof(type, field)
+#define MD_LIST(type, field, count)                                                                \
+    .offset = offsetof(type, field), .count_offset = offsetof(type, count),                        \
+    .item_size = sizeof *((type *)NULL)->field
+#define MD_FROM(least, most) .low = (least), .high = (most)
+#define MD_WITHIN(most) MD_FROM(-(most), most)
+#define MD_POSITIVE(most) .low = 0, .above_low = true, .high = (most)
+#define MD_CHOICES(...) .choices = ((const char *const[]){__VA_ARGS__, NULL})
+#define MD_BY_DEFAULT(value) .has_default = true, .default_value = (value)
 
 /* The bytes of one value of a key that is no group or list. */
 size_t md_key_value_size(const md_key *key);
 
-/* The number of a list's items. Sets *items. */
+/* Returns the number of a list's items, and sets *items. */
 size_t md_key_items(const md_key *key, const char *field, const char **items);
 
-/* Makes every member of a list's new item unset. The item starts as zeros. */
-void md_keys_unset(const md_key *keys, void *item);
+/* Gives each key its default, or marks it as unset. `base` starts as zeros. */
+void md_keys_initialize(const md_key *keys, void *base);
+
+/* Frees the strings and lists that the keys own. */
+void md_keys_release(const md_key *keys, void *base);
 
 #endif

@@ -75,7 +75,7 @@ static bool is_unset(const md_key *key, const void *field) {
         return *(const unsigned *)field == 0;
     case MD_KEY_ELEMENTS:
         return ((const md_type_elements *)field)->count == 0;
-    case MD_KEY_GROUP: /* its offset is 0 */
+    case MD_KEY_GROUP:
         for (const md_key *member = key->members; member->name; member++)
             if (!is_unset(member, (const char *)field + member->offset))
                 return false;
@@ -101,7 +101,7 @@ static void print_key(FILE *out, const md_key *key, const void *base) {
     const char *field = (const char *)base + key->offset;
     size_t count = key->item_size ? md_key_items(key, field, &field) : (size_t)key->length;
     if (key->type == MD_KEY_GROUP) {
-        print_group(out, key->members, base);
+        print_group(out, key->members, field);
     } else if (key->type == MD_KEY_LIST) {
         for (size_t k = 0; k < count; k++) {
             fputs(k ? ",\n  " : "(\n  ", out);
@@ -132,6 +132,6 @@ md_status md_config_print(const md_settings *settings, char **text, md_error *er
     size_t length = 0;
     FILE *out = open_memstream(text, &length);
     if (out)
-        print_members(out, md_config_keys, settings, "\n");
+        print_members(out, settings->keys, settings, "\n");
     return out && fclose(out) == 0 ? MD_OK : MD_FAIL(error, "out of host memory");
 }

@@ -139,6 +139,11 @@ static md_status read_values(const config_setting_t *setting, const md_key *key,
     return MD_OK;
 }
 
+typedef struct {
+    const md_config *config;
+    const md_key *top; /* the table of the top level */
+} reader;
+
 /* The group that has a key of this name, searched from `keys` down, or NULL. */
 static const char *group_with(const md_key *keys, const char *group, const char *name) {
     for (const md_key *key = keys; key->name; key++) {
@@ -151,8 +156,9 @@ static const char *group_with(const md_key *keys, const char *group, const char 
     return NULL;
 }
 
-static md_status refuse_unknown(const char *name, const md_key *keys, md_error *error) {
-    const char *home = group_with(md_config_keys, "the top level", name);
+static md_status refuse_unknown(const reader *r, const char *name, const md_key *keys,
+                                md_error *error) {
+    const char *home = group_with(r->top, "the top level", name);
     if (home)
         return MD_REFUSE(error, "unknown key here; there is a '%s' in %s", name, home);
     const md_key *nearest = keys;
@@ -162,34 +168,36 @@ static md_status refuse_unknown(const char *name, const md_key *keys, md_error *
     return MD_REFUSE(error, "unknown key; the nearest is '%s'", nearest->name);
 }
 
-static md_status read_group(const md_config *config, const config_setting_t *group,
-                            const md_key *keys, void *base, md_error *error);
+static md_status read_group(const reader *r, const config_setting_t *group, const md_key *keys,
+                            void *base, md_error *error);
 
-static md_status read_list(const md_config *config, const config_setting_t *list, const md_key *key,
+static md_status read_list(const reader *r, const config_setting_t *list, const md_key *key,
                            char *base, md_error *error) {
     if (!config_setting_is_list(list))
         return md_config_locate_setting_error(
-            config, list,
+            r->config, list,
             MD_REFUSE(error, "must be a list of groups: ( { %s = ...; } )", key->members->name),
             error);
     if (config_setting_length(list) > MD_MAX_ITEMS)
         return md_config_locate_setting_error(
-            config, list, MD_REFUSE(error, "is over the limit of %d items", MD_MAX_ITEMS), error);
+            r->config, list, MD_REFUSE(error, "is over the limit of %d items", MD_MAX_ITEMS),
+            error);
     char *items = NULL;
     MD_TRY(make_items(key, base + key->offset, config_setting_length(list), &items, error));
     for (unsigned k = 0; k < (unsigned)config_setting_length(list); k++) {
-        md_keys_unset(key->members, items + k * key->item_size);
-        MD_TRY(read_group(config, config_setting_get_elem(list, k), key->members,
+        md_keys_initialize(key->members, items + k * key->item_size);
+        MD_TRY(read_group(r, config_setting_get_elem(list, k), key->members,
                           items + k * key->item_size, error));
     }
     return MD_OK;
 }
 
-static md_status read_group(const md_config *config, const config_setting_t *group,
-                            const md_key *keys, void *base, md_error *error) {
+static md_status read_group(const reader *r, const config_setting_t *group, const md_key *keys,
+                            void *base, md_error *error) {
     if (!config_setting_is_group(group))
         return md_config_locate_setting_error(
-            config, group, MD_REFUSE(error, "must be a group: { %s = ...; }", keys->name), error);
+            r->config, group, MD_REFUSE(error, "must be a group: { %s = ...; }", keys->name),
+            error);
     for (int k = 0; k < config_setting_length(group); k++) {
         const config_setting_t *setting = config_setting_get_elem(group, (unsigned)k);
         const char *name = config_setting_name(setting);
@@ -197,21 +205,29 @@ static md_status read_group(const md_config *config, const config_setting_t *gro
         while (key->name && strcmp(key->name, name) != 0)
             key++;
         if (!key->name)
-            return md_config_locate_setting_error(config, setting,
-                                                  refuse_unknown(name, keys, error), error);
+            return md_config_locate_setting_error(r->config, setting,
+                                                  refuse_unknown(r, name, keys, error), error);
         if (key->type == MD_KEY_GROUP)
-            MD_TRY(read_group(config, setting, key->members, base, error));
+            MD_TRY(read_group(r, setting, key->members, (char *)base + key->offset, error));
         else if (key->type == MD_KEY_LIST)
-            MD_TRY(read_list(config, setting, key, base, error));
+            MD_TRY(read_list(r, setting, key, base, error));
         else
             MD_TRY(md_config_locate_setting_error(
-                config, setting, read_values(setting, key, (char *)base + key->offset, error),
+                r->config, setting, read_values(setting, key, (char *)base + key->offset, error),
                 error));
     }
     return MD_OK;
 }
 
-md_status md_config_read(const md_config *config, md_settings *settings, md_error *error) {
-    *settings = md_settings_defaults();
-    return read_group(config, config->tree.root, md_config_keys, settings, error);
+md_status md_config_read(const md_config *config, const md_key *keys, md_settings *settings,
+                         md_error *error) {
+    *settings = (md_settings){.keys = keys, .replica_count = 1};
+    md_keys_initialize(keys, settings);
+    return read_group(&(reader){config, keys}, config->tree.root, keys, settings, error);
+}
+
+void md_settings_destroy(md_settings *settings) {
+    if (settings->keys)
+        md_keys_release(settings->keys, settings);
+    *settings = (md_settings){0};
 }

@@ -7,6 +7,7 @@
 #include "formats/output_path.h"
 #include "jobs/average.h"
 #include "sim/needs.h"
+#include "sim/setup.h"
 
 #include <stdio.h>
 

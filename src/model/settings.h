@@ -1,4 +1,4 @@
-/* A run as its config describes it. config/keys.c maps the keys onto these fields.
+/* A run as its config describes it. Each module maps its keys onto these fields.
  * A number that was not given is NaN or MD_UNSET, and a string is NULL. */
 #ifndef MD_MODEL_SETTINGS_H
 #define MD_MODEL_SETTINGS_H
@@ -94,7 +94,10 @@ typedef struct {
     int threads, device, sharing; /* from md_options */
 } md_engine_settings;
 
+struct md_key;
+
 typedef struct {
+    const struct md_key *keys; /* the table that these settings were read by */
     md_structure_settings structure;
     char *tersoff;
     double inner_cutoff;
@@ -111,10 +114,6 @@ typedef struct {
     md_output_settings output;
     md_engine_settings engine;
 } md_settings;
-
-md_settings md_settings_defaults(void);
-
-void md_settings_destroy(md_settings *settings);
 
 /* The most CPU threads that a run may take. */
 int md_engine_threads(const md_engine_settings *engine);

@@ -3,6 +3,7 @@
 #include "base/memory.h"
 #include "base/random.h"
 #include "formats/output_path.h"
+#include "sim/keys.h"
 
 #include <string.h>
 
@@ -31,7 +32,7 @@ static md_status count(const md_config *config, const md_settings *settings, md_
 
 md_status md_jobs_count(const md_config *config, md_jobs *jobs, md_error *error) {
     md_settings settings;
-    md_status status = md_config_read(config, &settings, error);
+    md_status status = md_config_read(config, md_config_keys, &settings, error);
     if (status == MD_OK)
         status = count(config, &settings, jobs, error);
     md_settings_destroy(&settings);
@@ -53,7 +54,7 @@ md_status md_jobs_read(md_config *config, int job, md_settings *settings, md_err
         MD_TRY(md_config_locate_error(
             config, "sweep.key", md_config_take_sweep_value(config, job / jobs.replicas, error),
             error));
-    MD_TRY(md_config_read(config, settings, error));
+    MD_TRY(md_config_read(config, md_config_keys, settings, error));
 
     /* As stored in its file, a job's config gives that job again. */
     settings->replica_count = jobs.replicas;

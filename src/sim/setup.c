@@ -1,4 +1,4 @@
-#include "structure/setup.h"
+#include "sim/setup.h"
 
 #include "base/memory.h"
 #include "forces/tersoff/file.h"

@@ -5,6 +5,7 @@
 #include "checkpoint/checkpoint.h"
 #include "formats/output_path.h"
 #include "output/thread.h"
+#include "sim/setup.h"
 
 struct md_simulation {
     md_setup setup;

@@ -2,8 +2,86 @@
 
 #include "base/memory.h"
 #include "integrate/integrator.h"
+#include "measure/keys.h"
 
 #include <string.h>
+
+#define AT(field) MD_IN(md_stage, field)
+
+static const char *const THERMOSTATS[] = {"nose-hoover", "bussi", "langevin", NULL};
+
+static const md_key GROUP_SETTING[] = {
+    {"name", MD_KEY_STRING, MD_IN(md_stage_group, name)},
+    {"fixed", MD_KEY_BOOL, MD_IN(md_stage_group, fixed)},
+    {"move", MD_KEY_REAL, MD_IN(md_stage_group, move), .length = 3, MD_WITHIN(100)},
+    {"velocity", MD_KEY_REAL, MD_IN(md_stage_group, velocity), .length = 3, MD_WITHIN(100)},
+    {"temperature", MD_KEY_REAL, MD_IN(md_stage_group, bath.temperature), MD_FROM(0, 1e6)},
+    {"final_temperature", MD_KEY_REAL, MD_IN(md_stage_group, bath.final_temperature),
+     MD_FROM(0, 1e6)},
+    {"thermostat", MD_KEY_CHOICE, MD_IN(md_stage_group, bath.thermostat), .choices = THERMOSTATS},
+    {"coupling_time", MD_KEY_REAL, MD_IN(md_stage_group, bath.coupling_time), MD_POSITIVE(1e12)},
+    {0},
+};
+
+static const md_key STRESS[] = {
+    {"xx", MD_KEY_REAL, AT(stress[0]), MD_WITHIN(1e4)},
+    {"yy", MD_KEY_REAL, AT(stress[1]), MD_WITHIN(1e4)},
+    {"zz", MD_KEY_REAL, AT(stress[2]), MD_WITHIN(1e4)},
+    {"yz", MD_KEY_REAL, AT(stress[3]), MD_WITHIN(1e4)},
+    {"xz", MD_KEY_REAL, AT(stress[4]), MD_WITHIN(1e4)},
+    {"xy", MD_KEY_REAL, AT(stress[5]), MD_WITHIN(1e4)},
+    {0},
+};
+
+static const md_key TENSION[] = {
+    {"axis", MD_KEY_CHOICE, AT(tension.component), MD_CHOICES("x", "y", "z")},
+    {"rate", MD_KEY_REAL, AT(tension.rate), MD_WITHIN(0.01)},
+    {"strain", MD_KEY_REAL, AT(tension.strain), MD_WITHIN(1e3)},
+    {"increments", MD_KEY_INTEGER, AT(tension.increments), MD_FROM(1, 1e6)},
+    {"stop_after_fracture", MD_KEY_BOOL, AT(tension.stop_after_fracture)},
+    {0},
+};
+
+static const md_key SHEAR[] = {
+    {"plane", MD_KEY_CHOICE, AT(shear.component), MD_CHOICES("yz", "xz", "xy")},
+    {"rate", MD_KEY_REAL, AT(shear.rate), MD_WITHIN(0.01)},
+    {"strain", MD_KEY_REAL, AT(shear.strain), MD_WITHIN(1e3)},
+    {"increments", MD_KEY_INTEGER, AT(shear.increments), MD_FROM(1, 1e6)},
+    {"stop_after_fracture", MD_KEY_BOOL, AT(shear.stop_after_fracture)},
+    {0},
+};
+
+static const md_key INDENT[] = {
+    {"radius", MD_KEY_REAL, AT(indent.radius), MD_POSITIVE(1e6)},
+    {"membrane", MD_KEY_REAL, AT(indent.membrane), MD_POSITIVE(1e8)},
+    {"speed", MD_KEY_REAL, AT(indent.speed), MD_POSITIVE(1)},
+    {"stiffness", MD_KEY_REAL, AT(indent.stiffness), MD_POSITIVE(1e4)},
+    {"centre", MD_KEY_REAL, AT(indent.centre), .length = 2, MD_WITHIN(1e8)},
+    {"poisson_ratio", MD_KEY_REAL, AT(indent.poisson_ratio), MD_WITHIN(1)},
+    {"stop_after_fracture", MD_KEY_BOOL, AT(indent.stop_after_fracture)},
+    {0},
+};
+
+const md_key md_stage_keys[] = {
+    {"name", MD_KEY_STRING, AT(name)},
+    {"ensemble", MD_KEY_CHOICE, AT(ensemble), .choices = md_ensemble_names},
+    {"steps", MD_KEY_INTEGER, AT(steps), MD_FROM(0, MD_MAX_STEPS)},
+    {"timestep", MD_KEY_REAL, AT(timestep), MD_POSITIVE(1e6)},
+    {"temperature", MD_KEY_REAL, AT(bath.temperature), MD_FROM(0, 1e6)},
+    {"final_temperature", MD_KEY_REAL, AT(bath.final_temperature), MD_FROM(0, 1e6)},
+    {"thermostat", MD_KEY_CHOICE, AT(bath.thermostat), .choices = THERMOSTATS},
+    {"coupling_time", MD_KEY_REAL, AT(bath.coupling_time), MD_POSITIVE(1e12)},
+    {"stress", MD_KEY_GROUP, .members = STRESS},
+    {"barostat_time", MD_KEY_REAL, AT(barostat_time), MD_POSITIVE(1e12)},
+    {"cell", MD_KEY_BOOL, AT(cell)},
+    {"tolerance", MD_KEY_REAL, AT(tolerance), MD_FROM(1e-12, 100)},
+    {"groups", MD_KEY_LIST, MD_LIST(md_stage, groups, group_count), .members = GROUP_SETTING},
+    {"tension", MD_KEY_GROUP, .members = TENSION},
+    {"shear", MD_KEY_GROUP, .members = SHEAR},
+    {"indent", MD_KEY_GROUP, .members = INDENT},
+    {"measure", MD_KEY_GROUP, AT(measure), .members = md_measure_keys},
+    {0},
+};
 
 /* In timesteps. Any shorter, and a bath or piston acts as fast as the bonds vibrate. */
 static const double SHORTEST_COUPLING = 10, SHORTEST_BAROSTAT = 100;
@@ -161,61 +239,6 @@ static md_status resolve_loading(const md_config_group *section, md_stage *stage
     return MD_OK;
 }
 
-static md_status resolve_spectrum(md_config_group section, const md_settings *settings,
-                                  md_measure_settings *measure, md_error *error) {
-    md_spectrum_settings *spectrum = &measure->spectrum;
-    if (!md_config_group_has(&section, ""))
-        return MD_OK;
-    MD_DEFAULT(spectrum->max_frequency, 60);
-    MD_DEFAULT(spectrum->points, 128);
-    if (spectrum->group && md_settings_find_group(settings, spectrum->group) < 0)
-        return md_config_group_refuse(&section, "group", error,
-                                      "the top level's 'groups' has no \"%s\"", spectrum->group);
-    if (spectrum->ballistic && isnan(measure->drive[0]))
-        return md_config_group_refuse(&section, "ballistic", error, "applies only with hnemd");
-    return spectrum->ballistic ? md_config_resolve_path(section.config, &spectrum->ballistic, error)
-                               : MD_OK;
-}
-
-static md_status resolve_heat(const md_config_group *section, md_measure_settings *measure,
-                              md_error *error) {
-    md_config_group hnemd = md_config_group_enter(section, "hnemd");
-    bool coupled = md_config_group_has(&hnemd, ""),
-         correlated = md_config_group_has(section, "green_kubo");
-    int methods = coupled + correlated + md_config_group_has(section, "nemd");
-    if (methods > 1)
-        return md_config_group_refuse(section, "", error,
-                                      "a stage takes one of 'hnemd', 'green_kubo' and 'nemd'");
-    if (methods == 0 && !isnan(measure->target_error))
-        return md_config_group_refuse(section, "target_error", error,
-                                      "applies only with 'hnemd', 'green_kubo' or 'nemd'");
-    if (correlated) {
-        MD_DEFAULT(measure->correlation_time, 5e5);
-        MD_DEFAULT(measure->lags, 500);
-    }
-    if (md_config_group_has(section, "nemd"))
-        MD_DEFAULT(measure->bins, 50);
-    return coupled ? md_config_group_need(&hnemd, "drive", "hnemd", error) : MD_OK;
-}
-
-static md_status resolve_measures(md_config_group section, const md_settings *settings,
-                                  md_measure_settings *measure, md_error *error) {
-    MD_TRY(resolve_heat(&section, measure, error));
-    MD_TRY(resolve_spectrum(md_config_group_enter(&section, "spectrum"), settings, measure, error));
-    if (md_config_group_has(&section, "elastic"))
-        MD_DEFAULT(measure->elastic_strain, 1e-3);
-    if (md_config_group_has(&section, "phonons")) {
-        MD_DEFAULT(measure->phonons.points, 50);
-        MD_DEFAULT(measure->phonons.smearing, 0.25);
-    }
-    for (int k = 0; k < measure->phonons.path_count; k++) {
-        md_config_group point = md_config_group_enter(&section, "phonons.path.[%d]", k);
-        MD_TRY(md_config_group_need(&point, "label", "a point of the path", error));
-        MD_TRY(md_config_group_need(&point, "q", "a point of the path", error));
-    }
-    return MD_OK;
-}
-
 static md_status resolve_ensemble(const md_config_group *section, md_stage *stage, double timestep,
                                   md_error *error) {
     MD_DEFAULT(stage->ensemble, MD_ENSEMBLE_NVE);
@@ -257,8 +280,8 @@ static md_status resolve_stage(const md_config_group *section, md_settings *sett
         MD_TRY(resolve_group_setting(&setting, settings, stage, &stage->groups[r], error));
     }
     MD_TRY(resolve_loading(section, stage, error));
-    return resolve_measures(md_config_group_enter(section, "measure"), settings, &stage->measure,
-                            error);
+    return md_measure_resolve_keys(md_config_group_enter(section, "measure"), settings,
+                                   &stage->measure, error);
 }
 
 md_status md_stages_resolve(md_settings *settings, const md_config *config, int64_t *total_steps,

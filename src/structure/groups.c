@@ -4,6 +4,24 @@
 
 #include <inttypes.h>
 
+const md_key md_group_keys[] = {
+    {"name", MD_KEY_STRING, MD_IN(md_group_settings, name)},
+    {"x", MD_KEY_REAL, MD_IN(md_group_settings, range[0]), .length = 2, MD_WITHIN(1e99)},
+    {"y", MD_KEY_REAL, MD_IN(md_group_settings, range[1]), .length = 2, MD_WITHIN(1e99)},
+    {"z", MD_KEY_REAL, MD_IN(md_group_settings, range[2]), .length = 2, MD_WITHIN(1e99)},
+    {"centre", MD_KEY_REAL, MD_IN(md_group_settings, centre), .length = 2, MD_WITHIN(1e8)},
+    {"radius", MD_KEY_REAL, MD_IN(md_group_settings, radius), MD_POSITIVE(1e8)},
+    {"element", MD_KEY_ELEMENT, MD_IN(md_group_settings, element)},
+    {"ids", MD_KEY_INTEGERS, MD_LIST(md_group_settings, ids, id_count), MD_FROM(0, MD_MAX_ATOMS)},
+    {"id_range", MD_KEY_INTEGER, MD_IN(md_group_settings, id_range), .length = 2,
+     MD_FROM(0, MD_MAX_ATOMS)},
+    {"column", MD_KEY_STRING, MD_IN(md_group_settings, column)},
+    {"index", MD_KEY_INTEGER, MD_IN(md_group_settings, column_index), MD_FROM(0, 999)},
+    {"value", MD_KEY_REAL, MD_IN(md_group_settings, value), MD_WITHIN(1e99)},
+    {"invert", MD_KEY_BOOL, MD_IN(md_group_settings, invert)},
+    {0},
+};
+
 static md_status check_group(const md_config_group *section, md_settings *settings, int g,
                              md_error *error) {
     md_group_settings *group = &settings->groups[g];

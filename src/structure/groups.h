@@ -5,6 +5,8 @@
 #include "config/config.h"
 #include "model/system.h"
 
+extern const md_key md_group_keys[];
+
 md_status md_groups_check_keys(md_settings *settings, const md_config *config, md_error *error);
 
 /* Sets system->groups, where the file's reader has left the bits for columns. */

@@ -1,4 +1,4 @@
-/* From a config to everything that a run starts from, with all of the input checked. */
+/* All that a run starts from. sim/setup.c fills it in. */
 #ifndef MD_STRUCTURE_SETUP_H
 #define MD_STRUCTURE_SETUP_H
 
@@ -46,9 +46,5 @@ static inline md_h5md_header md_setup_header(const md_setup *setup) {
                             .has_stress = !isnan(setup->volume_per_size),
                             .total_steps = setup->total_steps};
 }
-
-/* Touches no output. Destroy the setup after a failure too. */
-md_status md_setup_create(md_setup *setup, const md_options *options, md_error *error);
-void md_setup_destroy(md_setup *setup);
 
 #endif

@@ -87,10 +87,10 @@ def test_each_example_is_its_config():
 
 
 def test_the_manual_lists_every_key():
-    table = (ROOT / "src/config/keys.c").read_text()
+    table = "".join(path.read_text() for path in (ROOT / "src").rglob("*.c"))
     manual = "".join(page.read_text() for page in PAGES)
     keys = re.findall(r'\{"(\w+)",\s+MD_KEY_(?!GROUP|LIST)', table)
-    assert len(keys) > 20
+    assert len(keys) > 100
     assert [key for key in keys if not re.search(rf"[|,] `[\w.\[\]]*\b{key}`", manual)] == []
 
 

@@ -15,7 +15,7 @@ static void check_round_trip(const md_settings *settings) {
     char *first = NULL, *second = NULL;
     require(md_config_print(settings, &first, &error) == MD_OK);
     require(md_config_parse(first, "printed", &config, &error) == MD_OK);
-    require(md_config_read(config, &again, &error) == MD_OK);
+    require(md_config_read(config, settings->keys, &again, &error) == MD_OK);
     require(md_config_print(&again, &second, &error) == MD_OK && strcmp(first, second) == 0);
     md_settings_destroy(&again);
     md_config_destroy(config);

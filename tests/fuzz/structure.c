@@ -2,11 +2,13 @@
 #include "fuzz/fuzz.h"
 
 #include "formats/structure_file.h"
+#include "sim/keys.h"
 #include "structure/overlap.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     md_group_settings group = {.name = "g", .column = "type", .value = 1};
-    md_settings settings = md_settings_defaults();
+    md_settings settings = {0};
+    md_keys_initialize(md_config_keys, &settings);
     settings.structure.file = (char *)file_of(data, size);
     settings.groups = &group;
     settings.group_count = (int)(size % 2);

@@ -2,6 +2,7 @@
 
 #include "backend/cpu/tile.h"
 #include "backend/cuda/cuda.h"
+#include "backend/keys.h"
 #include "base/memory.h"
 #include "forces/tersoff/file.h"
 #include "integrate/totals.h"
@@ -53,8 +54,14 @@ static bool choose(const char *const *names, const char *word, int *choice) {
     return false;
 }
 
+static md_engine_settings default_engine(void) {
+    md_engine_settings engine = {0};
+    md_keys_initialize(md_engine_keys, &engine);
+    return engine;
+}
+
 md_engine_settings engine_from_words(int count, char *const *words) {
-    md_engine_settings engine = md_settings_defaults().engine;
+    md_engine_settings engine = default_engine();
     for (int k = 0; k < count; k++) {
         if (strcmp(words[k], "one-step") == 0) {
             engine.diagnostics.many_steps = false;
@@ -80,7 +87,7 @@ md_engine_settings engine_from_words(int count, char *const *words) {
 }
 
 md_engine_settings reference_engine(void) {
-    md_engine_settings engine = md_settings_defaults().engine;
+    md_engine_settings engine = default_engine();
     engine.backend = MD_BACKEND_REFERENCE;
     engine.precision = MD_PRECISION_DOUBLE;
     return engine;
