@@ -1,17 +1,34 @@
 #include "base/memory.h"
 
+#include <malloc.h>
 #include <stdarg.h>
 #include <stdio.h>
 
+#if __has_include(<sanitizer/asan_interface.h>)
+#include <sanitizer/asan_interface.h> /* its macros do nothing in a build without ASan */
+#else
+#define ASAN_POISON_MEMORY_REGION(start, bytes) (void)0
+#define ASAN_UNPOISON_MEMORY_REGION(start, bytes) (void)0
+#endif
+
+/* The block grows by half again, so that appending takes linear time. Under ASan the part beyond
+ * `capacity` is poisoned, so that it hides no overrun. */
 void *md_memory_grow(void *block, size_t *capacity, size_t count, size_t size) {
     if (block && count <= *capacity)
         return block;
-    size_t wanted = count + count / 2 + 16;
-    void *grown = reallocarray(block, wanted, size);
-    if (!grown)
-        return block;
-    *capacity = wanted;
-    return grown;
+    count = md_memory_at_least_one(count);
+    if (count > malloc_usable_size(block) / size) {
+        size_t allocated = count + count / 2;
+        void *grown = reallocarray(block, allocated, size);
+        if (!grown)
+            return block;
+        block = grown;
+        ASAN_POISON_MEMORY_REGION((char *)block + count * size, (allocated - count) * size);
+    } else {
+        ASAN_UNPOISON_MEMORY_REGION((char *)block + *capacity * size, (count - *capacity) * size);
+    }
+    *capacity = count;
+    return block;
 }
 
 md_status md_string_set(char **text, md_error *error, const char *format, ...) {

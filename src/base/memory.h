@@ -6,13 +6,19 @@
 
 #include <stdlib.h>
 
-/* Points `pointer` at `count` zeroed elements. */
+/* An empty array gets one element, since calloc may answer a request for none with NULL. */
+static inline size_t md_memory_at_least_one(size_t count) {
+    return count > 0 ? count : 1;
+}
+
+/* Points `pointer` at `count` zeroed elements. It adds no spare one, so ASan sees any overrun. */
 #define MD_ALLOCATE(pointer, count, error)                                                         \
-    (((pointer) = calloc((size_t)(count) + 1, sizeof *(pointer))) != NULL                          \
+    (((pointer) = calloc(md_memory_at_least_one((size_t)(count)), sizeof *(pointer))) != NULL      \
          ? MD_OK                                                                                   \
          : MD_OUT_OF_MEMORY(error, (size_t)(count) * sizeof *(pointer)))
 
-/* Makes room for `count` elements and keeps the old ones. `capacity` is a size_t that tracks it. */
+/* Makes room for `count` elements and keeps the old ones. `capacity` is a size_t that holds the
+ * largest count so far, and only that many elements may be used. */
 #define MD_RESERVE(pointer, capacity, count, error)                                                \
     ((pointer) = md_memory_grow((pointer), &(capacity), (count), sizeof *(pointer)),               \
      (pointer) != NULL && (capacity) >= (size_t)(count)                                            \

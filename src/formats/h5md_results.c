@@ -35,7 +35,7 @@ md_status md_h5md_put_result(md_h5 *h5, const char *root, const md_result *resul
                              md_error *error) {
     const char *stage = result->stage ? result->stage : "";
     char *path = NULL;
-    MD_TRY(MD_ALLOCATE(path, strlen(root) + 3 * (strlen(stage) + strlen(result->name)) + 2, error));
+    MD_TRY(MD_ALLOCATE(path, strlen(root) + 3 * (strlen(stage) + strlen(result->name)) + 3, error));
     md_h5_reserve(h5, METADATA_BYTES + 8 * strlen(stage) +
                           (result->text ? strlen(result->text) : 0) +
                           md_result_length(result) * sizeof(double));

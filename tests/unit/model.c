@@ -1,4 +1,5 @@
 /* Random numbers, velocities, builders and potentials. */
+#include "base/memory.h"
 #include "base/random.h"
 #include "base/units.h"
 #include "forces/tersoff/file.h"
@@ -7,6 +8,35 @@
 #include "model/velocities.h"
 #include "support/fixture.h"
 #include "support/systems.h"
+
+#include <malloc.h>
+
+#ifdef __SANITIZE_ADDRESS__
+#include <sanitizer/asan_interface.h>
+
+static void assert_ends_at(char *block, size_t bytes) {
+    assert_ptr_equal(__asan_region_is_poisoned(block, bytes + 1), block + bytes);
+}
+#else
+static void assert_ends_at(char *block, size_t bytes) {
+    assert_true(malloc_usable_size(block) >= bytes);
+}
+#endif
+
+/* Under ASan, the first byte past the elements that were asked for is out of bounds. */
+static void allocations_have_no_spare_element(void **state) {
+    (void)state;
+    char *fixed = NULL, *growing = NULL;
+    size_t capacity = 0;
+    for (size_t count = 0; count < 100; count++) {
+        ASSERT_OK(MD_ALLOCATE(fixed, count, &error));
+        ASSERT_OK(MD_RESERVE(growing, capacity, count, &error));
+        assert_ends_at(fixed, count > 0 ? count : 1);
+        assert_ends_at(growing, count > 0 ? count : 1);
+        free(fixed);
+    }
+    free(growing);
+}
 
 static void comparisons_fail_on_nan(void **state) {
     (void)state;
@@ -95,6 +125,7 @@ static void vacancies_remove_an_exact_share(void **state) {
 
 int main(void) {
     const struct CMUnitTest model[] = {
+        cmocka_unit_test(allocations_have_no_spare_element),
         cmocka_unit_test(comparisons_fail_on_nan),
         cmocka_unit_test(philox_gives_its_known_answers),
         cmocka_unit_test(graphene_is_built_at_its_relaxed_bond),
