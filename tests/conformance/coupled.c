@@ -96,7 +96,8 @@ static void assert_repeats(const test_case *t, const fixture *whole) {
 static fixture *follow(test_case *t) {
     md_engine_settings plain = reference_engine();
     fixture *r = start(t, &engine), *expected = start(t, &plain);
-    double before = conserved(r), allowed = tolerances_for(r->backend->precision)->position;
+    const tolerances *tolerance = tolerances_for(r->backend->precision);
+    double before = conserved(r), allowed = tolerance->position;
     fixture_continue(r, STEPS);
     fixture_continue(expected, STEPS);
 
@@ -107,7 +108,7 @@ static fixture *follow(test_case *t) {
                     expected->frame.field[MD_FIELD_VELOCITY], length, allowed / 2);
     ASSERT_ALL_NEAR("cell", (const double *)r->frame.cell.vector,
                     (const double *)expected->frame.cell.vector, 9, allowed);
-    ASSERT_NEAR(conserved(r), conserved(expected), tolerances_for(MD_PRECISION_MIXED)->energy);
+    ASSERT_NEAR(conserved(r), conserved(expected), tolerance->energy);
     if (!md_integrator_minimizes(&t->integrator))
         ASSERT_NEAR(conserved(r), before, 2e-4);
     if (t->integrator.indenter.radius == 0 && t->integrator.drive_share == 0)
