@@ -45,6 +45,9 @@ RAMPS = ("ramp", "quasi-static")
 FIELDS = 'fields = ["position", "velocity", "force", "energy", "virial"];'
 STEPS = "particles/trajectory/box/edges/step"
 
+# docs/heat.md says where these hold NaN, such as in a slice with no moving atom.
+MAY_HAVE_GAPS = ("/profile_temperature", "/mean_free_path")
+
 
 def go(config, *arguments, **options):
     return md_run(config, *ENGINE, *arguments, **options)
@@ -83,14 +86,25 @@ def contents(path="run.h5md"):
     return found
 
 
-def assert_same(found, expected):
+def assert_comparable(found, expected):
+    """numpy's comparisons take NaN to equal NaN, so two broken runs would agree."""
     assert sorted(found) == sorted(expected)
+    for name, values in (*found.items(), *expected.items()):
+        values = np.asarray(values)
+        if values.dtype.kind == "f":
+            if name.endswith(MAY_HAVE_GAPS) and not np.isnan(values).all():
+                values = values[~np.isnan(values)]
+            assert np.isfinite(values).all(), f"{name} is not finite"
+
+
+def assert_same(found, expected):
+    assert_comparable(found, expected)
     for name, values in expected.items():
         np.testing.assert_array_equal(found[name], values, err_msg=name, strict=True)
 
 
 def assert_close(found, expected, tolerance):
-    assert sorted(found) == sorted(expected)
+    assert_comparable(found, expected)
     for name in expected:
         if name.endswith(("position/value", "edges/value", "step")):
             np.testing.assert_allclose(found[name], expected[name], atol=tolerance, err_msg=name)
