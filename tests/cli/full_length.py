@@ -38,17 +38,21 @@ def test_a_pull_ends_in_fracture(name):
 
 
 @pytest.mark.parametrize(
-    ("name", "stage", "result"),
+    ("name", "stage", "result", "value", "tolerance"),
     [
-        ("graphene", "measure", "lattice_constant"),
-        ("indentation", "press", "modulus_2d"),
-        ("nanotube", "pull", "modulus_2d"),
-        ("phonons", "lattice", "c11_2d"),
+        # The long Langevin mean, as the first stage is Langevin. One seed scatters by 0.0004.
+        ("graphene", "measure", "lattice_constant", 2.49182, 3 * 0.0004),
+        # At 10 K there is little noise. This is a third of the gap to the 355 N/m of tension.
+        ("indentation", "press", "modulus_2d", 387, 11),
+        # The tolerance is the softening from 352 N/m at 0 K, or 2%.
+        ("nanotube", "pull", "modulus_2d", 345, 7),
+        # At 0 K in double there is no noise. This is one unit of the reference's last digit.
+        ("phonons", "lattice", "c11_2d", 356.38, 0.01),
     ],
 )
-def test_a_study_gives_its_number(name, stage, result):
+def test_a_study_gives_its_documented_value(name, stage, result, value, tolerance):
     study(name)
-    assert results(stage)[result] > 0
+    assert results(stage)[result] == pytest.approx(value, abs=tolerance)
 
 
 @PRECISIONS
