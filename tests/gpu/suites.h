@@ -8,6 +8,7 @@
 /* From the command line. */
 extern md_engine_settings engine;
 
+int run_coupled_suite(void);
 int run_failure_suite(void);
 int run_memory_suite(void);
 int run_repeatability_suite(void);
