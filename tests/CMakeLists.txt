@@ -44,6 +44,13 @@ add_test(NAME thread-tuner COMMAND test-thread-tuner)
 add_test(NAME misspelt-backend COMMAND test-conformance refrence sheet_perfect.xyz)
 set_tests_properties(misspelt-backend PROPERTIES WILL_FAIL ON)
 
+# It takes mdrun.h from its own folder, and nothing but libmdrun from the build.
+if(TARGET mdrun)
+  add_executable(test-released released/program.c)
+  target_link_libraries(test-released PRIVATE mdrun md_flags m)
+  add_test(NAME released COMMAND test-released)
+endif()
+
 set(regression ${CMAKE_CURRENT_SOURCE_DIR}/regression.sh ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
 md_add_engine_test(conformance reference test-conformance)
 md_add_engine_test(regression reference ${regression})

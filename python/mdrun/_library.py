@@ -26,7 +26,7 @@ ShouldStop = c.CFUNCTYPE(c.c_bool, c.c_void_p)
 
 
 class Message(c.Structure):
-    _fields_ = _fields(text=c.c_char * 2048)
+    _fields_ = _fields(message=c.c_char * 2048)
 
 
 class Atoms(c.Structure):
@@ -131,8 +131,8 @@ def text_of(data: bytes) -> str:
 
 def call(function: str, *arguments: Any) -> int:
     """For a function whose last argument is an md_error. Returns OK or STOPPED."""
-    message = Message()
-    status: int = getattr(library(), function)(*arguments, c.byref(message))
+    error = Message()
+    status: int = getattr(library(), function)(*arguments, c.byref(error))
     if status in (FAILED, BAD_INPUT):
-        raise (InputError if status == BAD_INPUT else Error)(text_of(message.text))
+        raise (InputError if status == BAD_INPUT else Error)(text_of(error.message))
     return status
