@@ -1,4 +1,4 @@
-"""Thermostats and NPT sample what they should, and keep their books."""
+"""Thermostats and NPT sample what they should, and conserve energy."""
 
 from pathlib import Path
 
@@ -34,11 +34,11 @@ def test_the_kinetic_energy_is_canonical(thermostat, shape, lost):
         arguments += ["--set", "structure.periodic=[false,false,false]"]
         arguments += ["--set", "timestep=0.25"]
     md_run(config, *arguments)
-    freedoms = 96 - (3 if thermostat == "langevin" else lost)  # its noise turns a flake
+    dof = 96 - (3 if thermostat == "langevin" else lost)  # its noise turns a flake
     kinetic, thermal = series("kinetic_energy")[500:], BOLTZMANN * 300
-    assert_agrees(*block_estimate(kinetic), freedoms * thermal / 2, 0.005)
-    assert_agrees(*block_estimate(kinetic, np.var), freedoms * thermal**2 / 2, 0.05)
-    assert np.allclose(series("temperature")[500:], 2 * kinetic / freedoms / BOLTZMANN)
+    assert_agrees(*block_estimate(kinetic), dof * thermal / 2, 0.005)
+    assert_agrees(*block_estimate(kinetic, np.var), dof * thermal**2 / 2, 0.05)
+    assert np.allclose(series("temperature")[500:], 2 * kinetic / dof / BOLTZMANN)
 
 
 def areas_at(stress, thermostat):

@@ -26,7 +26,7 @@ def with_group(conditions, stages=FIXED, **options):
 
 
 @pytest.mark.parametrize(
-    ("conditions", "rule"),
+    ("conditions", "selects"),
     [
         ("x = [0, 4];", lambda i, x, y: x < 4),
         ("x = [2, 9]; y = [3.0, 1e9];", lambda i, x, y: (x >= 2) & (x < 9) & (y >= 3)),
@@ -38,13 +38,13 @@ def with_group(conditions, stages=FIXED, **options):
         ),
     ],
 )
-def test_a_fixed_group(conditions, rule):
+def test_a_fixed_group(conditions, selects):
     md_run(with_group(conditions))
     x, y, _ = frames()[0].T
-    expected = np.flatnonzero(rule(np.arange(96), x, y)).tolist()
+    expected = np.flatnonzero(selects(np.arange(96), x, y)).tolist()
     assert still_atoms() == expected
-    freedoms = 3 * (96 - len(expected))
-    assert np.allclose(series("temperature"), 2 * series("kinetic_energy") / freedoms / BOLTZMANN)
+    dof = 3 * (96 - len(expected))
+    assert np.allclose(series("temperature"), 2 * series("kinetic_energy") / dof / BOLTZMANN)
 
 
 def test_a_group_by_element():
@@ -117,8 +117,10 @@ def test_a_starting_velocity_is_the_groups_mean():
 @pytest.mark.parametrize("thermostat", ["nose-hoover", "bussi", "langevin"])
 def test_a_group_has_its_own_bath(thermostat):
     bath = f'thermostat = "{thermostat}"; coupling_time = 10;'
-    rule = f'{{ name = "g"; temperature = 600; {bath} }}'
-    stage = f'{{ ensemble = "nvt"; temperature = 200; {bath} steps = 3000; groups = ( {rule} ); }}'
+    setting = f'{{ name = "g"; temperature = 600; {bath} }}'
+    stage = (
+        f'{{ ensemble = "nvt"; temperature = 200; {bath} steps = 3000; groups = ( {setting} ); }}'
+    )
     config = sheet([40, 3], stage) + 'groups = ( { name = "g"; x = [0, 40]; } );'
     md_run(config, "--set", "output.trajectory_every=50")
     hot = frames()[0][:, 0] < 40

@@ -10,7 +10,7 @@ from conftest import BOLTZMANN, DOUBLE, long_run, md_run, refusal, results, seri
 KAPPA = 1.602176634e6  # W/(m K) in 1 eV/(angstrom fs K)
 NVT = 'name = "s"; ensemble = "nvt"; temperature = 300;'
 WARM = '{ ensemble = "nvt"; thermostat = "langevin"; temperature = 300; steps = 2000; }, '
-ALLOY = "isotope = { mass = 60; fraction = 0.5; };"  # scatters so much that picoseconds do
+ISOTOPES = "isotope = { mass = 60; fraction = 0.5; };"  # scatters so much that picoseconds do
 EVERY_STEP = ("--set", "output.thermo_every=1", "--set", "output.heat_current=true")
 AREA = 3 * 3**0.5 * 1.43878513**2  # of a four-atom cell
 
@@ -20,7 +20,7 @@ def hnemd(drive, more=""):
 
 
 def test_the_current_is_the_rate_of_the_energys_first_moment():
-    config = sheet([4, 3], "{ steps = 300; }, { steps = 2; timestep = 0.001; }", ALLOY)
+    config = sheet([4, 3], "{ steps = 300; }, { steps = 2; timestep = 0.001; }", ISOTOPES)
     fields = 'output.fields=["position","velocity","energy"]'
     settings = (
         "structure.periodic=[false,false,false]",
@@ -77,26 +77,26 @@ def test_green_kubo_is_the_integral_of_the_correlation():
 @long_run
 def test_hnemd_and_green_kubo_agree_and_the_error_is_honest():
     stage = WARM + f"{{ {NVT} steps = 40000; {hnemd(2e-3)} }}"
-    config = sheet([6, 4], stage, ALLOY)
-    md_run(sheet([6, 4], "{ steps = 0; }", ALLOY), "--set", "output.structure=alloy.xyz")
-    config = 'structure = { file = "alloy.xyz"; };\n' + config.split("\n", 1)[1]
+    config = sheet([6, 4], stage, ISOTOPES)
+    md_run(sheet([6, 4], "{ steps = 0; }", ISOTOPES), "--set", "output.structure=isotopes.xyz")
+    config = 'structure = { file = "isotopes.xyz"; };\n' + config.split("\n", 1)[1]
     md_run(config + "replicas = 32; output = { thermo_every = 0; trajectory_every = 0; };")
-    driven = results("s")
+    by_hnemd = results("s")
     with h5py.File("run.h5md") as file:
         errors = [file["replica_results/s/kappa_error"][()]]
     errors += [results("s", f"run.{k}.h5md")["kappa_error"] for k in range(1, 32)]
-    ratio = np.std(driven["kappa_replicas"], ddof=1) / np.sqrt(np.mean(np.square(errors)))
+    ratio = np.std(by_hnemd["kappa_replicas"], ddof=1) / np.sqrt(np.mean(np.square(errors)))
     assert 1 / 1.5 < ratio < 1.5
 
     measure = "stages.[1].measure={ green_kubo = { correlation_time = 5000; lags = 50; }; }"
     md_run(config + "replicas = 8;", "--set", measure, "--set", "stages.[1].steps=250000")
     found = results("s")
-    error = np.hypot(found["kappa_error"], driven["kappa_error"])
-    assert error < 0.2 * driven["kappa"]
-    assert abs(found["kappa"] - driven["kappa"]) < 3 * error
+    error = np.hypot(found["kappa_error"], by_hnemd["kappa_error"])
+    assert error < 0.2 * by_hnemd["kappa"]
+    assert abs(found["kappa"] - by_hnemd["kappa"]) < 3 * error
 
 
-def channel(steps, wall=True):
+def nemd_config(steps, wall=True):
     bath = 'thermostat = "langevin"; temperature'
     rules = f'{{ name = "hot"; {bath} = 400; }}, {{ name = "cold"; {bath} = 200; }}'
     rules += wall * ', { name = "wall"; fixed = true; }'
@@ -116,7 +116,7 @@ def integral(found, name):
 
 @long_run
 def test_nemd_balances_and_its_spectrum_gives_free_paths():
-    md_run(channel(102400))
+    md_run(nemd_config(102400))
     found = results("s")
     assert found["sink_power"] == pytest.approx(found["source_power"], rel=0.03)
     assert found["current_power"] == pytest.approx(found["source_power"], rel=0.03)
@@ -131,21 +131,21 @@ def test_nemd_balances_and_its_spectrum_gives_free_paths():
 
     shutil.copy("run.h5md", "nemd.h5md")
     spectrum = 'spectrum = { ballistic = "nemd.h5md"; };'
-    md_run(sheet([6, 4], WARM + f"{{ {NVT} steps = 102400; {hnemd(3e-3, spectrum)} }}", ALLOY))
-    driven = results("s")
-    assert integral(driven, "kappa_spectrum") == pytest.approx(driven["kappa"], rel=0.05)
-    known = np.isfinite(driven["mean_free_path"])
-    paths = 10 * driven["kappa_spectrum"] / found["conductance_spectrum"]
+    md_run(sheet([6, 4], WARM + f"{{ {NVT} steps = 102400; {hnemd(3e-3, spectrum)} }}", ISOTOPES))
+    by_hnemd = results("s")
+    assert integral(by_hnemd, "kappa_spectrum") == pytest.approx(by_hnemd["kappa"], rel=0.05)
+    known = np.isfinite(by_hnemd["mean_free_path"])
+    paths = 10 * by_hnemd["kappa_spectrum"] / found["conductance_spectrum"]
     assert known.sum() > 30
-    assert driven["mean_free_path"][known] == pytest.approx(paths[known])
-    assert (np.diff(driven["kappa_of_length"]) > 0).all()
+    assert by_hnemd["mean_free_path"][known] == pytest.approx(paths[known])
+    assert (np.diff(by_hnemd["kappa_of_length"]) > 0).all()
 
 
 @long_run
 def test_with_no_wall_heat_takes_both_ways():
-    md_run(channel(40000))
+    md_run(nemd_config(40000))
     one_way = results("s")["conductance"]
-    md_run(channel(40000, wall=False))
+    md_run(nemd_config(40000, wall=False))
     assert results("s")["conductance"] == pytest.approx(one_way, rel=0.25)
     assert "current_power" not in results("s")
 
@@ -164,7 +164,7 @@ def test_the_vibrational_density_has_graphenes_bands():
 @long_run
 def test_a_stage_stops_at_its_target_error_and_a_strong_drive_is_named():
     stage = WARM + f"{{ {NVT} steps = 1e7; {hnemd(0.02, 'target_error = 0.25;')} }}"
-    message = md_run(sheet([4, 2], stage, ALLOY)).stderr
+    message = md_run(sheet([4, 2], stage, ISOTOPES)).stderr
     found = results("s")
     assert found["kappa_error"] <= 0.25 * found["kappa"]
     assert found["time"][-1] < 1e6

@@ -130,7 +130,7 @@ def test_along_armchair_the_strength_is_the_first_peak():
 
 
 @long_run
-def test_hardening_gets_a_warning():
+def test_a_cutoff_artefact_gets_a_warning():
     assert "set potential.inner_cutoff = 2" in md_run(sheet([6, 4], PULL)).stderr
     assert results("s")["strength"] > 150
 

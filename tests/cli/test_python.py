@@ -154,7 +154,7 @@ def test_ctrl_c_while_a_run_starts_leaves_a_checkpoint(monkeypatch):
     assert mdrun.run(config({"steps": 10}), output="run.h5md", resume=True).thermo["step"][-1] == 10
 
 
-def test_a_sweep_is_pooled():
+def test_a_sweep_is_averaged():
     sweep = {"key": "stages.[0].temperature", "values": [100, 900]}
     found = mdrun.run(config(NVT | {"steps": 500}, sweep=sweep, replicas=2)).sweep
     assert found["values"].tolist() == [100, 900]

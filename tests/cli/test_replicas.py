@@ -32,21 +32,21 @@ def assert_same_runs(stem, other, jobs):
     np.testing.assert_equal(results(NAME, path_of(0, stem)), results(NAME, path_of(0, other)))
 
 
-def test_replicas_are_pooled():
+def test_replicas_are_averaged():
     md_run(CONFIG, "--output", "alone.h5md")
     printed = md_run(CONFIG + "replicas = 6;", "--set", "output.structure=last.xyz").stdout
-    pooled = results(NAME)
+    averaged = results(NAME)
     each = [results(NAME, "alone.h5md")] + [results(NAME, path_of(k)) for k in range(1, 6)]
     kappas = [found["kappa"] for found in each]
     assert len(set(kappas)) == 6
-    assert pooled["kappa_replicas"].tolist() == kappas
-    assert pooled["kappa"] == pytest.approx(np.mean(kappas))
-    assert pooled["kappa_error"] == pytest.approx(np.std(kappas, ddof=1) / 6**0.5)
-    assert pooled["running_kappa"] == pytest.approx(
+    assert averaged["kappa_replicas"].tolist() == kappas
+    assert averaged["kappa"] == pytest.approx(np.mean(kappas))
+    assert averaged["kappa_error"] == pytest.approx(np.std(kappas, ddof=1) / 6**0.5)
+    assert averaged["running_kappa"] == pytest.approx(
         np.mean([f["running_kappa"] for f in each], axis=0)
     )
-    assert pooled["thickness"] == 3.35
-    assert f"{pooled['kappa']:.7g}" in printed
+    assert averaged["thickness"] == 3.35
+    assert f"{averaged['kappa']:.7g}" in printed
     assert len(list(Path().glob("last*.xyz"))) == 6
 
 

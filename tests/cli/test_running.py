@@ -20,7 +20,7 @@ def test_a_terminal_gets_a_bar_with_the_time_left():
     assert " left" in text
 
 
-def test_a_sound_quiet_run_prints_nothing():
+def test_a_valid_quiet_run_prints_nothing():
     result = md_run(SHEET, "--quiet", "--set", "stages.[0].steps=5000")
     assert result.stdout + result.stderr == ""
 

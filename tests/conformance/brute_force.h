@@ -5,7 +5,7 @@
 #include "support/fixture.h"
 
 /* For lists that were just built: they hold each pair within their range once, and no other.
- * Returns the rule that they follow. */
+ * Returns their neighbour list criterion. */
 md_list_criterion assert_lists_equal_brute_force(const fixture *r);
 
 /* At any step: they hold each pair within the cutoff once. */

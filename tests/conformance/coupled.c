@@ -1,4 +1,4 @@
-/* Every kind of driven step follows the reference backend, and keeps its books. */
+/* Every kind of coupled step follows the reference backend, and conserves energy. */
 #include "conformance/suites.h"
 
 #include "model/elements.h"
@@ -26,7 +26,7 @@ static test_case test_case_of(md_system system) {
                        {0}};
 }
 
-/* With isotopes, and vacancies for the irregular path. */
+/* With isotopes, and vacancies for the general path. */
 static test_case warm_sheet(void) {
     test_case t = test_case_of(make_vacant_sheet(10, 7, 900, 0.01));
     for (int i = 0; i < t.system.count; i += 3)
@@ -67,7 +67,7 @@ static double conserved(const fixture *r) {
            md_integrator_coupling_energy(&r->backend->integrator_state) / r->system.count;
 }
 
-static void step_and_take_back(const test_case *t, fixture *r) {
+static void step_and_restore(const test_case *t, fixture *r) {
     md_backend_state saved = {0};
     ASSERT_OK(md_backend_save(r->backend, &saved, &error));
     fixture_continue(r, 3);
@@ -85,17 +85,17 @@ static void assert_repeats(const test_case *t, const fixture *whole) {
     fixture *pieces = start(t, &other);
     fixture_continue(pieces, 1);
     fixture_continue(pieces, 76);
-    step_and_take_back(t, pieces);
+    step_and_restore(t, pieces);
     fixture_continue(pieces, STEPS - 77);
     assert_same_bits(whole, pieces);
     ASSERT_NEAR(conserved(pieces), conserved(whole), 0);
     fixture_destroy(pieces);
 }
 
-/* Destroys the trial's system. The caller destroys the rig. */
+/* Destroys the test case's system. The caller destroys the fixture. */
 static fixture *follow(test_case *t) {
-    md_engine_settings plain = reference_engine();
-    fixture *r = start(t, &engine), *expected = start(t, &plain);
+    md_engine_settings reference = reference_engine();
+    fixture *r = start(t, &engine), *expected = start(t, &reference);
     const tolerances *tolerance = tolerances_for(r->backend->precision);
     double before = conserved(r), allowed = tolerance->position;
     fixture_continue(r, STEPS);
@@ -119,7 +119,7 @@ static fixture *follow(test_case *t) {
     return r;
 }
 
-/* The books are worth checking only if much more was exchanged than they may be off by. */
+/* The energy tally is tested only if the energy exchanged is well above the tolerance. */
 static void follow_and_expect_exchange(test_case *t) {
     fixture *r = follow(t);
     assert_true(fabs(md_integrator_coupling_energy(&r->backend->integrator_state)) >
@@ -187,7 +187,7 @@ static void coupled_tension_with_a_free_side(void **state) {
     fixture_destroy(r);
 }
 
-/* Second neighbours come within the cutoff, though they hardly move in the first cell. */
+/* Second neighbours come within the cutoff, though they hardly move in the reference cell. */
 static void coupled_compression_finds_new_bonds(void **state) {
     (void)state;
     test_case t = test_case_of(make_sheet(10, 7, 1));
@@ -203,7 +203,7 @@ static void coupled_compression_finds_new_bonds(void **state) {
     md_system_destroy(&t.system);
 }
 
-/* Pristine, since a vacancy's bonds would cross the cutoff zone in a few of these steps. */
+/* Pristine, since a vacancy's bonds would cross the switching region in a few of these steps. */
 static void coupled_shear(void **state) {
     (void)state;
     test_case t = test_case_of(make_sheet(10, 7, 900));
@@ -263,7 +263,7 @@ static void coupled_heat_current_in_a_bath(void **state) {
     follow_and_expect_exchange(&t);
 }
 
-/* The tap's rows are 2 steps apart and wrap, so row 3 has the last step. */
+/* The sample rows are 2 steps apart and wrap, so row 3 has the last step. */
 static void coupled_samples(void **state) {
     (void)state;
     enum { SAMPLED = 40, ROWS = 32 };

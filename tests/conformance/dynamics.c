@@ -8,7 +8,8 @@ typedef struct {
     const char *file, *potential;
 } disordered;
 
-/* Between them: three elements, lambda3, parameters that differ by triple, and the cutoff zone. */
+/* Between them: three elements, lambda3, parameters that differ by triple, and the switching
+ * region. */
 static const disordered DISORDERED[] = {
     {"reference/forces/bnc_hybrid.xyz", BNC},
     {"reference/forces/silicon_carbide.xyz", "erhart-albe-2005"},

@@ -1,4 +1,4 @@
-/* Neighbour lists, on shapes that stress the rule of neighbors/criterion.h. */
+/* Neighbour lists, on shapes that test the criterion in neighbors/criterion.h. */
 #include "conformance/suites.h"
 
 #include "conformance/brute_force.h"
@@ -97,7 +97,7 @@ static void random_cells(void **state) {
     assert_true(rebuilds > 40);
 }
 
-/* The reference backend keeps to the usual rule on purpose. */
+/* The reference backend keeps the usual half-skin criterion on purpose. */
 static void assert_never_rebuilt(force_result result) {
     if (engine.backend == MD_BACKEND_REFERENCE)
         assert_true(result.normal_scale == 1 && result.builds > 1);

@@ -97,7 +97,7 @@ static void a_failed_child_launch_is_named(void **state) {
     ASSERT_CONTAINS(error.message, "child launch of the force kernel failed at step 0");
     md_backend_destroy(backend);
 
-    fixture *r = fixture_create(&system, CARBON, &engine); /* the device is still sound */
+    fixture *r = fixture_create(&system, CARBON, &engine); /* the device is still usable */
     fixture_confirm_forces(r, CARBON);
     fixture_destroy(r);
     md_tersoff_destroy(&potential);

@@ -7,13 +7,13 @@
  * on other tiles. Destroys the system, and returns the tested engine's number of list builds. */
 static int64_t assert_repeats(md_system *system, const char *potential, double timestep,
                               int steps) {
-    md_engine_settings tested = engine, plain = engine;
+    md_engine_settings tested = engine, one_step = engine;
     tested.diagnostics.delay_warps = true;
-    plain.kernel = MD_KERNEL_FLAT;
-    plain.diagnostics.many_steps = false;
-    plain.diagnostics.tile_atoms = 111;
+    one_step.kernel = MD_KERNEL_FLAT;
+    one_step.diagnostics.many_steps = false;
+    one_step.diagnostics.tile_atoms = 111;
     fixture *a = fixture_create(system, potential, &tested),
-            *b = fixture_create(system, potential, &plain);
+            *b = fixture_create(system, potential, &one_step);
     assert_int_equal(a->backend->many_steps,
                      engine.kernel == MD_KERNEL_FLAT && engine.diagnostics.many_steps);
     fixture_advance(a, timestep, steps);

@@ -45,7 +45,7 @@ fixture *fixture_create(const md_system *system, const char *potential,
                         const md_engine_settings *engine);
 void fixture_destroy(fixture *r);
 
-/* Each advances and fetches: by plain steps, or by the protocol in hand. */
+/* Each advances and fetches: by NVE steps, or with the present integrator settings. */
 void fixture_advance(fixture *r, double timestep, int64_t steps);
 void fixture_continue(fixture *r, int64_t steps);
 

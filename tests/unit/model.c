@@ -86,9 +86,9 @@ static void velocities_are_maxwellian_for_each_mass(void **state) {
 }
 
 /* Draws velocities, and returns the size of the angular momentum about the origin. */
-static double draw_and_spin(md_system *system, double expected_dof) {
+static double drawn_angular_momentum(md_system *system, double expected_dof) {
     ASSERT_NEAR(md_velocities_draw(system, 300, 3), expected_dof, 0);
-    double momentum[3] = {0}, spin[3] = {0};
+    double momentum[3] = {0}, angular_momentum[3] = {0};
     for (int i = 0; i < system->count; i++) {
         double r[3], v[3], moment[3];
         md_gather(system->position, i, r);
@@ -96,23 +96,23 @@ static double draw_and_spin(md_system *system, double expected_dof) {
         md_cross(r, v, moment);
         for (int c = 0; c < 3; c++) {
             momentum[c] += system->mass[i] * v[c];
-            spin[c] += system->mass[i] * moment[c];
+            angular_momentum[c] += system->mass[i] * moment[c];
         }
     }
     ASSERT_NEAR(md_norm(momentum), 0, 1e-12);
-    return md_norm(spin);
+    return md_norm(angular_momentum);
 }
 
-static void only_free_bodies_lose_their_spin(void **state) {
+static void only_free_bodies_lose_their_rotation(void **state) {
     (void)state;
     md_system system = make_sheet(4, 3, 0);
-    assert_true(draw_and_spin(&system, 3 * 48 - 3) > 0.01);
+    assert_true(drawn_angular_momentum(&system, 3 * 48 - 3) > 0.01);
     system.cell.periodic[0] = system.cell.periodic[1] = false;
-    ASSERT_NEAR(draw_and_spin(&system, 3 * 48 - 6), 0, 1e-11);
+    ASSERT_NEAR(drawn_angular_momentum(&system, 3 * 48 - 6), 0, 1e-11);
     system.count = 2;
-    ASSERT_NEAR(draw_and_spin(&system, 1), 0, 1e-11);
+    ASSERT_NEAR(drawn_angular_momentum(&system, 1), 0, 1e-11);
     system.count = 1;
-    ASSERT_NEAR(draw_and_spin(&system, 0), 0, 1e-11);
+    ASSERT_NEAR(drawn_angular_momentum(&system, 0), 0, 1e-11);
     md_system_destroy(&system);
 }
 
@@ -130,7 +130,7 @@ int main(void) {
         cmocka_unit_test(philox_gives_its_known_answers),
         cmocka_unit_test(graphene_is_built_at_its_relaxed_bond),
         cmocka_unit_test(velocities_are_maxwellian_for_each_mass),
-        cmocka_unit_test(only_free_bodies_lose_their_spin),
+        cmocka_unit_test(only_free_bodies_lose_their_rotation),
         cmocka_unit_test(vacancies_remove_an_exact_share),
     };
     return RUN_SUITE(model);

@@ -14,7 +14,7 @@ typedef struct {
     bool many_steps;
 } bench_result;
 
-/* In eV/atom: how far a sound run's energy may be from its start. Verlet at 1 fs is 5e-4 off. */
+/* In eV/atom: how far a valid run's energy may be from its start. Verlet at 1 fs is 5e-4 off. */
 #define BENCH_ENERGY_TOLERANCE 1e-3
 
 /* Runs run.cfg of the working directory. Fails, with no time, if the result is wrong. */

@@ -27,7 +27,7 @@ class View:
 
 
 def _bond_lengths(output: Output) -> dict[tuple[str, str], float]:
-    """The middle of each pair's cutoff zone, as in output.structure_columns."""
+    """The middle of each pair's switching region, as in output.structure_columns."""
     with output.open() as file:
         potential, config = (file["parameters"][n].asstr()[()] for n in ("potential", "config"))
     inner = re.search(r"^potential = .* inner_cutoff = ([^;]+);", config, re.MULTILINE)
