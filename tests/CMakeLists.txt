@@ -97,7 +97,7 @@ foreach(suite ${suites})
 endforeach()
 set_tests_properties(cli-ensembles cli-faults cli-heat cli-studies PROPERTIES COST 60) # start first
 
-# Above, these three run on "cpu mixed".
+# Above, these suites run on "cpu mixed".
 set(on_engine ${CMAKE_CURRENT_SOURCE_DIR}/on_engine.sh ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}
   ${Python3_EXECUTABLE})
 if(NOT MD_SANITIZE)
@@ -105,6 +105,7 @@ if(NOT MD_SANITIZE)
     md_add_engine_test(resume ${engine} ${on_engine} resume)
     md_add_engine_test(stops ${engine} ${on_engine} stops)
   endforeach()
+  md_add_engine_test(formats cuda ${on_engine} formats)
 endif()
 if(TARGET mdrun AND NOT MD_SANITIZE)
   md_add_engine_test(python cuda ${on_engine} python)
