@@ -9,8 +9,8 @@ md_embed(md_builtin_potentials data/potentials
 # All of the engine but the dynamic kernel.
 add_library(md_engine STATIC
   base/error.c base/lines.c base/memory.c base/memory_limit.c base/spelling.c
-  model/cell.c model/elements.c model/frame.c model/periodicity.c model/results.c model/settings.c
-  model/system.c model/thermo.c model/velocities.c
+  model/cell.c model/elements.c model/fields.c model/frame.c model/periodicity.c model/results.c
+  model/settings.c model/system.c model/thermo.c model/velocities.c
   config/config.c config/differ.c config/group.c config/keys.c config/override.c config/print.c
   config/read.c config/scan.c config/source.c config/sweep.c
   neighbors/bins.c neighbors/criterion.c neighbors/extent.c neighbors/host_bins.c neighbors/list.c
@@ -19,20 +19,23 @@ add_library(md_engine STATIC
   formats/output_path.c formats/structure_file.c formats/trajectory.c formats/xyz.c
   formats/xyz_structure.c formats/xyz_write.c
   forces/tersoff/file.c forces/tersoff/parameters.c forces/tersoff/reference.c
+  integrate/fields.c
   backend/backend.c backend/cpu/coupled.c backend/cpu/cpu.c backend/cpu/dispatch.c
   backend/cpu/simd_list.c backend/cpu/thread_tuner.c backend/host_state.c backend/keys.c
   backend/reference/coupled.c backend/reference/reference.c backend/state.c
-  structure/defects.c structure/edit.c structure/groups.c structure/honeycomb.c structure/keys.c structure/lattice.c
-  structure/modifiers.c structure/overlap.c structure/polycrystal.c structure/stacking.c
-  structure/structure.c
+  structure/checksum.c structure/defects.c structure/edit.c structure/groups.c structure/honeycomb.c
+  structure/keys.c structure/lattice.c structure/modifiers.c structure/overlap.c
+  structure/polycrystal.c structure/stacking.c structure/structure.c
   measure/averages.c measure/blocks.c measure/curve.c measure/cutoff_warning.c measure/elastic.c
   measure/fft_window.c measure/force_constants.c measure/free_paths.c measure/geometry.c
   measure/green_kubo.c measure/heat.c measure/heat_flow.c measure/hnemd.c measure/indentation.c measure/keys.c
   measure/loading.c measure/measure.c measure/nemd.c measure/phonons.c measure/relaxation.c
   measure/spectrum.c
-  stage/keys.c stage/run.c stage/setup_cell.c stage/setup_groups.c stage/stage_setup.c
+  stage/fields.c stage/keys.c stage/run.c stage/setup_cell.c stage/setup_groups.c
+  stage/stage_setup.c
   output/energy_drift.c output/final_structure.c output/keys.c output/thread.c
-  checkpoint/checkpoint.c checkpoint/file.c checkpoint/resume.c
+  checkpoint/checkpoint.c checkpoint/file.c checkpoint/format1.c checkpoint/format2.c
+  checkpoint/resume.c checkpoint/transfer.c
   sim/access.c sim/blow_up.c sim/jobs.c sim/keys.c sim/needs.c sim/record.c sim/setup.c sim/simulation.c
   sim/start.c sim/version.c
   jobs/average.c jobs/campaign.c jobs/workers.c

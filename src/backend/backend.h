@@ -5,6 +5,7 @@
 #ifndef MD_BACKEND_BACKEND_H
 #define MD_BACKEND_BACKEND_H
 
+#include "base/stored_field.h"
 #include "forces/tersoff/parameters.h"
 #include "integrate/state.h"
 #include "model/frame.h"
@@ -103,6 +104,8 @@ static inline md_status md_backend_read_samples(md_backend *backend, md_error *e
 void md_backend_destroy(md_backend *backend);
 
 /* ---- state.c ---- */
+
+extern const md_stored_field md_backend_state_fields[]; /* all but the integrator */
 
 /* The state starts as zeros, and is reused. The protocol's tap is brought up to date, not copied.
  */

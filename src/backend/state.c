@@ -2,6 +2,27 @@
 #include "backend/backend.h"
 
 #include "base/memory.h"
+#include "integrate/fields.h"
+#include "model/fields.h"
+
+static md_stored_shape array_shape(const void *state, size_t atoms) {
+    (void)state;
+    return (md_stored_shape){2, {3, atoms}};
+}
+
+const md_stored_field md_backend_state_fields[] = {
+    {"step", MD_SCALAR(md_backend_state, step), .required = true, MD_COUNT_RANGE},
+    {"reference_cell", MD_STRUCT(md_backend_state, reference_cell, md_cell_fields)},
+    {"totals", MD_STRUCT(md_backend_state, totals, md_totals_fields)},
+    {"integrator_state", MD_STRUCT(md_backend_state, integrator_state, md_integrator_state_fields)},
+    {"in_reference_cell", MD_SCALAR(md_backend_state, in_reference_cell), .required = true},
+    {"position", MD_HEAP_ARRAY(md_backend_state, array[MD_STATE_POSITION], array_shape)},
+    {"velocity", MD_HEAP_ARRAY(md_backend_state, array[MD_STATE_VELOCITY], array_shape)},
+    {"acceleration", MD_HEAP_ARRAY(md_backend_state, array[MD_STATE_ACCELERATION], array_shape)},
+    {"position_low_bits", MD_HEAP_ARRAY(md_backend_state, array[MD_STATE_LOW_BITS], array_shape),
+     .nullable = true},
+    {0},
+};
 
 static bool keeps_reference_cell(const md_backend *backend) {
     return backend->kind != MD_BACKEND_REFERENCE;

@@ -2,124 +2,140 @@
 
 #include "base/memory.h"
 #include "checkpoint/file.h"
+#include "checkpoint/formats.h"
+#include "formats/output_path.h"
+#include "model/elements.h"
 
-static bool all_below(const uint8_t *values, size_t count, int limit) {
-    for (size_t k = 0; values && k < count; k++)
-        if (values[k] >= limit)
-            return false;
-    return true;
+#include <string.h>
+#include <unistd.h>
+
+/* HDF5 leaves this much at the start of the file for the label. It allows no less. */
+enum { USER_BLOCK_BYTES = 512 };
+
+/* What HDF5 adds to a file at most, besides the fields. */
+static const uint64_t BASE_BYTES = 1 << 16;
+
+static md_status status_of(const md_transfer *transfer, md_error *error) {
+    if (transfer->status != MD_OK)
+        *error = transfer->error;
+    return transfer->status;
 }
 
-static void *required_array(md_checkpoint_file *a, const char *name, void *array, size_t bytes) {
-    array = md_checkpoint_file_array(a, name, array, bytes);
-    md_checkpoint_file_require(a, array != NULL, name);
-    return array;
-}
-
-static void transfer_system(md_checkpoint_file *a, md_system *system) {
-    MD_CHECKPOINT_FILE(a, "atoms", system->count);
-    MD_CHECKPOINT_FILE(a, "cell", system->cell);
-    MD_CHECKPOINT_FILE(a, "elements", system->elements);
-    size_t count = (size_t)system->count, bytes = count * sizeof(double);
-    for (int c = 0; c < 3; c++) {
-        system->position[c] = required_array(a, "position", system->position[c], bytes);
-        system->velocity[c] = required_array(a, "velocity", system->velocity[c], bytes);
+/* The file's space is taken first, so HDF5 never meets a full disk. */
+static md_status write_file(const char *temporary, const char *path, md_checkpoint *checkpoint,
+                            md_error *error) {
+    md_transfer transfer = {.pass = MD_PASS_CHECK, .path = path, .bytes = BASE_BYTES};
+    md_format2_transfer(&transfer, checkpoint);
+    MD_TRY(status_of(&transfer, error));
+    md_h5 *h5 = &transfer.h5;
+    if (!h5->failed) {
+        transfer.pass = MD_PASS_WRITE;
+        md_h5_create_with_user_block(h5, temporary, USER_BLOCK_BYTES);
+        md_h5_reserve(h5, transfer.bytes);
+        md_format2_transfer(&transfer, checkpoint);
+        md_h5_flush(h5);
+        md_h5_close(h5);
     }
-    system->mass = required_array(a, "mass", system->mass, bytes);
-    system->species = required_array(a, "species", system->species, count);
-    system->groups = required_array(a, "groups", system->groups, count * sizeof *system->groups);
-    md_checkpoint_file_require(
-        a, a->status != MD_OK || all_below(system->species, count, system->elements.count),
-        "species");
-}
-
-/* Without the tap's arrays. */
-static void transfer_integrator(md_checkpoint_file *a, const char *name,
-                                md_integrator *integrator) {
-    md_samples samples = integrator->samples;
-    integrator->samples.slot = NULL;
-    integrator->samples.value = NULL;
-    MD_CHECKPOINT_FILE(a, name, *integrator);
-    integrator->samples.slot = samples.slot;
-    integrator->samples.value = samples.value;
-}
-
-static void transfer_stage_setup(md_checkpoint_file *a, md_stage_setup *stage_setup, size_t atoms) {
-    md_samples *samples = &stage_setup->integrator.samples;
-    transfer_integrator(a, "plan.protocol", &stage_setup->integrator);
-    MD_CHECKPOINT_FILE(a, "plan.span", stage_setup->periodicity);
-    MD_CHECKPOINT_FILE(a, "plan.first_measure", stage_setup->first_size);
-    MD_CHECKPOINT_FILE(a, "plan.freedoms", stage_setup->dof);
-    MD_CHECKPOINT_FILE(a, "plan.spins", stage_setup->removed_rotations);
-    stage_setup->integration_groups =
-        md_checkpoint_file_array(a, "plan.roles", stage_setup->integration_groups, atoms);
-    md_checkpoint_file_require(a,
-                               a->status != MD_OK || all_below(stage_setup->integration_groups,
-                                                               atoms, MD_INTEGRATION_GROUPS),
-                               "roles");
-    if (samples->count == 0)
-        return;
-    samples->slot = required_array(a, "tap.slots", samples->slot, atoms * sizeof *samples->slot);
-    samples->value = required_array(a, "tap", samples->value,
-                                    md_samples_length(samples) * sizeof *samples->value);
-}
-
-static void transfer_state(md_checkpoint_file *a, md_backend_state *state, size_t atoms) {
-    static const char *const ARRAYS[] = {"state.position", "state.velocity", "state.acceleration",
-                                         "state.residue"};
-    MD_CHECKPOINT_FILE(a, "state.step", state->step);
-    transfer_integrator(a, "state.protocol", &state->integrator);
-    MD_CHECKPOINT_FILE(a, "state.first_cell", state->reference_cell);
-    MD_CHECKPOINT_FILE(a, "state.totals", state->totals);
-    MD_CHECKPOINT_FILE(a, "state.control", state->integrator_state);
-    MD_CHECKPOINT_FILE(a, "state.in_first_cell", state->in_reference_cell);
-    for (int p = 0; p < MD_STATE_ARRAYS; p++)
-        state->array[p] = (p == MD_STATE_LOW_BITS ? md_checkpoint_file_array : required_array)(
-            a, ARRAYS[p], state->array[p], 3 * atoms * sizeof(double));
-}
-
-static void transfer_measurements(md_checkpoint_file *a, md_checkpoint *c) {
-    int count = c->measurements.count;
-    MD_CHECKPOINT_FILE(a, "measurements", count);
-    md_checkpoint_file_require(a, count >= 0 && count <= MD_MAX_MEASUREMENTS, "measurements");
-    for (int k = 0; k < count && a->status == MD_OK; k++) {
-        md_measurement *one = &c->measurements.item[k];
-        c->measurements.count = count;
-        MD_CHECKPOINT_FILE(a, "every", one->every);
-        MD_CHECKPOINT_FILE(a, "last_sample", one->last_sample);
-        MD_CHECKPOINT_FILE(a, "enough", one->stop_early);
-        one->state = md_checkpoint_file_block(a, "sums", one->state, &c->state_bytes[k]);
-        md_checkpoint_file_table(a, &one->table);
-    }
-}
-
-static md_status transfer(md_checkpoint_file *a, md_checkpoint *c, md_error *error) {
-    c->config = md_checkpoint_file_text(a, "config", c->config);
-    md_checkpoint_file_require(a, c->config != NULL, "config");
-    MD_CHECKPOINT_FILE(a, "inputs", c->inputs);
-    MD_CHECKPOINT_FILE(a, "run", c->run);
-    MD_CHECKPOINT_FILE(a, "stage", c->stage);
-    transfer_system(a, &c->system);
-    transfer_stage_setup(a, &c->stage_setup, (size_t)c->system.count);
-    transfer_state(a, &c->state, (size_t)c->system.count);
-    transfer_measurements(a, c);
-    md_checkpoint_file_results(a, &c->results);
-    return md_checkpoint_file_close(a, error);
+    MD_TRY(status_of(&transfer, error));
+    int failure = h5->failed ? 0 : md_checkpoint_file_seal(temporary);
+    if (h5->failed || failure)
+        return MD_FAIL(error, "cannot write %s: %s", path, failure ? strerror(failure) : h5->cause);
+    return md_file_commit(temporary, path, error);
 }
 
 md_status md_checkpoint_write(const char *path, md_checkpoint *checkpoint, md_error *error) {
-    for (int k = 0; k < checkpoint->measurements.count; k++)
-        checkpoint->state_bytes[k] = checkpoint->measurements.item[k].kind->state_bytes;
-    md_checkpoint_file file;
-    md_checkpoint_file_create(&file, path);
-    return transfer(&file, checkpoint, error);
+    char *temporary = NULL;
+    MD_TRY(md_string_set(&temporary, error, "%s" MD_TEMPORARY_SUFFIX, path));
+    checkpoint->free_group = MD_GROUP_FREE;
+    checkpoint->constrained_group = MD_GROUP_CONSTRAINED;
+    md_status status = write_file(temporary, path, checkpoint, error);
+    if (status != MD_OK)
+        unlink(temporary);
+    free(temporary);
+    return status;
+}
+
+static md_status read_file(const char *path, md_checkpoint *checkpoint, md_error *error) {
+    int format = 0;
+    md_transfer transfer = {.path = path};
+    MD_TRY(md_checkpoint_file_verify(path, &format, &transfer.bytes, error));
+    if (format == 1) {
+        transfer.pass = MD_PASS_DEFAULTS;
+        md_format2_transfer(&transfer, checkpoint);
+        MD_TRY(md_format1_read(path, transfer.bytes, checkpoint, error));
+        transfer.pass = MD_PASS_CHECK;
+        md_format2_transfer(&transfer, checkpoint);
+    } else {
+        transfer.pass = MD_PASS_READ;
+        md_h5_open(&transfer.h5, path, false);
+        md_format2_transfer(&transfer, checkpoint);
+        md_h5_close(&transfer.h5);
+    }
+    MD_TRY(status_of(&transfer, error));
+    return transfer.h5.failed ? md_checkpoint_refuse(path, error, "%s", transfer.h5.cause) : MD_OK;
+}
+
+static unsigned renumber_mask(const md_checkpoint *c, unsigned mask) {
+    return (mask & ~(1U << MD_GROUP_FREE | 1U << MD_GROUP_CONSTRAINED)) |
+           (mask >> c->free_group & 1) << MD_GROUP_FREE |
+           (mask >> c->constrained_group & 1) << MD_GROUP_CONSTRAINED;
+}
+
+/* Returns false if an atom is in no integration group. */
+static bool renumber_groups(md_checkpoint *c) {
+    uint8_t *groups = c->stage_setup.integration_groups;
+    for (int i = 0; groups && i < c->system.count; i++) {
+        if (groups[i] == c->free_group)
+            groups[i] = MD_GROUP_FREE;
+        else if (groups[i] == c->constrained_group)
+            groups[i] = MD_GROUP_CONSTRAINED;
+        else if (groups[i] >= MD_MAX_BATHS)
+            return false;
+    }
+    return true;
+}
+
+/* Fills in what the file leaves out of an integrator. */
+static void complete_integrator(const md_checkpoint *c, md_integrator *integrator) {
+    integrator->current_groups = renumber_mask(c, integrator->current_groups);
+    if (integrator->indenter.radius > 0) {
+        integrator->indenter.cell = c->state.reference_cell;
+        integrator->indenter.axes = md_cell_axes(&c->state.reference_cell);
+    }
+}
+
+/* Returns a field that holds an impossible index or count, or NULL. The tables bound each number
+ * alone, and these depend on other fields. */
+static const char *find_invalid_field(const md_checkpoint *c) {
+    const md_system *system = &c->system;
+    const md_samples *samples = &c->stage_setup.integrator.samples;
+    for (int k = 0; k < system->elements.count; k++)
+        if (!md_element_exists(system->elements.number[k]))
+            return "system/atomic_numbers";
+    for (int i = 0; i < system->count; i++) {
+        if (system->species[i] >= system->elements.count)
+            return "system/species";
+        if (samples->count > 0 && (samples->slot[i] < -1 || samples->slot[i] >= samples->count))
+            return "stage_setup/samples/slots";
+    }
+    if (samples->count > 0 && (samples->stride == 0 || samples->rows == 0))
+        return "stage_setup/samples";
+    if (c->run.closing_rows.frames > c->run.rows.frames)
+        return "run/closing_frames";
+    if (c->run.closing_rows.samples > c->run.rows.samples)
+        return "run/closing_thermo_rows";
+    return c->state.step == c->stage.now.step ? NULL : "state/step";
 }
 
 md_status md_checkpoint_read(const char *path, md_checkpoint *checkpoint, md_error *error) {
     *checkpoint = (md_checkpoint){0};
-    md_checkpoint_file file;
-    md_checkpoint_file_open(&file, path);
-    return transfer(&file, checkpoint, error);
+    MD_TRY(read_file(path, checkpoint, error));
+    complete_integrator(checkpoint, &checkpoint->stage_setup.integrator);
+    complete_integrator(checkpoint, &checkpoint->state.integrator);
+    const char *invalid = renumber_groups(checkpoint) ? find_invalid_field(checkpoint)
+                                                      : "stage_setup/integration_groups";
+    return invalid ? md_checkpoint_refuse(path, error, "its field %s is out of range", invalid)
+                   : MD_OK;
 }
 
 void md_checkpoint_destroy(md_checkpoint *checkpoint) {

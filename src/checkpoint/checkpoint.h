@@ -1,8 +1,6 @@
-/* All that a run needs to go on, and its file. docs/checkpoints.md describes the format.
+/* All that a run needs in order to resume, and its file. docs/checkpoints.md describes the formats.
  *
- * The structs below, and those within them, are stored as they lie in memory. To change one, raise
- * MD_CHECKPOINT_FILE_VERSION and convert the old record: the files in data/format-1 must still
- * resume. */
+ * A member of these structs is stored only if a table of stored fields names it. */
 #ifndef MD_CHECKPOINT_CHECKPOINT_H
 #define MD_CHECKPOINT_CHECKPOINT_H
 
@@ -27,15 +25,19 @@ typedef struct {
     md_system system;
     md_stage_setup stage_setup;
     md_backend_state state;
-    md_measurements measurements; /* with no kinds, once read */
-    size_t state_bytes[MD_MAX_MEASUREMENTS];
+    md_measurements measurements;
     md_results results;
+
+    /* What MD_GROUP_FREE and MD_GROUP_CONSTRAINED were when the file was written, since they move
+     * with MD_MAX_BATHS. Writing sets these, and reading renumbers the groups by them. */
+    int free_group, constrained_group;
 } md_checkpoint;
 
-/* Replaces the file at one stroke, or leaves it. */
+/* Replaces the file atomically, or leaves it as it was. No other thread of this simulation may be
+ * using HDF5. */
 md_status md_checkpoint_write(const char *path, md_checkpoint *checkpoint, md_error *error);
 
-/* Destroy the checkpoint after a failure too. */
+/* Reads any format. Destroy the checkpoint after a failure too. */
 md_status md_checkpoint_read(const char *path, md_checkpoint *checkpoint, md_error *error);
 void md_checkpoint_destroy(md_checkpoint *checkpoint);
 

@@ -1,9 +1,13 @@
 #include "checkpoint/resume.h"
 
 #include "base/memory.h"
+#include "checkpoint/file.h"
 #include "formats/output_path.h"
+#include "stage/keys.h"
+#include "structure/groups.h"
 
 #include <inttypes.h>
+#include <string.h>
 #include <unistd.h>
 
 static bool bath_ramps(const md_bath_settings *bath) {
@@ -74,7 +78,7 @@ static md_status compare(md_settings *old, const md_setup *setup, md_resume *res
                          const char *path, md_error *error) {
     const md_checkpoint *checkpoint = &resume->checkpoint;
     if (checkpoint->run.stages_begun < 1 || checkpoint->run.stages_begun > old->stage_count)
-        return MD_REFUSE(error, "the checkpoint %s is damaged: it is in no stage", path);
+        return md_checkpoint_refuse(path, error, "its field run/stages_begun is out of range");
     MD_TRY(allow_changes(old, setup, checkpoint->state.step > 0 ? checkpoint->run.stages_begun : 0,
                          error));
     resume->more_stages = setup->settings.stage_count > old->stage_count;
@@ -97,6 +101,24 @@ static md_status compare(md_settings *old, const md_setup *setup, md_resume *res
         path);
 }
 
+/* Gives the stored config the default of each key that it lacks, as the present config has been
+ * given them. A default that follows from the atoms is the present config's, if that took it too.
+ * Paths come out wrong here, but allow_changes replaces them all. */
+static md_status apply_defaults(md_settings *old, const md_config *config, const md_setup *setup,
+                                md_error *error) {
+    const md_structure_settings *now = &setup->settings.structure;
+    if (!md_config_has(setup->config, "structure.bond"))
+        MD_DEFAULT(old->structure.bond, now->bond);
+    for (int k = 0; k < 3 && !md_config_has(setup->config, "structure.periodic"); k++)
+        MD_DEFAULT(old->structure.periodic[k], now->periodic[k]);
+    if (!isnan(now->thickness))
+        MD_DEFAULT(old->structure.thickness, MD_USUAL_THICKNESS);
+    if (!old->tersoff && setup->settings.tersoff) /* its checksum decides */
+        MD_TRY(md_string_set(&old->tersoff, error, "%s", setup->settings.tersoff));
+    MD_TRY(md_groups_check_keys(old, config, error));
+    return md_stages_resolve(old, config, &(int64_t){0}, error);
+}
+
 static md_status check_settings(const md_setup *setup, md_resume *resume, const char *path,
                                 md_error *error) {
     md_config *config = NULL;
@@ -105,10 +127,44 @@ static md_status check_settings(const md_setup *setup, md_resume *resume, const 
     if (status == MD_OK)
         status = md_config_read(config, setup->settings.keys, &old, error);
     if (status == MD_OK)
+        status = apply_defaults(&old, config, setup, error);
+    if (status == MD_OK)
         status = compare(&old, setup, resume, path, error);
     md_settings_destroy(&old);
     md_config_destroy(config);
     return status;
+}
+
+/* Returns a field that cannot belong to this stage of this run, or NULL. */
+static const char *find_foreign_field(const md_checkpoint *c, const md_setup *setup,
+                                      const md_stage *stage) {
+    const md_stage_progress *at = &c->stage;
+    if (memcmp(&c->system.elements, &setup->system.elements, sizeof c->system.elements) != 0)
+        return "system/atomic_numbers";
+    if (at->increment_index >= md_stage_increments(stage))
+        return "stage/strain_increment";
+    if (at->first_step > at->increment_first_step || at->increment_first_step > c->state.step ||
+        c->state.step - at->increment_first_step > stage->steps)
+        return "stage/increment_first_step";
+    if (!c->stage_setup.integration_groups && stage->steps > 0 && !md_stage_is_nve(setup, stage))
+        return "stage_setup/integration_groups";
+    return NULL;
+}
+
+static md_status check_stage(const md_setup *setup, md_checkpoint *c, const char *path,
+                             md_error *error) {
+    const md_stage *stage = &setup->settings.stages[c->run.stages_begun - 1];
+    const char *wrong = find_foreign_field(c, setup, stage);
+    if (wrong)
+        return md_checkpoint_refuse(path, error, "its field %s does not fit the run", wrong);
+    md_measure_context context = {.stage = stage,
+                                  .atoms = c->system.count,
+                                  .integrator = &c->stage_setup.integrator,
+                                  .elapsed = c->state.step - c->stage.first_step};
+    MD_TRY(md_measurements_resume(&c->measurements, &context, &wrong, error));
+    return wrong ? md_checkpoint_refuse(path, error,
+                                        "its field measurements/%s does not fit the run", wrong)
+                 : MD_OK;
 }
 
 static md_status check_output(const char *output, md_resume *resume, const char *path,
@@ -132,6 +188,8 @@ md_status md_resume_find(const md_setup *setup, md_resume *resume, md_error *err
     md_status status = resume->found ? md_checkpoint_read(path, &resume->checkpoint, error) : MD_OK;
     if (resume->found && status == MD_OK)
         status = check_settings(setup, resume, path, error);
+    if (resume->found && status == MD_OK && resume->checkpoint.state.step > 0)
+        status = check_stage(setup, &resume->checkpoint, path, error);
     if (resume->found && status == MD_OK)
         status = check_output(output, resume, path, error);
     free(path);

@@ -80,6 +80,16 @@ void md_h5_create(md_h5 *h5, const char *path, double chunks) {
     h5->file = md_h5_keep(h5, H5Fcreate(path, H5F_ACC_TRUNC, creation, access));
 }
 
+/* Large blocks of metadata let HDF5 write it in a few calls. Without a sieve buffer, closing a
+ * dataset writes nothing, and so cannot fail. */
+void md_h5_create_with_user_block(md_h5 *h5, const char *path, hsize_t block_bytes) {
+    hid_t access = begin(h5, true), creation = md_h5_keep(h5, H5Pcreate(H5P_FILE_CREATE));
+    md_h5_check(h5, H5Pset_userblock(creation, block_bytes));
+    md_h5_check(h5, H5Pset_meta_block_size(access, 1 << 15));
+    md_h5_check(h5, H5Pset_sieve_buf_size(access, 0));
+    h5->file = md_h5_keep(h5, H5Fcreate(path, H5F_ACC_TRUNC, creation, access));
+}
+
 void md_h5_open(md_h5 *h5, const char *path, bool writable) {
     hid_t access = begin(h5, writable);
     h5->file = md_h5_keep(h5, H5Fopen(path, writable ? H5F_ACC_RDWR : H5F_ACC_RDONLY, access));
@@ -156,27 +166,32 @@ static hid_t space_of(md_h5 *h5, md_h5_shape shape) {
     return md_h5_keep(h5, H5Screate_simple(shape.rank, shape.size, NULL));
 }
 
-static hid_t string_type(md_h5 *h5) {
+hid_t md_h5_string_type(md_h5 *h5) {
     hid_t type = md_h5_keep(h5, H5Tcopy(H5T_C_S1));
     md_h5_check(h5, H5Tset_size(type, H5T_VARIABLE));
     md_h5_check(h5, H5Tset_cset(type, H5T_CSET_UTF8));
     return type;
 }
 
-void md_h5_attribute(md_h5 *h5, hid_t object, const char *name, hid_t type, hsize_t count,
-                     const void *values) {
+void md_h5_shaped_attribute(md_h5 *h5, hid_t object, const char *name, hid_t type,
+                            md_h5_shape shape, const void *values) {
     int mark = h5->open_count;
-    hid_t space = space_of(h5, (md_h5_shape){count > 0, {count}});
+    hid_t space = space_of(h5, shape);
     hid_t attribute =
         md_h5_keep(h5, H5Acreate2(object, name, type, space, H5P_DEFAULT, H5P_DEFAULT));
     md_h5_check(h5, H5Awrite(attribute, type, values));
     md_h5_release(h5, mark);
 }
 
+void md_h5_attribute(md_h5 *h5, hid_t object, const char *name, hid_t type, hsize_t count,
+                     const void *values) {
+    md_h5_shaped_attribute(h5, object, name, type, (md_h5_shape){count > 0, {count}}, values);
+}
+
 void md_h5_strings(md_h5 *h5, hid_t object, const char *name, hsize_t count,
                    const char *const *values) {
     int mark = h5->open_count;
-    md_h5_attribute(h5, object, name, string_type(h5), count, values);
+    md_h5_attribute(h5, object, name, md_h5_string_type(h5), count, values);
     md_h5_release(h5, mark);
 }
 
@@ -229,7 +244,7 @@ void md_h5_array(md_h5 *h5, hid_t parent, const char *name, hid_t type, md_h5_sh
 
 void md_h5_text(md_h5 *h5, hid_t parent, const char *name, const char *text) {
     int mark = h5->open_count;
-    md_h5_array(h5, parent, name, string_type(h5), (md_h5_shape){0}, &text, NULL);
+    md_h5_array(h5, parent, name, md_h5_string_type(h5), (md_h5_shape){0}, &text, NULL);
     md_h5_release(h5, mark);
 }
 
@@ -266,7 +281,7 @@ void md_h5_read_words(md_h5 *h5, const char *path, const char *attribute, int co
     hid_t object =
         md_h5_keep(h5, H5Aopen_by_name(h5->file, path, attribute, H5P_DEFAULT, H5P_DEFAULT));
     bool fits = H5Sget_simple_extent_npoints(md_h5_keep(h5, H5Aget_space(object))) == count;
-    md_h5_check(h5, fits ? H5Aread(object, string_type(h5), strings) : -1);
+    md_h5_check(h5, fits ? H5Aread(object, md_h5_string_type(h5), strings) : -1);
     for (int k = 0; k < count; k++) {
         snprintf(words[k], MD_H5_WORD, "%s", strings[k] ? strings[k] : "");
         H5free_memory(strings[k]);

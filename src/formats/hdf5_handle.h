@@ -31,9 +31,10 @@ bool md_h5_is_thread_safe(void);
 
 bool md_h5_is_hdf5(const char *path);
 
-/* Neither takes HDF5's lock, so a file can be read while it is written. Creating empties any file
+/* None takes HDF5's lock, so a file can be read while it is written. Creating empties any file
  * that is there. `chunks` is about the most that a series will have. */
 void md_h5_create(md_h5 *h5, const char *path, double chunks);
+void md_h5_create_with_user_block(md_h5 *h5, const char *path, hsize_t block_bytes);
 void md_h5_open(md_h5 *h5, const char *path, bool writable);
 
 /* After a failure nothing more is written, so the file stays as it was last flushed. */
@@ -66,9 +67,14 @@ void md_h5_require_group(md_h5 *h5, const char *path);
 /* Removes all that a group holds. */
 void md_h5_empty_group(md_h5 *h5, const char *path);
 
+/* The type of a UTF-8 string of variable length. It is kept. */
+hid_t md_h5_string_type(md_h5 *h5);
+
 /* Attributes. A count of 0 makes a scalar. Strings are UTF-8 of variable length. */
 void md_h5_attribute(md_h5 *h5, hid_t object, const char *name, hid_t type, hsize_t count,
                      const void *values);
+void md_h5_shaped_attribute(md_h5 *h5, hid_t object, const char *name, hid_t type,
+                            md_h5_shape shape, const void *values);
 void md_h5_strings(md_h5 *h5, hid_t object, const char *name, hsize_t count,
                    const char *const *values);
 void md_h5_string(md_h5 *h5, hid_t object, const char *name, const char *value);

@@ -6,6 +6,18 @@
 static const int FEWEST_BLOCKS = 8;
 static const double CORRELATION_TIMES = 10;
 
+const md_stored_field md_blocks_fields[] = {
+    {"block_steps", MD_SCALAR(md_blocks, length), .required = true,
+     MD_RANGE(1, INT64_MAX / 4 / MD_BLOCKS_KEPT)},
+    {"steps", MD_SCALAR(md_blocks, steps), .required = true, MD_COUNT_RANGE},
+    {"sums", MD_MATRIX(md_blocks, sum), .required = true, .growable = true},
+    {0},
+};
+
+bool md_blocks_are_valid(const md_blocks *blocks) {
+    return blocks->steps <= MD_BLOCKS_KEPT * blocks->length;
+}
+
 int64_t md_blocks_interval(int64_t elapsed) {
     return elapsed < 100 ? 10 : elapsed < 20000 ? 100 : 1000;
 }

@@ -2,8 +2,7 @@
 #ifndef MD_MEASURE_BLOCKS_H
 #define MD_MEASURE_BLOCKS_H
 
-#include <stdbool.h>
-#include <stdint.h>
+#include "base/stored_field.h"
 
 enum { MD_BLOCKS_KEPT = 512, MD_BLOCKS_SERIES = 12 };
 
@@ -12,6 +11,11 @@ typedef struct {
     int64_t length, steps; /* of a block, and of all so far */
     double sum[MD_BLOCKS_KEPT][MD_BLOCKS_SERIES];
 } md_blocks;
+
+extern const md_stored_field md_blocks_fields[];
+
+/* Whether the blocks can hold as many steps as they claim to. */
+bool md_blocks_are_valid(const md_blocks *blocks);
 
 /* The steps until the next sample. One interrupts the GPU, so a long stage takes them less often.
  */

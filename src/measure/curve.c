@@ -5,6 +5,18 @@
 #include <lapacke.h>
 #include <math.h>
 
+const md_stored_field md_peak_fields[] = {
+    {"load", MD_SCALAR(md_peak, peak)},
+    {"row", MD_SCALAR(md_peak, peak_row)},
+    {"fractured", MD_SCALAR(md_peak, fractured)},
+    {0},
+};
+
+bool md_peak_is_valid(const md_peak *peak, const md_measurement *measurement) {
+    return peak->peak_row < measurement->table.rows ||
+           (peak->peak_row == 0 && peak->peak == 0 && measurement->last_sample == 0);
+}
+
 void md_peak_follow(md_peak *peak, size_t row, double load, double noise) {
     if (!peak->fractured && load > peak->peak)
         *peak = (md_peak){load, row, false};

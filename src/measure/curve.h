@@ -2,7 +2,7 @@
 #ifndef MD_MEASURE_CURVE_H
 #define MD_MEASURE_CURVE_H
 
-#include "model/results.h"
+#include "measure/measure.h"
 
 /* Follows a load to its peak, and notices when it has collapsed. Starts as zeros. */
 typedef struct {
@@ -10,6 +10,11 @@ typedef struct {
     size_t peak_row;
     bool fractured;
 } md_peak;
+
+extern const md_stored_field md_peak_fields[];
+
+/* Whether the peak is a row of the measurement's table, or nothing has been sampled yet. */
+bool md_peak_is_valid(const md_peak *peak, const md_measurement *measurement);
 
 /* A fall counts only if it is over half the peak, and over `noise`. */
 void md_peak_follow(md_peak *peak, size_t row, double load, double noise);

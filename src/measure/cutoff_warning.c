@@ -56,7 +56,6 @@ static md_status keep_bonds(md_table *table, const md_measure_context *context, 
 static md_status begin(md_measurement *self, const md_measure_context *context, md_error *error) {
     if (!isnan(context->settings->inner_cutoff))
         return MD_OK;
-    self->table.width = COLUMNS;
     if (!md_stage_minimizes(context->stage))
         self->every = llround(
             fmin(fmax(1 / (checks_per_time(context->stage) * context->stage->timestep), 1), 1e15));
@@ -90,5 +89,21 @@ static md_status sample(md_measurement *self, const md_measure_context *context,
     return MD_OK;
 }
 
+static bool is_valid(const md_measurement *self, const md_measure_context *context) {
+    for (size_t k = 0; k < self->table.rows * COLUMNS; k++) {
+        double entry = self->table.value[k];
+        if (!(k % COLUMNS < IMAGE ? entry >= 0 && entry < context->atoms
+                                  : fabs(entry) <= INT32_MAX))
+            return false;
+    }
+    return true;
+}
+
 const md_measure_kind md_measure_cutoff_warning = {
-    .applies = applies, .begin = begin, .sample = sample};
+    .name = "cutoff_warning",
+    .applies = applies,
+    .columns = COLUMNS,
+    .is_valid = is_valid,
+    .begin = begin,
+    .sample = sample,
+};

@@ -125,4 +125,9 @@ static md_status finish(md_measurement *self, const md_measure_context *context,
     return status;
 }
 
-const md_measure_kind md_measure_elastic = {.applies = applies, .check = check, .finish = finish};
+const md_measure_kind md_measure_elastic = {
+    .name = "elastic",
+    .applies = applies,
+    .check = check,
+    .finish = finish,
+};

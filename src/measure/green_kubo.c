@@ -34,6 +34,13 @@ typedef struct {
     md_blocks blocks;
 } accumulators;
 
+static const md_stored_field FIELDS[] = {
+    {"heat_current_integral", MD_VECTOR(accumulators, integral)},
+    {"windows", MD_SCALAR(accumulators, windows), .required = true, MD_COUNT_RANGE},
+    {"blocks", MD_STRUCT(accumulators, blocks, md_blocks_fields)},
+    {0},
+};
+
 static bool applies(const md_stage *stage) {
     return !isnan(stage->measure.correlation_time);
 }
@@ -59,7 +66,6 @@ static md_status begin(md_measurement *self, const md_measure_context *context, 
     double steps = keys->correlation_time / context->stage->timestep;
     self->every = llround(fmax(steps / (double)keys->lags, 1));
     ((accumulators *)self->state)->blocks.length = 1;
-    self->table.width = COLUMNS;
     for (int64_t lag = 0; lag <= llround(steps / (double)self->every); lag++)
         MD_TRY(md_table_add(&self->table, (double[COLUMNS]){[LAG] = (double)(lag * self->every)},
                             error));
@@ -186,10 +192,22 @@ static md_status finish(md_measurement *self, const md_measure_context *context,
     return MD_OK;
 }
 
-const md_measure_kind md_measure_green_kubo = {.applies = applies,
-                                               .check = check,
-                                               .request_sums = request_sums,
-                                               .state_bytes = sizeof(accumulators),
-                                               .begin = begin,
-                                               .sample = sample,
-                                               .finish = finish};
+static bool is_valid(const md_measurement *self, const md_measure_context *context) {
+    (void)context;
+    const accumulators *t = self->state;
+    return md_blocks_are_valid(&t->blocks) && t->windows == t->blocks.steps && self->table.rows > 0;
+}
+
+const md_measure_kind md_measure_green_kubo = {
+    .name = "green_kubo",
+    .applies = applies,
+    .check = check,
+    .request_sums = request_sums,
+    .state_bytes = sizeof(accumulators),
+    .fields = FIELDS,
+    .columns = COLUMNS,
+    .is_valid = is_valid,
+    .begin = begin,
+    .sample = sample,
+    .finish = finish,
+};

@@ -1,5 +1,19 @@
 #include "measure/heat_flow.h"
 
+const md_stored_field md_heat_flow_fields[] = {
+    {"source_bath", MD_SCALAR(md_heat_flow, source), .required = true, MD_RANGE(0, 1)},
+    {"sink_bath", MD_SCALAR(md_heat_flow, sink), .required = true, MD_RANGE(0, 1)},
+    {"axis", MD_SCALAR(md_heat_flow, axis), .required = true, MD_RANGE(0, 2)},
+    {"sign", MD_SCALAR(md_heat_flow, sign), .required = true},
+    {"middle", MD_SCALAR(md_heat_flow, middle)},
+    {"low", MD_SCALAR(md_heat_flow, low)},
+    {"length", MD_SCALAR(md_heat_flow, length), .required = true},
+    {"free_length", MD_SCALAR(md_heat_flow, free_length), .required = true},
+    {"periodic", MD_SCALAR(md_heat_flow, periodic)},
+    {"paths", MD_SCALAR(md_heat_flow, paths), .fallback = 1, MD_RANGE(1, 2)},
+    {0},
+};
+
 static void measure_length(md_heat_flow *flow, const md_system *system) {
     const double *x = system->position[flow->axis];
     double high = flow->low = x[0];

@@ -15,6 +15,8 @@ typedef struct {
     int paths; /* 2 if heat also goes the other way round a periodic cell */
 } md_heat_flow;
 
+extern const md_stored_field md_heat_flow_fields[];
+
 /* From scene->system, which must be as the stage began. */
 md_heat_flow md_heat_flow_find(const md_measure_context *context, const md_integrator *integrator);
 

@@ -15,6 +15,12 @@ typedef struct {
     md_blocks blocks; /* of the current along the drive */
 } accumulators;
 
+static const md_stored_field FIELDS[] = {
+    {"heat_current_integral", MD_VECTOR(accumulators, integral)},
+    {"blocks", MD_STRUCT(accumulators, blocks, md_blocks_fields)},
+    {0},
+};
+
 static bool applies(const md_stage *stage) {
     return !isnan(stage->measure.drive[0]);
 }
@@ -103,10 +109,20 @@ static md_status finish(md_measurement *self, const md_measure_context *context,
     return MD_OK;
 }
 
-const md_measure_kind md_measure_hnemd = {.applies = applies,
-                                          .check = check,
-                                          .request_sums = request_sums,
-                                          .state_bytes = sizeof(accumulators),
-                                          .begin = begin,
-                                          .sample = sample,
-                                          .finish = finish};
+static bool is_valid(const md_measurement *self, const md_measure_context *context) {
+    (void)context;
+    return md_blocks_are_valid(&((const accumulators *)self->state)->blocks);
+}
+
+const md_measure_kind md_measure_hnemd = {
+    .name = "hnemd",
+    .applies = applies,
+    .check = check,
+    .request_sums = request_sums,
+    .state_bytes = sizeof(accumulators),
+    .fields = FIELDS,
+    .is_valid = is_valid,
+    .begin = begin,
+    .sample = sample,
+    .finish = finish,
+};

@@ -19,6 +19,13 @@ typedef struct {
     md_peak peak;
 } curve;
 
+static const md_stored_field FIELDS[] = {
+    {"clamp_height", MD_SCALAR(curve, plane)},
+    {"impulse", MD_SCALAR(curve, impulse)},
+    {"peak", MD_STRUCT(curve, peak, md_peak_fields)},
+    {0},
+};
+
 static md_status begin(md_measurement *self, const md_measure_context *context, md_error *error) {
     (void)error;
     curve *c = self->state;
@@ -28,7 +35,6 @@ static md_status begin(md_measurement *self, const md_measure_context *context, 
             c->plane += (context->system->position[2][i] - c->plane) / ++clamped;
     double steps = TRAVEL_PER_SAMPLE / (context->stage->indent.speed * context->stage->timestep);
     self->every = llround(fmin(fmax(steps, 1), 1e15));
-    self->table.width = COLUMNS;
     return MD_OK;
 }
 
@@ -82,8 +88,19 @@ static md_status finish(md_measurement *self, const md_measure_context *context,
     return MD_OK;
 }
 
-const md_measure_kind md_measure_indentation = {.applies = md_stage_indents,
-                                                .state_bytes = sizeof(curve),
-                                                .begin = begin,
-                                                .sample = sample,
-                                                .finish = finish};
+static bool is_valid(const md_measurement *self, const md_measure_context *context) {
+    (void)context;
+    return md_peak_is_valid(&((const curve *)self->state)->peak, self);
+}
+
+const md_measure_kind md_measure_indentation = {
+    .name = "indentation",
+    .applies = md_stage_indents,
+    .state_bytes = sizeof(curve),
+    .fields = FIELDS,
+    .columns = COLUMNS,
+    .is_valid = is_valid,
+    .begin = begin,
+    .sample = sample,
+    .finish = finish,
+};

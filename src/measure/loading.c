@@ -1,6 +1,7 @@
 /* Stress against strain, in tension or shear. */
 #include "measure/curve.h"
 #include "measure/geometry.h"
+#include "model/fields.h"
 
 enum { STRAIN, TRUE_STRAIN, LATERAL, NOMINAL, TRUE_STRESS, COLUMNS };
 
@@ -16,6 +17,15 @@ typedef struct {
     md_peak peak;
     size_t failure_row; /* of the first peak that stood, or 0 */
 } curve;
+
+static const md_stored_field FIELDS[] = {
+    {"reference_cell", MD_STRUCT(curve, reference_cell, md_cell_fields)},
+    {"deformation", MD_MATRIX(curve, deformation.at), .required = true},
+    {"pressure_integral", MD_MATRIX(curve, integral.at)},
+    {"peak", MD_STRUCT(curve, peak, md_peak_fields)},
+    {"failure_row", MD_SCALAR(curve, failure_row)},
+    {0},
+};
 
 static bool applies(const md_stage *stage) {
     return md_stage_load(stage) != NULL;
@@ -70,7 +80,6 @@ static md_status begin(md_measurement *self, const md_measure_context *context, 
     curve *c = self->state;
     c->reference_cell = context->backend->cell;
     c->deformation = md_matrix_diagonal(1);
-    self->table.width = COLUMNS;
     if (md_stage_minimizes(stage))
         return MD_OK;
     double steps = STRAIN_PER_SAMPLE / fabs(md_stage_load(stage)->rate * stage->timestep);
@@ -143,8 +152,20 @@ static md_status finish(md_measurement *self, const md_measure_context *context,
     return MD_OK;
 }
 
-const md_measure_kind md_measure_loading = {.applies = applies,
-                                            .state_bytes = sizeof(curve),
-                                            .begin = begin,
-                                            .sample = sample,
-                                            .finish = finish};
+static bool is_valid(const md_measurement *self, const md_measure_context *context) {
+    (void)context;
+    const curve *c = self->state;
+    return md_peak_is_valid(&c->peak, self) && c->failure_row <= c->peak.peak_row;
+}
+
+const md_measure_kind md_measure_loading = {
+    .name = "loading",
+    .applies = applies,
+    .state_bytes = sizeof(curve),
+    .fields = FIELDS,
+    .columns = COLUMNS,
+    .is_valid = is_valid,
+    .begin = begin,
+    .sample = sample,
+    .finish = finish,
+};

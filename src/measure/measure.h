@@ -4,6 +4,7 @@
 #define MD_MEASURE_MEASURE_H
 
 #include "backend/backend.h"
+#include "base/stored_field.h"
 #include "model/periodicity.h"
 #include "model/results.h"
 #include "model/thermo.h"
@@ -35,19 +36,26 @@ typedef md_status md_measure_hook(md_measurement *self, const md_measure_context
 
 /* Any function but `applies` may be NULL. */
 typedef struct {
+    const char *name; /* in checkpoints, which store each measurement that has `sample` */
     bool (*applies)(const md_stage *stage);
     md_status (*check)(const md_measure_context *context,
                        md_error *error); /* before the run's first step */
     md_status (*request_sums)(const md_measure_context *context, md_integrator *integrator,
                               md_error *error); /* adds to it */
     size_t state_bytes;
+    const md_stored_field *fields; /* of the state; NULL if there is none */
+    size_t columns;                /* of the table */
+
+    /* Whether the counts and indices that came from a checkpoint agree with each other. The context
+     * has only `stage`, `atoms`, `integrator` and `elapsed`. */
+    bool (*is_valid)(const md_measurement *self, const md_measure_context *context);
     md_measure_hook *begin;
     md_measure_hook *sample; /* when due and at the end; when minimising, after each relaxation */
     md_measure_hook *finish;
 } md_measure_kind;
 
-/* All that it remembers is in `state`, which holds no pointer, and in `table`. Checkpoints store
- * both as they are, so a change to either is a change of format. */
+/* A measurement remembers nothing but `state` and `table`. Checkpoints store the table's columns
+ * and the series of an md_blocks by number, so their order must not change. */
 struct md_measurement {
     const md_measure_kind *kind;
     void *state; /* starts as zeros */
@@ -60,6 +68,9 @@ struct md_measurement {
 extern const md_measure_kind md_measure_relaxation, md_measure_averages, md_measure_loading,
     md_measure_indentation, md_measure_cutoff_warning, md_measure_elastic, md_measure_phonons,
     md_measure_hnemd, md_measure_green_kubo, md_measure_nemd, md_measure_spectrum;
+
+extern const md_measure_kind *const md_measure_kinds[]; /* ends in NULL */
+extern const md_stored_field md_measurement_fields[];   /* all but the state */
 
 enum { MD_MAX_MEASUREMENTS = 16 };
 
@@ -75,10 +86,19 @@ md_status md_measurements_check(const md_measure_context *context, md_error *err
 md_status md_measurements_request_sums(const md_measure_context *context, md_integrator *integrator,
                                        md_error *error);
 
-/* Only makes their states, for a checkpoint to fill. Destroy them after a failure too. */
-md_status md_measurements_create(md_measurements *all, const md_stage *stage, md_error *error);
+/* Appends a measurement whose state is zeros, and points *added at it. */
+md_status md_measurements_add(md_measurements *all, const md_measure_kind *kind,
+                              md_measurement **added, md_error *error);
 
-/* Makes and begins them. */
+/* Returns NULL if there is none of this kind. */
+md_measurement *md_measurements_find(md_measurements *all, const md_measure_kind *kind);
+
+/* Makes the measurements from a checkpoint ready to go on with the context's stage. If one is
+ * missing, invalid or not the stage's, this points *wrong at its name. */
+md_status md_measurements_resume(md_measurements *all, const md_measure_context *context,
+                                 const char **wrong, md_error *error);
+
+/* Makes and begins the measurements of the context's stage. Destroy them after a failure too. */
 md_status md_measurements_begin(md_measurements *all, const md_measure_context *context,
                                 md_error *error);
 

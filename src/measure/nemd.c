@@ -14,6 +14,14 @@ typedef struct {
     md_blocks blocks;
 } accumulators;
 
+static const md_stored_field FIELDS[] = {
+    {"heat_flow", MD_STRUCT(accumulators, flow, md_heat_flow_fields)},
+    {"heat_current_integral", MD_VECTOR(accumulators, integral)},
+    {"heat", MD_VECTOR(accumulators, heat)},
+    {"blocks", MD_STRUCT(accumulators, blocks, md_blocks_fields)},
+    {0},
+};
+
 static bool applies(const md_stage *stage) {
     return stage->measure.bins != MD_UNSET;
 }
@@ -39,7 +47,6 @@ static md_status begin(md_measurement *self, const md_measure_context *context, 
     int64_t bins = context->stage->measure.bins;
     t->flow = md_heat_flow_find(context, context->integrator);
     t->blocks.length = self->every = md_blocks_interval(0);
-    self->table.width = COLUMNS;
     for (int64_t b = 0; b < bins; b++) {
         double position = t->flow.low + ((double)b + 0.5) * t->flow.length / (double)bins;
         MD_TRY(md_table_add(&self->table, (double[COLUMNS]){position}, error));
@@ -139,10 +146,22 @@ static md_status finish(md_measurement *self, const md_measure_context *context,
     return MD_OK;
 }
 
-const md_measure_kind md_measure_nemd = {.applies = applies,
-                                         .check = check,
-                                         .request_sums = request_sums,
-                                         .state_bytes = sizeof(accumulators),
-                                         .begin = begin,
-                                         .sample = sample,
-                                         .finish = finish};
+static bool is_valid(const md_measurement *self, const md_measure_context *context) {
+    (void)context;
+    return md_blocks_are_valid(&((const accumulators *)self->state)->blocks) &&
+           self->table.rows > 0;
+}
+
+const md_measure_kind md_measure_nemd = {
+    .name = "nemd",
+    .applies = applies,
+    .check = check,
+    .request_sums = request_sums,
+    .state_bytes = sizeof(accumulators),
+    .fields = FIELDS,
+    .columns = COLUMNS,
+    .is_valid = is_valid,
+    .begin = begin,
+    .sample = sample,
+    .finish = finish,
+};

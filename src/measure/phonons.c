@@ -214,4 +214,9 @@ static md_status finish(md_measurement *self, const md_measure_context *context,
     return status;
 }
 
-const md_measure_kind md_measure_phonons = {.applies = applies, .check = check, .finish = finish};
+const md_measure_kind md_measure_phonons = {
+    .name = "phonons",
+    .applies = applies,
+    .check = check,
+    .finish = finish,
+};

@@ -7,6 +7,13 @@ typedef struct {
     int64_t relaxations, failures, iterations;
 } accumulators;
 
+static const md_stored_field FIELDS[] = {
+    {"relaxations", MD_SCALAR(accumulators, relaxations), MD_COUNT_RANGE},
+    {"failures", MD_SCALAR(accumulators, failures), MD_COUNT_RANGE},
+    {"iterations", MD_SCALAR(accumulators, iterations), MD_COUNT_RANGE},
+    {0},
+};
+
 static md_status sample(md_measurement *self, const md_measure_context *context, md_error *error) {
     (void)error;
     accumulators *t = self->state;
@@ -65,7 +72,11 @@ static md_status finish(md_measurement *self, const md_measure_context *context,
     return MD_OK;
 }
 
-const md_measure_kind md_measure_relaxation = {.applies = md_stage_minimizes,
-                                               .state_bytes = sizeof(accumulators),
-                                               .sample = sample,
-                                               .finish = finish};
+const md_measure_kind md_measure_relaxation = {
+    .name = "relaxation",
+    .applies = md_stage_minimizes,
+    .state_bytes = sizeof(accumulators),
+    .fields = FIELDS,
+    .sample = sample,
+    .finish = finish,
+};

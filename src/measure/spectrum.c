@@ -27,6 +27,12 @@ typedef struct {
     double temperatures; /* their sum */
 } accumulators;
 
+static const md_stored_field FIELDS[] = {
+    {"windows", MD_SCALAR(accumulators, windows), .required = true, MD_COUNT_RANGE},
+    {"temperature_sum", MD_SCALAR(accumulators, temperatures)},
+    {0},
+};
+
 static bool applies(const md_stage *stage) {
     return stage->measure.spectrum.points != MD_UNSET;
 }
@@ -130,7 +136,6 @@ static md_status request_sums(const md_measure_context *context, md_integrator *
 static md_status begin(md_measurement *self, const md_measure_context *context, md_error *error) {
     const md_samples *samples = &context->integrator->samples;
     self->every = (int64_t)samples->rows * samples->stride;
-    self->table.width = COLUMNS;
     double spacing = MD_THZ_PER_INVERSE_FS / ((double)self->every * context->stage->timestep);
     for (int k = 0; k <= samples->rows / 2; k++)
         MD_TRY(md_table_add(&self->table, (double[COLUMNS]){k * spacing}, error));
@@ -195,10 +200,22 @@ static md_status finish(md_measurement *self, const md_measure_context *context,
     return md_free_paths_add(context, error);
 }
 
-const md_measure_kind md_measure_spectrum = {.applies = applies,
-                                             .check = check,
-                                             .request_sums = request_sums,
-                                             .state_bytes = sizeof(accumulators),
-                                             .begin = begin,
-                                             .sample = sample,
-                                             .finish = finish};
+static bool is_valid(const md_measurement *self, const md_measure_context *context) {
+    const md_samples *samples = &context->integrator->samples;
+    return samples->count > 0 && samples->rows > 1 &&
+           self->table.rows == (size_t)samples->rows / 2 + 1;
+}
+
+const md_measure_kind md_measure_spectrum = {
+    .name = "spectrum",
+    .applies = applies,
+    .check = check,
+    .request_sums = request_sums,
+    .state_bytes = sizeof(accumulators),
+    .fields = FIELDS,
+    .columns = COLUMNS,
+    .is_valid = is_valid,
+    .begin = begin,
+    .sample = sample,
+    .finish = finish,
+};

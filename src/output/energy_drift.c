@@ -8,6 +8,19 @@
  * eV/atom, is worth about 4 K. */
 static const double SHARE_OF_KINETIC = 0.01, FLOOR = 1e-3;
 
+const md_stored_field md_energy_drift_fields[] = {
+    {"atoms", MD_SCALAR(md_energy_drift, atoms), .required = true},
+    {"first_energy", MD_SCALAR(md_energy_drift, start), .required = true},
+    {"tolerance", MD_SCALAR(md_energy_drift, allowance)},
+    {"change", MD_SCALAR(md_energy_drift, change)},
+    {"samples", MD_SCALAR(md_energy_drift, count)},
+    {"mean_time", MD_SCALAR(md_energy_drift, mean_time)},
+    {"mean_change", MD_SCALAR(md_energy_drift, mean_change)},
+    {"time_variance", MD_SCALAR(md_energy_drift, time_variance)},
+    {"covariance", MD_SCALAR(md_energy_drift, covariance)},
+    {0},
+};
+
 md_energy_drift md_energy_drift_begin(const md_thermo *start, int atoms) {
     return (md_energy_drift){.atoms = atoms,
                              .start = start->conserved_energy / atoms,

@@ -2,6 +2,7 @@
 #ifndef MD_OUTPUT_ENERGY_DRIFT_H
 #define MD_OUTPUT_ENERGY_DRIFT_H
 
+#include "base/stored_field.h"
 #include "model/thermo.h"
 
 typedef struct {
@@ -12,6 +13,8 @@ typedef struct {
     /* A running least-squares line through the samples after the start. */
     double count, mean_time, mean_change, time_variance, covariance;
 } md_energy_drift;
+
+extern const md_stored_field md_energy_drift_fields[];
 
 md_energy_drift md_energy_drift_begin(const md_thermo *start, int atoms);
 void md_energy_drift_sample(md_energy_drift *drift, const md_thermo *row);

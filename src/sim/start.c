@@ -48,26 +48,10 @@ static md_status begin(md_simulation *self, md_error *error) {
     return MD_OK;
 }
 
-/* Gives the checkpoint's measurements their kinds, which the stage implies. */
-static md_status recognise_measurements(md_checkpoint *checkpoint, const md_stage *stage,
-                                        md_error *error) {
-    md_measurements fresh = {0}, *stored = &checkpoint->measurements;
-    md_status status = md_measurements_create(&fresh, stage, error);
-    bool fit = fresh.count == stored->count;
-    for (int k = 0; k < fresh.count && fit; k++) {
-        stored->item[k].kind = fresh.item[k].kind;
-        fit = checkpoint->state_bytes[k] == fresh.item[k].kind->state_bytes;
-    }
-    md_measurements_destroy(&fresh);
-    MD_TRY(status);
-    return fit ? MD_OK : MD_REFUSE(error, "the checkpoint's measurements are not its stage's");
-}
-
 static md_status restore(md_simulation *self, md_checkpoint *checkpoint, md_error *error) {
     md_setup *setup = &self->setup;
     const md_stage *stages = setup->settings.stages;
     const md_stage *stage = &stages[checkpoint->run.stages_begun - 1];
-    MD_TRY(recognise_measurements(checkpoint, stage, error));
     md_system_destroy(&setup->system);
     MOVE(setup->system, checkpoint->system);
     setup->atoms = setup->system.count;

@@ -6,7 +6,7 @@
 #include "measure/measure.h"
 #include "stage/stage_setup.h"
 
-/* Checkpoints store this as it is. */
+/* Checkpoints store the members that stage/fields.c names. */
 typedef struct {
     /* Carried from stage to stage. */
     bool has_setup;        /* the backend's protocol or roles are not the plain ones */

@@ -3,6 +3,7 @@
 #include "base/checksum.h"
 #include "forces/tersoff/file.h"
 #include "formats/structure_file.h"
+#include "structure/checksum.h"
 #include "structure/lattice.h"
 #include "structure/modifiers.h"
 #include "structure/overlap.h"
@@ -118,19 +119,6 @@ static md_status refuse_overlap(const md_setup *setup, const int64_t *lines, md_
                             : "Is an atom listed twice, or are the coordinates not in angstrom?");
 }
 
-static uint32_t checksum_of(const md_system *system) {
-    size_t count = (size_t)system->count;
-    uint32_t sum = md_checksum(0, system->cell.vector, sizeof system->cell.vector);
-    for (int c = 0; c < 3; c++) {
-        sum = md_checksum(sum, system->position[c], count * sizeof(double));
-        sum = md_checksum(sum, system->velocity[c], count * sizeof(double));
-    }
-    sum = md_checksum(sum, system->mass, count * sizeof(double));
-    sum = md_checksum(sum, system->groups, count * sizeof *system->groups);
-    sum = md_checksum(sum, system->elements.number, sizeof system->elements.number);
-    return md_checksum(sum, system->species, count);
-}
-
 static md_status read_file(md_setup *setup, const md_config *config, md_error *error) {
     md_structure_settings *keys = &setup->settings.structure;
     md_format format = MD_FORMAT_XYZ;
@@ -189,7 +177,7 @@ md_status md_structure_prepare(md_setup *setup, const md_config *config, const m
     if (setup->settings.structure.lattice == MD_UNSET) {
         MD_TRY(options->atoms ? take_arrays(setup, config, options->atoms, error)
                               : read_file(setup, config, error));
-        setup->inputs.structure = checksum_of(&setup->system);
+        setup->inputs.structure = md_structure_checksum(&setup->system);
     } else {
         md_elements elements = md_lattice_elements(&setup->settings.structure);
         MD_TRY(load_potential(setup, config, &elements, error));

@@ -68,11 +68,6 @@ int fsync(int descriptor) {
     return breaks(descriptor) ? -1 : 0;
 }
 
-/* Only large writes count, or a checkpoint alone would have a hundred. */
-size_t fwrite(const void *data, size_t size, size_t count, FILE *file) {
-    return size > 3000 && breaks(fileno(file)) ? 0 : NEXT(fwrite)(data, size, count, file);
-}
-
 int rename(const char *from, const char *to) {
     if (breaks_on(from, false) || NEXT(rename)(from, to) != 0)
         return -1;

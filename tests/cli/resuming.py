@@ -6,7 +6,7 @@ from pathlib import Path
 
 import h5py
 import numpy as np
-from conftest import BIN, md_run, sheet
+from conftest import BIN, broken_at, md_run, sheet
 
 # The words of md_add_engine_test, as flags.
 BACKEND, *REST = os.environ.get("MD_ENGINE", "cpu").split()
@@ -51,6 +51,13 @@ MAY_HAVE_GAPS = ("/profile_temperature", "/mean_free_path")
 
 def go(config, *arguments, **options):
     return md_run(config, *ENGINE, *arguments, **options)
+
+
+def stop_at(step, config, *arguments, how="kill"):
+    """Ends the run just after a checkpoint at this step."""
+    every = ("--set", f"output.checkpoint_every={step}")
+    fault = broken_at(how, "ckpt", 0)
+    go(config, *every, *arguments, env=fault, status=-9 if how == "kill" else 143)
 
 
 def start(config, *arguments):

@@ -5,20 +5,13 @@ from pathlib import Path
 
 import h5py
 import pytest
-from conftest import SHEET, broken_at, from_file
-from resuming import RAMPS, STAGES, assert_close, assert_same, contents, go, study
+from conftest import SHEET, from_file
+from resuming import RAMPS, STAGES, assert_close, assert_same, contents, go, stop_at, study
 
 
 def unbroken(config):
     go(config, "--output", "whole.h5md", "--overwrite")
     return contents("whole.h5md")
-
-
-def stop_at(step, config, *arguments, how="kill"):
-    """Ends the run just after a checkpoint at this step."""
-    every = ("--set", f"output.checkpoint_every={step}")
-    fault = broken_at(how, "ckpt", 0)
-    go(config, *every, *arguments, env=fault, status=-9 if how == "kill" else 143)
 
 
 @pytest.mark.parametrize("kind", STAGES)

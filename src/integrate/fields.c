@@ -1,0 +1,138 @@
+#include "integrate/fields.h"
+
+#include "integrate/state.h"
+
+#include <limits.h>
+
+static const char *const THERMOSTATS[] = {
+    [MD_NOSE_HOOVER] = "nose-hoover", [MD_BUSSI] = "bussi", [MD_LANGEVIN] = "langevin"};
+
+static const md_stored_field BATH[] = {
+    {"thermostat", MD_CHOICE(md_bath, thermostat, THERMOSTATS), .required = true},
+    {"temperature", MD_SCALAR(md_bath, temperature[0]), .required = true},
+    {"final_temperature", MD_SCALAR(md_bath, temperature[1]), .required = true},
+    {"coupling_time", MD_SCALAR(md_bath, time), .required = true},
+    {"degrees_of_freedom", MD_SCALAR(md_bath, dof), .required = true},
+    {0},
+};
+
+static const md_stored_field MODE[] = {{"velocity_gradient", MD_MATRIX(md_matrix, at)}, {0}};
+
+static const md_stored_field BAROSTAT_SETTINGS[] = {
+    {"mode_count", MD_SCALAR(md_barostat_settings, count), MD_RANGE(0, MD_MAX_MODES)},
+    {"modes", MD_STRUCT_VECTOR(md_barostat_settings, mode, MODE), .growable = true},
+    {"stress_times_volume", MD_VECTOR(md_barostat_settings, stress_volume), .growable = true},
+    {"inertia", MD_SCALAR(md_barostat_settings, inertia)},
+    {"friction", MD_SCALAR(md_barostat_settings, friction)},
+    {"strained_mode", MD_MATRIX(md_barostat_settings, load.at)},
+    {"strain_rate", MD_SCALAR(md_barostat_settings, load_rate)},
+    {0},
+};
+
+const md_stored_field md_integrator_fields[] = {
+    {"timestep", MD_SCALAR(md_integrator, timestep), .required = true},
+    {"first_step", MD_SCALAR(md_integrator, first_step), MD_COUNT_RANGE},
+    {"steps", MD_SCALAR(md_integrator, steps), MD_RANGE(0, INT64_MAX)},
+    {"seed", MD_SCALAR(md_integrator, seed)},
+    {"atoms", MD_SCALAR(md_integrator, atoms)},
+    {"total_mass", MD_SCALAR(md_integrator, mass)},
+    {"bath_count", MD_SCALAR(md_integrator, bath_count), MD_RANGE(0, MD_MAX_BATHS)},
+    {"baths", MD_STRUCT_VECTOR(md_integrator, bath, BATH), .growable = true},
+    {"zeroes_momentum", MD_SCALAR(md_integrator, zeroes_momentum)},
+    {"constrains_atoms", MD_SCALAR(md_integrator, constrains_atoms)},
+    {"barostat", MD_STRUCT(md_integrator, cell, BAROSTAT_SETTINGS)},
+    {"force_tolerance", MD_SCALAR(md_integrator, tolerance)},
+    {"heat_current_groups", MD_SCALAR(md_integrator, current_groups)},
+    {"normal", MD_VECTOR(md_integrator, normal)},
+    {"hnemd_drive", MD_VECTOR(md_integrator, drive)},
+    {"inverse_driven_atoms", MD_SCALAR(md_integrator, drive_share)},
+    {0},
+};
+
+static md_stored_shape slots_shape(const void *samples, size_t atoms) {
+    return (md_stored_shape){1, {((const md_samples *)samples)->count > 0 ? atoms : 0}};
+}
+
+static md_stored_shape values_shape(const void *object, size_t atoms) {
+    (void)atoms;
+    const md_samples *samples = object;
+    return (md_stored_shape){3, {(size_t)samples->rows, (size_t)samples->count, MD_SAMPLE_WIDTH}};
+}
+
+const md_stored_field md_samples_fields[] = {
+    {"atoms", MD_SCALAR(md_samples, count), MD_RANGE(0, MD_MAX_ATOMS)},
+    {"stride", MD_SCALAR(md_samples, stride), MD_RANGE(0, INT_MAX)},
+    {"rows", MD_SCALAR(md_samples, rows), MD_RANGE(0, INT_MAX)},
+    {"direction", MD_VECTOR(md_samples, direction)},
+    {"slots", MD_HEAP_ARRAY(md_samples, slot, slots_shape)},
+    {"values", MD_HEAP_ARRAY(md_samples, value, values_shape)},
+    {0},
+};
+
+/* Only the baths' velocity scales are stored: those of the groups after them are always zero. */
+static const md_stored_field COEFFICIENTS[] = {
+    {"mean_hnemd_force", MD_VECTOR(md_step_coefficients, mean_drive)},
+    {"hnemd_kick", MD_SCALAR(md_step_coefficients, kicked)},
+    {"velocity_shift", MD_VECTOR(md_step_coefficients, shift)},
+    {"velocity_scale", MD_SCALAR(md_step_coefficients, scale[0]), .shape = {1, {MD_MAX_BATHS}},
+     .growable = true},
+    {"first_kick", MD_SCALAR(md_step_coefficients, first_kick)},
+    {"drift", MD_SCALAR(md_step_coefficients, drift)},
+    {"last_kick", MD_SCALAR(md_step_coefficients, last_kick)},
+    {"fire_speed_scale", MD_SCALAR(md_step_coefficients, speed_scale), .fallback = 1},
+    {"fire_force_scale", MD_SCALAR(md_step_coefficients, force_scale), .fallback = 1},
+    {"inverse_deformation", MD_MATRIX(md_step_coefficients, inverse_deformation)},
+    {"strain", MD_MATRIX(md_step_coefficients, strain)},
+    {"barostat_velocity_scaling", MD_MATRIX(md_step_coefficients, velocity_scaling)},
+    {0},
+};
+
+static const md_stored_field TALLY[] = {
+    {"heat", MD_VECTOR(md_energy_tally, heat), .growable = true},
+    {"work", MD_SCALAR(md_energy_tally, work)},
+    {"heat_current_integral", MD_VECTOR(md_energy_tally, current)},
+    {"external_impulse", MD_SCALAR(md_energy_tally, indenter_impulse)},
+    {"external_energy", MD_SCALAR(md_energy_tally, indenter_energy)},
+    {"external_load", MD_SCALAR(md_energy_tally, indenter_load)},
+    {"last_power", MD_SCALAR(md_energy_tally, last_power)},
+    {0},
+};
+
+static const md_stored_field CHAIN[] = {
+    {"friction_1", MD_SCALAR(md_chain, first)},
+    {"friction_2", MD_SCALAR(md_chain, second)},
+    {"friction_3", MD_SCALAR(md_chain, third)},
+    {"damping_by_2", MD_SCALAR(md_chain, by_second)},
+    {"damping_by_3", MD_SCALAR(md_chain, by_third)},
+    {0},
+};
+
+static const md_stored_field BAROSTAT[] = {
+    {"strain_rates", MD_VECTOR(md_barostat, rate), .growable = true},
+    {"deformation", MD_MATRIX(md_barostat, deformation.at), .required = true},
+    {"volume_ratio", MD_SCALAR(md_barostat, volume_ratio), .fallback = 1},
+    {"next_deformation", MD_MATRIX(md_barostat, next_deformation.at), .required = true},
+    {"log_increment", MD_MATRIX(md_barostat, increment.at)},
+    {"increment", MD_MATRIX(md_barostat, growth.at)},
+    {"work", MD_MATRIX(md_barostat, work.at)},
+    {"pressure_integral", MD_MATRIX(md_barostat, impulse.at)},
+    {"last_pressure", MD_MATRIX(md_barostat, last_pressure.at)},
+    {0},
+};
+
+static const md_stored_field FIRE[] = {
+    {"timestep", MD_SCALAR(md_fire, timestep), .required = true},
+    {"mixing", MD_SCALAR(md_fire, mixing), .fallback = 0.1},
+    {"downhill_steps", MD_SCALAR(md_fire, downhill), MD_COUNT_RANGE},
+    {"converged_at", MD_SCALAR(md_fire, converged_at), .fallback = -1, MD_RANGE(-1, INT64_MAX / 4)},
+    {0},
+};
+
+const md_stored_field md_integrator_state_fields[] = {
+    {"coefficients", MD_STRUCT(md_integrator_state, coefficients, COEFFICIENTS)},
+    {"energy_tally", MD_STRUCT(md_integrator_state, tally, TALLY)},
+    {"nose_hoover_chains", MD_STRUCT_VECTOR(md_integrator_state, chain, CHAIN), .growable = true},
+    {"barostat", MD_STRUCT(md_integrator_state, barostat, BAROSTAT)},
+    {"fire", MD_STRUCT(md_integrator_state, fire, FIRE)},
+    {0},
+};

@@ -1,0 +1,12 @@
+/* The names under which checkpoints store the structs of this folder. */
+#ifndef MD_INTEGRATE_FIELDS_H
+#define MD_INTEGRATE_FIELDS_H
+
+#include "base/stored_field.h"
+
+/* The integrator's table leaves out its external force, which is stored only if there is one, and
+ * its samples, which belong to the stage setup. */
+extern const md_stored_field md_integrator_fields[], md_samples_fields[],
+    md_integrator_state_fields[];
+
+#endif
