@@ -14,7 +14,7 @@ typedef struct {
     double first_dof;
     md_energy_drift energy_drift;
     md_h5md_rows rows;
-    md_h5md_rows closing_rows; /* those of them that only the run's end called for */
+    md_h5md_rows closing_rows; /* the rows written only because the run ended */
 } md_run_progress;
 
 typedef struct {

@@ -35,8 +35,8 @@ static md_status allow_steps(const md_config_group *section, md_stage *old, int6
     return MD_OK;
 }
 
-/* For a path, whose file is judged by what it holds. */
-static md_status allow_text(char **old, const char *now, md_error *error) {
+/* An input file may move, since a checksum of its contents identifies it. */
+static md_status allow_path(char **old, const char *now, md_error *error) {
     return *old && now ? md_string_set(old, error, "%s", now) : MD_OK;
 }
 
@@ -57,9 +57,9 @@ static md_status allow_changes(md_settings *old, const md_setup *setup, int64_t 
     allow_interval(&old->output.thermo_every, now->output.thermo_every);
     free(old->output.structure);
     old->output.structure = NULL;
-    MD_TRY(allow_text(&old->output.file, now->output.file, error));
-    MD_TRY(allow_text(&old->structure.file, now->structure.file, error));
-    MD_TRY(allow_text(&old->tersoff, now->tersoff, error));
+    MD_TRY(allow_path(&old->output.file, now->output.file, error));
+    MD_TRY(allow_path(&old->structure.file, now->structure.file, error));
+    MD_TRY(allow_path(&old->tersoff, now->tersoff, error));
     if (now->stage_count < old->stage_count)
         return md_config_group_refuse(&top, "stages", error,
                                       "the checkpoint has %d, and a stage cannot be removed",
@@ -68,7 +68,7 @@ static md_status allow_changes(md_settings *old, const md_setup *setup, int64_t 
         md_config_group section = md_config_group_enter(&top, "stages.[%d]", s);
         md_stage *stage = &old->stages[s];
         MD_TRY(allow_steps(&section, stage, now->stages[s].steps, s + 1 < stages_begun, error));
-        MD_TRY(allow_text(&stage->measure.spectrum.ballistic,
+        MD_TRY(allow_path(&stage->measure.spectrum.ballistic,
                           now->stages[s].measure.spectrum.ballistic, error));
     }
     return MD_OK;

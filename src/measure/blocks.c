@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-/* An error is taken from at least so many blocks, each so many correlation times long. */
+/* A reliable error needs this many blocks, each this many correlation times long. */
 static const int FEWEST_BLOCKS = 8;
 static const double CORRELATION_TIMES = 10;
 
@@ -69,7 +69,7 @@ static double correlation_time(const double *deviation, int count) {
     return fmax(time, 0.5);
 }
 
-/* From the means of `groups` runs of blocks. */
+/* Returns the standard error from the means of `groups` runs of consecutive blocks. */
 static double standard_error(const double *deviation, int count, int groups) {
     int size = count / groups;
     double sum = 0, squares = 0;

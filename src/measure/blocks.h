@@ -6,9 +6,9 @@
 
 enum { MD_BLOCKS_KEPT = 512, MD_BLOCKS_SERIES = 12 };
 
-/* Set `length`, and leave the rest at zero. When the blocks are full, neighbours merge. */
+/* Set `length`, and leave the rest at zero. When all blocks are full, they merge in pairs. */
 typedef struct {
-    int64_t length, steps; /* of a block, and of all so far */
+    int64_t length, steps; /* in steps: one block, and all blocks so far */
     double sum[MD_BLOCKS_KEPT][MD_BLOCKS_SERIES];
 } md_blocks;
 
@@ -17,11 +17,11 @@ extern const md_stored_field md_blocks_fields[];
 /* Whether the blocks can hold as many steps as they claim to. */
 bool md_blocks_are_valid(const md_blocks *blocks);
 
-/* The steps until the next sample. One interrupts the GPU, so a long stage takes them less often.
- */
+/* Returns the steps until the next sample. A sample interrupts the GPU, so a long stage takes
+ * fewer. */
 int64_t md_blocks_interval(int64_t elapsed);
 
-/* Values that hold for so many steps. */
+/* Adds one value to each series, weighted by this many steps. */
 void md_blocks_add(md_blocks *blocks, const double values[MD_BLOCKS_SERIES], int64_t steps);
 
 typedef struct {

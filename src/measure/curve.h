@@ -1,10 +1,10 @@
-/* What stress against strain and load against depth have in common. */
+/* Peak detection and fitting, for stress-strain and load-depth curves. */
 #ifndef MD_MEASURE_CURVE_H
 #define MD_MEASURE_CURVE_H
 
 #include "measure/measure.h"
 
-/* Follows a load to its peak, and notices when it has collapsed. Starts as zeros. */
+/* The peak of a load so far, and whether the load has since collapsed. It starts as zeros. */
 typedef struct {
     double peak;
     size_t peak_row;

@@ -1,5 +1,5 @@
-/* Warns when a load stretches a bond into the cutoff zone, where Tersoff's switching function pulls
- * far harder than a real bond does. */
+/* Warns when a load stretches a bond into the switching region, where Tersoff's cutoff function
+ * gives a far larger force than a real bond has. */
 #include "measure/measure.h"
 
 #include "neighbors/list.h"
@@ -8,10 +8,11 @@
 
 enum { FROM, TO, IMAGE, COLUMNS = IMAGE + 3 };
 
-/* A look fetches every atom, so it is taken only after so much strain, or so many angstrom. */
+/* A check fetches every atom, so one is made only after this much strain, or this many angstrom of
+ * travel. */
 static const double STRAIN_PER_CHECK = 0.005, TRAVEL_PER_CHECK = 0.5;
 
-/* The looks that a stage needs per fs, or 0 if it applies no load. */
+/* Returns the checks that a stage needs per fs, or 0 if it applies no load. */
 static double checks_per_time(const md_stage *stage) {
     const md_load_settings *load = md_stage_load(stage);
     double rate = load ? fabs(load->rate) / STRAIN_PER_CHECK : 0;
@@ -32,7 +33,7 @@ static const md_tersoff_entry *pair_of(const md_measure_context *context, int i,
     return md_tersoff_at(context->potential, species[i], species[j], species[j]);
 }
 
-/* How far the bond is into the cutoff zone, as a share of the zone. */
+/* Returns how far the bond is into the switching region, as a fraction of its width. */
 static double depth_in_switching_region(const md_measure_context *context, int i,
                                         const md_neighbor *neighbor) {
     const md_tersoff_entry *pair = pair_of(context, i, neighbor->atom);

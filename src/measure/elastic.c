@@ -13,8 +13,8 @@ typedef struct {
     md_backend *scratch_backend;
     md_system relaxed, strained;
     bool converged;
-    double constant[6][6]; /* GPa, on the span's axes; 0 where they leave it */
-} job;
+    double constant[6][6]; /* GPa, on the periodicity's axes; 0 for an open direction */
+} calculation;
 
 static bool applies(const md_stage *stage) {
     return !isnan(stage->measure.elastic_strain);
@@ -28,59 +28,61 @@ static md_status check(const md_measure_context *context, md_error *error) {
     return MD_OK;
 }
 
-static md_status relax(job *j, const md_system *system, md_error *error) {
+static md_status relax(calculation *calc, const md_system *system, md_error *error) {
     /* The strain itself leaves forces of about ten times its size, in eV/angstrom. */
-    double tolerance = 1e-3 * j->context->stage->measure.elastic_strain;
+    double tolerance = 1e-3 * calc->context->stage->measure.elastic_strain;
     md_integrator fire = md_fire_integrator(system->count, md_system_least_mass(system), tolerance);
-    const md_fire *state = &j->scratch_backend->integrator_state.fire;
-    MD_TRY(md_backend_begin(j->scratch_backend, &fire, system, NULL, error));
+    const md_fire *state = &calc->scratch_backend->integrator_state.fire;
+    MD_TRY(md_backend_begin(calc->scratch_backend, &fire, system, NULL, error));
     for (int done = 0; state->converged_at < 0 && done < MOST_ITERATIONS;
          done += ITERATIONS_PER_CHECK) {
-        MD_TRY(md_heed_stop(j->context->options, error));
-        MD_TRY(md_backend_advance(j->scratch_backend, ITERATIONS_PER_CHECK, error));
+        MD_TRY(md_heed_stop(calc->context->options, error));
+        MD_TRY(md_backend_advance(calc->scratch_backend, ITERATIONS_PER_CHECK, error));
     }
-    j->converged &= state->converged_at >= 0;
+    calc->converged &= state->converged_at >= 0;
     return MD_OK;
 }
 
-/* Adds one side of the difference to a column. */
-static md_status try_strain(job *j, int column, double strain, md_error *error) {
-    const md_periodicity *periodicity = j->context->periodicity;
+/* Adds one side of the central difference to a column of the elastic constants. */
+static md_status add_strained_stress(calculation *calc, int column, double strain,
+                                     md_error *error) {
+    const md_periodicity *periodicity = calc->context->periodicity;
     md_matrix mode = md_periodicity_mode(periodicity, column);
     md_matrix change = md_matrix_add(md_matrix_diagonal(1), strain / 2,
                                      md_matrix_add(mode, 1, md_matrix_transpose(mode)));
-    md_system_take_motion(&j->strained, &j->relaxed);
-    md_system_deform(&j->strained, &change);
-    MD_TRY(relax(j, &j->strained, error));
+    md_system_take_motion(&calc->strained, &calc->relaxed);
+    md_system_deform(&calc->strained, &change);
+    MD_TRY(relax(calc, &calc->strained, error));
     double to_gpa =
-        -MD_GPA_PER_EV_PER_CUBIC_ANGSTROM / md_context_volume(j->context, &j->strained.cell);
+        -MD_GPA_PER_EV_PER_CUBIC_ANGSTROM / md_context_volume(calc->context, &calc->strained.cell);
     for (int row = 0; row < 6; row++)
         if (md_periodicity_allows(periodicity, row))
-            j->constant[row][column] += to_gpa *
-                                        md_matrix_contract(md_context_pressure(j->scratch_backend),
-                                                           md_periodicity_mode(periodicity, row)) /
-                                        (2 * strain);
+            calc->constant[row][column] +=
+                to_gpa *
+                md_matrix_contract(md_context_pressure(calc->scratch_backend),
+                                   md_periodicity_mode(periodicity, row)) /
+                (2 * strain);
     return MD_OK;
 }
 
-static md_status compute(job *j, md_error *error) {
-    const md_measure_context *context = j->context;
-    MD_TRY(md_system_copy(&j->relaxed, context->system, error));
-    MD_TRY(md_system_copy(&j->strained, context->system, error));
-    MD_TRY(md_backend_fetch_system(context->backend, &j->relaxed, error));
-    MD_TRY(md_scratch_backend_create(context, &j->relaxed, &j->scratch_backend, error));
-    MD_TRY(relax(j, &j->relaxed, error));
-    MD_TRY(md_backend_fetch_system(j->scratch_backend, &j->relaxed, error));
+static md_status compute(calculation *calc, md_error *error) {
+    const md_measure_context *context = calc->context;
+    MD_TRY(md_system_copy(&calc->relaxed, context->system, error));
+    MD_TRY(md_system_copy(&calc->strained, context->system, error));
+    MD_TRY(md_backend_fetch_system(context->backend, &calc->relaxed, error));
+    MD_TRY(md_scratch_backend_create(context, &calc->relaxed, &calc->scratch_backend, error));
+    MD_TRY(relax(calc, &calc->relaxed, error));
+    MD_TRY(md_backend_fetch_system(calc->scratch_backend, &calc->relaxed, error));
     for (int k = 0; k < 12; k++)
         if (md_periodicity_allows(context->periodicity, k / 2))
-            MD_TRY(try_strain(j, k / 2, context->stage->measure.elastic_strain * (k % 2 ? -1 : 1),
-                              error));
+            MD_TRY(add_strained_stress(
+                calc, k / 2, context->stage->measure.elastic_strain * (k % 2 ? -1 : 1), error));
     return MD_OK;
 }
 
-/* Young's modulus and the Poisson ratio are for a pull along the span's first axis. */
-static void report(const job *j) {
-    const md_measure_context *context = j->context;
+/* Young's modulus and the Poisson ratio are for tension along the first periodic direction. */
+static void report(const calculation *calc) {
+    const md_measure_context *context = calc->context;
     const bool *inside = context->periodicity->inside;
     md_matrix normal = md_matrix_diagonal(1);
     for (int k = 0; k < 36; k++) {
@@ -91,9 +93,9 @@ static void report(const job *j) {
             !md_periodicity_allows(context->periodicity, b))
             continue;
         if (a < 3 && b < 3)
-            normal.at[a][b] = j->constant[a][b];
+            normal.at[a][b] = calc->constant[a][b];
         if (a == b || (a < b && b < 3))
-            md_context_add_stress(context, name, j->constant[a][b]);
+            md_context_add_stress(context, name, calc->constant[a][b]);
     }
     md_matrix compliance = md_matrix_inverse(normal);
     int along = inside[0] ? 0 : inside[1] ? 1 : 2, across = along == 0 && inside[1] ? 1 : 2;
@@ -105,23 +107,23 @@ static void report(const job *j) {
                                                  .unit = "GPa",
                                                  .rank = 2,
                                                  .shape = {6, 6},
-                                                 .values = &j->constant[0][0]});
+                                                 .values = &calc->constant[0][0]});
 }
 
 static md_status finish(md_measurement *self, const md_measure_context *context, md_error *error) {
     (void)self;
-    job j = {.context = context, .converged = true};
-    md_status status = compute(&j, error);
+    calculation calc = {.context = context, .converged = true};
+    md_status status = compute(&calc, error);
     if (status == MD_OK)
-        report(&j);
-    if (!j.converged)
+        report(&calc);
+    if (!calc.converged)
         md_warn(context->options,
                 "stage \"%s\": the elastic constants are in doubt, since a relaxation did not "
                 "converge in %d steps",
                 context->stage->name, MOST_ITERATIONS);
-    md_backend_destroy(j.scratch_backend);
-    md_system_destroy(&j.relaxed);
-    md_system_destroy(&j.strained);
+    md_backend_destroy(calc.scratch_backend);
+    md_system_destroy(&calc.relaxed);
+    md_system_destroy(&calc.strained);
     return status;
 }
 

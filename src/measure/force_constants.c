@@ -17,8 +17,8 @@ typedef struct {
     double (*response)[3][3]; /* [atom] -dF_atom[b] / du[a] */
 } supercell;
 
-/* Two atoms feel each other through a common neighbour, up to twice the cutoff apart. A supercell
- * of twice that leaves no doubt which image a force comes from. */
+/* Two atoms interact through a common neighbour, up to twice the cutoff apart. A supercell of twice
+ * that leaves no doubt which image a force comes from. */
 static md_status build(supercell *s, const md_measure_context *context, md_cell *cell,
                        md_error *error) {
     MD_TRY(md_system_copy(&s->atoms, context->system, error));
@@ -115,7 +115,8 @@ md_status md_force_constants_solve(const md_force_constants *model, const double
     MD_TRY(MD_ALLOCATE(matrix, size * size, error));
     md_force_constants_wave(model, fractions, q);
 
-    /* Each spring was measured from both ends. Taking half of each makes the matrix Hermitian. */
+    /* Each force constant was measured from both atoms. Taking half of each makes the matrix
+     * Hermitian. */
     for (const md_force_constant *s = model->constants; s < model->constants + model->count; s++) {
         double complex phase = cexp(I * md_dot(q, s->d)) / 2;
         for (size_t k = 0; k < 9; k++) {

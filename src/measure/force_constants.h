@@ -18,12 +18,13 @@ typedef struct {
     size_t count, capacity;
 } md_force_constants;
 
-/* Of the atoms as they stand, by finite displacements. Destroy them after a failure too. */
+/* Finds the force constants of the atoms as they stand, by finite displacements. Destroy the model
+ * after a failure too. */
 md_status md_force_constants_find(md_force_constants *model, const md_measure_context *context,
                                   md_error *error);
 void md_force_constants_destroy(md_force_constants *model);
 
-/* The wave vector, per angstrom, of these fractions of the reciprocal cell. */
+/* Sets q to the wave vector, per angstrom, at these fractions of the reciprocal cell. */
 void md_force_constants_wave(const md_force_constants *model, const double fractions[3],
                              double q[3]);
 

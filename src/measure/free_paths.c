@@ -20,7 +20,7 @@ bool md_free_paths_find(const md_results *results, const md_result **frequency,
            (*frequency)->shape[0] == (*conductance)->shape[0];
 }
 
-/* Between evenly spaced frequencies from 0. */
+/* Interpolates linearly between evenly spaced frequencies that start at 0. */
 static double interpolate(const md_result *frequency, const md_result *values, double at) {
     double place = at / frequency->values[1];
     if (!(place >= 0 && place < (double)frequency->shape[0] - 1))

@@ -9,7 +9,8 @@
 bool md_free_paths_find(const md_results *results, const md_result **frequency,
                         const md_result **conductance);
 
-/* From the stage's kappa(f), and G(f) from spectrum.ballistic or else an earlier stage, if any. */
+/* Adds the mean free paths, from the stage's kappa(f) and the G(f) of spectrum.ballistic or else of
+ * an earlier stage. Without a G(f), it adds nothing. */
 md_status md_free_paths_add(const md_measure_context *context, md_error *error);
 
 #endif

@@ -4,7 +4,7 @@
 
 #include "measure/measure.h"
 
-/* Each is NaN for a system that has none. */
+/* Each returns NaN for a system that has no such size. */
 double md_context_volume(const md_measure_context *context, const md_cell *cell);
 double md_context_area(const md_measure_context *context, const md_cell *cell);
 double md_context_lattice_constant(const md_measure_context *context, const md_cell *cell);

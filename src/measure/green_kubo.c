@@ -8,8 +8,8 @@
 #include <stdio.h>
 #include <string.h>
 
-/* Row k of the table has the current of k windows ago, on the span's axes, and the sums for lag k.
- */
+/* Row k of the table has the heat current of k windows ago, along the periodic directions, and the
+ * sums for lag k. */
 enum {
     PAST,
     PAST_OUT_OF_PLANE = PAST + 3,
@@ -22,11 +22,12 @@ enum {
     COLUMNS
 };
 
-/* In the blocks: each window's part of the integral, for the columns from PRODUCT on. */
+/* The blocks' series: each window's part of the integral for the columns from PRODUCT on, and then
+ * these. */
 enum { LATE = ALL - PRODUCT + 1, TEMPERATURE, VOLUME };
 
-/* A run must be so many times as long as the longest lag for its error to count as sound. */
-static const int64_t FEWEST_SPANS = 20;
+/* For a reliable error, a run must be this many times as long as the longest lag. */
+static const int64_t FEWEST_CORRELATION_TIMES = 20;
 
 typedef struct {
     double integral[6];
@@ -72,8 +73,8 @@ static md_status begin(md_measurement *self, const md_measure_context *context, 
     return MD_OK;
 }
 
-static void remember(md_table *table, const md_periodicity *periodicity,
-                     const md_current *current) {
+static void push_current(md_table *table, const md_periodicity *periodicity,
+                         const md_current *current) {
     for (size_t lag = table->rows - 1; lag > 0; lag--)
         memcpy(md_table_row(table, lag), md_table_row(table, lag - 1), PAIRS * sizeof(double));
     for (int k = 0; k < 3; k++) {
@@ -104,7 +105,7 @@ static void correlate(const double *now, double *then, int axes, double weight, 
 static md_estimate estimate_of(const md_measurement *self, int series) {
     const accumulators *t = self->state;
     md_estimate estimate = md_blocks_estimate(&t->blocks, series);
-    estimate.reliable &= t->windows >= FEWEST_SPANS * (int64_t)self->table.rows;
+    estimate.reliable &= t->windows >= FEWEST_CORRELATION_TIMES * (int64_t)self->table.rows;
     return estimate;
 }
 
@@ -117,7 +118,7 @@ static md_status sample(md_measurement *self, const md_measure_context *context,
     if (steps < self->every && t->windows > 0)
         return MD_OK;
     md_current current = md_heat_current(self, context, t->integral);
-    remember(table, context->periodicity, &current);
+    push_current(table, context->periodicity, &current);
 
     double values[MD_BLOCKS_SERIES] = {[TEMPERATURE] = context->now->temperature,
                                        [VOLUME] =
@@ -132,7 +133,7 @@ static md_status sample(md_measurement *self, const md_measure_context *context,
     }
     t->windows++;
     md_blocks_add(&t->blocks, values, 1);
-    self->stop_early = md_heat_is_time_to_judge(context, self) &&
+    self->stop_early = md_heat_check_is_due(context, self) &&
                        md_heat_meets_target(context, estimate_of(self, ALL - PRODUCT));
     return MD_OK;
 }

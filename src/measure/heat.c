@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-static const int64_t JUDGE_EVERY = 20000;
+static const int64_t CHECK_EVERY = 20000;
 
 md_status md_heat_check(const md_measure_context *context, md_error *error) {
     if (isnan(context->volume_per_size))
@@ -36,12 +36,13 @@ md_current md_heat_current(const md_measurement *self, const md_measure_context 
     return mean;
 }
 
-bool md_heat_is_time_to_judge(const md_measure_context *context, const md_measurement *self) {
+bool md_heat_check_is_due(const md_measure_context *context, const md_measurement *self) {
     return !isnan(context->stage->measure.target_error) &&
-           context->elapsed / JUDGE_EVERY > self->last_sample / JUDGE_EVERY;
+           context->elapsed / CHECK_EVERY > self->last_sample / CHECK_EVERY;
 }
 
-/* Each replica does its own share, so that none waits for another's result. */
+/* Each replica meets the target times the square root of their number, so that none waits for
+ * another. */
 bool md_heat_meets_target(const md_measure_context *context, md_estimate estimate) {
     double target = context->stage->measure.target_error * sqrt(context->settings->replica_count);
     return estimate.reliable && estimate.error <= target * fabs(estimate.mean);
@@ -59,7 +60,7 @@ void md_heat_add_kappa(const md_measure_context *context, md_estimate kappa) {
                               md_context_volume(context, &context->backend->cell));
     if (!kappa.reliable && context->settings->replica_count < MD_ENOUGH_REPLICAS)
         md_warn(context->options,
-                "stage \"%s\" is too short beside its correlation time for a sound error, so "
+                "stage \"%s\" is too short beside its correlation time for a reliable error, so "
                 "kappa_error may be too small. Run longer, or with %d replicas or more",
                 stage->name, MD_ENOUGH_REPLICAS);
     else if (!isnan(stage->measure.target_error) && !md_heat_meets_target(context, kappa))

@@ -53,7 +53,7 @@ md_heat_flow md_heat_flow_find(const md_measure_context *context, const md_integ
     measure_length(&flow, system);
     flow.free_length = flow.length * members[MD_GROUP_FREE] / system->count;
 
-    /* A wall or a vacuum closes the way round. */
+    /* A wall or a vacuum blocks the second path, through the periodic boundary. */
     bool ring = flow.periodic && context->periodicity->inside[flow.axis];
     flow.paths = ring && members[MD_GROUP_CONSTRAINED] == 0 ? 2 : 1;
     return flow;

@@ -1,11 +1,11 @@
-/* The way that heat takes from the hotter of a stage's two baths to the colder. */
+/* The geometry of the heat flow from the hotter of a stage's two baths to the colder. */
 #ifndef MD_MEASURE_HEAT_FLOW_H
 #define MD_MEASURE_HEAT_FLOW_H
 
 #include "measure/measure.h"
 
 typedef struct {
-    int source, sink;   /* roles */
+    int source, sink;   /* integration groups */
     int axis;           /* x, y or z: that on which the baths lie furthest apart */
     double sign;        /* of the flow along it */
     double middle;      /* between the baths */
@@ -17,7 +17,7 @@ typedef struct {
 
 extern const md_stored_field md_heat_flow_fields[];
 
-/* From scene->system, which must be as the stage began. */
+/* Finds the geometry from context->system, which must be as the stage began. */
 md_heat_flow md_heat_flow_find(const md_measure_context *context, const md_integrator *integrator);
 
 #endif

@@ -44,12 +44,12 @@ static md_status check(const md_measure_context *context, md_error *error) {
 static md_status request_sums(const md_measure_context *context, md_integrator *integrator,
                               md_error *error) {
     (void)error;
-    int coupled = 0;
+    int driven = 0;
     for (int i = 0; i < context->atoms; i++)
-        coupled += context->integration_groups[i] != MD_GROUP_CONSTRAINED;
+        driven += context->integration_groups[i] != MD_GROUP_CONSTRAINED;
     md_heat_request_sums(context, integrator, ~(1U << MD_GROUP_CONSTRAINED));
     memcpy(integrator->drive, context->stage->measure.drive, sizeof integrator->drive);
-    integrator->drive_share = 1.0 / coupled;
+    integrator->drive_share = 1.0 / driven;
     return MD_OK;
 }
 
@@ -73,7 +73,7 @@ static md_status sample(md_measurement *self, const md_measure_context *context,
     values[IN_PLANE] = values[ALL] - values[OUT_OF_PLANE];
     md_blocks_add(&t->blocks, values, context->elapsed - self->last_sample);
     self->every = md_blocks_interval(context->elapsed);
-    self->stop_early = md_heat_is_time_to_judge(context, self) &&
+    self->stop_early = md_heat_check_is_due(context, self) &&
                        md_heat_meets_target(context, md_blocks_estimate(&t->blocks, ALL));
     return MD_OK;
 }

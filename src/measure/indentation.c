@@ -15,7 +15,7 @@ static const double LOAD_NOISE = 5;           /* eV/angstrom: about what one bon
 
 typedef struct {
     double plane;   /* the mean height of the clamped atoms */
-    double impulse; /* the ledger's, at the last sample */
+    double impulse; /* from the energy tally, at the last sample */
     md_peak peak;
 } curve;
 
@@ -49,10 +49,11 @@ static md_status sample(md_measurement *self, const md_measure_context *context,
                 ((double)(context->elapsed - self->last_sample) * timestep);
     c->impulse = tally->indenter_impulse;
 
-    /* Atoms sink into the soft sphere. Weighted by their forces, that is 3 energy / load. */
-    double sunk = tally->indenter_load > 0 ? 3 * tally->indenter_energy / tally->indenter_load : 0;
-    row[DEPTH] =
-        c->plane - (sphere->start[2] - sphere->speed * middle - sphere->radius) - fmin(sunk, 1);
+    /* Atoms penetrate the soft sphere. Their mean depth, weighted by force, is 3 energy / load. */
+    double penetration =
+        tally->indenter_load > 0 ? 3 * tally->indenter_energy / tally->indenter_load : 0;
+    row[DEPTH] = c->plane - (sphere->start[2] - sphere->speed * middle - sphere->radius) -
+                 fmin(penetration, 1);
 
     md_peak_follow(&c->peak, self->table.rows, row[LOAD], LOAD_NOISE);
     self->stop_early = c->peak.fractured && context->stage->indent.stop_after_fracture;

@@ -7,15 +7,15 @@ enum { STRAIN, TRUE_STRAIN, LATERAL, NOMINAL, TRUE_STRESS, COLUMNS };
 
 static const double STRAIN_PER_SAMPLE = 5e-4, FITTED_STRAIN = 0.05;
 
-/* A peak that stands for this much more strain is the failure, whatever follows. */
-static const double STALL = 0.02;
+/* A peak that is not exceeded within this much more strain is the failure, whatever follows. */
+static const double STRAIN_PAST_FAILURE = 0.02;
 
 typedef struct {
     md_cell reference_cell;
     md_matrix deformation; /* at the last sample */
-    md_matrix integral;    /* and the ledger's pressure then */
+    md_matrix integral;    /* the time integral of the pressure, at the last sample */
     md_peak peak;
-    size_t failure_row; /* of the first peak that stood, or 0 */
+    size_t failure_row; /* of the first such peak, or 0 */
 } curve;
 
 static const md_stored_field FIELDS[] = {
@@ -67,7 +67,8 @@ static md_status add_point(md_measurement *self, const md_measure_context *conte
 
     double noise = noise_of(context, volume);
     if (c->failure_row == 0 && c->peak.peak > noise &&
-        fabs(row[STRAIN] - md_table_row(&self->table, c->peak.peak_row)[STRAIN]) > STALL &&
+        fabs(row[STRAIN] - md_table_row(&self->table, c->peak.peak_row)[STRAIN]) >
+            STRAIN_PAST_FAILURE &&
         c->peak.peak_row + 1 < self->table.rows)
         c->failure_row = c->peak.peak_row;
     md_peak_follow(&c->peak, self->table.rows, direction_of(context->stage) * row[NOMINAL], noise);
@@ -87,7 +88,7 @@ static md_status begin(md_measurement *self, const md_measure_context *context, 
     return add_point(self, context, c->deformation, md_context_pressure(context->backend), error);
 }
 
-/* In motion, a point is the mean since the last one. */
+/* In dynamics, a point is the mean since the last point. */
 static md_status sample(md_measurement *self, const md_measure_context *context, md_error *error) {
     curve *c = self->state;
     const md_backend *backend = context->backend;
@@ -136,7 +137,7 @@ static md_status finish(md_measurement *self, const md_measure_context *context,
     if (peak != highest)
         md_warn(context->options,
                 "stage \"%s\": the strength is that of the first peak. Later the stress rose "
-                "again, to %.4g GPa, as bonds caught in the cutoff zone make it do",
+                "again, to %.4g GPa, as bonds caught in the switching region make it do",
                 context->stage->name, highest[NOMINAL]);
     md_context_add_stress(context, "modulus", modulus);
     md_results_add_number(results, "poisson_ratio", "", -lateral);

@@ -1,5 +1,5 @@
-/* Measurements watch a stage, and add to the results at its end. Each kind is a file of its own and
- * a line in the table of measure.c. */
+/* A measurement samples a stage, and adds to the results at its end. Each kind has a file of its
+ * own and a line in the table of measure.c. */
 #ifndef MD_MEASURE_MEASURE_H
 #define MD_MEASURE_MEASURE_H
 
@@ -9,7 +9,7 @@
 #include "model/results.h"
 #include "model/thermo.h"
 
-/* What a measurement can see. A `check` or `request_sums` has only the first part. */
+/* What a measurement can see. `check` and `request_sums` get only the members before `backend`. */
 typedef struct {
     const md_settings *settings;
     const md_stage *stage;
@@ -22,7 +22,7 @@ typedef struct {
     md_system *system; /* as the stage began. A measurement that is under way may fetch into it */
     const uint8_t *integration_groups;
     const md_integrator *integrator;
-    const md_results *ballistic; /* those of the stage's spectrum.ballistic */
+    const md_results *ballistic; /* the results in the stage's spectrum.ballistic */
 
     md_backend *backend;
     const md_thermo *now;
@@ -41,7 +41,7 @@ typedef struct {
     md_status (*check)(const md_measure_context *context,
                        md_error *error); /* before the run's first step */
     md_status (*request_sums)(const md_measure_context *context, md_integrator *integrator,
-                              md_error *error); /* adds to it */
+                              md_error *error); /* adds global sums to the integrator */
     size_t state_bytes;
     const md_stored_field *fields; /* of the state; NULL if there is none */
     size_t columns;                /* of the table */
@@ -61,7 +61,7 @@ struct md_measurement {
     void *state; /* starts as zeros */
     md_table table;
     int64_t every;       /* steps between samples; 0 for none but the last */
-    int64_t last_sample; /* the steps that had then elapsed */
+    int64_t last_sample; /* the steps of the stage at the last sample */
     bool stop_early;     /* the stage may stop */
 };
 
@@ -74,7 +74,7 @@ extern const md_stored_field md_measurement_fields[];   /* all but the state */
 
 enum { MD_MAX_MEASUREMENTS = 16 };
 
-/* Those of one stage. */
+/* The measurements of one stage. */
 typedef struct {
     int count;
     md_measurement item[MD_MAX_MEASUREMENTS];
@@ -102,10 +102,11 @@ md_status md_measurements_resume(md_measurements *all, const md_measure_context 
 md_status md_measurements_begin(md_measurements *all, const md_measure_context *context,
                                 md_error *error);
 
-/* In steps of the stage. */
+/* Returns the step of the stage at which the next sample is due. */
 int64_t md_measurements_next_due(const md_measurements *all);
 
-/* Samples those that are due, or every one if this is the `last` chance or one has had *enough. */
+/* Samples the measurements that are due. It samples all of them if this is the `last` chance, or
+ * once one of them has set *stop_early. */
 md_status md_measurements_sample(md_measurements *all, const md_measure_context *context, bool last,
                                  bool *stop_early, md_error *error);
 md_status md_measurements_finish(md_measurements *all, const md_measure_context *context,

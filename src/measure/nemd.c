@@ -5,12 +5,12 @@
 
 enum { SOURCE_POWER, SINK_POWER, POWER, CURRENT_POWER, DIFFERENCE };
 
-/* A row of the table is a slice across the channel. Its sums are weighted by steps. */
+/* A row of the table is a slice across the heat flow. Its sums are weighted by steps. */
 enum { POSITION, TEMPERATURES, MEMBERS, COLUMNS };
 
 typedef struct {
     md_heat_flow flow;
-    double integral[6], heat[2]; /* the ledger's, at the last sample */
+    double integral[6], heat[2]; /* from the energy tally, at the last sample */
     md_blocks blocks;
 } accumulators;
 
@@ -54,7 +54,7 @@ static md_status begin(md_measurement *self, const md_measure_context *context, 
     return MD_OK;
 }
 
-/* Adds to the profile, and returns the source's temperature less the sink's. */
+/* Adds to the temperature profile, and returns the source's temperature minus the sink's. */
 static double take_temperatures(md_table *profile, const md_heat_flow *flow,
                                 const md_measure_context *context, double weight) {
     const md_system *system = context->system;
@@ -63,12 +63,12 @@ static double take_temperatures(md_table *profile, const md_heat_flow *flow,
     for (int i = 0; i < system->count; i++) {
         if (context->integration_groups[i] == MD_GROUP_CONSTRAINED)
             continue;
-        double v[3], share = (system->position[flow->axis][i] - flow->low) / flow->length;
+        double v[3], fraction = (system->position[flow->axis][i] - flow->low) / flow->length;
         md_gather(system->velocity, i, v);
         double temperature =
             system->mass[i] * md_dot(v, v) * (1 / (3 * MD_BOLTZMANN * MD_ACCELERATION_UNIT));
-        share -= flow->periodic ? floor(share) : 0;
-        double *slice = md_table_row(profile, (size_t)fmax(0, fmin(share * bins, bins - 1)));
+        fraction -= flow->periodic ? floor(fraction) : 0;
+        double *slice = md_table_row(profile, (size_t)fmax(0, fmin(fraction * bins, bins - 1)));
         slice[TEMPERATURES] += weight * temperature;
         slice[MEMBERS] += weight;
         sum[context->integration_groups[i]] += temperature;
@@ -108,7 +108,7 @@ static md_status sample(md_measurement *self, const md_measure_context *context,
     t->heat[1] = heat[1];
     md_blocks_add(&t->blocks, values, steps);
     self->every = md_blocks_interval(context->elapsed);
-    self->stop_early = md_heat_is_time_to_judge(context, self) &&
+    self->stop_early = md_heat_check_is_due(context, self) &&
                        md_heat_meets_target(context, conductance_of(t, context));
     return MD_OK;
 }

@@ -5,7 +5,7 @@
 
 #include "measure/measure.h"
 
-/* Destroy it after a failure too. */
+/* Destroy the backend after a failure too. */
 static inline md_status md_scratch_backend_create(const md_measure_context *context,
                                                   const md_system *system,
                                                   md_backend **scratch_backend, md_error *error) {

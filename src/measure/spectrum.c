@@ -1,4 +1,4 @@
-/* The heat current and the kinetic energy by frequency, from the tapped atoms. */
+/* The heat current and the kinetic energy by frequency, from velocity and virial samples. */
 #include "base/memory.h"
 #include "measure/fft_window.h"
 #include "measure/free_paths.h"
@@ -20,11 +20,11 @@ enum {
  * enough for so many atoms. */
 static const double THINNEST_SLAB = 8, SLAB_ATOMS = 500;
 
-static const double MOST_TAPPED = 1e9; /* numbers */
+static const double MOST_SAMPLED = 1e9; /* numbers */
 
 typedef struct {
     int64_t windows;
-    double temperatures; /* their sum */
+    double temperatures; /* summed over the windows */
 } accumulators;
 
 static const md_stored_field FIELDS[] = {
@@ -37,11 +37,11 @@ static bool applies(const md_stage *stage) {
     return stage->measure.spectrum.points != MD_UNSET;
 }
 
-static bool is_coupled(const md_stage *stage) {
+static bool uses_hnemd(const md_stage *stage) {
     return md_measure_hnemd.applies(stage);
 }
 
-static bool is_between_baths(const md_stage *stage) {
+static bool uses_nemd(const md_stage *stage) {
     return md_measure_nemd.applies(stage);
 }
 
@@ -50,11 +50,11 @@ static int stride_of(const md_stage *stage) {
     return (int)fmin(fmax(period / 2 / stage->timestep, 1), 1e6);
 }
 
-/* Sets the tap's direction, and returns where along it the slab lies. */
-static double aim(const md_measure_context *context, md_samples *samples, double *length) {
+/* Sets the direction of the sampled current, and returns where along it the slab lies. */
+static double place_slab(const md_measure_context *context, md_samples *samples, double *length) {
     const md_stage *stage = context->stage;
     const md_system *system = context->system;
-    if (is_between_baths(stage)) {
+    if (uses_nemd(stage)) {
         md_heat_flow flow = md_heat_flow_find(context, context->integrator);
         samples->direction[flow.axis] = flow.sign;
         *length = flow.length;
@@ -62,7 +62,7 @@ static double aim(const md_measure_context *context, md_samples *samples, double
     }
     int first = context->periodicity->inside[0] ? 0 : context->periodicity->inside[1] ? 1 : 2;
     for (int c = 0; c < 3; c++)
-        samples->direction[c] = is_coupled(stage)
+        samples->direction[c] = uses_hnemd(stage)
                                     ? stage->measure.drive[c] / md_norm(stage->measure.drive)
                                     : context->periodicity->axis[first][c];
     double low = INFINITY, high = -INFINITY, r[3];
@@ -75,17 +75,17 @@ static double aim(const md_measure_context *context, md_samples *samples, double
     return (low + high) / 2;
 }
 
-/* Fills in tap->slot, unless that is NULL. */
+/* Counts the atoms to sample, and fills in samples->slot unless that is NULL. */
 static void choose_atoms(const md_measure_context *context, md_samples *samples) {
     const char *group = context->stage->measure.spectrum.group;
     uint32_t bit = group ? 1U << md_settings_find_group(context->settings, group) : 0;
-    double length = 0, middle = aim(context, samples, &length), r[3];
+    double length = 0, middle = place_slab(context, samples, &length), r[3];
     double width = fmax(THINNEST_SLAB, length * SLAB_ATOMS / context->atoms);
     for (int i = 0; i < context->atoms; i++) {
         md_gather(context->system->position, i, r);
         bool chosen = group ? context->system->groups[i] & bit
                             : 2 * fabs(md_dot(r, samples->direction) - middle) <= width;
-        chosen &= is_between_baths(context->stage)
+        chosen &= uses_nemd(context->stage)
                       ? context->integration_groups[i] == MD_GROUP_FREE
                       : context->integration_groups[i] != MD_GROUP_CONSTRAINED;
         if (samples->slot)
@@ -105,10 +105,10 @@ static md_status check(const md_measure_context *context, md_error *error) {
     choose_atoms(context, &samples);
     if (samples.count == 0)
         return MD_REFUSE(error, "no free atom is left for the spectrum: give it a 'group'");
-    if ((double)md_samples_length(&samples) > MOST_TAPPED)
+    if ((double)md_samples_length(&samples) > MOST_SAMPLED)
         return MD_REFUSE(error,
                          "the spectrum's %d atoms and %d samples are over the limit of %g numbers",
-                         samples.count, samples.rows, MOST_TAPPED);
+                         samples.count, samples.rows, MOST_SAMPLED);
     if (stage->steps > 0 && stage->steps < (int64_t)samples.rows * samples.stride)
         md_warn(context->options,
                 "stage \"%s\" is too short for a spectrum, which takes %.0f steps", stage->name,
@@ -142,7 +142,7 @@ static md_status begin(md_measurement *self, const md_measure_context *context, 
     return MD_OK;
 }
 
-/* A tap that the stage's end leaves unfilled is not used. */
+/* An FFT window that the stage's end leaves unfilled is not used. */
 static md_status sample(md_measurement *self, const md_measure_context *context, md_error *error) {
     accumulators *t = self->state;
     if (context->elapsed - self->last_sample < self->every)
@@ -183,7 +183,7 @@ static md_status finish(md_measurement *self, const md_measure_context *context,
     md_results_add_column(context->results, "frequency", "THz", table, FREQUENCY, 1);
     add_spectrum(table, context, "vdos", "1/(THz atom)", KINETIC, 3 / kinetic);
 
-    /* To the heat flux per THz. Negative frequencies double it. */
+    /* This factor converts the sums to a heat flux per THz. Negative frequencies double it. */
     double volume =
         md_context_volume(context, &context->backend->cell) * samples->count / context->atoms;
     double flux = 2 / (pow(samples->rows, 2) * windows * spacing * volume);
@@ -192,7 +192,7 @@ static md_status finish(md_measurement *self, const md_measure_context *context,
     if (difference)
         add_spectrum(table, context, "conductance_spectrum", "GW/(m2 K THz)", CURRENT,
                      flux / *difference->values * MD_GW_PER_M2_PER_EV_PER_ANGSTROM2_FS);
-    if (!is_coupled(context->stage))
+    if (!uses_hnemd(context->stage))
         return MD_OK;
     double force = t->temperatures / windows * md_norm(context->stage->measure.drive);
     add_spectrum(table, context, "kappa_spectrum", "W/(m K THz)", CURRENT,

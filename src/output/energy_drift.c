@@ -4,8 +4,8 @@
 
 #include <math.h>
 
-/* At a sound timestep the energy wobbles by under a percent of the kinetic energy. The floor, in
- * eV/atom, is worth about 4 K. */
+/* With a stable timestep, the energy fluctuates by under a percent of the kinetic energy. The
+ * floor, in eV/atom, is worth about 4 K. */
 static const double SHARE_OF_KINETIC = 0.01, FLOOR = 1e-3;
 
 const md_stored_field md_energy_drift_fields[] = {

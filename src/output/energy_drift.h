@@ -22,7 +22,7 @@ void md_energy_drift_sample(md_energy_drift *drift, const md_thermo *row);
 /* eV/atom/ns, or NaN with too few samples. */
 double md_energy_drift_slope(const md_energy_drift *drift);
 
-/* Whether the energy has moved more than velocity Verlet's own wobble explains. */
+/* Whether the energy has moved more than velocity Verlet's own fluctuation explains. */
 bool md_energy_drift_is_excessive(const md_energy_drift *drift);
 
 #endif

@@ -7,7 +7,7 @@
 
 #include <inttypes.h>
 
-/* With thermo rows off or rare, the energy is still looked at this often. */
+/* With thermo rows off or rare, the energy drift is still checked this often. */
 static const int64_t ENERGY_CHECK_EVERY = 10000;
 
 static const double CHECKPOINT_SECONDS = 300;
@@ -92,7 +92,7 @@ md_status md_record_results(md_simulation *self, md_error *error) {
     return MD_OK;
 }
 
-/* Such a measurement can be stopped, but not resumed halfway. */
+/* Elastic constants and phonons can be stopped, but not resumed halfway. */
 static bool measures_at_length(const md_settings *settings) {
     for (int s = 0; s < settings->stage_count; s++)
         if (md_measure_elastic.applies(&settings->stages[s]) ||
@@ -109,7 +109,8 @@ bool md_record_wants_checkpoint(const md_simulation *self) {
            (md_stage_run_is_over(&self->run) && measures_at_length(settings));
 }
 
-/* The rows that it counts reach the disk before it does. */
+/* The output rows that a checkpoint counts reach the disk first. That also leaves the output thread
+ * idle, so only one thread is in HDF5. */
 md_status md_record_checkpoint(md_simulation *self, md_error *error) {
     md_stage_run *run = &self->run;
     MD_TRY(md_output_thread_sync(self->output_thread, error));

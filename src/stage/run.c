@@ -3,10 +3,10 @@
 #include "base/clock.h"
 #include "base/units.h"
 
-/* A minimiser that has converged stands still until it is next looked at. */
+/* A minimiser that has converged stands still until the next check. */
 static const int64_t CONVERGENCE_EVERY = 50;
 
-/* A fallback is kept for so many seconds, or so many times as long as it took to save. */
+/* A rollback state is kept for this many seconds, or this many times as long as it took to save. */
 static const double ROLLBACK_SECONDS = 1, ROLLBACK_COSTS = 200;
 
 static md_measure_context context_of(md_setup *setup, const md_stage *stage,
@@ -207,7 +207,8 @@ md_status md_stage_run_check_loadable(const md_stage_run *run, md_error *error) 
     return MD_OK;
 }
 
-/* Beginning the protocol anew gives the forces. Its clock, chains and books are then put back. */
+/* Beginning the integrator anew gives the forces. Its first step, thermostat chains and energy
+ * tally are then put back. */
 static md_status load_under_way(md_stage_run *run, md_error *error) {
     md_backend *backend = run->backend;
     md_integrator integrator = backend->integrator;

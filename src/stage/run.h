@@ -1,5 +1,5 @@
-/* One stage under way: it starts the backend's protocol, samples the measurements, and knows when
- * it is over. A stage is one leg, or one for each strain if it is quasi-static. */
+/* One stage under way: it starts the backend's integrator, samples the measurements, and knows when
+ * it is over. A quasi-static stage has many strain increments, and any other stage has one. */
 #ifndef MD_STAGE_RUN_H
 #define MD_STAGE_RUN_H
 
@@ -9,14 +9,14 @@
 /* Checkpoints store the members that stage/fields.c names. */
 typedef struct {
     /* Carried from stage to stage. */
-    bool has_setup;        /* the backend's protocol or roles are not the plain ones */
+    bool has_setup;        /* the backend's integrator or groups are not those of NVE */
     int removed_rotations; /* rotations that are at zero */
-    double energy_offset;  /* what the conserved energy has besides the protocol's books */
+    double energy_offset;  /* the conserved energy besides the energy tally */
     md_thermo now;
 
     int64_t first_step, increment_index, increment_first_step;
     double first_time, constrained_kinetic;
-    bool converged;  /* in this leg */
+    bool converged;  /* in this increment */
     bool stop_early; /* for some measurement */
 } md_stage_progress;
 
@@ -33,7 +33,7 @@ typedef struct {
     md_measure_context context;
     md_measurements measurements;
 
-    /* A recent state within the leg, to go back to if the steps blow up. */
+    /* A recent state within the increment, to go back to if the run blows up. */
     md_backend_state rollback;
     double rollback_expires; /* on the clock */
     bool blew_up;
@@ -48,11 +48,11 @@ void md_stage_run_prepare(md_stage_run *run);
 
 md_status md_stage_run_begin(md_stage_run *run, const md_stage *stage, md_error *error);
 
-/* In place of beginning, once a checkpoint has filled in `at`, the plan, the measurements and the
- * fallback. The stage may have been lengthened since. */
+/* Call this in place of md_stage_run_begin, once a checkpoint has filled in `at`, the stage setup,
+ * the measurements and the rollback state. The stage may have been lengthened since. */
 md_status md_stage_run_resume(md_stage_run *run, const md_stage *stage, md_error *error);
 
-/* Saves the backend's present state as the fallback, and puts it back. */
+/* The first saves the backend's present state for a rollback, and the second puts it back. */
 md_status md_stage_run_save(md_stage_run *run, md_error *error);
 md_status md_stage_run_roll_back(md_stage_run *run, md_error *error);
 
