@@ -25,7 +25,7 @@ include(cmake/Cuda.cmake)
 # Contraction is off so that a formula rounds alike wherever it is inlined. The -fno flags change no
 # result. They let loops with square roots and selections vectorise, and calls be inlined.
 add_library(md_flags INTERFACE)
-target_include_directories(md_flags INTERFACE src src/include)
+target_include_directories(md_flags INTERFACE src src/include ${PROJECT_BINARY_DIR}/generated)
 target_compile_definitions(md_flags INTERFACE
   $<$<COMPILE_LANGUAGE:C>:_GNU_SOURCE MD_VERSION="${PROJECT_VERSION}">)
 target_compile_options(md_flags INTERFACE $<$<COMPILE_LANGUAGE:C>:

@@ -21,7 +21,7 @@ function(md_add_kernels name)
 endfunction()
 
 md_add_kernels(md_kernels arrange.cu build_tiles.cu flat.cu flat_coupled.cu launchers.cu
-  persistent.cu persistent_coupled.cu transfer.cu)
+  pair_list.cu  persistent.cu persistent_coupled.cu transfer.cu)
 target_sources(md_kernels PRIVATE sort.cu)
 
 md_add_kernels(md_dynamic RELOCATABLE dynamic.cu)

@@ -4,7 +4,7 @@
 // and leaves the new control there. So a launch that fails loses nothing here either.
 #pragma once
 
-#include "stencil.cuh"
+#include "pair_forces.cuh"
 
 namespace MD_PRECISION {
 
@@ -26,16 +26,26 @@ __device__ inline void keep_velocity(motion &m, const md_atom &atom) {
         m.v[c] = atom.v[c];
 }
 
-// The indenter needs the same position whenever the lists were built, which is the continuous one.
-__device__ inline void indent(const launch &l, const coupling &d, md_step s, const local_atom &me,
-                              int atom, md_atom &one, md_accumulator &accumulator) {
+// External forces need a position that is the same whenever the lists were built, so this undoes
+// the wrapping into the cell.
+__device__ inline void continuous_position(const launch &l, const coupling &d, int atom,
+                                           const motion &m, md_gpu_atom_info info,
+                                           double position[3]) {
     const md_gpu_identity &identity = l.identity[atom];
-    double position[3];
     for (int c = 0; c < 3; c++)
-        position[c] =
-            angstrom_of(unwrap(me.m.x[c], me.info, identity, d.centre_displacement[c], c) +
-                        unwrapped_shift(d.integrator.indenter.cell, identity.image_flags, c));
-    md_atom_indent(&one, s, position, &accumulator);
+        position[c] = angstrom_of(unwrap(m.x[c], info, identity, d.centre_displacement[c], c) +
+                                  unwrapped_shift(d.cell, identity.image_flags, c));
+}
+
+// The virial of the bonds and of the added forces.
+template <unsigned Form>
+__device__ inline void total_virial(const launch &l, const coupling &d, md_features features,
+                                    const local_atom &me, const force_result &out, int atom,
+                                    md_real virial[9]) {
+    gather_virial<Form>(l, me.s, out, virial);
+    if (features.added_forces)
+        for (int k = 0; k < 9; k++)
+            virial[k] += added_value(l, d, MD_ADDED_VIRIAL + k, atom);
 }
 
 // From the stencil's forces to the warp's terms. `atom` is the tile's first if the thread owns
@@ -52,11 +62,20 @@ __device__ inline md_atom final_integrate_atom(const launch &l, const coupling &
     if (threadIdx.x < t.locals) {
         one = atom_of(me.m, out.acceleration, me.inverse_mass, me.info.integration_group);
         if (md_features_need_virial(s.features))
-            gather_virial<Form>(l, me.s, out, virial);
+            total_virial<Form>(l, d, s.features, me, out, atom, virial);
+        if (s.features.added_forces) {
+            md_real force[3];
+            for (int c = 0; c < 3; c++)
+                force[c] = added_value(l, d, MD_ADDED_FORCE + c, atom);
+            md_atom_add_force(&one, force);
+        }
     }
     md_accumulator accumulator = {true};
-    if (s.features.indenter)
-        indent(l, d, s, me, atom, one, accumulator);
+    if (s.features.external_forces) {
+        double position[3];
+        continuous_position(l, d, atom, me.m, me.info, position);
+        md_atom_add_external(&one, s, d.external, position, &accumulator);
+    }
     md_atom_final_integrate(&one, s, &block_integrator().coefficients, id, virial, &accumulator);
     if (s.features.samples && threadIdx.x < t.locals)
         md_atom_sample(&one, s, virial, id);
@@ -66,11 +85,16 @@ __device__ inline md_atom final_integrate_atom(const launch &l, const coupling &
 }
 
 // Moves the atom from `step` to the next.
-__device__ inline void initial_integrate_atom(const launch &l, md_step s,
-                                              const md_real_coefficients &coefficients,
+__device__ inline void initial_integrate_atom(const launch &l, const coupling &d, md_step s,
+                                              const md_real_coefficients &coefficients, int atom,
                                               md_atom &one, motion &m, uint32_t step) {
     md_real move[3];
     md_atom_initial_integrate(&one, s, &coefficients, move);
+    if (s.features.reflecting_walls) {
+        double position[3];
+        continuous_position(l, d, atom, m, l.info[atom], position);
+        md_atom_reflect(&one, s, d.external, position, move);
+    }
     if (!(md_real_dot(move, move) <= md_real(MD_MAX_MOVE * MD_MAX_MOVE)))
         raise_stop_flag(l, step + 1, MD_GPU_BLEW_UP);
     for (int c = 0; c < 3; c++)
@@ -152,7 +176,7 @@ __device__ inline void rescale_and_move_atom(const launch &l, const coupling &d,
         md_atom_rescale(&one, s, &coefficients);
     keep_velocity(m, one);
     if (integrates)
-        initial_integrate_atom(l, s, coefficients, one, m, l.step);
+        initial_integrate_atom(l, d, s, coefficients, atom, one, m, l.step);
     for (int c = 0; c < 3 && !integrates; c++)
         l.acceleration[c][atom] = one.a[c];
     store_motion(l, atom, m);

@@ -60,6 +60,11 @@ cudaError_t nve::parent(const md_gpu_system *system, bool move, bool finish) {
     return cudaGetLastError();
 }
 
+__global__ void pair_child(const __grid_constant__ launch l, const __grid_constant__ coupling d,
+                           bool observed) {
+    compute_pair_forces(l, d, observed);
+}
+
 template <bool MultiElement>
 MD_STENCIL_KERNEL final_integrate_child(const __grid_constant__ launch l,
                                         const __grid_constant__ coupling d) {
@@ -73,8 +78,13 @@ __global__ void update_child(const __grid_constant__ launch l, const __grid_cons
 // Tail launches run in order, so the control finds the sums complete.
 template <bool MultiElement>
 __global__ void coupled_parent(const __grid_constant__ launch l, const __grid_constant__ coupling d,
-                               bool move, const __grid_constant__ child_grid child) {
+                               bool move, bool finish, const __grid_constant__ child_grid child) {
     if (launches(l, child)) {
+        if (d.features.added_forces) {
+            pair_child<<<pair_force_blocks(l.count), BLOCK, 0, cudaStreamTailLaunch>>>(child.l, d,
+                                                                                       finish);
+            report_launch(child.l);
+        }
         final_integrate_child<MultiElement>
             <<<l.tiles.count, child.threads, child.shared_bytes, cudaStreamTailLaunch>>>(child.l,
                                                                                          d);
@@ -91,7 +101,7 @@ cudaError_t coupled::parent(const md_gpu_system *system, bool move, bool finish)
     auto kernel = system->multi_element ? coupled_parent<true> : coupled_parent<false>;
     int blocks = move ? blocks_for(system->count) : 1;
     kernel<<<blocks, BLOCK, 0, system->stream>>>(launch_of(*system), coupling_of(*system), move,
-                                                 child_of(system, move));
+                                                 finish, child_of(system, move));
     md_gpu_system after = *system;
     if (move)
         md_gpu_system_pass(&after, 1);

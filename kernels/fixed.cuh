@@ -21,6 +21,7 @@ constexpr int FRACTION_BITS = 24;
 using unwrapped = __int128; // a position that does not wrap
 constexpr double FIXED_PER_ANGSTROM = double(1LL << FRACTION_BITS);
 constexpr int BUILD_POSITION_SHIFT = FRACTION_BITS - 8;
+constexpr double BUILD_POSITION_ERROR = 0.01; // angstrom: more than truncating to 1/256 costs
 
 // Checks that need no more than fp32 see a position as in mixed precision.
 constexpr double FIXED32_PER_ANGSTROM = 1 << 24;

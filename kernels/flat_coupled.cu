@@ -27,6 +27,11 @@ initial_integrate_kernel(const __grid_constant__ launch l, const __grid_constant
     rescale_and_move_atom(l, d, coefficients, false, true);
 }
 
+static __global__ void pair_kernel(const __grid_constant__ launch l,
+                                   const __grid_constant__ coupling d, bool observed) {
+    compute_pair_forces(l, d, observed);
+}
+
 template <bool MultiElement>
 MD_STENCIL_KERNEL final_integrate_kernel(const __grid_constant__ launch l,
                                          const __grid_constant__ coupling d) {
@@ -44,22 +49,41 @@ static __global__ void rescale_kernel(const __grid_constant__ launch l,
                           integrates);
 }
 
+// The potential energy of the bonds, the added forces and the walls.
+static __device__ md_real total_energy(const launch &l, const coupling &d, const local_atom &me,
+                                       const force_result &out, int atom) {
+    md_real energy = out.energy;
+    if (d.features.added_forces)
+        energy += added_value(l, d, MD_ADDED_ENERGY, atom);
+    if (d.features.external_forces) {
+        double position[3];
+        continuous_position(l, d, atom, me.m, me.info, position);
+        energy += md_real(md_external_evaluate(d.external, 0, position).wall_energy);
+    }
+    return energy;
+}
+
 // The totals need the settled velocities, so the stencil runs once more. The alloy's form serves
 // for one element too.
 MD_STENCIL_KERNEL observe_kernel(const __grid_constant__ launch l,
-                                 md_gpu_step_record *step_records) {
+                                 const __grid_constant__ coupling d) {
     constexpr unsigned Form = COUPLED<true>;
     delay_if_asked(l, l.step);
     bool wanted = !cancelled(l, l.step + 1);
     tile t;
     one_step_atom me = load_tile<Form, true>(l, t);
-    copy_by_block(block_integrator().coefficients, coefficients_of(step_records[l.step]));
+    copy_by_block(block_integrator().coefficients,
+                  coefficients_of(d.batch_buffer->step_record[l.step]));
     force_result out;
     if (!stencil<Form>(l, t, me, l.step, wanted, out))
         return;
     md_totals part = {};
-    if (threadIdx.x < t.locals)
-        part = observe<Form>(l, me, atom_or_first(l, t), out);
+    if (threadIdx.x < t.locals) {
+        int atom = atom_or_first(l, t);
+        md_real virial[9] = {};
+        total_virial<Form>(l, d, d.features, me, out, atom, virial);
+        part = observe(l, me, atom, total_energy(l, d, me, out, atom), virial);
+    }
     sum_totals(l, part);
 }
 
@@ -82,7 +106,9 @@ cudaError_t initial_integrate(const md_gpu_system *system) {
 }
 
 static void final_integrate_and_update(const md_gpu_system *system, const launch &l,
-                                       const coupling &d) {
+                                       const coupling &d, bool observed) {
+    if (d.features.added_forces)
+        pair_kernel<<<pair_force_blocks(l.count), BLOCK, 0, system->stream>>>(l, d, observed);
     auto kernel =
         system->multi_element ? final_integrate_kernel<true> : final_integrate_kernel<false>;
     kernel<<<l.tiles.count, l.tiles.threads, shared_bytes(system), system->stream>>>(l, d);
@@ -92,23 +118,22 @@ static void final_integrate_and_update(const md_gpu_system *system, const launch
 cudaError_t step(const md_gpu_system *system) {
     launch l = launch_of(*system);
     coupling d = coupling_of(*system);
-    final_integrate_and_update(system, l, d);
+    final_integrate_and_update(system, l, d, false);
     rescale_kernel<<<blocks_for(l.count), BLOCK, 0, system->stream>>>(l, d, true);
     return cudaGetLastError();
 }
 
 cudaError_t rescale_and_observe(const md_gpu_system *system) {
     launch l = launch_of(*system);
-    rescale_kernel<<<blocks_for(l.count), BLOCK, 0, system->stream>>>(l, coupling_of(*system),
-                                                                      false);
+    coupling d = coupling_of(*system);
+    rescale_kernel<<<blocks_for(l.count), BLOCK, 0, system->stream>>>(l, d, false);
     l.from = l.to;
-    observe_kernel<<<l.tiles.count, l.tiles.threads, shared_bytes(system), system->stream>>>(
-        l, system->batch_buffer->step_record);
+    observe_kernel<<<l.tiles.count, l.tiles.threads, shared_bytes(system), system->stream>>>(l, d);
     return cudaGetLastError();
 }
 
 cudaError_t finish(const md_gpu_system *system) {
-    final_integrate_and_update(system, launch_of(*system), coupling_of(*system));
+    final_integrate_and_update(system, launch_of(*system), coupling_of(*system), true);
     return rescale_and_observe(system);
 }
 

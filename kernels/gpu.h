@@ -3,7 +3,7 @@
 #ifndef MD_KERNELS_GPU_H
 #define MD_KERNELS_GPU_H
 
-#include "forces/tersoff/parameters.h"
+#include "forces/potential.h"
 #include "integrate/state.h"
 #include "model/frame.h"
 #include "neighbors/bins.h"
@@ -99,6 +99,29 @@ typedef struct {
     double escaped_velocity[MD_MAX_ESCAPED][3];
 } md_gpu_build_stats;
 
+/* ---- Pair forces ----
+ * Their list is built with the tiles, since each build reorders the atoms. It is a full list, and
+ * neither its rows nor the entries of a row are in any fixed order. */
+
+typedef struct __attribute__((aligned(16))) {
+    size_t first;
+    int count;
+} md_gpu_pair_row;
+
+typedef struct __attribute__((aligned(8))) {
+    int atom;
+    uint32_t code; /* as for a halo atom, with a top bit for being in the same layer */
+} md_gpu_pair_entry;
+
+typedef struct {
+    const void *table; /* md_pair_table */
+    const int *layer;  /* by id */
+    md_gpu_pair_row *row;
+    md_gpu_pair_entry *entry;
+    size_t capacity; /* of `entry` */
+    void *added;     /* reals, as [MD_ADDED_VALUES][atom] */
+} md_gpu_pairs;
+
 /* ---- Progress ---- */
 
 /* A kernel that cannot trust its result raises an alarm, and later launches return at once.
@@ -109,6 +132,7 @@ typedef enum {
     MD_GPU_TIMED_OUT,
     MD_GPU_PAIR_CLOSED, /* a watched pair came within the cutoff */
     MD_GPU_SKIN_EXCEEDED,
+    MD_GPU_PAIR_SKIN_EXCEEDED,
     MD_GPU_CELL_SHRANK, /* below the stretch that the lists allow for */
     MD_GPU_STOP_REASONS = 8
 } md_gpu_stop_reason;
@@ -150,7 +174,7 @@ typedef struct {
     md_list_criterion criterion;
     double cutoff, minimum_stretch; /* the rule's cutoff is their ratio */
     bool multi_element;
-    void *table;            /* md_tersoff_table */
+    void *table;            /* the bonded force's coefficients */
     const void *host_table; /* the same, on the host */
 
     md_gpu_state state; /* what a launch reads */
@@ -163,12 +187,15 @@ typedef struct {
     uint8_t *wide_shell;   /* by id */
     void *energy, *virial; /* reals by id, or NULL */
     md_gpu_tiles tiles;
+    md_gpu_pairs pairs;
     md_gpu_status *status;
     void *halo_buffer; /* [2][atom] letters */
 
     const md_integrator *integrator;             /* on the host, but with its tap on the device */
     const md_integrator_state *integrator_state; /* likewise: that of `state` */
     md_gpu_batch_buffer *batch_buffer;
+    md_features features;
+    const md_external_forces *external;
 
     double timestep;
     double centre_displacement[3],
@@ -220,8 +247,9 @@ typedef struct {
 /* For one precision. Each queues its work on the system's stream. */
 typedef struct {
     int max_slots;
-    size_t real_bytes, message_bytes, table_bytes;
-    void (*fill_table)(void *table, const md_tersoff *potential);
+    size_t real_bytes, message_bytes, table_bytes, pair_table_bytes;
+    void (*fill_table)(void *table, const md_bonded *bonded);
+    void (*fill_pair_table)(void *table, const md_pair_terms *terms);
     size_t (*shared_bytes)(const md_gpu_system *system);
 
     /* Transfers. Parts are [3][atom] and fields [atom][width], both in double and by id. */
@@ -245,6 +273,11 @@ typedef struct {
                                md_gpu_build_stats *build_stats);
     cudaError_t (*set_displacement_limits)(const md_gpu_system *system,
                                            const md_gpu_displacement_limits *displacement_limits);
+
+    /* After fill_bins with the pair forces' range. Adds the list's length to *entries, and stores
+     * only the rows that fit. */
+    cudaError_t (*build_pair_list)(const md_gpu_system *system, const md_bins *bins,
+                                   const md_pair_cutoffs *cutoffs, unsigned long long *entries);
 
     md_gpu_stepper nve, coupled;
 

@@ -6,7 +6,6 @@
 // word.
 #pragma once
 
-#include "halo_exchange.cuh"
 #include "integrate/atom.h"
 #include "launch.cuh"
 
@@ -28,15 +27,21 @@ struct coupling {
     md_gpu_batch_buffer *batch_buffer;
     double minimum_stretch;
     double centre_displacement[3];
+    md_cell cell; // the reference cell
+    md_gpu_pairs pairs;
+    const md_external_forces *external;
 };
 
 inline coupling coupling_of(const md_gpu_system &system) {
     return {*system.integrator,
-            md_integrator_features(system.integrator),
+            system.features,
             system.batch_buffer,
             system.minimum_stretch,
             {system.centre_displacement[0], system.centre_displacement[1],
-             system.centre_displacement[2]}};
+             system.centre_displacement[2]},
+            system.cell,
+            system.pairs,
+            system.external};
 }
 
 // A block's own copy of all that the control reads, which is then near at hand.
@@ -149,6 +154,16 @@ __device__ inline void add_block_sums(const coupling &d, md_features features, u
 
 // The rest is for a whole warp.
 
+// Two 64-bit atomic loads in one instruction. They may see different numbers of additions, which is
+// why each half has its own count.
+__device__ inline void load_halves(const unsigned long long halves[2], long long &high,
+                                   long long &low) {
+    asm volatile("ld.relaxed.gpu.global.v2.b64 {%0, %1}, [%2];"
+                 : "=l"(high), "=l"(low)
+                 : "l"(halves)
+                 : "memory");
+}
+
 // Returns false if a counted sum is not complete after `limit` looks.
 template <bool Counted>
 __device__ inline bool read_global_sums(const coupling &d, md_features features, uint32_t step,
@@ -157,10 +172,7 @@ __device__ inline bool read_global_sums(const coupling &d, md_features features,
     bool complete = true;
     do {
         if (md_features_sums(features) >> lane() & 1) {
-            uint4 both = load_atomic(
-                reinterpret_cast<const uint4 *>(d.batch_buffer->halves[lane()][step + 1]));
-            high = static_cast<long long>(uint64_t(both.y) << 32 | both.x);
-            low = static_cast<long long>(uint64_t(both.w) << 32 | both.z);
+            load_halves(d.batch_buffer->halves[lane()][step + 1], high, low);
             complete = !Counted || (uint16_t(high) == gridDim.x && uint16_t(low) == gridDim.x);
         }
     } while (__any_sync(~0U, !complete) && --limit > 0);

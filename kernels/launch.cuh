@@ -58,8 +58,9 @@ inline state typed(const md_gpu_state &buffers) {
 
 inline void set_list_checks(launch &l, const md_gpu_system &system) {
     const md_list_criterion &criterion = system.criterion;
-    double outer_cutoff = criterion.cutoff + 1e-3;         // room for fp32
-    double displacement_limit = criterion.skin / 2 - 0.01; // and for the anchor's resolution
+    double outer_cutoff = criterion.cutoff + 1e-3; // room for fp32
+    double displacement_limit =
+        criterion.skin / 2 - BUILD_POSITION_ERROR; // and for the anchor's resolution
     double quantised_cutoff =
         outer_cutoff * 32 + 3.2; // truncation and borrows cost (1, 2, 2, 1) at most
     l.outer_cutoff2 = float(pow(outer_cutoff * FIXED32_PER_ANGSTROM, 2));

@@ -1,10 +1,16 @@
+#include "forces/pair_table.h"
 #include "halo_exchange.cuh"
 #include "tile.cuh"
 
 namespace MD_PRECISION {
 
-static void fill_table(void *table, const md_tersoff *potential) {
-    md_tersoff_table_fill(static_cast<md_tersoff_table *>(table), potential);
+static void fill_table(void *table, const md_bonded *bonded) {
+    md_tersoff_table_fill(static_cast<md_tersoff_table *>(table),
+                          static_cast<const md_tersoff *>(bonded->parameters));
+}
+
+static void fill_pair_table(void *table, const md_pair_terms *terms) {
+    md_pair_table_fill(static_cast<md_pair_table *>(table), terms);
 }
 
 static const md_gpu_kernels KERNELS = {
@@ -12,7 +18,9 @@ static const md_gpu_kernels KERNELS = {
     sizeof(md_real),
     sizeof(halo_message),
     sizeof(md_tersoff_table),
+    sizeof(md_pair_table),
     fill_table,
+    fill_pair_table,
     shared_bytes,
     load_positions,
     load_array,
@@ -25,6 +33,7 @@ static const md_gpu_kernels KERNELS = {
     fill_bins,
     build_tiles,
     set_displacement_limits,
+    build_pair_list,
     {nve::initial_integrate, nve::step, nve::finish, nve::many_steps, nve::many_steps_blocks,
      nve::parent},
     {coupled::initial_integrate, coupled::step, coupled::finish, coupled::many_steps,

@@ -35,6 +35,10 @@ cudaError_t set_displacement_limits(const md_gpu_system *system,
 cudaError_t build_tiles(const md_gpu_system *system, const md_bins *bins, double wide_margin,
                         md_gpu_build_stats *build_stats);
 
+// pair_list.cu
+cudaError_t build_pair_list(const md_gpu_system *system, const md_bins *bins,
+                            const md_pair_cutoffs *cutoffs, unsigned long long *entries);
+
 // flat.cu, persistent.cu and dynamic.cu
 namespace nve {
 cudaError_t initial_integrate(const md_gpu_system *system);

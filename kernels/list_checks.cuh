@@ -53,15 +53,20 @@ __device__ inline void check_outer_pairs(const launch &l, const tile &t, uint4 p
     }
 }
 
+// Component c of an atom's move since the last build, less that of the centre of mass.
+__device__ inline float displacement(const launch &l, const fixed x[3], md_gpu_atom_info info,
+                                     uint32_t elapsed, int c) {
+    uint32_t centre = l.centre_displacement[c] + elapsed * l.centre_step[c];
+    return float(int(fixed32_of(x[c]) - (uint32_t(info.build_position[c]) << 16) - centre));
+}
+
 // The rule of neighbors/criterion.h, `elapsed` steps into the launch.
 __device__ inline void check_displacement(const launch &l, md_gpu_atom_info info,
                                           uint32_t elapsed) {
     const fixed *x = shared().position[threadIdx.x];
     float moved2 = 0, along = 0;
     for (int c = 0; c < 3; c++) {
-        uint32_t centre_displacement = l.centre_displacement[c] + elapsed * l.centre_step[c];
-        float moved = float(
-            int(fixed32_of(x[c]) - (uint32_t(info.build_position[c]) << 16) - centre_displacement));
+        float moved = displacement(l, x, info, elapsed, c);
         moved2 = fmaf(moved, moved, moved2);
         along = fmaf(moved, l.normal[c], along);
     }

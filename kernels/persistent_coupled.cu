@@ -11,6 +11,7 @@ namespace MD_PRECISION {
 enum variant { BATH, BATH_AND_CELL, BATH_AND_HEAT, ANYTHING };
 
 __host__ __device__ inline md_features narrow(md_features features, variant r) {
+    features.added_forces = false; // they need a launch of their own at every step
     if (r == ANYTHING)
         return features;
     md_features fixed = {r == BATH_AND_HEAT ? features.baths > 0 : 1};
@@ -76,7 +77,8 @@ __global__ void __launch_bounds__(MD_GPU_MAX_THREADS, Blocks)
         }
         if (threadIdx.x < t.locals) {
             md_atom_rescale(&one, s, &block_integrator().coefficients);
-            initial_integrate_atom(l, s, block_integrator().coefficients, one, me.m, step);
+            initial_integrate_atom(l, d, s, block_integrator().coefficients, atom_or_first(l, t),
+                                   one, me.m, step);
         }
         publish(l, e, me, elapsed + 1);
 
@@ -93,11 +95,12 @@ __global__ void __launch_bounds__(MD_GPU_MAX_THREADS, Blocks)
 }
 
 template <int Blocks> static auto kernel_with(const md_gpu_system *system) {
-    md_features features = md_integrator_features(system->integrator);
+    md_features features = system->features;
     auto fits = [&](variant r) {
         md_features fixed = narrow(features, r);
         fixed.drive &= features.drive; // a drive of zero changes no bit
-        return !features.langevin && md_features_sums(features) == md_features_sums(fixed);
+        return !features.langevin && md_features_bonds_alone(features) &&
+               md_features_sums(features) == md_features_sums(fixed);
     };
     return system->multi_element ? coupled_persistent_kernel<true, ANYTHING, Blocks>
            : fits(BATH)          ? coupled_persistent_kernel<false, BATH, Blocks>

@@ -104,21 +104,18 @@ __device__ inline void store_acceleration(const launch &l, int atom, const force
 }
 
 // Stores the per-atom fields that were asked for, and returns the atom's part of the totals.
-template <unsigned Form>
-__device__ inline md_totals observe(const launch &l, const local_atom &me, int atom,
-                                    const force_result &out) {
+__device__ inline md_totals observe(const launch &l, const local_atom &me, int atom, md_real energy,
+                                    const md_real virial[9]) {
     size_t id = l.identity[atom].id;
-    md_real virial[9] = {};
-    gather_virial<Form>(l, me.s, out, virial);
     if (l.energy)
-        l.energy[id] = out.energy;
+        l.energy[id] = energy;
     double v[3] = {me.m.v[0], me.m.v[1], me.m.v[2]}, w[9];
     for (int k = 0; k < 9; k++) {
         w[k] = virial[k];
         if (l.virial)
             l.virial[9 * id + k] = virial[k];
     }
-    return md_totals_of_atom(l.mass[id], v, out.energy, w);
+    return md_totals_of_atom(l.mass[id], v, energy, w);
 }
 
 struct one_step_atom : local_atom {
@@ -173,8 +170,11 @@ template <bool MultiElement, task Task> __device__ inline void run_tile(const la
         }
         if (Task != FORCE)
             store_motion(l, atom, me.m);
-        if (Task == FINISH)
-            part = observe<Form>(l, me, atom, out);
+        if (Task == FINISH) {
+            md_real virial[9] = {};
+            gather_virial<Form>(l, me.s, out, virial);
+            part = observe(l, me, atom, out.energy, virial);
+        }
     }
     check_lists(l, t, me.outer_pairs, me.info, 0);
     if (Task == FINISH)

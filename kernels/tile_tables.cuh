@@ -66,6 +66,9 @@ struct central_atom {
 // A halo code is three image counts, the first one highest, under the species.
 constexpr int IMAGE_BITS = 9, IMAGE_BIAS = 1 << (IMAGE_BITS - 1), SPECIES_SHIFT = 3 * IMAGE_BITS;
 
+constexpr int SAME_LAYER_SHIFT = SPECIES_SHIFT + 4;
+static_assert(MD_MAX_ELEMENTS <= 16, "a species has four bits");
+
 __device__ inline uint32_t pack_image(const int image[3]) {
     uint32_t code = 0;
     for (int k = 0; k < 3; k++)

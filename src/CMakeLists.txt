@@ -1,10 +1,4 @@
-include(${PROJECT_SOURCE_DIR}/cmake/Embed.cmake)
-md_embed(md_builtin_potentials data/potentials
-  lindsay-broido-2010 C_lindsay_broido_2010.tersoff
-  lindsay-broido-rescaled C_lindsay_broido_rescaled.tersoff
-  kinaci-2012 BNC_kinaci_2012.tersoff
-  erhart-albe-2005 SiC_erhart_albe_2005.tersoff
-  tersoff-1988 Si_tersoff_1988.tersoff)
+include(${PROJECT_SOURCE_DIR}/cmake/Forces.cmake)
 
 # All of the engine but the dynamic kernel.
 add_library(md_engine STATIC
@@ -18,14 +12,14 @@ add_library(md_engine STATIC
   formats/hdf5_handle.c formats/hdf5_series.c formats/lammps_read.c formats/lammps_write.c
   formats/output_path.c formats/structure_file.c formats/trajectory.c formats/xyz.c
   formats/xyz_structure.c formats/xyz_write.c
-  forces/tersoff/file.c forces/tersoff/parameters.c forces/tersoff/reference.c
+  forces/external.c forces/keys.c forces/pair_terms.c forces/potential.c forces/table.c
   integrate/fields.c
   backend/backend.c backend/cpu/coupled.c backend/cpu/cpu.c backend/cpu/dispatch.c
   backend/cpu/simd_list.c backend/cpu/thread_tuner.c backend/host_state.c backend/keys.c
-  backend/reference/coupled.c backend/reference/reference.c backend/state.c
-  structure/checksum.c structure/defects.c structure/edit.c structure/groups.c structure/honeycomb.c
-  structure/keys.c structure/lattice.c structure/modifiers.c structure/overlap.c
-  structure/polycrystal.c structure/stacking.c structure/structure.c
+  backend/reference/added_forces.c backend/reference/coupled.c backend/reference/reference.c backend/state.c
+  structure/checksum.c structure/defects.c structure/edit.c structure/groups.c structure/honeycomb.c structure/keys.c structure/lattice.c
+  structure/modifiers.c structure/overlap.c structure/polycrystal.c structure/stacking.c
+  structure/structure.c
   measure/averages.c measure/blocks.c measure/curve.c measure/cutoff_warning.c measure/elastic.c
   measure/fft_window.c measure/force_constants.c measure/free_paths.c measure/geometry.c
   measure/green_kubo.c measure/heat.c measure/heat_flow.c measure/hnemd.c measure/indentation.c measure/keys.c
@@ -39,7 +33,7 @@ add_library(md_engine STATIC
   sim/access.c sim/blow_up.c sim/jobs.c sim/keys.c sim/needs.c sim/record.c sim/setup.c sim/simulation.c
   sim/start.c sim/version.c
   jobs/average.c jobs/campaign.c jobs/workers.c
-  ${CMAKE_CURRENT_BINARY_DIR}/md_builtin_potentials.c)
+  ${md_force_sources})
 target_link_libraries(md_engine PUBLIC md_flags m md::hdf5 md::zlib
   PRIVATE md::libconfig md::lapacke md::fftw OpenMP::OpenMP_C Threads::Threads)
 
@@ -67,7 +61,8 @@ add_library(md_whole INTERFACE)
 target_link_libraries(md_whole INTERFACE md_engine)
 if(MD_CUDA)
   target_sources(md_engine PRIVATE backend/cuda/advance.c backend/cuda/cuda.c
-    backend/cuda/list_policy.c backend/cuda/memory.c backend/cuda/rebuild.c backend/cuda/tiling.c)
+    backend/cuda/list_policy.c backend/cuda/memory.c backend/cuda/pair_list.c
+    backend/cuda/rebuild.c backend/cuda/tiling.c)
   target_link_libraries(md_engine PUBLIC md_kernels)
   target_link_libraries(md_whole INTERFACE md_kernels md_dynamic)
 else()

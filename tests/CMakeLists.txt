@@ -38,7 +38,8 @@ md_add_test_program(test-model unit/model.c)
 md_add_test_program(test-thread-tuner unit/thread_tuner.c)
 md_add_test_program(test-library unit/library.c)
 md_add_test_program(test-conformance conformance/brute_force.c conformance/coupled.c
-  conformance/dynamics.c conformance/lists.c conformance/main.c conformance/published.c)
+  conformance/dynamics.c conformance/forces.c conformance/gas.c conformance/lists.c
+  conformance/test_case.c conformance/main.c conformance/published.c)
 add_test(NAME model COMMAND test-model)
 add_test(NAME thread-tuner COMMAND test-thread-tuner)
 add_test(NAME misspelt-backend COMMAND test-conformance refrence sheet_perfect.xyz)

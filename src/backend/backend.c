@@ -82,22 +82,30 @@ md_status md_backend_create(const md_backend_input *input, md_backend **backend,
     *backend = NULL;
     MD_TRY(create(input, backend, error));
     (*backend)->atoms = input->system->count;
+    (*backend)->potential = input->potential;
     return md_backend_begin(*backend, &(md_integrator){0}, input->system, NULL, error);
+}
+
+void md_backend_set_integrator(md_backend *backend, const md_integrator *integrator,
+                               const md_cell *reference_cell) {
+    backend->integrator = *integrator;
+    backend->reference_cell = *reference_cell;
+    backend->features = md_integrator_features(integrator, backend->potential);
+    md_external_forces_collect(&backend->external, &backend->potential->walls, &integrator->sphere,
+                               reference_cell);
 }
 
 md_status md_backend_begin(md_backend *backend, const md_integrator *integrator,
                            const md_system *system, const uint8_t *integration_groups,
                            md_error *error) {
-    bool nve =
-        !md_integrator_is_coupled(&backend->integrator) && !md_integrator_is_coupled(integrator);
-    backend->integrator = *integrator;
+    bool was_coupled = md_features_coupled(backend->features);
+    md_backend_set_integrator(backend, integrator,
+                              system ? &system->cell : &backend->reference_cell);
     backend->integrator.first_step = backend->step;
     backend->integrator_state = md_integrator_begin(integrator);
-    if (system) {
-        backend->reference_cell = system->cell;
+    if (system)
         MD_TRY(backend->ops->load(backend, system, integration_groups, error));
-    }
-    if (system || !nve)
+    if (system || was_coupled || md_features_coupled(backend->features))
         MD_TRY(backend->ops->evaluate(backend, error));
     return check_totals(backend, error);
 }

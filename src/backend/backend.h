@@ -6,15 +6,15 @@
 #define MD_BACKEND_BACKEND_H
 
 #include "base/stored_field.h"
-#include "forces/tersoff/parameters.h"
+#include "forces/potential.h"
 #include "integrate/state.h"
 #include "model/frame.h"
 #include "model/settings.h"
 #include "neighbors/pairs.h"
 
 typedef struct {
-    const md_system *system;     /* copied */
-    const md_tersoff *potential; /* must outlive the backend */
+    const md_system *system;       /* copied */
+    const md_potential *potential; /* must outlive the backend */
     md_engine_settings engine;
     unsigned fields; /* the set of MD_FIELD_BIT that fetch may be asked for */
 } md_backend_input;
@@ -61,7 +61,12 @@ struct md_backend {
     char hardware[300];
     int atoms;
     md_integrator integrator;
-    md_cell reference_cell; /* of the protocol */
+    md_cell reference_cell; /* as the stage began */
+    const md_potential *potential;
+
+    /* These follow from the three above. */
+    md_features features;
+    md_external_forces external;
 
     int64_t step;
     md_totals totals; /* of that step */
@@ -120,8 +125,12 @@ void md_backend_state_destroy(md_backend_state *state);
 
 /* ---- For backends ---- */
 
+/* Takes the settings of a stage, and derives the features and the external forces. */
+void md_backend_set_integrator(md_backend *backend, const md_integrator *integrator,
+                               const md_cell *reference_cell);
+
 static inline md_step md_backend_step(const md_backend *backend, const md_schedule *schedule) {
-    return (md_step){md_integrator_features(&backend->integrator), &backend->integrator, schedule};
+    return (md_step){backend->features, &backend->integrator, schedule};
 }
 
 /* The failures that all of them report alike. Both return MD_FAILED. */

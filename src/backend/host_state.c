@@ -17,6 +17,7 @@ md_status md_host_state_create(md_host_state *state, const md_system *system, md
 void md_host_state_destroy(md_host_state *state) {
     md_system_destroy(&state->system);
     md_list_destroy(&state->list);
+    md_list_destroy(&state->pair_list);
     for (int c = 0; c < 3; c++)
         free(state->acceleration[c]);
     free(state->integration_group);

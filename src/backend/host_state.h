@@ -8,18 +8,19 @@
 typedef struct {
     md_backend base;
     md_system system;
-    md_list list;
+    md_list list;      /* for the bonded force */
+    md_list pair_list; /* only if there are pair forces */
     double *acceleration[3];
     uint8_t *integration_group;
     double *energy;
     double (*virial)[3][3];
 } md_host_state;
 
-/* Leaves `base` and `list` to the caller. */
+/* Leaves `base` and the lists to the caller. */
 md_status md_host_state_create(md_host_state *state, const md_system *system, md_error *error);
 void md_host_state_destroy(md_host_state *state);
 
-/* Copies, and leaves the list to the caller. */
+/* Copies, and leaves the lists to the caller. */
 void md_host_state_load(md_host_state *state, const md_system *system,
                         const uint8_t *integration_groups);
 

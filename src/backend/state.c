@@ -70,8 +70,7 @@ md_status md_backend_restore(md_backend *backend, md_backend_state *state, const
         drop_low_bits(state);
 
     backend->step = state->step;
-    backend->integrator = state->integrator;
-    backend->reference_cell = state->reference_cell;
+    md_backend_set_integrator(backend, &state->integrator, &state->reference_cell);
     backend->totals = state->totals;
     backend->integrator_state = state->integrator_state;
     backend->cell = md_cell_deform(&state->reference_cell, &deformation);

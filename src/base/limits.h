@@ -10,6 +10,10 @@ enum {
     MD_MAX_GROUPS = 31,
     MD_MAX_STAGE_GROUPS = 64, /* for groups, in one stage */
     MD_MAX_BATHS = 6,
+    MD_MAX_FORCES = 16,          /* of one family in forces/table.def */
+    MD_MAX_FORCE_PARAMETERS = 4, /* of a pair force, a wall or a sphere */
+    MD_MAX_PAIR_TERMS = 512,
+    MD_MAX_WALLS = 12,
     MD_MAX_ITEMS = 10000, /* in a list of groups, such as the stages */
     MD_MAX_JOBS = 100000, /* replicas times the values of a sweep */
     MD_MAX_PHONON_ATOMS = 1000,
@@ -24,7 +28,8 @@ enum {
 
 /* In angstrom. */
 #define MD_MAX_COORDINATE 1e8
-#define MD_MAX_CUTOFF 12.0
+#define MD_MAX_CUTOFF 12.0 /* of the bonded potential */
+#define MD_MAX_PAIR_CUTOFF 30.0
 #define MD_MIN_DISTANCE 0.5 /* input atoms any closer overlap */
 #define MD_MAX_MOVE 16.0    /* an atom that goes further in one step has run away */
 

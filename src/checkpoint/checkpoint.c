@@ -84,6 +84,9 @@ static unsigned renumber_mask(const md_checkpoint *c, unsigned mask) {
 /* Returns false if an atom is in no integration group. */
 static bool renumber_groups(md_checkpoint *c) {
     uint8_t *groups = c->stage_setup.integration_groups;
+    md_integrator *integrators[] = {&c->stage_setup.integrator, &c->state.integrator};
+    for (int k = 0; k < 2; k++)
+        integrators[k]->current_groups = renumber_mask(c, integrators[k]->current_groups);
     for (int i = 0; groups && i < c->system.count; i++) {
         if (groups[i] == c->free_group)
             groups[i] = MD_GROUP_FREE;
@@ -93,15 +96,6 @@ static bool renumber_groups(md_checkpoint *c) {
             return false;
     }
     return true;
-}
-
-/* Fills in what the file leaves out of an integrator. */
-static void complete_integrator(const md_checkpoint *c, md_integrator *integrator) {
-    integrator->current_groups = renumber_mask(c, integrator->current_groups);
-    if (integrator->indenter.radius > 0) {
-        integrator->indenter.cell = c->state.reference_cell;
-        integrator->indenter.axes = md_cell_axes(&c->state.reference_cell);
-    }
 }
 
 /* Returns a field that holds an impossible index or count, or NULL. The tables bound each number
@@ -130,8 +124,6 @@ static const char *find_invalid_field(const md_checkpoint *c) {
 md_status md_checkpoint_read(const char *path, md_checkpoint *checkpoint, md_error *error) {
     *checkpoint = (md_checkpoint){0};
     MD_TRY(read_file(path, checkpoint, error));
-    complete_integrator(checkpoint, &checkpoint->stage_setup.integrator);
-    complete_integrator(checkpoint, &checkpoint->state.integrator);
     const char *invalid = renumber_groups(checkpoint) ? find_invalid_field(checkpoint)
                                                       : "stage_setup/integration_groups";
     return invalid ? md_checkpoint_refuse(path, error, "its field %s is out of range", invalid)

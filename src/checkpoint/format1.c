@@ -5,6 +5,7 @@
 #include "base/memory.h"
 #include "checkpoint/file.h"
 #include "checkpoint/format1_records.h"
+#include "forces/indenter/indenter.h"
 #include "measure/blocks.h"
 #include "measure/curve.h"
 #include "measure/heat_flow.h"
@@ -157,8 +158,9 @@ static void read_integrator(reader *r, const char *name, md_integrator *to) {
         TAKE_MATRIX(cell.mode[k]), TAKE(cell.stress_volume[k]);
     TAKE(cell.count), TAKE(cell.inertia), TAKE(cell.friction);
     TAKE_MATRIX(cell.load), TAKE(cell.load_rate);
-    TAKE(indenter.radius), TAKE(indenter.stiffness), TAKE(indenter.speed);
-    TAKE_ARRAY(indenter.start);
+    if (old.indenter.radius > 0)
+        to->sphere = md_indenter_create(old.indenter.radius, old.indenter.stiffness,
+                                        old.indenter.start, old.indenter.speed);
     TAKE(current_groups), TAKE_ARRAY(normal), TAKE_ARRAY(drive), TAKE(drive_share);
     TAKE(samples.count), TAKE(samples.stride), TAKE(samples.rows), TAKE_ARRAY(samples.direction);
 }
@@ -203,7 +205,9 @@ static void read_integrator_state(reader *r, md_integrator_state *to) {
     TAKE_ARRAY(coefficients.inverse_deformation), TAKE_ARRAY(coefficients.strain);
     TAKE_ARRAY(coefficients.velocity_scaling);
     TAKE(tally.work), TAKE_ARRAY(tally.current), TAKE(tally.last_power);
-    TAKE(tally.indenter_impulse), TAKE(tally.indenter_energy), TAKE(tally.indenter_load);
+    to->tally.external_impulse = old.tally.indenter_impulse;
+    to->tally.external_energy = old.tally.indenter_energy;
+    to->tally.external_load = old.tally.indenter_load;
     TAKE_ARRAY(barostat.rate), TAKE_MATRIX(barostat.deformation), TAKE(barostat.volume_ratio);
     TAKE_MATRIX(barostat.next_deformation), TAKE_MATRIX(barostat.increment);
     TAKE_MATRIX(barostat.growth), TAKE_MATRIX(barostat.work), TAKE_MATRIX(barostat.impulse);

@@ -38,41 +38,6 @@ static const md_stored_field ROOT[] = {
     {0},
 };
 
-/* ---- Integrators ---- */
-
-typedef struct {
-    int name;
-    double origin[3], direction[3], speed, parameters[2];
-} external_force;
-
-static const char *const EXTERNAL_FORCE_NAMES[] = {"indenter"};
-
-static const md_stored_field EXTERNAL_FORCE[] = {
-    {"name", MD_CHOICE(external_force, name, EXTERNAL_FORCE_NAMES), .required = true},
-    {"origin", MD_VECTOR(external_force, origin)},
-    {"direction", MD_VECTOR(external_force, direction)},
-    {"speed", MD_SCALAR(external_force, speed)},
-    {"parameters", MD_VECTOR(external_force, parameters), .required = true, .growable = true},
-    {0},
-};
-
-static void transfer_indenter(md_transfer_group *parent, md_indenter *indenter) {
-    external_force force = {.direction = {0, 0, -1},
-                            .speed = indenter->speed,
-                            .parameters = {indenter->radius, indenter->stiffness}};
-    memcpy(force.origin, indenter->start, sizeof force.origin);
-    md_transfer_group group = md_transfer_enter(parent, "external_force");
-    md_transfer_fields(&group, EXTERNAL_FORCE, &force);
-    md_transfer_require(
-        &group, force.direction[0] == 0 && force.direction[1] == 0 && force.direction[2] == -1,
-        "direction");
-    md_transfer_leave(&group);
-    indenter->radius = force.parameters[0];
-    indenter->stiffness = force.parameters[1];
-    indenter->speed = force.speed;
-    memcpy(indenter->start, force.origin, sizeof force.origin);
-}
-
 /* The stage setup and the backend's state each have an integrator beside their own fields. */
 static void transfer_with_integrator(md_transfer_group *root, const char *name,
                                      const md_stored_field *fields, void *object,
@@ -81,8 +46,7 @@ static void transfer_with_integrator(md_transfer_group *root, const char *name,
     md_transfer_fields(&owner, fields, object);
     md_transfer_group group = md_transfer_enter(&owner, "integrator");
     md_transfer_fields(&group, md_integrator_fields, integrator);
-    if (md_transfer_has(&group, "external_force", integrator->indenter.radius > 0))
-        transfer_indenter(&group, &integrator->indenter);
+
     md_transfer_leave(&group);
     md_transfer_leave(&owner);
 }

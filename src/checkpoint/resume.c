@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "checkpoint/file.h"
+#include "forces/keys.h"
 #include "formats/output_path.h"
 #include "stage/keys.h"
 #include "structure/groups.h"
@@ -59,7 +60,8 @@ static md_status allow_changes(md_settings *old, const md_setup *setup, int64_t 
     old->output.structure = NULL;
     MD_TRY(allow_path(&old->output.file, now->output.file, error));
     MD_TRY(allow_path(&old->structure.file, now->structure.file, error));
-    MD_TRY(allow_path(&old->tersoff, now->tersoff, error));
+    for (int b = 0; b < MD_BONDED_FORCE_COUNT; b++)
+        MD_TRY(allow_path(&old->potential.source[b], now->potential.source[b], error));
     if (now->stage_count < old->stage_count)
         return md_config_group_refuse(&top, "stages", error,
                                       "the checkpoint has %d, and a stage cannot be removed",
@@ -89,7 +91,7 @@ static md_status compare(md_settings *old, const md_setup *setup, md_resume *res
     const md_config_group top = {setup->config, ""};
     md_config_group key = top;
     if (checkpoint->inputs.potential != setup->inputs.potential)
-        key = md_config_group_enter(&top, "potential.tersoff");
+        key = md_config_group_enter(&top, "potential.%s", setup->potential.bonded.force->name);
     else if (checkpoint->inputs.structure != setup->inputs.structure)
         key = md_config_group_enter(&top, now.structure.file ? "structure.file" : "structure");
     else if (!md_config_differ(old, &now, &key))
@@ -113,8 +115,7 @@ static md_status apply_defaults(md_settings *old, const md_config *config, const
         MD_DEFAULT(old->structure.periodic[k], now->periodic[k]);
     if (!isnan(now->thickness))
         MD_DEFAULT(old->structure.thickness, MD_USUAL_THICKNESS);
-    if (!old->tersoff && setup->settings.tersoff) /* its checksum decides */
-        MD_TRY(md_string_set(&old->tersoff, error, "%s", setup->settings.tersoff));
+    MD_TRY(md_potential_fill_defaults(&old->potential, error));
     MD_TRY(md_groups_check_keys(old, config, error));
     return md_stages_resolve(old, config, &(int64_t){0}, error);
 }

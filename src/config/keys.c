@@ -5,6 +5,12 @@
 #include <stdlib.h>
 #include <string.h>
 
+const md_key *md_key_find(const md_key *keys, const char *name) {
+    while (keys->name && strcmp(keys->name, name) != 0)
+        keys++;
+    return keys->name ? keys : NULL;
+}
+
 size_t md_key_value_size(const md_key *key) {
     switch (key->type) {
     case MD_KEY_REAL:

@@ -47,6 +47,9 @@ typedef struct md_key {
 #define MD_CHOICES(...) .choices = ((const char *const[]){__VA_ARGS__, NULL})
 #define MD_BY_DEFAULT(value) .has_default = true, .default_value = (value)
 
+/* The key of this name in a table, or NULL. */
+const md_key *md_key_find(const md_key *keys, const char *name);
+
 /* The bytes of one value of a key that is no group or list. */
 size_t md_key_value_size(const md_key *key);
 

@@ -201,10 +201,8 @@ static md_status read_group(const reader *r, const config_setting_t *group, cons
     for (int k = 0; k < config_setting_length(group); k++) {
         const config_setting_t *setting = config_setting_get_elem(group, (unsigned)k);
         const char *name = config_setting_name(setting);
-        const md_key *key = keys;
-        while (key->name && strcmp(key->name, name) != 0)
-            key++;
-        if (!key->name)
+        const md_key *key = md_key_find(keys, name);
+        if (!key)
             return md_config_locate_setting_error(r->config, setting,
                                                   refuse_unknown(r, name, keys, error), error);
         if (key->type == MD_KEY_GROUP)

@@ -9,7 +9,7 @@
 
 /* The columns that describe a system. ASE writes `masses` and `momenta`, GPUMD `mass` and `vel`. */
 typedef struct {
-    const double *species, *position, *mass, *velocity, *momentum;
+    const double *species, *position, *mass, *velocity, *momentum, *layer;
     const md_xyz_column *move_mask;
 } columns;
 
@@ -37,6 +37,7 @@ static md_status find_columns(const md_xyz *xyz, columns *found, md_error *error
                        .mass = either(xyz, "mass", "masses", 1),
                        .velocity = md_xyz_column_values(xyz, "vel", 3),
                        .momentum = md_xyz_column_values(xyz, "momenta", 3),
+                       .layer = md_xyz_column_values(xyz, "layer", 1),
                        .move_mask = md_xyz_column_of(xyz, "move_mask")};
     if (!found->species || !found->position)
         return MD_REFUSE(error, "Properties must have species:S:1 and pos:R:3");
@@ -75,6 +76,10 @@ static md_status read_atom(const columns *from, int i, md_system *system, md_err
     for (int c = 0; c < 3 && !from->velocity; c++)
         system->velocity[c][i] =
             system->velocity[c][i] / system->mass[i] * sqrt(MD_ACCELERATION_UNIT);
+    if (from->layer &&
+        !(fabs(from->layer[i]) <= INT32_MAX && from->layer[i] == floor(from->layer[i])))
+        return MD_REFUSE(error, "the layer must be a whole number, not %g", from->layer[i]);
+    system->layer[i] = from->layer ? (int)from->layer[i] : 0;
     return from->move_mask ? read_mask(from->move_mask, i, system, error) : MD_OK;
 }
 

@@ -7,7 +7,7 @@
 #define MD_INTEGRATE_ATOM_H
 
 #include "base/real.h"
-#include "forces/indenter/formula.h"
+#include "forces/external_formula.h"
 #include "integrate/state.h"
 
 typedef struct {
@@ -76,17 +76,45 @@ MD_INLINE void md_atom_initial_integrate(md_atom *atom, md_step s,
     }
 }
 
-/* Before md_atom_final_integrate, if there is an indenter. */
-MD_INLINE void md_atom_indent(md_atom *atom, md_step s, const double position[3],
-                              struct md_accumulator *accumulator) {
-    double force[3] = {0, 0, 0}, energy = 0;
-    if (atom->mass > 0)
-        energy = md_indenter_push(&s.integrator->indenter, s.schedule->indenter, position, force);
+MD_INLINE void md_atom_add_force(md_atom *atom, const md_real force[3]) {
     MD_UNROLL
     for (int c = 0; c < 3; c++)
-        atom->a[c] = md_fma(MD_REAL(force[c]), atom->inverse_mass, atom->a[c]);
-    md_sum_add(accumulator, MD_SUM_INDENTER_LOAD, MD_REAL(-force[2]));
-    md_sum_add(accumulator, MD_SUM_INDENTER_ENERGY, MD_REAL(energy));
+        atom->a[c] = md_fma(force[c], atom->inverse_mass, atom->a[c]);
+}
+
+/* Call before md_atom_final_integrate, if there are external forces. Returns the walls' energy,
+ * which is part of the potential energy. The sphere's energy goes to the energy tally. */
+MD_INLINE double md_atom_add_external(md_atom *atom, md_step s, const md_external_forces *external,
+                                      const double position[3],
+                                      struct md_accumulator *accumulator) {
+    md_external_result result = {{0, 0, 0}, 0, 0, 0};
+    if (atom->mass > 0)
+        result = md_external_evaluate(external, s.schedule->time, position);
+    const md_real force[3] = {MD_REAL(result.force[0]), MD_REAL(result.force[1]),
+                              MD_REAL(result.force[2])};
+    md_atom_add_force(atom, force);
+    if (s.features.sphere) {
+        md_sum_add(accumulator, MD_SUM_EXTERNAL_LOAD, MD_REAL(result.sphere_load));
+        md_sum_add(accumulator, MD_SUM_EXTERNAL_ENERGY, MD_REAL(result.sphere_energy));
+    }
+    return result.wall_energy;
+}
+
+/* Call after md_atom_initial_integrate, if a wall reflects. Mirrors a move from `position` that
+ * would end behind a wall, and the velocity with it. Constrained atoms pass through. */
+MD_INLINE void md_atom_reflect(md_atom *atom, md_step s, const md_external_forces *external,
+                               const double position[3], md_real move[3]) {
+    for (int w = 0; w < external->reflecting_count && !md_atom_is_constrained(atom, s); w++) {
+        const md_external_force *wall = &external->reflecting[w];
+        const double end[3] = {position[0] + move[0], position[1] + move[1], position[2] + move[2]};
+        double distance = md_wall_distance(wall, end);
+        MD_UNROLL
+        for (int c = 0; c < 3; c++)
+            if (distance < 0 && wall->direction[c] != 0) {
+                move[c] -= MD_REAL(2 * distance * wall->direction[c]);
+                atom->v[c] = -atom->v[c];
+            }
+    }
 }
 
 MD_INLINE void md_atom_drive(md_atom *atom, md_step s, const md_real virial[9],

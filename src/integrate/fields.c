@@ -29,6 +29,18 @@ static const md_stored_field BAROSTAT_SETTINGS[] = {
     {0},
 };
 
+#define FORCE_NAME(name) #name,
+static const char *const FORCES[] = {"none", MD_RADIAL_FORCES(FORCE_NAME)};
+
+static const md_stored_field SPHERE[] = {
+    {"force", MD_CHOICE(md_external_force, term.force, FORCES)},
+    {"parameters", MD_VECTOR(md_external_force, term.parameter), .growable = true},
+    {"origin", MD_VECTOR(md_external_force, origin)},
+    {"direction", MD_VECTOR(md_external_force, direction)},
+    {"speed", MD_SCALAR(md_external_force, speed)},
+    {0},
+};
+
 const md_stored_field md_integrator_fields[] = {
     {"timestep", MD_SCALAR(md_integrator, timestep), .required = true},
     {"first_step", MD_SCALAR(md_integrator, first_step), MD_COUNT_RANGE},
@@ -41,6 +53,7 @@ const md_stored_field md_integrator_fields[] = {
     {"zeroes_momentum", MD_SCALAR(md_integrator, zeroes_momentum)},
     {"constrains_atoms", MD_SCALAR(md_integrator, constrains_atoms)},
     {"barostat", MD_STRUCT(md_integrator, cell, BAROSTAT_SETTINGS)},
+    {"sphere", MD_STRUCT(md_integrator, sphere, SPHERE)},
     {"force_tolerance", MD_SCALAR(md_integrator, tolerance)},
     {"heat_current_groups", MD_SCALAR(md_integrator, current_groups)},
     {"normal", MD_VECTOR(md_integrator, normal)},
@@ -91,9 +104,9 @@ static const md_stored_field TALLY[] = {
     {"heat", MD_VECTOR(md_energy_tally, heat), .growable = true},
     {"work", MD_SCALAR(md_energy_tally, work)},
     {"heat_current_integral", MD_VECTOR(md_energy_tally, current)},
-    {"external_impulse", MD_SCALAR(md_energy_tally, indenter_impulse)},
-    {"external_energy", MD_SCALAR(md_energy_tally, indenter_energy)},
-    {"external_load", MD_SCALAR(md_energy_tally, indenter_load)},
+    {"external_impulse", MD_SCALAR(md_energy_tally, external_impulse)},
+    {"external_energy", MD_SCALAR(md_energy_tally, external_energy)},
+    {"external_load", MD_SCALAR(md_energy_tally, external_load)},
     {"last_power", MD_SCALAR(md_energy_tally, last_power)},
     {0},
 };

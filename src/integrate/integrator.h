@@ -11,6 +11,7 @@
 
 #include "base/limits.h"
 #include "base/matrix.h"
+#include "forces/potential.h"
 #include "integrate/samples.h"
 #include "model/cell.h"
 #include "model/stage.h"
@@ -42,24 +43,14 @@ typedef struct {
     double load_rate; /* its engineering strain per fs, or 0 */
 } md_barostat_settings;
 
-/* A sphere that moves down along z. An atom at depth d within it has the energy stiffness d^3 / 3.
- */
-typedef struct {
-    double radius; /* 0 if there is none */
-    double stiffness, speed;
-    double start[3];
-    md_cell cell;
-    md_axes axes;
-} md_indenter;
-
 /* What a driven step can sum over the atoms. Masses are in eV fs^2 / angstrom^2. */
 typedef enum {
     MD_SUM_BATH, /* for each: its atoms' kinetic energy, or what Langevin noise just gave them */
     MD_SUM_MOMENTUM = MD_SUM_BATH + MD_MAX_BATHS,
     MD_SUM_PRESSURE = MD_SUM_MOMENTUM + 3, /* virial + m v v, in Voigt's order */
     MD_SUM_POWER = MD_SUM_PRESSURE + 6,    /* of what moves the held atoms */
-    MD_SUM_INDENTER_LOAD,
-    MD_SUM_INDENTER_ENERGY,
+    MD_SUM_EXTERNAL_LOAD,                  /* of the stage's sphere */
+    MD_SUM_EXTERNAL_ENERGY,
     MD_SUM_FIRE_SPEED, /* m v.v, m a.a and m a.v, with v and a in the turn's gauges */
     MD_SUM_FIRE_FORCE,
     MD_SUM_FIRE_POWER,
@@ -80,8 +71,8 @@ typedef struct {
     bool zeroes_momentum; /* for a Langevin bath on the whole system */
     bool constrains_atoms;
     md_barostat_settings cell;
-    md_indenter indenter;
-    double tolerance; /* if above 0, FIRE minimises until no force is larger */
+    md_external_force sphere; /* such as the indenter */
+    double tolerance;         /* if above 0, FIRE minimises until no force is larger */
 
     /* For heat transport. */
     unsigned current_groups; /* a bit for each role whose heat current is summed */
@@ -100,26 +91,36 @@ MD_INLINE bool md_integrator_minimizes(const md_integrator *p) {
     return p->tolerance > 0;
 }
 
-/* Which parts of a driven step a protocol needs. */
+/* Which parts of a coupled step a stage needs. */
 typedef struct {
     int baths;
-    bool langevin, zero_momentum, constrained_atoms, indenter, minimizer, moving_cell, current,
-        drive, samples;
+    bool langevin, zero_momentum, constrained_atoms, sphere, minimizer, moving_cell, current, drive,
+        samples;
+    bool added_forces;    /* from a neighbour list of their own */
+    bool external_forces; /* walls with an energy, or the sphere */
+    bool reflecting_walls;
 } md_features;
 
-MD_INLINE md_features md_integrator_features(const md_integrator *p) {
-    md_features features = {p->bath_count,
-                            false,
-                            p->zeroes_momentum,
-                            p->constrains_atoms,
-                            p->indenter.radius > 0,
-                            md_integrator_minimizes(p),
-                            md_integrator_deforms(p),
-                            p->current_groups != 0,
-                            md_dot(p->drive, p->drive) > 0,
-                            p->samples.count > 0};
+static inline md_features md_integrator_features(const md_integrator *p,
+                                                 const md_potential *potential) {
+    md_features features = {0};
+    features.baths = p->bath_count;
     for (int b = 0; b < p->bath_count; b++)
         features.langevin |= p->bath[b].thermostat == MD_LANGEVIN;
+    features.zero_momentum = p->zeroes_momentum;
+    features.constrained_atoms = p->constrains_atoms;
+    features.sphere = features.external_forces = p->sphere.term.force != MD_NO_FORCE;
+    features.minimizer = md_integrator_minimizes(p);
+    features.moving_cell = md_integrator_deforms(p);
+    features.current = p->current_groups != 0;
+    features.drive = md_dot(p->drive, p->drive) > 0;
+    features.samples = p->samples.count > 0;
+    features.added_forces = potential->pairs.count > 0;
+    for (int w = 0; w < potential->walls.count; w++) {
+        bool reflects = potential->walls.item[w].term.force == MD_NO_FORCE;
+        features.reflecting_walls |= reflects;
+        features.external_forces |= !reflects;
+    }
     return features;
 }
 
@@ -137,14 +138,20 @@ MD_INLINE uint32_t md_features_sums(md_features features) {
            md_sum_bits(features.zero_momentum, MD_SUM_MOMENTUM, 3) |
            md_sum_bits(features.moving_cell, MD_SUM_PRESSURE, 6) |
            md_sum_bits(features.constrained_atoms, MD_SUM_POWER, 1) |
-           md_sum_bits(features.indenter, MD_SUM_INDENTER_LOAD, 2) |
+           md_sum_bits(features.sphere, MD_SUM_EXTERNAL_LOAD, 2) |
            md_sum_bits(features.minimizer, MD_SUM_FIRE_SPEED, 4) |
            md_sum_bits(features.drive, MD_SUM_DRIVE, 3) |
            md_sum_bits(features.current, MD_SUM_CURRENT, 6);
 }
 
-MD_INLINE bool md_integrator_is_coupled(const md_integrator *p) {
-    return md_features_sums(md_integrator_features(p)) != 0;
+MD_INLINE bool md_features_bonds_alone(md_features features) {
+    return !features.added_forces && !features.external_forces && !features.reflecting_walls;
+}
+
+/* Whether a stage needs the coupled step, where the NVE step is velocity Verlet with bonds alone.
+ */
+MD_INLINE bool md_features_coupled(md_features features) {
+    return md_features_sums(features) != 0 || !md_features_bonds_alone(features);
 }
 
 #endif

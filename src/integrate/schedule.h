@@ -27,8 +27,8 @@ typedef struct {
     md_bath_schedule bath[MD_MAX_BATHS];
     double barostat_kick; /* the rate that half a step gives a mode, per force */
     double barostat_loss, barostat_noise[MD_MAX_MODES];
-    double load; /* the logarithmic strain of the next step */
-    double indenter[3];
+    double load;        /* the logarithmic strain of the next step */
+    double time;        /* since the stage began */
     int64_t sample_row; /* or -1 */
 } md_schedule;
 
@@ -75,6 +75,7 @@ MD_INLINE md_schedule md_schedule_at(const md_integrator *p, int64_t step) {
     double time = (double)(step - p->first_step) * p->timestep;
     md_schedule schedule = {0};
     schedule.step = step;
+    schedule.time = time;
     schedule.dt = step > p->first_step ? p->timestep : 0;
     for (int b = 0; b < p->bath_count; b++)
         schedule.bath[b] = md_bath_schedule_at(p, b, step, schedule.dt);
@@ -85,9 +86,6 @@ MD_INLINE md_schedule md_schedule_at(const md_integrator *p, int64_t step) {
     schedule.load = p->cell.load_rate * p->timestep;
     if (schedule.load != 0 && md_matrix_trace(p->cell.load) > 0.5)
         schedule.load = log1p(schedule.load / (1 + p->cell.load_rate * time));
-
-    for (int c = 0; c < 3; c++)
-        schedule.indenter[c] = p->indenter.start[c] - (c == 2) * p->indenter.speed * time;
 
     int64_t elapsed = step - p->first_step;
     bool sampled = p->samples.count > 0 && elapsed > 0 && elapsed % p->samples.stride == 0;

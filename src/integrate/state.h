@@ -14,8 +14,8 @@ typedef struct {
     double work; /* of the indenter, moved atoms and the heat drive */
 
     double current[6]; /* the time integral of MD_SUM_CURRENT */
-    double indenter_impulse;
-    double indenter_energy, indenter_load; /* at present */
+    double external_impulse;
+    double external_energy, external_load; /* at present */
 
     double last_power; /* the near end of the next step's trapezoid */
 } md_energy_tally;
@@ -35,10 +35,10 @@ MD_INLINE md_integrator_state md_integrator_begin(const md_integrator *p) {
     return integrator_state;
 }
 
-/* What has left the atoms' kinetic and Tersoff energy. */
+/* What has left the atoms' kinetic and potential energy. */
 MD_INLINE double md_integrator_coupling_energy(const md_integrator_state *integrator_state) {
     const md_energy_tally *tally = &integrator_state->tally;
-    double energy = tally->indenter_energy - tally->work;
+    double energy = tally->external_energy - tally->work;
     for (int b = 0; b < MD_MAX_BATHS; b++)
         energy -= tally->heat[b];
     for (int e = 0; e < 9; e++)
@@ -107,11 +107,11 @@ MD_INLINE void md_integrator_tally_work(md_energy_tally *tally, md_step s, const
         double power = s.features.constrained_atoms ? sums[MD_SUM_POWER] : 0;
         if (s.features.drive)
             power += md_dot(s.integrator->drive, &sums[MD_SUM_CURRENT]);
-        if (s.features.indenter) {
-            tally->indenter_load = sums[MD_SUM_INDENTER_LOAD];
-            tally->indenter_energy = sums[MD_SUM_INDENTER_ENERGY];
-            tally->indenter_impulse += s.schedule->dt * tally->indenter_load;
-            power += s.integrator->indenter.speed * tally->indenter_load;
+        if (s.features.sphere) {
+            tally->external_load = sums[MD_SUM_EXTERNAL_LOAD];
+            tally->external_energy = sums[MD_SUM_EXTERNAL_ENERGY];
+            tally->external_impulse += s.schedule->dt * tally->external_load;
+            power += s.integrator->sphere.speed * tally->external_load;
         }
         tally->work += s.schedule->dt * (tally->last_power + power) / 2;
         tally->last_power = power;
@@ -125,7 +125,7 @@ MD_INLINE void md_integrator_tally(md_integrator_state *integrator_state, md_ste
     MD_EACH(k, s.features.current ? 6 : 0) {
         integrator_state->tally.current[k] += s.schedule->dt * sums[MD_SUM_CURRENT + k];
     }
-    if (s.features.constrained_atoms || s.features.indenter || s.features.drive)
+    if (s.features.constrained_atoms || s.features.sphere || s.features.drive)
         md_integrator_tally_work(&integrator_state->tally, s, sums);
 }
 

@@ -1,4 +1,4 @@
-/* Warns when a load stretches a bond into the switching region, where Tersoff's cutoff function
+/* Warns when a load stretches a bond into the switching region, where the cutoff function
  * gives a far larger force than a real bond has. */
 #include "measure/measure.h"
 
@@ -28,18 +28,18 @@ static bool applies(const md_stage *stage) {
     return md_stage_load(stage) || checks_per_time(stage) > 0;
 }
 
-static const md_tersoff_entry *pair_of(const md_measure_context *context, int i, int j) {
+static md_switching_region region_of(const md_measure_context *context, int i, int j) {
     const uint8_t *species = context->system->species;
-    return md_tersoff_at(context->potential, species[i], species[j], species[j]);
+    return md_bonded_switching_region(&context->potential->bonded, species[i], species[j]);
 }
 
 /* Returns how far the bond is into the switching region, as a fraction of its width. */
 static double depth_in_switching_region(const md_measure_context *context, int i,
                                         const md_neighbor *neighbor) {
-    const md_tersoff_entry *pair = pair_of(context, i, neighbor->atom);
+    md_switching_region region = region_of(context, i, neighbor->atom);
     double d[3];
     md_neighbor_vector(context->system, i, neighbor, d);
-    return (md_norm(d) - (pair->R - pair->D)) / (2 * pair->D);
+    return (md_norm(d) - (region.middle - region.half_width)) / (2 * region.half_width);
 }
 
 static md_status keep_bonds(md_table *table, const md_measure_context *context, const md_list *list,
@@ -55,13 +55,14 @@ static md_status keep_bonds(md_table *table, const md_measure_context *context, 
 }
 
 static md_status begin(md_measurement *self, const md_measure_context *context, md_error *error) {
-    if (!isnan(context->settings->inner_cutoff))
+    if (!isnan(context->settings->potential.inner_cutoff))
         return MD_OK;
     if (!md_stage_minimizes(context->stage))
         self->every = llround(
             fmin(fmax(1 / (checks_per_time(context->stage) * context->stage->timestep), 1), 1e15));
     md_list list;
-    md_status status = md_list_within(&list, context->system, context->potential->cutoff, error);
+    md_status status =
+        md_list_within(&list, context->system, context->potential->bonded.cutoff, error);
     if (status == MD_OK)
         status = keep_bonds(&self->table, context, &list, error);
     md_list_destroy(&list);
@@ -74,16 +75,17 @@ static md_status sample(md_measurement *self, const md_measure_context *context,
     for (size_t r = 0; r < self->table.rows; r++) {
         const double *row = md_table_row(&self->table, r), *image = &row[IMAGE];
         md_neighbor other = {(int)row[TO], {(int)image[0], (int)image[1], (int)image[2]}};
-        const md_tersoff_entry *pair = pair_of(context, (int)row[FROM], other.atom);
+        md_switching_region region = region_of(context, (int)row[FROM], other.atom);
         if (depth_in_switching_region(context, (int)row[FROM], &other) <= 0 ||
-            2 * pair->D < 0.1 + 1e-9)
+            2 * region.half_width < 0.1 + 1e-9)
             continue;
         md_warn(context->options,
                 "by step %" PRId64
                 " a bond is stretched past the inner cutoff of %g angstrom, where "
-                "Tersoff hardens unphysically. For strength or fracture, set "
+                "%s hardens unphysically. For strength or fracture, set "
                 "potential.inner_cutoff = %g",
-                context->backend->step, pair->R - pair->D, pair->R + pair->D - 0.1);
+                context->backend->step, region.middle - region.half_width,
+                context->potential->bonded.force->title, region.middle + region.half_width - 0.1);
         self->table.rows = 0;
         self->every = 0;
     }

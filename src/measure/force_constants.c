@@ -29,7 +29,8 @@ static md_status build(supercell *s, const md_measure_context *context, md_cell 
     int64_t copies[3];
     for (int k = 0; k < 3; k++)
         copies[k] = 1 + (cell->periodic[k]
-                             ? (int64_t)(4 * context->potential->cutoff * md_norm(axes.dual[k]))
+                             ? (int64_t)(2 * md_potential_force_constant_range(context->potential) *
+                                         md_norm(axes.dual[k]))
                              : 0);
     MD_TRY(md_edit_repeat(&s->atoms, copies, error));
     MD_TRY(md_frame_create(&s->frame, s->atoms.count, MD_FIELD_BIT(MD_FIELD_FORCE), error));
@@ -64,7 +65,7 @@ static md_status add_constants(md_force_constants *model, supercell *s, int i,
         for (int c = 0; c < 3; c++)
             constant.d[c] = atoms->position[c][j] - atoms->position[c][i];
         md_cell_nearest_image(&atoms->cell, &axes, constant.d);
-        if (md_norm(constant.d) > 2 * context->potential->cutoff)
+        if (md_norm(constant.d) > md_potential_force_constant_range(context->potential))
             continue;
         for (int k = 0; k < 9; k++)
             constant.value[k / 3][k % 3] = s->response[j][k / 3][k % 3] * MD_ACCELERATION_UNIT /

@@ -41,18 +41,19 @@ static md_status begin(md_measurement *self, const md_measure_context *context, 
 /* A point is the mean since the last one. */
 static md_status sample(md_measurement *self, const md_measure_context *context, md_error *error) {
     curve *c = self->state;
-    const md_indenter *sphere = &context->backend->integrator.indenter;
+    const md_external_force *sphere = &context->backend->integrator.sphere;
     const md_energy_tally *tally = &context->backend->integrator_state.tally;
     double timestep = context->stage->timestep, row[COLUMNS];
     double middle = (double)(context->elapsed + self->last_sample) / 2 * timestep;
-    row[LOAD] = (tally->indenter_impulse - c->impulse) /
+    row[LOAD] = (tally->external_impulse - c->impulse) /
                 ((double)(context->elapsed - self->last_sample) * timestep);
-    c->impulse = tally->indenter_impulse;
+    c->impulse = tally->external_impulse;
 
     /* Atoms penetrate the soft sphere. Their mean depth, weighted by force, is 3 energy / load. */
     double penetration =
-        tally->indenter_load > 0 ? 3 * tally->indenter_energy / tally->indenter_load : 0;
-    row[DEPTH] = c->plane - (sphere->start[2] - sphere->speed * middle - sphere->radius) -
+        tally->external_load > 0 ? 3 * tally->external_energy / tally->external_load : 0;
+    row[DEPTH] = c->plane -
+                 (sphere->origin[2] - sphere->speed * middle - context->stage->indent.radius) -
                  fmin(penetration, 1);
 
     md_peak_follow(&c->peak, self->table.rows, row[LOAD], LOAD_NOISE);

@@ -13,7 +13,7 @@
 typedef struct {
     const md_settings *settings;
     const md_stage *stage;
-    const md_tersoff *potential;
+    const md_potential *potential;
     const md_options *options;         /* for warnings */
     const md_periodicity *periodicity; /* as the stage began */
     int atoms;

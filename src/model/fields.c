@@ -26,6 +26,7 @@ const md_stored_field md_system_fields[] = {
     {"mass", MD_HEAP_ARRAY(md_system, mass, md_stored_per_atom)},
     {"species", MD_HEAP_ARRAY(md_system, species, md_stored_per_atom)},
     {"group_mask", MD_HEAP_ARRAY(md_system, groups, md_stored_per_atom)},
+    {"layer", MD_HEAP_ARRAY(md_system, layer, md_stored_per_atom), .nullable = true},
     {0},
 };
 

@@ -68,6 +68,30 @@ typedef struct {
     md_modifier_settings modifiers;
 } md_structure_settings;
 
+enum { MD_BETWEEN_ALL, MD_BETWEEN_LAYERS };
+
+/* Here and below, `parameter` has a row for each MD_FORCE_* of forces/force.h. */
+typedef struct {
+    int elements[2]; /* atomic numbers */
+    int between;
+    double parameter[MD_MAX_FORCES][MD_MAX_FORCE_PARAMETERS];
+} md_pair_settings;
+
+typedef struct {
+    int axis, reflect;
+    double position;
+    double parameter[MD_MAX_FORCES][MD_MAX_FORCE_PARAMETERS];
+} md_wall_settings;
+
+typedef struct {
+    char *source[MD_MAX_FORCES]; /* by MD_BONDED_*: a built-in name or a path */
+    int bonded;                  /* the one that the run uses */
+    double inner_cutoff;
+    md_pair_settings *pairs;
+    md_wall_settings *walls;
+    int pair_count, wall_count;
+} md_potential_settings;
+
 typedef struct {
     char *file;
     int64_t trajectory_every, thermo_every, checkpoint_every;
@@ -99,8 +123,7 @@ struct md_key;
 typedef struct {
     const struct md_key *keys; /* the table that these settings were read by */
     md_structure_settings structure;
-    char *tersoff;
-    double inner_cutoff;
+    md_potential_settings potential;
     double initial_temperature;
     double timestep;
     int64_t seed, replicas;

@@ -29,6 +29,7 @@ md_status md_system_create(md_system *system, int64_t count, md_error *error) {
     }
     MD_TRY(MD_ALLOCATE(system->mass, count, error));
     MD_TRY(MD_ALLOCATE(system->groups, count, error));
+    MD_TRY(MD_ALLOCATE(system->layer, count, error));
     return MD_ALLOCATE(system->species, count, error);
 }
 
@@ -47,6 +48,7 @@ md_status md_system_copy(md_system *copy, const md_system *system, md_error *err
     copy->elements = system->elements;
     memcpy(copy->mass, system->mass, count * sizeof(double));
     memcpy(copy->groups, system->groups, count * sizeof *copy->groups);
+    memcpy(copy->layer, system->layer, count * sizeof *copy->layer);
     memcpy(copy->species, system->species, count);
     return MD_OK;
 }
@@ -58,19 +60,20 @@ void md_system_destroy(md_system *system) {
     }
     free(system->mass);
     free(system->species);
+    free(system->layer);
     free(system->groups);
     *system = (md_system){0};
 }
 
 md_status md_system_set_element(md_system *system, int atom, int number, md_error *error) {
     md_elements *elements = &system->elements;
-    int species = 0;
-    while (species < elements->count && elements->number[species] != number)
-        species++;
-    if (species == MD_MAX_ELEMENTS)
+    int species = md_elements_find(elements, number);
+    if (species < 0 && elements->count == MD_MAX_ELEMENTS)
         return MD_REFUSE(error, "the structure is over the limit of %d elements", MD_MAX_ELEMENTS);
-    if (species == elements->count)
-        elements->number[elements->count++] = number;
+    if (species < 0) {
+        species = elements->count++;
+        elements->number[species] = number;
+    }
     system->species[atom] = (uint8_t)species;
     system->mass[atom] = md_element_mass(number);
     return MD_OK;

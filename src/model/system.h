@@ -12,6 +12,14 @@ typedef struct {
     int number[MD_MAX_ELEMENTS];
 } md_elements;
 
+/* The species of the element with this atomic number, or -1. */
+static inline int md_elements_find(const md_elements *elements, int number) {
+    for (int species = 0; species < elements->count; species++)
+        if (elements->number[species] == number)
+            return species;
+    return -1;
+}
+
 typedef struct {
     int count;
     md_cell cell;
@@ -20,6 +28,7 @@ typedef struct {
     double *velocity[3];
     double *mass;
     uint8_t *species;
+    int *layer; /* the id of each atom's layer, which never changes in a run */
     uint32_t *
         groups; /* a bit for each group of the config that the atom is in, and MD_FROZEN_BY_INPUT */
 } md_system;

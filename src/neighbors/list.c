@@ -14,15 +14,27 @@ static int compare_neighbors(const void *a, const void *b) {
     return 0;
 }
 
+static bool next_neighbor(const md_list *list, const md_system *system, md_search *search) {
+    int i = search->centre;
+    while (md_search_next(&list->host.bins, search))
+        if (!list->cutoffs ||
+            md_pair_cutoffs_list(list->cutoffs, &list->criterion, system->species[i],
+                                 system->species[search->atom],
+                                 system->layer[i] == system->layer[search->atom], search->d))
+            return true;
+    return false;
+}
+
 /* Sets `first`, and returns how many of the pairs are within range in true distance. */
-static int64_t count_neighbors(md_list *list, int count) {
+static int64_t count_neighbors(md_list *list, const md_system *system) {
+    int count = system->count;
     double range = list->criterion.cutoff + list->criterion.skin;
     int64_t near = 0;
 #pragma omp parallel for num_threads(list->threads) reduction(+ : near)
     for (int i = 0; i < count; i++) {
         size_t found = 0;
         md_search search = md_search_begin(&list->host.bins, i);
-        for (; md_search_next(&list->host.bins, &search); found++)
+        for (; next_neighbor(list, system, &search); found++)
             near += md_dot(search.d, search.d) < range * range;
         list->first[i + 1] = found;
     }
@@ -31,13 +43,13 @@ static int64_t count_neighbors(md_list *list, int count) {
     return near;
 }
 
-static void store_neighbors(md_list *list, int count) {
+static void store_neighbors(md_list *list, const md_system *system) {
 #pragma omp parallel for num_threads(list->threads)
-    for (int i = 0; i < count; i++) {
+    for (int i = 0; i < system->count; i++) {
         md_neighbor *row = &list->neighbors[list->first[i]];
         size_t found = 0;
         md_search search = md_search_begin(&list->host.bins, i);
-        for (; md_search_next(&list->host.bins, &search); found++) {
+        for (; next_neighbor(list, system, &search); found++) {
             row[found].atom = search.atom;
             md_host_bins_image(&list->host, &search, row[found].image);
         }
@@ -52,10 +64,10 @@ md_status md_list_build(md_list *list, const md_system *system, md_error *error)
     int64_t near = 0;
     do {
         md_host_bins_fill(&list->host, system, &extent, &list->criterion);
-        near = count_neighbors(list, system->count);
+        near = count_neighbors(list, system);
     } while (md_list_criterion_relax(&list->criterion, (int64_t)list->first[system->count], near));
     MD_TRY(MD_RESERVE(list->neighbors, list->capacity, list->first[system->count], error));
-    store_neighbors(list, system->count);
+    store_neighbors(list, system);
     for (int c = 0; c < 3; c++)
         memcpy(list->build_position[c], system->position[c],
                (size_t)system->count * sizeof(double));
@@ -75,6 +87,37 @@ md_status md_list_within(md_list *list, const md_system *system, double range, m
     MD_TRY(md_list_allocate(list, system->count, false, 1, error));
     list->criterion = md_list_criterion_isotropic(range, 0);
     return md_list_build(list, system, error);
+}
+
+bool md_list_skin_exceeded(const md_list *list, const md_system *system) {
+    bool exceeded = list->criterion.skin < 0;
+    for (int i = 0; i < system->count && !exceeded; i++) {
+        double moved[3];
+        for (int c = 0; c < 3; c++)
+            moved[c] = system->position[c][i] - list->build_position[c][i];
+        exceeded = md_list_criterion_exceeded(&list->criterion, moved);
+    }
+    return exceeded;
+}
+
+md_status md_list_mean_length(const md_system *system, const md_pair_cutoffs *cutoffs, double *mean,
+                              md_error *error) {
+    md_list list = {.criterion = md_list_criterion_isotropic(cutoffs->longest, MD_PAIR_SKIN),
+                    .cutoffs = cutoffs};
+    md_status status = md_host_bins_create(&list.host, system->count, error);
+    *mean = 0;
+    if (status == MD_OK) {
+        md_extent extent = md_host_extent(system);
+        md_host_bins_fill(&list.host, system, &extent, &list.criterion);
+    }
+    for (int k = 0; k < MD_EXTENT_SAMPLES && status == MD_OK; k++) {
+        md_search search =
+            md_search_begin(&list.host.bins, md_extent_sample_atom(k, system->count));
+        while (next_neighbor(&list, system, &search))
+            *mean += 1.0 / MD_EXTENT_SAMPLES;
+    }
+    md_list_destroy(&list);
+    return status;
 }
 
 void md_list_destroy(md_list *list) {

@@ -3,6 +3,7 @@
 #define MD_NEIGHBORS_LIST_H
 
 #include "neighbors/host_bins.h"
+#include "neighbors/pair_cutoffs.h"
 #include "neighbors/pairs.h"
 
 /* The vector to this neighbour is (position[atom] - position[centre]) + image . cell. */
@@ -13,7 +14,8 @@ typedef struct {
 
 typedef struct {
     md_list_criterion criterion;
-    bool adapt; /* fit the rule to the shape at each build */
+    bool adapt;                     /* fit the rule to the shape at each build */
+    const md_pair_cutoffs *cutoffs; /* if not NULL, narrows the criterion for each kind of pair */
     int threads;
     int64_t builds;
 
@@ -32,6 +34,13 @@ md_status md_list_within(md_list *list, const md_system *system, double range, m
 void md_list_destroy(md_list *list);
 
 md_status md_list_build(md_list *list, const md_system *system, md_error *error);
+
+/* Whether some atom has moved so far that the list may lack a pair. */
+bool md_list_skin_exceeded(const md_list *list, const md_system *system);
+
+/* Estimates the entries that an atom has in a list for pair forces, from a sample of the atoms. */
+md_status md_list_mean_length(const md_system *system, const md_pair_cutoffs *cutoffs, double *mean,
+                              md_error *error);
 
 static inline void md_neighbor_vector(const md_system *system, int centre,
                                       const md_neighbor *neighbor, double d[3]) {

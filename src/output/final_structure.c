@@ -58,15 +58,16 @@ static void virial_to_stress(const md_setup *setup, double *virial) {
 /* A neighbour counts up to the middle of its pair's cutoff zone. */
 static md_status count_bonds(const md_setup *setup, double *coordination, md_error *error) {
     const md_system *system = &setup->system;
+    const md_bonded *bonded = &setup->potential.bonded;
     md_list list;
-    md_status status = md_list_within(&list, system, setup->potential.cutoff, error);
+    md_status status = md_list_within(&list, system, bonded->cutoff, error);
     for (int i = 0; i < system->count && status == MD_OK; i++)
         for (size_t entry = list.first[i]; entry < list.first[i + 1]; entry++) {
             double d[3];
             int other = system->species[list.neighbors[entry].atom];
             md_neighbor_vector(system, i, &list.neighbors[entry], d);
             coordination[i] +=
-                md_norm(d) < md_tersoff_at(&setup->potential, system->species[i], other, other)->R;
+                md_norm(d) < md_bonded_switching_region(bonded, system->species[i], other).middle;
         }
     md_list_destroy(&list);
     return status;

@@ -24,12 +24,14 @@ md_status md_simulation_get(md_simulation *simulation, md_state *state, md_error
     return md_backend_fetch(backend, &frame, error);
 }
 
-static md_status check_vectors(size_t count, const double *positions, const double *velocities,
-                               md_error *error) {
+static md_status check_vectors(const md_setup *setup, const double *positions,
+                               const double *velocities, md_error *error) {
     const double zero[3] = {0};
-    for (size_t i = 0; i < count; i++)
+    for (size_t i = 0; i < (size_t)setup->atoms; i++)
         if (md_system_check_motion(positions ? &positions[3 * i] : zero,
-                                   velocities ? &velocities[3 * i] : zero, error) != MD_OK) {
+                                   velocities ? &velocities[3 * i] : zero, error) != MD_OK ||
+            (positions &&
+             md_walls_check_position(&setup->potential.walls, &positions[3 * i], error) != MD_OK)) {
             md_error_prefix(error, "atom %zu", i);
             return MD_BAD_INPUT;
         }
@@ -46,7 +48,8 @@ md_status md_simulation_set(md_simulation *simulation, const double *cell, const
     if (cell)
         memcpy(wanted.vector, cell, sizeof wanted.vector);
     MD_TRY(md_cell_check(&wanted, error));
-    MD_TRY(check_vectors((size_t)system->count, positions, velocities, error));
+    MD_TRY(md_walls_check_cell(&self->setup.potential.walls, &wanted, error));
+    MD_TRY(check_vectors(&self->setup, positions, velocities, error));
 
     MD_TRY(md_backend_fetch_system(self->backend, system, error));
     system->cell = wanted;

@@ -1,18 +1,13 @@
 #include "sim/keys.h"
 
 #include "backend/keys.h"
+#include "forces/keys.h"
 #include "output/keys.h"
 #include "stage/keys.h"
 #include "structure/groups.h"
 #include "structure/keys.h"
 
 #define AT(field) MD_IN(md_settings, field)
-
-static const md_key POTENTIAL[] = {
-    {"tersoff", MD_KEY_STRING, AT(tersoff)},
-    {"inner_cutoff", MD_KEY_REAL, AT(inner_cutoff), MD_POSITIVE(MD_MAX_CUTOFF)},
-    {0},
-};
 
 static const md_key VELOCITIES[] = {
     {"temperature", MD_KEY_REAL, AT(initial_temperature), MD_FROM(0, 1e8)},
@@ -28,7 +23,7 @@ static const md_key SWEEP[] = {
 /* The config that an output stores has the keys in this order. */
 const md_key md_config_keys[] = {
     {"structure", MD_KEY_GROUP, AT(structure), .members = md_structure_keys},
-    {"potential", MD_KEY_GROUP, .members = POTENTIAL},
+    {"potential", MD_KEY_GROUP, AT(potential), .members = md_potential_keys},
     {"velocities", MD_KEY_GROUP, .members = VELOCITIES},
     {"timestep", MD_KEY_REAL, AT(timestep), MD_POSITIVE(1e6), MD_BY_DEFAULT(1)},
     {"seed", MD_KEY_INTEGER, AT(seed), MD_FROM(0, 0x1p63), MD_BY_DEFAULT(1)},

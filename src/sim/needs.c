@@ -12,6 +12,11 @@ static const double HOST_BYTES[][2] = {[MD_BACKEND_CUDA] = {182, 206},
 static const double DEVICE_BYTES[2] = {225, 289};
 static const double CHECKPOINT_BYTES = 134, CONSTANT_BYTES = 12;
 
+/* What pair forces add, by backend: bytes for each atom, and for each entry of their list. Those of
+ * cuda are on the device. */
+static const double PAIR_BYTES[][2] = {
+    [MD_BACKEND_CUDA] = {124, 9}, [MD_BACKEND_CPU] = {184, 16}, [MD_BACKEND_REFERENCE] = {80, 16}};
+
 /* Whatever the number of atoms. */
 static const double HOST_BASE = 3e7, DEVICE_BASE = 1e7, DISK_BASE = 3e5;
 
@@ -21,6 +26,10 @@ md_needs md_needs_of(const md_setup *setup) {
     double atoms = setup->atoms, frame = 0;
     for (int f = 0; f < MD_FIELD_COUNT && settings->output.trajectory_every > 0; f++)
         frame += settings->output.fields & MD_FIELD_BIT(f) ? 8 * md_field_widths[f] : 0;
+    double pairs = setup->potential.pairs.count > 0
+                       ? PAIR_BYTES[kind][0] + PAIR_BYTES[kind][1] * setup->pair_list_length
+                       : 0;
+    bool on_device = kind == MD_BACKEND_CUDA;
     md_h5md_header header = md_setup_header(setup);
 
     /* Two frames are on their way to the file, and a checkpoint replaces another. */
@@ -28,8 +37,9 @@ md_needs md_needs_of(const md_setup *setup) {
         .backend = md_backend_names[kind],
         .atoms = setup->atoms,
         .steps = setup->total_steps,
-        .host_bytes = HOST_BASE + atoms * (HOST_BYTES[kind][precision] + 2 * frame),
-        .device_bytes = kind == MD_BACKEND_CUDA ? DEVICE_BASE + atoms * DEVICE_BYTES[precision] : 0,
+        .host_bytes =
+            HOST_BASE + atoms * (HOST_BYTES[kind][precision] + 2 * frame + (on_device ? 0 : pairs)),
+        .device_bytes = on_device ? DEVICE_BASE + atoms * (DEVICE_BYTES[precision] + pairs) : 0,
         .disk_bytes = DISK_BASE + md_h5md_series_bytes(&header) +
                       atoms * (CONSTANT_BYTES + 2 * CHECKPOINT_BYTES),
     };

@@ -1,7 +1,7 @@
 #include "sim/setup.h"
 
 #include "base/memory.h"
-#include "forces/tersoff/file.h"
+#include "forces/keys.h"
 #include "formats/h5md_results.h"
 #include "formats/output_path.h"
 #include "model/velocities.h"
@@ -16,8 +16,6 @@
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
-
-static const char DEFAULT_POTENTIAL[] = "lindsay-broido-2010";
 
 static bool same_file(const char *a, const char *b) {
     struct stat x, y;
@@ -46,26 +44,10 @@ static md_status check_stages(md_setup *setup, const md_config *config, const md
     return MD_OK;
 }
 
-static md_status resolve_potential(md_settings *settings, const md_config *config,
-                                   md_error *error) {
-    if (!settings->tersoff)
-        MD_TRY(md_string_set(&settings->tersoff, error, "%s", DEFAULT_POTENTIAL));
-    if (md_named_text_find(md_builtin_potentials, settings->tersoff))
-        return MD_OK;
-    MD_TRY(md_config_resolve_path(config, &settings->tersoff, error));
-    struct stat found;
-    if (stat(settings->tersoff, &found) == 0)
-        return MD_OK;
-    char names[512];
-    md_named_text_names(md_builtin_potentials, names, sizeof names);
-    return MD_REFUSE(error, "there is no file %s, and the built-in sets are%s", settings->tersoff,
-                     names);
-}
-
 static md_status check_output(const char *path, const md_settings *settings,
                               const md_options *options, md_error *error) {
     if (same_file(path, options->config_path) || same_file(path, settings->structure.file) ||
-        same_file(path, settings->tersoff))
+        same_file(path, settings->potential.source[settings->potential.bonded]))
         return MD_REFUSE(error, "the output %s is an input of this run", path);
     if (path == settings->output.structure && strcmp(path, settings->output.file) == 0)
         return MD_REFUSE(error, "%s is the H5MD output too", path);
@@ -85,6 +67,21 @@ static md_status resolve_output(md_settings *settings, const md_options *options
     return options->no_output ? MD_OK : check_output(*file, settings, options, error);
 }
 
+/* Walls give the atoms momentum and spin, so there the motion that the draw removes still counts
+ * among the degrees of freedom. */
+static void draw_velocities(md_setup *setup) {
+    md_system *system = &setup->system;
+    double dof = md_velocities_draw(system, setup->settings.initial_temperature,
+                                    (uint64_t)setup->settings.seed);
+    if (md_potential_conserves_momentum(&setup->potential)) {
+        setup->removed_rotations = (int)(md_setup_dof(setup) - dof);
+        return;
+    }
+    for (int c = 0; c < 3 && dof > 0; c++)
+        for (int i = 0; i < system->count; i++)
+            system->velocity[c][i] *= sqrt(md_setup_dof(setup) / dof);
+}
+
 static md_status prepare(md_setup *setup, md_config *config, const md_options *options,
                          md_error *error) {
     md_settings *settings = &setup->settings;
@@ -93,8 +90,7 @@ static md_status prepare(md_setup *setup, md_config *config, const md_options *o
     settings->engine.device = options->device;
     settings->engine.sharing = options->sharing;
     settings->structure.from_arrays = options->atoms != NULL;
-    MD_TRY(md_config_locate_error(config, "potential.tersoff",
-                                  resolve_potential(settings, config, error), error));
+    MD_TRY(md_potential_resolve_keys(&settings->potential, config, error));
     MD_TRY(md_structure_check_keys(&settings->structure, config, error));
     MD_TRY(md_groups_check_keys(settings, config, error));
     MD_TRY(md_stages_resolve(settings, config, &setup->total_steps, error));
@@ -110,11 +106,8 @@ static md_status prepare(md_setup *setup, md_config *config, const md_options *o
             config, "output.structure",
             check_output(settings->output.structure, settings, options, error), error));
 
-    if (!isnan(settings->initial_temperature)) {
-        double dof = md_velocities_draw(&setup->system, settings->initial_temperature,
-                                        (uint64_t)settings->seed);
-        setup->removed_rotations = (int)(md_setup_dof(setup) - dof);
-    }
+    if (!isnan(settings->initial_temperature))
+        draw_velocities(setup);
     return check_stages(setup, config, options, error);
 }
 
@@ -130,6 +123,6 @@ void md_setup_destroy(md_setup *setup) {
     free(setup->ballistic);
     md_settings_destroy(&setup->settings);
     md_system_destroy(&setup->system);
-    md_tersoff_destroy(&setup->potential);
+    md_potential_destroy(&setup->potential);
     md_config_destroy(setup->config);
 }

@@ -48,10 +48,19 @@ static md_status begin(md_simulation *self, md_error *error) {
     return MD_OK;
 }
 
+/* A checkpoint of format 1 has no layer ids, so it takes those of the input. Rounding may have
+ * built a structure with another number of atoms, and a built structure is one layer. */
+static md_status supply_layers(md_system *stored, md_system *input, md_error *error) {
+    if (!stored->layer && stored->count == input->count)
+        MOVE(stored->layer, input->layer);
+    return stored->layer ? MD_OK : MD_ALLOCATE(stored->layer, stored->count, error);
+}
+
 static md_status restore(md_simulation *self, md_checkpoint *checkpoint, md_error *error) {
     md_setup *setup = &self->setup;
     const md_stage *stages = setup->settings.stages;
     const md_stage *stage = &stages[checkpoint->run.stages_begun - 1];
+    MD_TRY(supply_layers(&checkpoint->system, &setup->system, error));
     md_system_destroy(&setup->system);
     MOVE(setup->system, checkpoint->system);
     setup->atoms = setup->system.count;

@@ -198,8 +198,8 @@ static bool is_under_way(const md_stage_run *run) {
 }
 
 md_status md_stage_run_check_loadable(const md_stage_run *run, md_error *error) {
-    md_features features = md_integrator_features(&run->backend->integrator);
-    if (is_under_way(run) && (features.moving_cell || features.indenter || features.minimizer))
+    md_features features = run->backend->features;
+    if (is_under_way(run) && (features.moving_cell || features.sphere || features.minimizer))
         return MD_REFUSE(error,
                          "the state cannot be set amid stage \"%s\", which moves the cell, indents "
                          "or minimises",

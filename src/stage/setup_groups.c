@@ -1,5 +1,7 @@
 #include "stage/stage_setup.h"
 
+#include "forces/indenter/indenter.h"
+
 #include <stdio.h>
 
 /* What a stage's rules say of one atom. */
@@ -84,34 +86,36 @@ static md_status aim_indenter(md_stage_setup *stage_setup, const md_system *syst
                               const md_indent_settings *keys, md_error *error) {
     if (stage_setup->periodicity.inside[2])
         return MD_REFUSE(error, "indentation is along z, so it needs a sheet in the xy plane");
-    md_indenter *indenter = &stage_setup->integrator.indenter;
-    *indenter = (md_indenter){keys->radius, keys->stiffness,
-                              keys->speed,  {keys->centre[0], keys->centre[1], -INFINITY},
-                              system->cell, md_cell_axes(&system->cell)};
+    md_external_force *indenter = &stage_setup->integrator.sphere;
+    const double centre[3] = {keys->centre[0], keys->centre[1], -INFINITY};
+    *indenter = md_indenter_create(keys->radius, keys->stiffness, centre, keys->speed);
     for (int c = 0; c < 2 && isnan(keys->centre[0]); c++) {
-        indenter->start[c] = 0;
+        indenter->origin[c] = 0;
         for (int i = 0; i < system->count; i++)
-            indenter->start[c] += system->position[c][i] / system->count;
+            indenter->origin[c] += system->position[c][i] / system->count;
     }
     return MD_OK;
 }
 
 /* Lifts the sphere off this atom, and says whether the atom is outside the membrane. */
-static bool clear_indenter(md_indenter *indenter, const md_system *system, double membrane, int i) {
+static bool clear_indenter(double centre[3], const md_indent_settings *keys,
+                           const md_system *system, const md_axes *axes, int i) {
     double r[3];
     md_gather(system->position, i, r);
-    double aside = md_cell_planar_distance(&indenter->cell, &indenter->axes, indenter->start, r);
-    if (aside < fmin(indenter->radius, membrane))
-        indenter->start[2] = fmax(indenter->start[2],
-                                  r[2] + sqrt(indenter->radius * indenter->radius - aside * aside));
-    return aside >= membrane;
+    double aside = md_cell_planar_distance(&system->cell, axes, centre, r);
+    if (aside < fmin(keys->radius, keys->membrane))
+        centre[2] = fmax(centre[2], r[2] + sqrt(keys->radius * keys->radius - aside * aside));
+    return aside >= keys->membrane;
 }
 
-/* Momentum stays at zero only if nothing holds the atoms and one bath, or none, has them all. */
+/* Momentum stays at zero only with no walls and no constrained atoms, and if one bath, or none, has
+ * them all. */
 static md_status count_dof(md_stage_setup *stage_setup, const int members[MD_INTEGRATION_GROUPS],
-                           int atoms, md_error *error) {
+                           const md_setup *setup, md_error *error) {
+    int atoms = setup->system.count;
     md_integrator *p = &stage_setup->integrator;
-    bool whole = members[0] == atoms || members[MD_GROUP_FREE] == atoms;
+    bool whole = (members[0] == atoms || members[MD_GROUP_FREE] == atoms) &&
+                 md_potential_conserves_momentum(&setup->potential);
     p->constrains_atoms = members[MD_GROUP_CONSTRAINED] > 0;
     p->zeroes_momentum = whole && p->bath_count == 1 && p->bath[0].thermostat == MD_LANGEVIN;
     if (!whole || p->zeroes_momentum)
@@ -137,11 +141,13 @@ md_status md_stage_setup_groups(md_stage_setup *stage_setup, const md_setup *set
     setting_table table = {.stage = stage};
     MD_TRY(fill_table(&table, p, &setup->settings, error));
     bool indents = md_stage_indents(stage);
+    md_axes axes = md_cell_axes(&system->cell);
     if (indents)
         MD_TRY(aim_indenter(stage_setup, system, &stage->indent, error));
 
     for (int i = 0; i < system->count; i++) {
-        bool clamped = indents && clear_indenter(&p->indenter, system, stage->indent.membrane, i);
+        bool clamped =
+            indents && clear_indenter(p->sphere.origin, &stage->indent, system, &axes, i);
         assignment c;
         MD_TRY(assign_atom(&table, system->groups[i], clamped, i, &c, error));
         stage_setup->integration_groups[i] =
@@ -151,7 +157,7 @@ md_status md_stage_setup_groups(md_stage_setup *stage_setup, const md_setup *set
     }
     if (indents && clamps == 0)
         return MD_REFUSE(error, "indent.membrane is wider than the sheet, so no atom is clamped");
-    if (indents && isinf(p->indenter.start[2]))
+    if (indents && isinf(p->sphere.origin[2]))
         return MD_REFUSE(error, "no atom of the membrane is under the indenter");
-    return count_dof(stage_setup, members, system->count, error);
+    return count_dof(stage_setup, members, setup, error);
 }

@@ -11,6 +11,7 @@ static void copy_atom(md_system *to, int there, const md_system *from, int here)
     to->mass[there] = from->mass[here];
     to->species[there] = from->species[here];
     to->groups[there] = from->groups[here];
+    to->layer[there] = from->layer[here];
 }
 
 md_status md_edit_repeat(md_system *system, const int64_t copies[3], md_error *error) {

@@ -1,7 +1,7 @@
 #include "structure/lattice.h"
 
 #include "base/memory.h"
-#include "forces/tersoff/reference.h"
+
 #include "model/elements.h"
 #include "structure/honeycomb.h"
 
@@ -62,8 +62,9 @@ static md_status build_sheet(md_system *system, const md_honeycomb *lattice,
 
 md_status md_lattice_build(md_setup *setup, const md_config *config, md_error *error) {
     md_structure_settings *keys = &setup->settings.structure;
+    const md_bonded *bonded = &setup->potential.bonded;
     if (isnan(keys->bond))
-        keys->bond = md_reference_honeycomb_bond(&setup->potential);
+        keys->bond = bonded->force->honeycomb_bond(bonded);
     MD_TRY(md_config_refuse_if(
         isnan(keys->bond), config, "structure",
         "needs 'bond': the lattice has no relaxed bond length with this potential", error));

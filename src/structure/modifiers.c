@@ -72,11 +72,9 @@ static const struct {
 };
 
 md_status md_modifiers_apply(md_setup *setup, const md_config *config, md_error *error) {
-    const md_tersoff *potential = &setup->potential;
+
     job j = {&setup->system, &setup->settings.structure.modifiers, (uint64_t)setup->settings.seed,
-             0};
-    for (int k = 0; k < potential->elements.count; k++)
-        j.bonded = fmax(j.bonded, md_tersoff_at(potential, 0, k, k)->R);
+             md_potential_bond_range(&setup->potential)};
     for (int k = 0; k < MD_COUNT_OF(MODIFIERS); k++)
         if (md_config_has(config, MODIFIERS[k].key))
             MD_TRY(md_config_locate_error(config, MODIFIERS[k].key, MODIFIERS[k].apply(&j, error),

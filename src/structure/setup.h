@@ -3,7 +3,7 @@
 #define MD_STRUCTURE_SETUP_H
 
 #include "config/config.h"
-#include "forces/tersoff/parameters.h"
+#include "forces/potential.h"
 #include "formats/h5md_header.h"
 #include "model/results.h"
 #include "model/settings.h"
@@ -17,14 +17,15 @@ typedef struct {
     md_config *config;    /* for blaming its keys */
     md_settings settings; /* with every default filled in */
     md_system system;
-    md_tersoff potential;
+    md_potential potential;
     md_input_checksums inputs;
     int atoms;
     int removed_rotations; /* rotations that the drawn velocities lack */
     bool has_frozen_atoms;
-    double volume_per_size; /* times md_cell_periodic_size, the volume for stress; NaN if there is
-                               none */
-    double lattice_sites;   /* of a built honeycomb sheet, before any defects; otherwise NaN */
+    double volume_per_size;  /* times md_cell_periodic_size, the volume for stress; NaN if there is
+                                none */
+    double lattice_sites;    /* of a built honeycomb sheet, before any defects; otherwise NaN */
+    double pair_list_length; /* the mean number of entries that an atom has, by estimate */
     int64_t total_steps;
     md_results *ballistic; /* [stage] from its spectrum.ballistic */
 } md_setup;
@@ -35,14 +36,15 @@ static inline double md_setup_volume(const md_setup *setup, const md_cell *cell)
 
 /* At the start, with no atom held. */
 static inline double md_setup_dof(const md_setup *setup) {
-    return 3.0 * setup->atoms - 3 - setup->removed_rotations;
+    return 3.0 * setup->atoms - 3 * md_potential_conserves_momentum(&setup->potential) -
+           setup->removed_rotations;
 }
 
 /* All but the device and the freedoms. */
 static inline md_h5md_header md_setup_header(const md_setup *setup) {
     return (md_h5md_header){.settings = &setup->settings,
                             .system = &setup->system,
-                            .potential_text = setup->potential.text,
+                            .potential_text = setup->potential.bonded.text,
                             .has_stress = !isnan(setup->volume_per_size),
                             .total_steps = setup->total_steps};
 }

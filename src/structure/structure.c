@@ -1,8 +1,7 @@
 #include "structure/structure.h"
 
-#include "base/checksum.h"
-#include "forces/tersoff/file.h"
 #include "formats/structure_file.h"
+#include "neighbors/list.h"
 #include "structure/checksum.h"
 #include "structure/lattice.h"
 #include "structure/modifiers.h"
@@ -31,15 +30,10 @@ md_status md_structure_check_keys(const md_structure_settings *keys, const md_co
                                "applies to structure.file alone", error);
 }
 
-/* Leaves the potential as it is if it has these elements already, in this order. */
-static md_status load_potential(md_setup *setup, const md_config *config,
-                                const md_elements *elements, md_error *error) {
-    if (memcmp(&setup->potential.elements, elements, sizeof *elements) == 0)
-        return MD_OK;
-    md_tersoff_destroy(&setup->potential);
-    return md_config_locate_error(
-        config, "potential.tersoff",
-        md_tersoff_load(&setup->potential, setup->settings.tersoff, elements, error), error);
+static md_status load_bonded(md_setup *setup, const md_config *config, const md_elements *elements,
+                             md_error *error) {
+    return md_potential_load_bonded(&setup->potential, &setup->settings.potential, elements, config,
+                                    error);
 }
 
 static md_status set_boundaries(md_setup *setup, const md_config *config, md_error *error) {
@@ -78,7 +72,7 @@ static const char *source_of(const md_setup *setup) {
     return setup->settings.structure.file ? setup->settings.structure.file : "the given atoms";
 }
 
-/* No bond of a Tersoff material is as short as an angstrom, so real atoms are seldom all this near.
+/* Hardly any bond is as short as an angstrom, so real atoms are seldom all this near.
  */
 static md_status refuse_fractions(const md_setup *setup, md_error *error) {
     const md_system *system = &setup->system;
@@ -141,7 +135,7 @@ static md_status read_file(md_setup *setup, const md_config *config, md_error *e
         status = md_config_locate_error(config, "structure.file",
                                         refuse_overlap(setup, lines, error), error);
     free(lines);
-    return status == MD_OK ? load_potential(setup, config, &setup->system.elements, error) : status;
+    return status == MD_OK ? load_bonded(setup, config, &setup->system.elements, error) : status;
 }
 
 static md_status take_arrays(md_setup *setup, const md_config *config, const md_atoms *atoms,
@@ -149,25 +143,20 @@ static md_status take_arrays(md_setup *setup, const md_config *config, const md_
     MD_TRY(md_system_from_arrays(&setup->system, atoms, error));
     MD_TRY(set_boundaries(setup, config, error));
     MD_TRY(refuse_overlap(setup, NULL, error));
-    return load_potential(setup, config, &setup->system.elements, error);
-}
-
-static md_status raise_cutoff(md_setup *setup, const md_config *config, md_error *error) {
-    double inner = setup->settings.inner_cutoff;
-    return md_config_refuse_if(
-        !isnan(inner) && !md_tersoff_raise_inner_cutoff(&setup->potential, inner), config,
-        "potential.inner_cutoff", "must lie in the potential's cutoff zone, from R - D up to R + D",
-        error);
+    return load_bonded(setup, config, &setup->system.elements, error);
 }
 
 static md_status warn_of_stacking(const md_setup *setup, const md_options *options,
                                   md_error *error) {
     bool stacked = false;
-    if (setup->settings.structure.lattice == MD_UNSET)
-        MD_TRY(md_stacking_find(&setup->system, setup->potential.cutoff, &stacked, error));
+    if (setup->settings.structure.lattice == MD_UNSET &&
+        !md_potential_binds_layers(&setup->potential))
+        MD_TRY(md_stacking_find(&setup->system, &setup->potential.bonded, &stacked, error));
     if (stacked)
-        md_warn(options, "the structure has stacked layers, and Tersoff has no attraction between "
-                         "them: they will not stay together");
+        md_warn(options,
+                "the structure has stacked layers, and %s has no attraction between them: they "
+                "will not stay together without a term in potential.pairs",
+                setup->potential.bonded.force->title);
     return MD_OK;
 }
 
@@ -180,20 +169,22 @@ md_status md_structure_prepare(md_setup *setup, const md_config *config, const m
         setup->inputs.structure = md_structure_checksum(&setup->system);
     } else {
         md_elements elements = md_lattice_elements(&setup->settings.structure);
-        MD_TRY(load_potential(setup, config, &elements, error));
+        MD_TRY(load_bonded(setup, config, &elements, error));
         MD_TRY(md_lattice_build(setup, config, error));
         MD_TRY(set_boundaries(setup, config, error));
     }
     MD_TRY(md_modifiers_apply(setup, config, error));
-    MD_TRY(
-        load_potential(setup, config, &setup->system.elements, error)); /* they may have changed */
+    MD_TRY(md_potential_load(&setup->potential, &setup->settings.potential, &setup->system, config,
+                             error));
+    md_potential_warn_of_omissions(&setup->potential, &setup->settings.potential, &setup->system,
+                                   options);
     setup->atoms = setup->system.count;
     for (int i = 0; setup->settings.structure.lattice == MD_UNSET && i < setup->atoms; i++)
         setup->has_frozen_atoms |= (setup->system.groups[i] & MD_FROZEN_BY_INPUT) != 0;
-    size_t elements = (size_t)setup->potential.elements.count;
-    setup->inputs.potential = md_checksum(
-        0, setup->potential.entries, elements * elements * elements * sizeof(md_tersoff_entry));
-    MD_TRY(raise_cutoff(setup, config, error));
+    setup->inputs.potential = setup->potential.bonded.checksum;
+    if (setup->potential.pairs.count > 0)
+        MD_TRY(md_list_mean_length(&setup->system, &setup->potential.pairs.cutoffs,
+                                   &setup->pair_list_length, error));
     MD_TRY(warn_of_stacking(setup, options, error));
     return set_volume(setup, config, error);
 }

@@ -135,8 +135,8 @@ def test_format_2_is_hdf5_between_a_label_and_a_checksum():
         assert file["state/position"].shape == (3, 64)
         assert sorted(file["measurements"]) == ["cutoff_warning", "indentation"]
         assert file["state/integrator/baths"].attrs["thermostat"][0] == "nose-hoover"
-        force = file["state/integrator/external_force"].attrs
-        assert force["name"] == "indenter"
+        force = file["state/integrator/sphere"].attrs
+        assert force["force"] == "indenter"
         assert list(force["parameters"][:2]) == [3, 10]
 
 

@@ -207,6 +207,6 @@ def test_bad_loading(keys, expected):
 def test_bad_cutoff_and_sizes():
     config = at_rest([30, 20], "steps = 0; measure = { phonons = {}; };")
     assert "over the limit of 1000" in refusal(config)
-    assert "cutoff zone" in refusal(config, "--set", "potential.inner_cutoff=2.1")
+    assert "switching region" in refusal(config, "--set", "potential.inner_cutoff=2.1")
     ribbon = at_rest([5, 3], "steps = 9; tension = { rate = 1e-6; };", 'shape = "zigzag-ribbon";')
     assert "needs structure.volume" in refusal(ribbon)

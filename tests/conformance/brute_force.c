@@ -55,7 +55,8 @@ static md_list_criterion run_audit(const fixture *r, bool exact) {
     audit a = {.cell = &r->system.cell, .axes = md_cell_axes(&r->system.cell)};
     ASSERT_OK(r->backend->ops->list_pairs(r->backend, &a.listed, &error));
     qsort(a.listed.pair, a.listed.count, sizeof *a.listed.pair, by_origin);
-    a.criterion = exact ? a.listed.criterion : md_list_criterion_isotropic(r->potential.cutoff, 0);
+    a.criterion =
+        exact ? a.listed.criterion : md_list_criterion_isotropic(r->potential.bonded.cutoff, 0);
     const double(*x)[3] = (const double(*)[3])r->frame.field[MD_FIELD_POSITION];
     for (int i = 0; i < r->system.count; i++) {
         for (a.row = a.row_end; a.row_end < a.listed.count && a.listed.pair[a.row_end].from == i;)

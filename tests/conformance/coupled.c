@@ -1,30 +1,8 @@
 /* Every kind of coupled step follows the reference backend, and conserves energy. */
-#include "conformance/suites.h"
+#include "conformance/test_case.h"
 
+#include "forces/indenter/indenter.h"
 #include "model/elements.h"
-
-enum { STEPS = 200, MOST_ATOMS = 512 };
-
-typedef struct {
-    md_system system;
-    const char *potential;
-    md_integrator integrator;
-    uint8_t integration_groups[MOST_ATOMS];
-} test_case;
-
-static const double X[3] = {1, 0, 0}, Y[3] = {0, 1, 0};
-
-static test_case test_case_of(md_system system) {
-    assert_true(system.count <= MOST_ATOMS);
-    return (test_case){system,
-                       CARBON,
-                       {.timestep = 0.25,
-                        .steps = STEPS,
-                        .seed = 7,
-                        .atoms = system.count,
-                        .mass = md_system_total_mass(&system) / MD_ACCELERATION_UNIT},
-                       {0}};
-}
 
 /* With isotopes, and vacancies for the general path. */
 static test_case warm_sheet(void) {
@@ -32,91 +10,6 @@ static test_case warm_sheet(void) {
     for (int i = 0; i < t.system.count; i += 3)
         t.system.mass[i] = 13;
     return test_case_of(t.system);
-}
-
-static void add_bath(test_case *t, md_thermostat thermostat, int atoms) {
-    t->integrator.bath[t->integrator.bath_count++] =
-        (md_bath){thermostat, {300, 500}, 20, 3.0 * atoms};
-}
-
-static void free_mode(test_case *t, const double u[3], const double w[3],
-                      double stress_volume_per_atom) {
-    md_barostat_settings *cell = &t->integrator.cell;
-    cell->mode[cell->count] = md_matrix_dyad(u, w);
-    cell->stress_volume[cell->count++] = stress_volume_per_atom * t->system.count;
-    cell->inertia = 60.0 * t->system.count * 20 * 20;
-    cell->friction = 0.05;
-}
-
-static void constrain(test_case *t, int i, double speed) {
-    t->integrator.constrains_atoms = true;
-    t->integration_groups[i] = MD_GROUP_CONSTRAINED;
-    md_scatter(t->system.velocity, i, (double[]){speed, 0, 0});
-}
-
-static fixture *start(const test_case *t, const md_engine_settings *on) {
-    fixture *r = fixture_create(&t->system, t->potential, on);
-    ASSERT_OK(
-        md_backend_begin(r->backend, &t->integrator, &t->system, t->integration_groups, &error));
-    fixture_continue(r, 0);
-    return r;
-}
-
-static double conserved(const fixture *r) {
-    return fixture_energy_per_atom(r) +
-           md_integrator_coupling_energy(&r->backend->integrator_state) / r->system.count;
-}
-
-static void step_and_restore(const test_case *t, fixture *r) {
-    md_backend_state saved = {0};
-    ASSERT_OK(md_backend_save(r->backend, &saved, &error));
-    fixture_continue(r, 3);
-    ASSERT_OK(md_backend_restore(r->backend, &saved, &t->system, t->integration_groups, &error));
-    md_backend_state_destroy(&saved);
-}
-
-/* The same engine in other calls, and on the GPU by another kernel on other tiles. */
-static void assert_repeats(const test_case *t, const fixture *whole) {
-    md_engine_settings other = engine;
-    other.kernel = MD_KERNEL_FLAT;
-    other.diagnostics.many_steps = !engine.diagnostics.many_steps;
-    other.diagnostics.tile_atoms = 97;
-    other.diagnostics.delay_warps = true;
-    fixture *pieces = start(t, &other);
-    fixture_continue(pieces, 1);
-    fixture_continue(pieces, 76);
-    step_and_restore(t, pieces);
-    fixture_continue(pieces, STEPS - 77);
-    assert_same_bits(whole, pieces);
-    ASSERT_NEAR(conserved(pieces), conserved(whole), 0);
-    fixture_destroy(pieces);
-}
-
-/* Destroys the test case's system. The caller destroys the fixture. */
-static fixture *follow(test_case *t) {
-    md_engine_settings reference = reference_engine();
-    fixture *r = start(t, &engine), *expected = start(t, &reference);
-    const tolerances *tolerance = tolerances_for(r->backend->precision);
-    double before = conserved(r), allowed = tolerance->position;
-    fixture_continue(r, STEPS);
-    fixture_continue(expected, STEPS);
-
-    size_t length = md_frame_length(&r->frame, MD_FIELD_POSITION);
-    ASSERT_ALL_NEAR("position", r->frame.field[MD_FIELD_POSITION],
-                    expected->frame.field[MD_FIELD_POSITION], length, allowed);
-    ASSERT_ALL_NEAR("velocity", r->frame.field[MD_FIELD_VELOCITY],
-                    expected->frame.field[MD_FIELD_VELOCITY], length, allowed / 2);
-    ASSERT_ALL_NEAR("cell", (const double *)r->frame.cell.vector,
-                    (const double *)expected->frame.cell.vector, 9, allowed);
-    ASSERT_NEAR(conserved(r), conserved(expected), tolerance->energy);
-    if (!md_integrator_minimizes(&t->integrator))
-        ASSERT_NEAR(conserved(r), before, 2e-4);
-    if (t->integrator.indenter.radius == 0 && t->integrator.drive_share == 0)
-        fixture_confirm_forces(r, t->potential);
-    assert_repeats(t, r);
-    fixture_destroy(expected);
-    md_system_destroy(&t->system);
-    return r;
 }
 
 /* The energy tally is tested only if the energy exchanged is well above the tolerance. */
@@ -196,7 +89,7 @@ static void coupled_compression_finds_new_bonds(void **state) {
     t.integrator.cell.load_rate = -0.05;
     fixture *r = start(&t, &engine);
     fixture_continue(r, STEPS);
-    assert_true(r->frame.cell.vector[0][0] / 10 < r->potential.cutoff - 0.1);
+    assert_true(r->frame.cell.vector[0][0] / 10 < r->potential.bonded.cutoff - 0.1);
     fixture_confirm_forces(r, CARBON);
     assert_repeats(&t, r);
     fixture_destroy(r);
@@ -233,8 +126,7 @@ static void coupled_groups(void **state) {
 static void coupled_indentation(void **state) {
     (void)state;
     test_case t = warm_sheet();
-    t.integrator.indenter =
-        (md_indenter){6, 10, 0.03, {0.3, 0.2, 6}, t.system.cell, md_cell_axes(&t.system.cell)};
+    t.integrator.sphere = md_indenter_create(6, 10, (double[]){0.3, 0.2, 6}, 0.03);
     constrain(&t, 140, 0);
     follow_and_expect_exchange(&t);
 }

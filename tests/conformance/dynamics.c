@@ -4,89 +4,6 @@
 #include "base/memory.h"
 #include "model/elements.h"
 
-typedef struct {
-    const char *file, *potential;
-} disordered;
-
-/* Between them: three elements, lambda3, parameters that differ by triple, and the switching
- * region. */
-static const disordered DISORDERED[] = {
-    {"reference/forces/bnc_hybrid.xyz", BNC},
-    {"reference/forces/silicon_carbide.xyz", "erhart-albe-2005"},
-    {"reference/forces/silicon_lambda3.xyz", "tersoff-1988"},
-    {"reference/forces/amorphous.xyz", CARBON},
-};
-
-/* Differences need double, so in mixed they are taken on the same engine in that precision. */
-static double energy_of(const md_system *system, const char *potential) {
-    md_engine_settings exact = engine;
-    exact.precision = MD_PRECISION_DOUBLE;
-    fixture *r = fixture_create(system, potential, &exact);
-    double energy = r->backend->totals.potential_energy;
-    fixture_destroy(r);
-    return energy;
-}
-
-/* The step of the central differences, and the share of the largest value that their own error
- * may be: rounding in the energy and the third derivative each give about a tenth of that. */
-static const double STEP = 1e-5, DIFFERENCE_ERROR = 1e-5;
-
-static void forces_are_the_energys_gradient(void **state) {
-    (void)state;
-    for (int d = 0; d < MD_COUNT_OF(DISORDERED); d++) {
-        md_system system = read_system(DISORDERED[d].file);
-        fixture *r = fixture_create(&system, DISORDERED[d].potential, &engine);
-        const double *forces = r->frame.field[MD_FIELD_FORCE];
-        double scale = largest_magnitude(forces, md_frame_length(&r->frame, MD_FIELD_FORCE));
-        for (int k = 0; k < 3 * system.count; k += 31) {
-            double *x = &system.position[k % 3][k / 3], start = *x;
-            *x = start + STEP;
-            double above = energy_of(&system, DISORDERED[d].potential);
-            *x = start - STEP;
-            double below = energy_of(&system, DISORDERED[d].potential);
-            *x = start;
-            ASSERT_NEAR(forces[k], (below - above) / (2 * STEP),
-                        scale *
-                            (DIFFERENCE_ERROR + tolerances_for(engine.precision)->relative_force));
-        }
-        fixture_destroy(r);
-        md_system_destroy(&system);
-    }
-}
-
-/* With x_b += strain x_a, for atoms and cell. */
-static double strained_energy(const md_system *system, const char *potential, int a, int b,
-                              double strain) {
-    md_system strained;
-    ASSERT_OK(md_system_copy(&strained, system, &error));
-    for (int i = 0; i < system->count; i++)
-        strained.position[b][i] += strain * system->position[a][i];
-    for (int k = 0; k < 3; k++)
-        strained.cell.vector[k][b] += strain * system->cell.vector[k][a];
-    double energy = energy_of(&strained, potential);
-    md_system_destroy(&strained);
-    return energy;
-}
-
-static void the_virial_is_the_strain_derivative(void **state) {
-    (void)state;
-    for (int d = 0; d < MD_COUNT_OF(DISORDERED); d++) {
-        const char *potential = DISORDERED[d].potential;
-        md_system system = read_system(DISORDERED[d].file);
-        fixture *r = fixture_create(&system, potential, &engine);
-        double expected[9];
-        for (int k = 0; k < 9; k++)
-            expected[k] = (strained_energy(&system, potential, k / 3, k % 3, -STEP) -
-                           strained_energy(&system, potential, k / 3, k % 3, STEP)) /
-                          (2 * STEP);
-        ASSERT_ALL_NEAR("virial", (const double *)r->backend->totals.virial, expected, 9,
-                        DIFFERENCE_ERROR * largest_magnitude(expected, 9) +
-                            tolerances_for(engine.precision)->virial * system.count);
-        fixture_destroy(r);
-        md_system_destroy(&system);
-    }
-}
-
 /* The root mean square of the energy's error over 40 fs. */
 static double energy_error(const md_system *system, double timestep) {
     fixture *r = fixture_create(system, CARBON, &engine);
@@ -211,8 +128,7 @@ static void a_run_that_blows_up_stops_and_names_the_step(void **state) {
 
 int run_dynamics_suite(void) {
     const struct CMUnitTest dynamics[] = {
-        cmocka_unit_test(forces_are_the_energys_gradient),
-        cmocka_unit_test(the_virial_is_the_strain_derivative),
+
         cmocka_unit_test(the_energy_error_is_second_order),
         cmocka_unit_test(reversed_velocities_retrace_the_path),
         cmocka_unit_test(dividing_a_run_changes_no_bit),

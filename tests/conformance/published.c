@@ -17,8 +17,10 @@ static void open_reference(reference_file *file, const char *path) {
     ASSERT_OK(md_xyz_open(&file->xyz, path, &error));
     ASSERT_OK(md_xyz_next(&file->xyz, &error));
     ASSERT_OK(md_xyz_to_system(&file->xyz, &system, &error));
-    snprintf(file->potential, sizeof file->potential, "%s/potentials/%s", MD_DATA,
-             md_xyz_value(&file->xyz, "potential"));
+    const char *field = md_xyz_value(&file->xyz, "force_field");
+    snprintf(file->potential, sizeof file->potential,
+             field ? "%s/reference/pairs/%s.cfg" : "%s/potentials/%s", MD_DATA,
+             field ? field : md_xyz_value(&file->xyz, "potential"));
     file->r = fixture_create(&system, file->potential, &engine);
     md_system_destroy(&system);
 }
@@ -107,6 +109,7 @@ static int run_on_files(const char *pattern, CMUnitTestFunction check) {
 
 int run_published_suite(void) {
     return run_on_files(MD_DATA "/reference/forces/*.xyz", forces_match) +
+           run_on_files(MD_DATA "/reference/pairs/*.xyz", forces_match) +
            run_on_files(MD_DATA "/reference/trajectories/*.xyz", trajectory_matches) +
            run_on_files(MD_DATA "/reference/heat_current.xyz", sites_match);
 }

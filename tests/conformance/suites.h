@@ -11,6 +11,8 @@ extern md_engine_settings engine;
 int run_published_suite(void);
 int run_dynamics_suite(void);
 int run_list_suite(void);
+int run_force_suite(void);
+int run_gas_suite(void);
 int run_coupled_suite(void);
 
 #endif

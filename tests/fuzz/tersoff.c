@@ -8,7 +8,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     for (int k = 0; k < 3; k++) {
         md_error error;
         md_tersoff potential;
-        if (md_tersoff_load(&potential, path, &ELEMENTS[k], &error) == MD_OK)
+        if (md_tersoff_load(&potential, path, &ELEMENTS[k], 0, &error) == MD_OK)
             require(potential.cutoff > 0 && potential.cutoff <= MD_MAX_CUTOFF);
         md_tersoff_destroy(&potential);
     }

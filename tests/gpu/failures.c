@@ -2,7 +2,6 @@
 #include "gpu/suites.h"
 
 #include "base/memory.h"
-#include "forces/tersoff/file.h"
 #include "integrate/totals.h"
 
 #include <cuda_runtime_api.h>
@@ -87,8 +86,7 @@ static void a_failed_child_launch_is_named(void **state) {
     if (engine.kernel != MD_KERNEL_DYNAMIC)
         skip();
     md_system system = make_sheet(5, 3, 600);
-    md_tersoff potential;
-    ASSERT_OK(md_tersoff_load(&potential, CARBON, &system.elements, &error));
+    md_potential potential = load_potential(CARBON, &system);
     md_backend_input input = {&system, &potential, engine, 0};
     input.engine.diagnostics.fail_child_launch = true;
     md_backend *backend = NULL;
@@ -100,7 +98,7 @@ static void a_failed_child_launch_is_named(void **state) {
     fixture *r = fixture_create(&system, CARBON, &engine); /* the device is still usable */
     fixture_confirm_forces(r, CARBON);
     fixture_destroy(r);
-    md_tersoff_destroy(&potential);
+    md_potential_destroy(&potential);
     md_system_destroy(&system);
 }
 

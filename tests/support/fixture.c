@@ -4,8 +4,10 @@
 #include "backend/cuda/cuda.h"
 #include "backend/keys.h"
 #include "base/memory.h"
-#include "forces/tersoff/file.h"
+#include "forces/keys.h"
+#include "formats/output_path.h"
 #include "integrate/totals.h"
+#include "sim/keys.h"
 
 #include <fnmatch.h>
 #include <stdio.h>
@@ -93,12 +95,30 @@ md_engine_settings reference_engine(void) {
     return engine;
 }
 
+md_potential load_potential(const char *source, const md_system *system) {
+    char text[1100];
+    snprintf(text, sizeof text, "potential = { tersoff = \"%s\"; };", source);
+    md_options options = {.config_text = text};
+    if (md_path_has_extension(source, ".cfg"))
+        options = (md_options){.config_path = source};
+    md_config *config = NULL;
+    md_settings settings;
+    md_potential potential = {0};
+    ASSERT_OK(md_config_open(&options, &config, &error));
+    ASSERT_OK(md_config_read(config, md_config_keys, &settings, &error));
+    ASSERT_OK(md_potential_resolve_keys(&settings.potential, config, &error));
+    ASSERT_OK(md_potential_load(&potential, &settings.potential, system, config, &error));
+    md_settings_destroy(&settings);
+    md_config_destroy(config);
+    return potential;
+}
+
 fixture *fixture_create(const md_system *system, const char *potential,
                         const md_engine_settings *engine) {
     fixture *r = NULL;
     ASSERT_OK(MD_ALLOCATE(r, 1, &error));
     ASSERT_OK(md_system_copy(&r->system, system, &error));
-    ASSERT_OK(md_tersoff_load(&r->potential, potential, &system->elements, &error));
+    r->potential = load_potential(potential, system);
     md_backend_input input = {system, &r->potential, *engine, MD_ALL_FIELDS};
     ASSERT_OK(md_backend_create(&input, &r->backend, &error));
     ASSERT_OK(md_frame_create(&r->frame, system->count, MD_ALL_FIELDS, &error));
@@ -109,7 +129,7 @@ fixture *fixture_create(const md_system *system, const char *potential,
 void fixture_destroy(fixture *r) {
     md_frame_destroy(&r->frame);
     md_backend_destroy(r->backend);
-    md_tersoff_destroy(&r->potential);
+    md_potential_destroy(&r->potential);
     md_system_destroy(&r->system);
     free(r);
 }

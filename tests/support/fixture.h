@@ -19,7 +19,7 @@ const tolerances *tolerances_for(int precision);
 
 typedef struct {
     md_system system; /* as it started */
-    md_tersoff potential;
+    md_potential potential;
     md_backend *backend;
     md_frame frame;
 } fixture;
@@ -40,7 +40,10 @@ int exit_status(int failures);
 
 md_engine_settings reference_engine(void);
 
-/* Copies the system, and fetches step 0. `potential` is a built-in name or a path. */
+/* `source` is a built-in name, a parameter file, or a .cfg file with a `potential` group. */
+md_potential load_potential(const char *source, const md_system *system);
+
+/* Copies the system, and fetches step 0. `potential` is as for load_potential. */
 fixture *fixture_create(const md_system *system, const char *potential,
                         const md_engine_settings *engine);
 void fixture_destroy(fixture *r);

@@ -61,8 +61,8 @@ static void philox_gives_its_known_answers(void **state) {
 static void graphene_is_built_at_its_relaxed_bond(void **state) {
     (void)state;
     md_tersoff potential;
-    ASSERT_OK(md_tersoff_load(&potential, CARBON, &(md_elements){1, {MD_CARBON}}, &error));
-    ASSERT_NEAR(md_reference_honeycomb_bond(&potential), 1.438785, 1e-6);
+    ASSERT_OK(md_tersoff_load(&potential, CARBON, &(md_elements){1, {MD_CARBON}}, 0, &error));
+    ASSERT_NEAR(md_tersoff_honeycomb_bond(&potential), 1.438785, 1e-6);
     md_tersoff_destroy(&potential);
 }
 

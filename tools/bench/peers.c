@@ -54,7 +54,7 @@ static md_status write_and_run(const peer *p, peer_input *input, char *program,
     MD_TRY(bench_build(input->c, &input->system, error));
     if (input->system.elements.count > p->most_elements || !(p->stages & 1 << input->c->stage))
         return MD_OK;
-    MD_TRY(md_tersoff_load(&input->potential, bench_potential(input->c), &input->system.elements,
+    MD_TRY(md_tersoff_load(&input->potential, bench_potential(input->c), &input->system.elements, 0,
                            error));
     double steps = 3 * fmin(p->usual_rate / input->system.count, p->usual_steps);
     input->steps = 100 * (int64_t)ceil(steps / 100);

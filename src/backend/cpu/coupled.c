@@ -40,6 +40,11 @@ void md_cpu_initial_integrate(md_cpu_atoms *atoms, md_step s, int tile,
         md_atom atom = take(atoms, i);
         double local[3];
         md_atom_initial_integrate(&atom, s, &coefficients, local);
+        if (s.features.reflecting_walls) {
+            double position[3];
+            md_gather(atoms->state.system.position, i, position);
+            md_atom_reflect(&atom, s, &atoms->state.base.external, position, local);
+        }
         md_scatter(atoms->state.system.velocity, i, atom.v);
         for (int c = 0; c < 3; c++)
             move[c][l] = local[c];
@@ -47,15 +52,17 @@ void md_cpu_initial_integrate(md_cpu_atoms *atoms, md_step s, int tile,
 }
 
 void md_cpu_final_integrate(md_cpu_atoms *atoms, md_step s, int tile, double sums[MD_SUM_COUNT]) {
-
     const md_real_coefficients coefficients = coefficients_of(atoms);
     struct md_accumulator accumulator = {{0}};
     for (int i = tile * MD_CPU_TILE, end = i + md_cpu_lanes(atoms, tile); i < end; i++) {
         md_atom atom = take(atoms, i);
-        if (s.features.indenter) {
+        if (s.features.added_forces)
+            md_atom_add_force(&atom, &atoms->added[i][MD_ADDED_FORCE]);
+        if (s.features.external_forces) {
             double position[3];
             md_gather(atoms->state.system.position, i, position);
-            md_atom_indent(&atom, s, position, &accumulator);
+            atoms->state.energy[i] +=
+                md_atom_add_external(&atom, s, &atoms->state.base.external, position, &accumulator);
         }
         md_atom_final_integrate(&atom, s, &coefficients, i, (const double *)atoms->state.virial[i],
                                 &accumulator);

@@ -20,7 +20,7 @@ typedef struct {
     size_t gradient_bytes;
     md_thread_tuner tuner;
     double total_mass;
-    double minimum_stretch; /* for which the list was built */
+    double minimum_stretch, pair_minimum_stretch; /* for which each list was built */
 
     /* By tile. They are added in order, so that the thread count changes no bit. */
     md_totals *tile_totals;
@@ -43,14 +43,33 @@ static md_status build_list(cpu *self, md_error *error) {
     return status;
 }
 
+static md_status build_pair_list(cpu *self, md_error *error) {
+    md_host_state *state = &self->atoms.state;
+    const md_pair_cutoffs *cutoffs = &state->base.potential->pairs.cutoffs;
+    MD_TRY(md_backend_check_stretch(&state->base, error));
+    self->pair_minimum_stretch = md_backend_minimum_stretch(&state->base);
+    state->pair_list.cutoffs = cutoffs;
+    state->pair_list.criterion =
+        md_list_criterion_isotropic(cutoffs->longest / self->pair_minimum_stretch, MD_PAIR_SKIN);
+    return md_list_build(&state->pair_list, &state->system, error);
+}
+
+static bool has_shrunk(const md_backend *base, double minimum_stretch) {
+    return base->features.moving_cell &&
+           !md_matrix_stretches_above(base->integrator_state.barostat.next_deformation,
+                                      minimum_stretch);
+}
+
 static md_status evaluate_atoms(cpu *self, md_error *error) {
-    const md_backend *base = &self->atoms.state.base;
-    self->atoms.deformed = md_integrator_deforms(&base->integrator);
+    const md_host_state *state = &self->atoms.state;
+    const md_backend *base = &state->base;
+    self->atoms.deformed = base->features.moving_cell;
     self->atoms.strain = md_matrix_less_identity(base->integrator_state.barostat.next_deformation);
-    if (self->atoms.deformed &&
-        !md_matrix_stretches_above(base->integrator_state.barostat.next_deformation,
-                                   self->minimum_stretch))
+    if (has_shrunk(base, self->minimum_stretch))
         MD_TRY(build_list(self, error));
+    if (base->features.added_forces && (has_shrunk(base, self->pair_minimum_stretch) ||
+                                        md_list_skin_exceeded(&state->pair_list, &state->system)))
+        MD_TRY(build_pair_list(self, error));
     int found = 0;
 #pragma omp parallel for num_threads(self->tuner.size) reduction(| : found)
     for (int tile = 0; tile < self->atoms.simd.tiles; tile++)
@@ -128,7 +147,7 @@ static md_status coupled_step(cpu *self, double timestep, bool unfinished, md_er
 /* Ends the step, with its virial and totals. */
 static void finish_step(cpu *self, double timestep) {
     md_cpu_atoms *atoms = &self->atoms;
-    bool coupled = md_integrator_is_coupled(&atoms->state.base.integrator);
+    bool coupled = md_features_coupled(atoms->state.base.features);
 #pragma omp parallel for num_threads(self->tuner.size)
     for (int tile = 0; tile < atoms->simd.tiles; tile++) {
         if (coupled)
@@ -146,7 +165,7 @@ static void finish_step(cpu *self, double timestep) {
 static md_status advance(md_backend *backend, int64_t steps, md_error *error) {
     cpu *self = (cpu *)backend;
     double timestep = backend->integrator.timestep;
-    bool coupled = md_integrator_is_coupled(&backend->integrator);
+    bool coupled = md_features_coupled(backend->features);
     for (int64_t step = 0; step < steps; step++) {
         backend->step++;
         int64_t builds = backend->list_builds;
@@ -162,7 +181,7 @@ static md_status advance(md_backend *backend, int64_t steps, md_error *error) {
 static md_status evaluate(md_backend *backend, md_error *error) {
     cpu *self = (cpu *)backend;
     MD_TRY(nve_step(self, 0, false, error)); /* which sets the coarse positions */
-    if (md_integrator_is_coupled(&backend->integrator))
+    if (md_features_coupled(backend->features))
         final_integrate(self);
     finish_step(self, 0);
     return MD_OK;
@@ -173,6 +192,8 @@ static md_status load(md_backend *backend, const md_system *system,
     cpu *self = (cpu *)backend;
     md_host_state_load(&self->atoms.state, system, integration_groups);
     self->atoms.state.list.criterion = md_list_criterion_isotropic(self->atoms.cutoff, MD_SKIN);
+    if (backend->features.added_forces)
+        MD_TRY(build_pair_list(self, error));
     return build_list(self, error);
 }
 
@@ -191,6 +212,8 @@ static void destroy(md_backend *backend) {
     md_host_state_destroy(&atoms->state);
     md_cpu_simd_list_destroy(&atoms->simd);
     free(atoms->table);
+    free(atoms->pair_table);
+    free(atoms->added);
     free(atoms->gradient);
     free(atoms->quantised);
     free(atoms->kind);
@@ -232,7 +255,7 @@ static md_status allocate(cpu *self, const md_backend_input *input, md_error *er
     MD_TRY(MD_ALLOCATE(atoms->inverse_mass, system->count, error));
     MD_TRY(MD_ALLOCATE(self->tile_totals, system->count / MD_CPU_TILE + 1, error));
     MD_TRY(MD_ALLOCATE(self->tile_sums, system->count / MD_CPU_TILE + 1, error));
-    atoms->cutoff = input->potential->cutoff;
+    atoms->cutoff = input->potential->bonded.cutoff;
     for (int i = 0; i < system->count; i++)
         atoms->inverse_mass[i] = MD_ACCELERATION_UNIT / system->mass[i];
     self->total_mass = md_system_total_mass(system);
@@ -240,8 +263,19 @@ static md_status allocate(cpu *self, const md_backend_input *input, md_error *er
     char *table = NULL;
     MD_TRY(MD_ALLOCATE(table, self->kernel->table_bytes, error));
     atoms->table = table;
-    self->kernel->fill_table(table, input->potential);
+    self->kernel->fill_table(table, &input->potential->bonded);
     return MD_OK;
+}
+
+static md_status allocate_pair_forces(cpu *self, const md_backend_input *input, md_error *error) {
+    md_cpu_atoms *atoms = &self->atoms;
+    char *table = NULL;
+    MD_TRY(MD_ALLOCATE(table, self->kernel->pair_table_bytes, error));
+    atoms->pair_table = table;
+    self->kernel->fill_pair_table(table, &input->potential->pairs);
+    MD_TRY(MD_ALLOCATE(atoms->added, input->system->count, error));
+    return md_list_allocate(&atoms->state.pair_list, input->system->count, false, self->tuner.most,
+                            error);
 }
 
 md_status md_cpu_create(const md_backend_input *input, md_backend **backend, md_error *error) {
@@ -253,5 +287,7 @@ md_status md_cpu_create(const md_backend_input *input, md_backend **backend, md_
     *backend = &state->base;
     MD_TRY(choose_hardware(self, input, error));
     MD_TRY(allocate(self, input, error));
+    if (input->potential->pairs.count > 0)
+        MD_TRY(allocate_pair_forces(self, input, error));
     return md_list_allocate(&state->list, input->system->count, true, self->tuner.most, error);
 }

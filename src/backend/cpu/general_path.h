@@ -31,10 +31,11 @@ MD_INLINE void strain_of(const md_cpu_atoms *atoms, md_real strain[9]) {
         strain[k] = MD_REAL(atoms->strain.at[k / 3][k % 3]);
 }
 
-/* Sets d, rounded as the vector path rounds it, and says if the entry is within the cutoff. */
-MD_INLINE bool measure_entry(const md_cpu_atoms *atoms, int i, size_t entry, md_real d[3]) {
+/* Sets d to the true vector from atom i to a neighbour, rounded as the SIMD path rounds it. */
+MD_INLINE void vector_to(const md_cpu_atoms *atoms, int i, const md_neighbor *neighbor,
+                         md_real d[3]) {
     double exact[3];
-    md_neighbor_vector(&atoms->state.system, i, &atoms->state.list.neighbors[entry], exact);
+    md_neighbor_vector(&atoms->state.system, i, neighbor, exact);
     for (int c = 0; c < 3; c++)
         d[c] = MD_REAL(exact[c]);
     if (atoms->deformed) {
@@ -42,6 +43,11 @@ MD_INLINE bool measure_entry(const md_cpu_atoms *atoms, int i, size_t entry, md_
         strain_of(atoms, strain);
         md_deform(strain, d);
     }
+}
+
+/* Sets d for an entry of the list, and says whether it is within the cutoff. */
+MD_INLINE bool measure_entry(const md_cpu_atoms *atoms, int i, size_t entry, md_real d[3]) {
+    vector_to(atoms, i, &atoms->state.list.neighbors[entry], d);
     return md_real_dot(d, d) < cutoff2_of(atoms);
 }
 

@@ -3,6 +3,7 @@
 #include "backend/cpu/tile.h"
 
 #include "backend/cpu/general_path.h"
+#include "backend/cpu/pair_forces.h"
 #include "integrate/totals.h"
 
 enum {
@@ -163,6 +164,8 @@ static int evaluate(md_cpu_atoms *atoms, int tile) {
     for (int l = 0; l < count; l++)
         if (kind[l] & GENERAL_PATH && !evaluate_general_path(atoms, first + l))
             found = MD_CPU_NEIGHBOR_OVERFLOW;
+    if (atoms->added)
+        evaluate_pair_forces(atoms, tile);
     return found;
 }
 
@@ -269,6 +272,9 @@ static void gather_virials(md_cpu_atoms *atoms, int tile) {
             atoms->state.virial[first + l][k / 3][k % 3] = virial[k / 3][k % 3][l];
         if (kind[l] & GENERAL_PATH)
             gather_virial(atoms, first + l, atoms->state.virial[first + l]);
+        for (int k = 0; k < 9 && atoms->added; k++)
+            atoms->state.virial[first + l][k / 3][k % 3] +=
+                atoms->added[first + l][MD_ADDED_VIRIAL + k];
     }
 }
 
@@ -287,10 +293,18 @@ static md_totals observe(md_cpu_atoms *atoms, int tile) {
     return sum;
 }
 
-static void fill_table(void *table, const md_tersoff *potential) {
-    md_tersoff_table_fill(table, potential);
+static void fill_table(void *table, const md_bonded *bonded) {
+    md_tersoff_table_fill(table, bonded->parameters);
 }
 
-const md_cpu_kernel MD_CPU_KERNEL = {
-    sizeof(md_real), sizeof(md_tersoff_table), fill_table, evaluate, accelerate, move,
-    displace,        gather_virials,           observe};
+const md_cpu_kernel MD_CPU_KERNEL = {sizeof(md_real),
+                                     sizeof(md_tersoff_table),
+                                     sizeof(md_pair_table),
+                                     fill_table,
+                                     fill_pair_table,
+                                     evaluate,
+                                     accelerate,
+                                     move,
+                                     displace,
+                                     gather_virials,
+                                     observe};

@@ -10,9 +10,10 @@
 typedef struct {
     md_host_state state; /* positions, and so the list, are in the protocol's first cell */
     md_cpu_simd_list simd;
-    void *table;
-    void *gradient;       /* reals, by place */
-    uint32_t *quantised;  /* [atom] */
+    void *table, *pair_table;
+    double (*added)[MD_ADDED_VALUES]; /* [atom] from the pair forces, or NULL if there are none */
+    void *gradient;                   /* reals, by place */
+    uint32_t *quantised;              /* [atom] */
     uint32_t *kind;       /* [atom] which main links are bonds, or that the atom is irregular */
     double *inverse_mass; /* [atom] acceleration per force */
     double centre_displacement[3]; /* of the centre of mass since the list was built */
@@ -30,10 +31,11 @@ static inline int md_cpu_lanes(const md_cpu_atoms *atoms, int tile) {
 enum { MD_CPU_SKIN_EXCEEDED = 1, MD_CPU_RUNAWAY = 2, MD_CPU_NEIGHBOR_OVERFLOW = 4 };
 
 typedef struct {
-    size_t real_bytes, table_bytes;
-    void (*fill_table)(void *table, const md_tersoff *potential);
+    size_t real_bytes, table_bytes, pair_table_bytes;
+    void (*fill_table)(void *table, const md_bonded *bonded);
+    void (*fill_pair_table)(void *table, const md_pair_terms *terms);
 
-    /* Site energies and their gradients. */
+    /* Computes the atoms' energies, the gradients of their bonds, and the pair forces. */
     int (*evaluate)(md_cpu_atoms *atoms, int tile);
 
     /* Gathers the accelerations, and kicks by half a timestep. */

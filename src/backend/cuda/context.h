@@ -8,7 +8,7 @@
 /* Returns from the calling function, which has an `error`, unless a CUDA call succeeds. */
 #define MD_CUDA_TRY(call) MD_TRY(md_cuda_status((call), #call, error))
 
-/* Every device allocation. All are made once, except that the tile tables grow on overflow. */
+/* Every device allocation. All are made once, except that the neighbour lists grow on overflow. */
 typedef enum {
     MD_BUFFER_STATES,
     MD_BUFFER_ACCELERATION,
@@ -27,10 +27,17 @@ typedef enum {
     MD_BUFFER_HALO_BUFFER,
     MD_BUFFER_EXPORTED,
     MD_BUFFER_TILES,
-    MD_BUFFER_PAIRS,
+    MD_BUFFER_EXPORTED_PAIRS,
     MD_BUFFER_BATCH_BUFFER,
     MD_BUFFER_SAMPLE_SLOTS,
     MD_BUFFER_SAMPLES,
+    MD_BUFFER_EXTERNAL,
+    MD_BUFFER_LAYERS,
+    MD_BUFFER_PAIR_TABLE,
+    MD_BUFFER_PAIR_CUTOFFS,
+    MD_BUFFER_PAIR_ROWS,
+    MD_BUFFER_PAIR_ENTRIES,
+    MD_BUFFER_ADDED,
     MD_BUFFER_TILE_TABLES, /* the first of MD_GPU_TABLES */
     MD_BUFFER_COUNT = MD_BUFFER_TILE_TABLES + MD_GPU_TABLES
 } md_buffer_id;
@@ -45,6 +52,7 @@ typedef struct {
     md_gpu_status status;
     md_integrator_state integrator_state;
     md_gpu_build_stats build_stats;
+    unsigned long long pair_entries;
     double samples[3 * MD_EXTENT_SAMPLES];
 } md_cuda_exchange;
 
@@ -82,6 +90,10 @@ md_status md_cuda_reserve(md_cuda *self, md_buffer_id id, size_t bytes, md_error
 md_status md_cuda_upload(md_cuda *self, void *to, const void *from, size_t bytes, md_error *error);
 md_status md_cuda_download(md_cuda *self, void *to, const void *from, size_t bytes,
                            md_error *error); /* waits for it */
+/* Copies into a buffer, and makes room first. The source may be freed at once, as it is not pinned.
+ */
+md_status md_cuda_store(md_cuda *self, md_buffer_id id, const void *from, size_t bytes,
+                        md_error *error);
 void md_cuda_release(md_cuda *self);
 
 md_status md_cuda_take_integrator(md_cuda *self, md_error *error); /* and make room for it */
@@ -89,6 +101,14 @@ md_status md_cuda_take_integrator(md_cuda *self, md_error *error); /* and make r
 /* rebuild.c. `replan` chooses the tile size afresh. */
 md_status md_cuda_rebuild(md_cuda *self, bool replan, md_error *error);
 md_status md_cuda_choose_launches(md_cuda *self, md_error *error);
+
+/* Lays out bins in the scratch buffers. */
+md_bins md_cuda_bins(const md_cuda *self, const md_extent *extent,
+                     const md_list_criterion *criterion);
+
+/* pair_list.c. The list is built after the tiles, which put the atoms in order. */
+md_status md_cuda_create_pair_forces(md_cuda *self, const md_backend_input *input, md_error *error);
+md_status md_cuda_build_pair_list(md_cuda *self, const md_extent *extent, md_error *error);
 
 /* list_policy.c. Lists widen after an alarm that ended their `lifetime`, in steps. */
 md_status md_cuda_first_lists(md_cuda *self, md_error *error);

@@ -102,8 +102,8 @@ static md_status list_pairs(md_backend *backend, md_pairs *pairs, md_error *erro
     MD_TRY(export_pairs(self, NULL, &count, error));
     *pairs = (md_pairs){.criterion = self->system.criterion, .count = count};
     MD_TRY(MD_ALLOCATE(pairs->pair, count, error));
-    MD_TRY(md_cuda_reserve(self, MD_BUFFER_PAIRS, (count + 1) * sizeof(md_pair), error));
-    md_pair *on_device = self->buffers[MD_BUFFER_PAIRS].data;
+    MD_TRY(md_cuda_reserve(self, MD_BUFFER_EXPORTED_PAIRS, (count + 1) * sizeof(md_pair), error));
+    md_pair *on_device = self->buffers[MD_BUFFER_EXPORTED_PAIRS].data;
     MD_TRY(export_pairs(self, on_device, &count, error));
     return md_cuda_download(self, pairs->pair, on_device, count * sizeof(md_pair), error);
 }
@@ -154,7 +154,7 @@ static md_status load_constants(md_cuda *self, const md_backend_input *input, md
     char *table = NULL;
     MD_TRY(MD_ALLOCATE(table, kernels->table_bytes, error));
     system->host_table = self->host_table = table;
-    kernels->fill_table(table, input->potential);
+    kernels->fill_table(table, &input->potential->bonded);
     MD_TRY(md_cuda_upload(self, system->table, table, kernels->table_bytes, error));
     MD_TRY(MD_ALLOCATE(self->kinds, system->count, error));
     return md_cuda_upload(self, system->mass, input->system->mass,
@@ -231,11 +231,11 @@ md_status md_cuda_create(const md_backend_input *input, md_backend **backend, md
     self->total_mass = md_system_total_mass(input->system);
     self->system = (md_gpu_system){
         .count = input->system->count,
-        .cutoff = input->potential->cutoff,
+        .cutoff = input->potential->bonded.cutoff,
         .sharing = engine->sharing > 1 ? engine->sharing : 1,
         .integrator = &self->integrator,
         .integrator_state = &self->base.integrator_state,
-        .criterion = md_list_criterion_isotropic(input->potential->cutoff, MD_SKIN),
+        .criterion = md_list_criterion_isotropic(input->potential->bonded.cutoff, MD_SKIN),
         .multi_element = input->system->elements.count > 1,
         .delay_warps = engine->diagnostics.delay_warps,
         .fail_cooperative_launch = engine->diagnostics.fail_cooperative_launch,
@@ -243,6 +243,10 @@ md_status md_cuda_create(const md_backend_input *input, md_backend **backend, md
         .poll_limit = (int)engine->diagnostics.poll_limit,
     };
     MD_TRY(open_device(self, error));
+    bool has_pairs = input->potential->pairs.count > 0;
+    self->may_persist &= !has_pairs;
     MD_TRY(md_cuda_allocate(self, input, error));
+    if (has_pairs)
+        MD_TRY(md_cuda_create_pair_forces(self, input, error));
     return load_constants(self, input, error);
 }

@@ -43,6 +43,12 @@ md_status md_cuda_download(md_cuda *self, void *to, const void *from, size_t byt
     return MD_OK;
 }
 
+md_status md_cuda_store(md_cuda *self, md_buffer_id id, const void *from, size_t bytes,
+                        md_error *error) {
+    MD_TRY(md_cuda_reserve(self, id, bytes, error));
+    return md_cuda_upload(self, self->buffers[id].data, from, bytes, error);
+}
+
 /* Arrays that share a buffer start on cache lines. */
 static size_t padded(int count) {
     return ((size_t)count + 31) / 32 * 32;
@@ -78,6 +84,7 @@ static void assign_buffers(md_cuda *self) {
     system->table = self->buffers[MD_BUFFER_TABLE].data;
     system->halo_buffer = self->buffers[MD_BUFFER_HALO_BUFFER].data;
     system->tiles.exported = self->buffers[MD_BUFFER_EXPORTED].data;
+    system->external = self->buffers[MD_BUFFER_EXTERNAL].data;
     self->device = self->buffers[MD_BUFFER_EXCHANGE].data;
     system->status = &self->device->status;
 }
@@ -96,6 +103,7 @@ md_status md_cuda_allocate(md_cuda *self, const md_backend_input *input, md_erro
         [MD_BUFFER_ENERGY] = input->fields & MD_FIELD_BIT(MD_FIELD_ENERGY) ? reals : 0,
         [MD_BUFFER_VIRIAL] = input->fields & MD_FIELD_BIT(MD_FIELD_VIRIAL) ? 9 * reals : 0,
         [MD_BUFFER_TABLE] = self->kernels->table_bytes,
+        [MD_BUFFER_EXTERNAL] = sizeof(md_external_forces),
         [MD_BUFFER_EXCHANGE] = sizeof(md_cuda_exchange),
         [MD_BUFFER_SORT] = 4 * atoms * sizeof(int),
         [MD_BUFFER_BUCKETS] = md_bins_bucket_count(count) * sizeof(int),
@@ -126,22 +134,23 @@ static md_status allocate_batch_buffer(md_cuda *self, md_error *error) {
 md_status md_cuda_take_integrator(md_cuda *self, md_error *error) {
     self->integrator = self->base.integrator;
     md_samples *samples = &self->integrator.samples;
-    bool coupled = md_integrator_is_coupled(&self->integrator);
+    md_features features = self->system.features = self->base.features;
+    bool coupled = md_features_coupled(features);
     self->stepper = coupled ? &self->kernels->coupled : &self->kernels->nve;
     if (coupled && !self->system.batch_buffer)
         MD_TRY(allocate_batch_buffer(self, error));
+    if (features.external_forces || features.reflecting_walls)
+        MD_TRY(md_cuda_upload(self, self->buffers[MD_BUFFER_EXTERNAL].data, &self->base.external,
+                              sizeof self->base.external, error));
     if (samples->count == 0)
         return MD_OK;
-    size_t slot_bytes = (size_t)self->system.count * sizeof *samples->slot;
-    MD_TRY(md_cuda_reserve(self, MD_BUFFER_SAMPLE_SLOTS, slot_bytes, error));
-    MD_TRY(md_cuda_reserve(self, MD_BUFFER_SAMPLES,
-                           md_samples_length(samples) * sizeof *samples->value, error));
+    MD_TRY(md_cuda_store(self, MD_BUFFER_SAMPLE_SLOTS, samples->slot,
+                         (size_t)self->system.count * sizeof *samples->slot, error));
+    MD_TRY(md_cuda_store(self, MD_BUFFER_SAMPLES, samples->value,
+                         md_samples_length(samples) * sizeof *samples->value, error));
     samples->slot = self->buffers[MD_BUFFER_SAMPLE_SLOTS].data;
     samples->value = self->buffers[MD_BUFFER_SAMPLES].data;
-    MD_TRY(md_cuda_upload(self, samples->value, self->base.integrator.samples.value,
-                          md_samples_length(samples) * sizeof *samples->value, error));
-    return md_cuda_upload(self, samples->slot, self->base.integrator.samples.slot, slot_bytes,
-                          error);
+    return MD_OK;
 }
 
 void md_cuda_release(md_cuda *self) {

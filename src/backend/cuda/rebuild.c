@@ -69,19 +69,20 @@ static md_status measure_extent(md_cuda *self, md_extent *extent, md_error *erro
     return MD_OK;
 }
 
-static md_bins bins_for(const md_cuda *self, const md_extent *extent) {
+md_bins md_cuda_bins(const md_cuda *self, const md_extent *extent,
+                     const md_list_criterion *criterion) {
     size_t count = (size_t)self->system.count;
     double *scratch = (void *)self->scratch_identity;
     md_bins bins = {.position = {scratch, scratch + count, scratch + 2 * count},
                     .next = (void *)(scratch + 3 * count),
                     .head = self->buffers[MD_BUFFER_BUCKETS].data};
-    md_bins_lay_out(&bins, extent, &self->system.criterion, self->system.count);
+    md_bins_lay_out(&bins, extent, criterion, self->system.count);
     return bins;
 }
 
 static md_status sort_into_tiles(md_cuda *self, const md_extent *extent, md_error *error) {
     md_gpu_system *system = &self->system;
-    md_bins bins = bins_for(self, extent);
+    md_bins bins = md_cuda_bins(self, extent, &system->criterion);
     md_gpu_sort_pass passes[3];
     int count = md_tiling_passes(extent, system->tiles.count, passes);
     for (int p = 0; p < count; p++) {
@@ -109,7 +110,7 @@ static md_status build_tile_tables(md_cuda *self, const md_extent *extent, md_er
     md_gpu_system *system = &self->system;
     md_gpu_build_stats *build_stats = &self->host->build_stats,
                        *on_device = &self->device->build_stats;
-    md_bins bins = bins_for(self, extent);
+    md_bins bins = md_cuda_bins(self, extent, &system->criterion);
     *build_stats = (md_gpu_build_stats){.low = {INT32_MAX, INT32_MAX, INT32_MAX},
                                         .high = {INT32_MIN, INT32_MIN, INT32_MIN}};
     MD_TRY(reserve_tables(self, error));
@@ -253,6 +254,8 @@ md_status md_cuda_rebuild(md_cuda *self, bool replan, md_error *error) {
         size_tiles(&self->system.tiles, choose_local_count(self), self->system.count);
     MD_TRY(build(self, &extent, error));
     MD_TRY(set_escaped_limits(self, &extent, error));
+    if (self->base.features.added_forces)
+        MD_TRY(md_cuda_build_pair_list(self, &extent, error));
     self->base.list_builds++;
     self->lifetime = self->base.step > self->built_at ? self->base.step - self->built_at : 0;
     self->built_at = self->base.step;

@@ -1,6 +1,6 @@
 #include "backend/reference/coupled.h"
 
-#include "forces/indenter/formula.h"
+#include "backend/reference/added_forces.h"
 
 #include <string.h>
 
@@ -38,12 +38,10 @@ static void scale_velocity(const md_step_coefficients *coefficients, double v[3]
         v[c] += md_dot(coefficients->velocity_scaling[c], old);
 }
 
-/* The list's anchors follow the cell, and its range shrinks by the least stretch. */
-static void deform_cell(md_host_state *state, const md_matrix *change) {
-    md_list *list = &state->list;
-    state->system.cell = md_cell_deform(&state->base.reference_cell,
-                                        &state->base.integrator_state.barostat.next_deformation);
-    for (int i = 0; i < state->system.count; i++) {
+/* The positions of the last build follow the cell, and the list's range shrinks by the least
+ * stretch. */
+static void deform_list(md_list *list, int count, const md_matrix *change) {
+    for (int i = 0; i < count; i++) {
         double build_position[3];
         md_gather(list->build_position, i, build_position);
         md_matrix_apply(change, build_position);
@@ -52,6 +50,25 @@ static void deform_cell(md_host_state *state, const md_matrix *change) {
     double range =
         md_matrix_least_stretch(*change) * (list->criterion.cutoff + list->criterion.skin);
     list->criterion.skin = range - list->criterion.cutoff;
+}
+
+static void deform_cell(md_host_state *state, const md_matrix *change) {
+    state->system.cell = md_cell_deform(&state->base.reference_cell,
+                                        &state->base.integrator_state.barostat.next_deformation);
+    deform_list(&state->list, state->system.count, change);
+    if (state->base.features.added_forces)
+        deform_list(&state->pair_list, state->system.count, change);
+}
+
+/* Mirrors the position and the velocity of an atom that has gone behind a reflecting wall. */
+static void reflect(const md_walls *walls, atom *one) {
+    for (const md_external_force *wall = walls->item; wall < walls->item + walls->count; wall++) {
+        double distance = md_wall_distance(wall, one->x);
+        if (wall->term.force == MD_NO_FORCE && distance < 0) {
+            add(one->x, -2 * distance, wall->direction);
+            add(one->v, -2 * md_dot(one->v, wall->direction), wall->direction);
+        }
+    }
 }
 
 bool md_reference_initial_integrate(md_host_state *state) {
@@ -70,6 +87,8 @@ bool md_reference_initial_integrate(md_host_state *state) {
         else if (!(move <= MD_MAX_MOVE))
             return false;
         add(one.x, coefficients->drift, one.v);
+        if (one.integration_group != MD_GROUP_CONSTRAINED)
+            reflect(&state->base.potential->walls, &one);
         md_matrix_apply(&change, one.x);
         put(state, i, &one);
     }
@@ -78,15 +97,7 @@ bool md_reference_initial_integrate(md_host_state *state) {
     return true;
 }
 
-static void add_outer_forces(const md_integrator *p, const md_schedule *schedule, atom *one,
-                             double *sums) {
-    if (p->indenter.radius > 0) {
-        double force[3];
-        sums[MD_SUM_INDENTER_ENERGY] +=
-            md_indenter_push(&p->indenter, schedule->indenter, one->x, force);
-        sums[MD_SUM_INDENTER_LOAD] -= force[2];
-        add(one->a, 1 / one->mass, force);
-    }
+static void add_heat_drive(const md_integrator *p, atom *one, double *sums) {
     for (int a = 0; a < 3 && one->integration_group != MD_GROUP_CONSTRAINED; a++) {
         add(one->a, p->drive[a] / one->mass, one->virial.at[a]);
         add(&sums[MD_SUM_DRIVE], p->drive[a], one->virial.at[a]);
@@ -148,7 +159,7 @@ static void final_integrate_atom(md_host_state *state, const md_schedule *schedu
     const md_integrator *p = &state->base.integrator;
     const md_step_coefficients *coefficients = &state->base.integrator_state.coefficients;
     atom one = take(state, i);
-    add_outer_forces(p, schedule, &one, sums);
+    add_heat_drive(p, &one, sums);
     if (one.integration_group == MD_GROUP_CONSTRAINED) {
         sums[MD_SUM_POWER] -= one.mass * md_dot(one.a, one.v);
     } else {
@@ -170,6 +181,7 @@ void md_reference_final_integrate(md_host_state *state) {
     md_backend *base = &state->base;
     md_schedule schedule = md_schedule_at(&base->integrator, base->step);
     double sums[MD_SUM_COUNT] = {0};
+    md_reference_add_external_forces(state, schedule.time, sums);
     for (int i = 0; i < state->system.count; i++)
         final_integrate_atom(state, &schedule, i, sums);
     md_integrator_update(&base->integrator_state, md_backend_step(base, &schedule), sums);

@@ -8,7 +8,7 @@
 /* Up to the forces. Returns false if an atom runs away. */
 bool md_reference_initial_integrate(md_host_state *state);
 
-/* From the Tersoff forces on. */
+/* From the bonded and pair forces on. */
 void md_reference_final_integrate(md_host_state *state);
 
 #endif

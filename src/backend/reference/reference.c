@@ -1,39 +1,29 @@
 #include "backend/reference/reference.h"
 
+#include "backend/reference/added_forces.h"
 #include "backend/reference/coupled.h"
 #include "base/memory.h"
 #include "base/units.h"
-#include "forces/tersoff/reference.h"
 
 #include <string.h>
 
 typedef struct {
     md_host_state state;
-    const md_tersoff *potential;
+    const md_bonded *bonded;
     md_reference_bond *bonds; /* of the atom in hand */
     size_t bond_capacity;
 } reference;
 
-static md_status build_list(reference *self, md_error *error) {
-    md_host_state *state = &self->state;
-    state->list.criterion = md_list_criterion_isotropic(self->potential->cutoff, MD_SKIN);
-    return md_list_build(&state->list, &state->system, error);
+static md_status build_list(md_host_state *state, md_list *list, double cutoff, md_error *error) {
+    MD_TRY(md_backend_check_stretch(&state->base, error));
+    list->criterion = md_list_criterion_isotropic(cutoff, MD_SKIN);
+    return md_list_build(list, &state->system, error);
 }
 
-/* A changing cell uses up the skin too. */
-static md_status refresh_list(reference *self, md_error *error) {
-    const md_host_state *state = &self->state;
-    for (int i = 0; i < state->system.count; i++) {
-        double moved[3];
-        for (int c = 0; c < 3; c++)
-            moved[c] = state->system.position[c][i] - state->list.build_position[c][i];
-        if (state->list.criterion.skin < 0 ||
-            md_list_criterion_exceeded(&state->list.criterion, moved)) {
-            MD_TRY(md_backend_check_stretch(&state->base, error));
-            return build_list(self, error);
-        }
-    }
-    return MD_OK;
+static md_status refresh_list(md_host_state *state, md_list *list, md_error *error) {
+    if (!md_list_skin_exceeded(list, &state->system))
+        return MD_OK;
+    return build_list(state, list, list->criterion.cutoff, error);
 }
 
 static md_status find_bonds(reference *self, int i, int *count, md_error *error) {
@@ -47,7 +37,7 @@ static md_status find_bonds(reference *self, int i, int *count, md_error *error)
         md_reference_bond bond = {.atom = j, .species = system->species[j]};
         md_neighbor_vector(system, i, &list->neighbors[entry], bond.d);
         bond.r = md_norm(bond.d);
-        if (bond.r < self->potential->cutoff)
+        if (bond.r < self->bonded->cutoff)
             self->bonds[(*count)++] = bond;
     }
     return MD_OK;
@@ -68,7 +58,7 @@ static void apply_bond(md_host_state *state, int i, const md_reference_bond *bon
 static md_status compute_forces(reference *self, md_error *error) {
     md_host_state *state = &self->state;
     size_t atoms = (size_t)state->system.count;
-    MD_TRY(refresh_list(self, error));
+    MD_TRY(refresh_list(state, &state->list, error));
     state->base.list_builds = state->list.builds;
     for (int c = 0; c < 3; c++)
         memset(state->acceleration[c], 0, atoms * sizeof(double));
@@ -77,10 +67,14 @@ static md_status compute_forces(reference *self, md_error *error) {
     for (int i = 0; i < state->system.count; i++) {
         int count = 0;
         MD_TRY(find_bonds(self, i, &count, error));
-        state->energy[i] = md_tersoff_reference_energy(self->potential, state->system.species[i],
-                                                       self->bonds, count);
+        state->energy[i] = self->bonded->force->reference(self->bonded, state->system.species[i],
+                                                          self->bonds, count);
         for (int k = 0; k < count; k++)
             apply_bond(state, i, &self->bonds[k]);
+    }
+    if (state->base.features.added_forces) {
+        MD_TRY(refresh_list(state, &state->pair_list, error));
+        md_reference_add_pair_forces(state);
     }
     return MD_OK;
 }
@@ -147,8 +141,7 @@ static md_status advance(md_backend *backend, int64_t steps, md_error *error) {
     reference *self = (reference *)backend;
     for (int64_t step = 0; step < steps; step++) {
         backend->step++;
-        MD_TRY((md_integrator_is_coupled(&backend->integrator) ? coupled_step : nve_step)(self,
-                                                                                          error));
+        MD_TRY((md_features_coupled(backend->features) ? coupled_step : nve_step)(self, error));
     }
     sum_totals(&self->state);
     return MD_OK;
@@ -157,7 +150,7 @@ static md_status advance(md_backend *backend, int64_t steps, md_error *error) {
 static md_status evaluate(md_backend *backend, md_error *error) {
     reference *self = (reference *)backend;
     MD_TRY(compute_forces(self, error));
-    if (md_integrator_is_coupled(&backend->integrator))
+    if (md_features_coupled(backend->features))
         md_reference_final_integrate(&self->state);
     sum_totals(&self->state);
     return MD_OK;
@@ -165,9 +158,12 @@ static md_status evaluate(md_backend *backend, md_error *error) {
 
 static md_status load(md_backend *backend, const md_system *system,
                       const uint8_t *integration_groups, md_error *error) {
-    reference *self = (reference *)backend;
-    md_host_state_load(&self->state, system, integration_groups);
-    return build_list(self, error);
+    md_host_state *state = (md_host_state *)backend;
+    const md_potential *potential = backend->potential;
+    md_host_state_load(state, system, integration_groups);
+    if (backend->features.added_forces)
+        MD_TRY(build_list(state, &state->pair_list, potential->pairs.cutoffs.longest, error));
+    return build_list(state, &state->list, potential->bonded.cutoff, error);
 }
 
 static void destroy(md_backend *backend) {
@@ -196,7 +192,9 @@ md_status md_reference_create(const md_backend_input *input, md_backend **backen
                                .precision = MD_PRECISION_DOUBLE,
                                .hardware = "1 CPU thread"};
     *backend = &state->base;
-    self->potential = input->potential;
+    self->bonded = &input->potential->bonded;
     MD_TRY(md_host_state_create(state, input->system, error));
+    if (input->potential->pairs.count > 0)
+        MD_TRY(md_list_allocate(&state->pair_list, input->system->count, false, 1, error));
     return md_list_allocate(&state->list, input->system->count, false, 1, error);
 }

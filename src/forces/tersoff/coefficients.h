@@ -59,6 +59,7 @@ static inline void md_tersoff_table_fill(md_tersoff_table *table, const md_terso
         for (int j = 0; j < count; j++) {
             const md_tersoff_entry *p = md_tersoff_at(potential, i, j, j);
             double unswitched = md_tersoff_unswitched_length(potential, i, j);
+            bool bonds = md_tersoff_has(potential, i) && md_tersoff_has(potential, j);
             md_pair_coefficients pair = {MD_REAL(p->A / 2),
                                          MD_REAL(p->B / 2),
                                          MD_REAL(-p->lambda1 * M_LOG2E),
@@ -72,7 +73,7 @@ static inline void md_tersoff_table_fill(md_tersoff_table *table, const md_terso
                 p = md_tersoff_at(potential, i, j, k);
                 const md_tersoff_entry *ends = md_tersoff_at(potential, i, k, k);
                 table->unrolled_takes_any_length &=
-                    unswitched > 0 && p->R == ends->R && p->D == ends->D;
+                    (unswitched > 0 || !bonds) && p->R == ends->R && p->D == ends->D;
                 double d2 = p->d * p->d;
                 md_triple_coefficients triple = {{MD_REAL(p->gamma),
                                                   MD_REAL(p->gamma * p->c * p->c / d2), MD_REAL(d2),

@@ -18,7 +18,7 @@ typedef struct {
     int line;
     int word_count; /* of the entry in hand, which may run over several lines */
     char *words[WORDS];
-    unsigned mentioned; /* the species that some entry names, as bits */
+
     bool seen[MD_MAX_ELEMENTS * MD_MAX_ELEMENTS * MD_MAX_ELEMENTS];
 } parser;
 
@@ -56,22 +56,14 @@ static md_status check_entry(md_tersoff_entry *entry, bool is_pair, md_error *er
     return MD_OK;
 }
 
-static int species_of(const md_elements *elements, const char *symbol) {
-    int number = md_element_find(symbol);
-    for (int s = 0; s < elements->count; s++)
-        if (elements->number[s] == number)
-            return s;
-    return -1;
-}
-
 static md_status take_entry(parser *p, md_error *error) {
     md_tersoff *potential = p->potential;
     int species[3], index = 0;
     bool wanted = true;
     for (int k = 0; k < 3; k++) {
-        species[k] = species_of(&potential->elements, p->words[k]);
+        species[k] = md_elements_find(&potential->elements, md_element_find(p->words[k]));
         wanted &= species[k] >= 0;
-        p->mentioned |= species[k] >= 0 ? 1U << species[k] : 0;
+        potential->species |= species[k] >= 0 ? 1U << species[k] : 0;
         index = index * potential->elements.count + species[k];
     }
     md_tersoff_entry entry;
@@ -109,30 +101,49 @@ static md_status parse_lines(parser *p, char *text, md_error *error) {
     return MD_OK;
 }
 
-static md_status check_complete(const parser *p, const char *source, md_error *error) {
-    const md_elements *elements = &p->potential->elements;
+/* An entry for a triple with a species that the file lacks. It has no energy, and adds nothing to
+ * zeta. Its bond i-k keeps the switching region of that pair, as the unrolled path requires. */
+static md_tersoff_entry empty_entry(const md_tersoff *potential, int i, int k) {
+    md_tersoff_entry entry = {.m = 1, .d = 1, .n = 1};
+    if (md_tersoff_has(potential, i) && md_tersoff_has(potential, k)) {
+        entry.R = md_tersoff_at(potential, i, k, k)->R;
+        entry.D = md_tersoff_at(potential, i, k, k)->D;
+    }
+    return entry;
+}
+
+static md_status complete(const parser *p, const char *source, unsigned optional, md_error *error) {
+    md_tersoff *potential = p->potential;
+    const md_elements *elements = &potential->elements;
     int n = elements->count;
     for (int s = 0; s < n; s++)
-        if (!(p->mentioned & 1U << s))
-            return MD_REFUSE(error, "%s has no parameters for %s, an element of the structure",
+        if (!md_tersoff_has(potential, s) && !(optional >> s & 1))
+            return MD_REFUSE(error,
+                             "%s has no parameters for %s, an element of the structure, and no "
+                             "term of potential.pairs names it",
                              source, md_element_symbol(elements->number[s]));
-    for (int index = 0; index < n * n * n; index++)
-        if (!p->seen[index])
+    for (int index = 0; index < n * n * n; index++) {
+        int i = index / n / n, j = index / n % n, k = index % n;
+        if (!md_tersoff_has(potential, i) || !md_tersoff_has(potential, j) ||
+            !md_tersoff_has(potential, k))
+            potential->entries[index] = empty_entry(potential, i, k);
+        else if (!p->seen[index])
             return MD_REFUSE(error, "%s has no entry for %s %s %s", source,
-                             md_element_symbol(elements->number[index / n / n]),
-                             md_element_symbol(elements->number[index / n % n]),
-                             md_element_symbol(elements->number[index % n]));
-    if (p->potential->cutoff == 0)
+                             md_element_symbol(elements->number[i]),
+                             md_element_symbol(elements->number[j]),
+                             md_element_symbol(elements->number[k]));
+    }
+    if (potential->species && potential->cutoff == 0)
         return MD_REFUSE(error, "%s has a cutoff of 0 for every entry", source);
     return MD_OK;
 }
 
 md_status md_tersoff_load(md_tersoff *potential, const char *source, const md_elements *elements,
-                          md_error *error) {
+                          unsigned optional, md_error *error) {
     *potential = (md_tersoff){.elements = *elements};
     size_t n = (size_t)elements->count;
     MD_TRY(MD_ALLOCATE(potential->entries, n * n * n, error));
-    const char *builtin = md_named_text_find(md_builtin_potentials, source);
+    const char *builtin = md_named_text_find(md_tersoff_builtin, source);
     MD_TRY(builtin ? md_string_set(&potential->text, error, "%s", builtin)
                    : md_lines_read_all(source, &potential->text, error));
 
@@ -145,5 +156,5 @@ md_status md_tersoff_load(md_tersoff *potential, const char *source, const md_el
         md_error_prefix(error, "%s:%d", source, p.line);
         return status;
     }
-    return check_complete(&p, source, error);
+    return complete(&p, source, optional, error);
 }

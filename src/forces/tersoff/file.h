@@ -6,11 +6,11 @@
 #include "forces/tersoff/parameters.h"
 
 /* The files of data/potentials/. */
-extern const md_named_text md_builtin_potentials[];
+extern const md_named_text md_tersoff_builtin[];
 
-/* Takes the entries for these elements from a built-in name or a path. Destroy the potential after
- * a failure too. */
+/* Takes the entries for these elements from a built-in name or a path. The file may lack
+ * the species whose bits are in `optional`. Destroy the potential after a failure too. */
 md_status md_tersoff_load(md_tersoff *potential, const char *source, const md_elements *elements,
-                          md_error *error);
+                          unsigned optional, md_error *error);
 
 #endif

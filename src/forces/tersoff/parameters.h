@@ -12,6 +12,7 @@ typedef struct {
 
 typedef struct {
     md_elements elements;
+    unsigned species; /* a bit for each species that the file has. The others have no bonds */
     md_tersoff_entry *entries; /* [i][j][k], by species */
     double cutoff;             /* the largest R + D */
     char *text;                /* the file that it came from, with its citation */
@@ -21,6 +22,10 @@ static inline const md_tersoff_entry *md_tersoff_at(const md_tersoff *potential,
                                                     int k) {
     int count = potential->elements.count;
     return &potential->entries[(i * count + j) * count + k];
+}
+
+static inline bool md_tersoff_has(const md_tersoff *potential, int species) {
+    return potential->species >> species & 1;
 }
 
 /* Moves the start of the cutoff zone to `inner` and keeps its end, in each entry whose zone holds

@@ -121,7 +121,7 @@ static double honeycomb_tension(const md_tersoff *potential, double r) {
     return bond_tension(potential, 0, last, r) + bond_tension(potential, last, 0, r);
 }
 
-double md_reference_honeycomb_bond(const md_tersoff *potential) {
+double md_tersoff_honeycomb_bond(const md_tersoff *potential) {
     int last = potential->elements.count - 1;
     const md_tersoff_entry *p = md_tersoff_at(potential, 0, last, last);
     double low = MD_MIN_DISTANCE, high = p->R - p->D;

@@ -7,13 +7,8 @@
 #ifndef MD_FORCES_TERSOFF_REFERENCE_H
 #define MD_FORCES_TERSOFF_REFERENCE_H
 
+#include "forces/force.h"
 #include "forces/tersoff/parameters.h"
-
-typedef struct {
-    int atom, species;
-    double d[3], r;     /* r_ij = r_j - r_i, and its length */
-    double gradient[3]; /* out: dU_i / dr_ij */
-} md_reference_bond;
 
 /* Returns U_i for an atom of this species. */
 double md_tersoff_reference_energy(const md_tersoff *potential, int species,
@@ -21,6 +16,6 @@ double md_tersoff_reference_energy(const md_tersoff *potential, int species,
 
 /* The bond length at which a flat honeycomb of the first species and the last is free of stress, or
  * NaN if none is. */
-double md_reference_honeycomb_bond(const md_tersoff *potential);
+double md_tersoff_honeycomb_bond(const md_tersoff *potential);
 
 #endif

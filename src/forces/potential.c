@@ -1,0 +1,120 @@
+#include "forces/potential.h"
+
+#include "model/elements.h"
+
+#include <string.h>
+
+/* In angstrom. Layers that pair forces hold together lie about 3.4 apart, whatever the cutoff. */
+static const double WIDEST_CONTACT = 6;
+
+static bool is_bonded(const md_potential *potential, int species) {
+    return potential->bonded.species >> species & 1;
+}
+
+static void destroy_bonded(md_bonded *bonded) {
+    if (bonded->force)
+        bonded->force->destroy(bonded);
+    *bonded = (md_bonded){0};
+}
+
+static unsigned species_in_pairs(const md_potential_settings *keys, const md_elements *elements) {
+    unsigned named = 0;
+    for (int k = 0; k < 2 * keys->pair_count; k++) {
+        int species = md_elements_find(elements, keys->pairs[k / 2].elements[k % 2]);
+        named |= species >= 0 ? 1U << species : 0;
+    }
+    return named;
+}
+
+md_status md_potential_load_bonded(md_potential *potential, const md_potential_settings *keys,
+                                   const md_elements *elements, const md_config *config,
+                                   md_error *error) {
+    md_bonded *bonded = &potential->bonded;
+    if (memcmp(&bonded->elements, elements, sizeof *elements) == 0)
+        return MD_OK;
+    destroy_bonded(bonded);
+    *bonded = (md_bonded){.force = md_bonded_forces[keys->bonded], .elements = *elements};
+    md_config_group key =
+        md_config_group_enter(&(md_config_group){config, "potential"}, "%s", bonded->force->name);
+    return md_config_locate_error(config, key.path,
+                                  bonded->force->load(bonded, keys->source[keys->bonded],
+                                                      species_in_pairs(keys, elements), error),
+                                  error);
+}
+
+md_status md_potential_load(md_potential *potential, const md_potential_settings *keys,
+                            const md_system *system, const md_config *config, md_error *error) {
+    md_bonded *bonded = &potential->bonded;
+    MD_TRY(md_potential_load_bonded(potential, keys, &system->elements, config, error));
+    if (!isnan(keys->inner_cutoff))
+        MD_TRY(md_config_locate_error(
+            config, "potential.inner_cutoff",
+            bonded->force->raise_inner_cutoff(bonded, keys->inner_cutoff, error), error));
+    MD_TRY(md_pair_terms_create(&potential->pairs, keys, &system->elements, config, error));
+    return md_walls_create(&potential->walls, keys, system, config, error);
+}
+
+void md_potential_destroy(md_potential *potential) {
+    destroy_bonded(&potential->bonded);
+    md_pair_terms_destroy(&potential->pairs);
+}
+
+static bool interact(const md_potential *potential, int a, int b) {
+    return (is_bonded(potential, a) && is_bonded(potential, b)) ||
+           potential->pairs.cutoffs.cutoff[a][b][false] > 0;
+}
+
+void md_potential_warn_of_omissions(const md_potential *potential,
+                                    const md_potential_settings *keys, const md_system *system,
+                                    const md_options *options) {
+    const md_elements *elements = &system->elements;
+    int atoms[MD_MAX_ELEMENTS] = {0};
+    for (int i = 0; i < system->count; i++)
+        atoms[system->species[i]]++;
+    char names[MD_MAX_ELEMENTS * MD_MAX_ELEMENTS * 8] = "";
+    for (int a = 0; a < elements->count; a++)
+        for (int b = a; b < elements->count; b++)
+            if (atoms[a] > 0 && atoms[b] > (a == b) && !interact(potential, a, b))
+                snprintf(names + strlen(names), sizeof names - strlen(names), "%s%s-%s",
+                         *names ? ", " : "", md_element_symbol(elements->number[a]),
+                         md_element_symbol(elements->number[b]));
+    if (*names)
+        md_warn(options,
+                "these elements do not interact, since potential.pairs has no term for them: %s",
+                names);
+
+    for (int p = 0; p < keys->pair_count; p++) {
+        const int *number = keys->pairs[p].elements;
+        int absent = md_elements_find(elements, number[0]) < 0 ? number[0] : number[1];
+        if (md_elements_find(elements, absent) < 0)
+            md_warn(options, "potential.pairs.[%d] has no effect, since the structure has no %s", p,
+                    md_element_symbol(absent));
+    }
+}
+
+double md_potential_bond_range(const md_potential *potential) {
+    const md_bonded *bonded = &potential->bonded;
+    double range = 0;
+    for (int k = 0; bonded->species && k < bonded->elements.count; k++)
+        range = fmax(range,
+                     md_bonded_switching_region(bonded, __builtin_ctz(bonded->species), k).middle);
+    return range;
+}
+
+double md_potential_widest_gap(const md_potential *potential) {
+    return fmax(potential->bonded.cutoff, fmin(potential->pairs.cutoffs.longest, WIDEST_CONTACT));
+}
+
+/* Two bonded atoms also feel each other through a common neighbour. */
+double md_potential_force_constant_range(const md_potential *potential) {
+    return fmax(2 * potential->bonded.cutoff, potential->pairs.cutoffs.longest);
+}
+
+bool md_potential_binds_layers(const md_potential *potential) {
+    for (int t = 0; t < potential->pairs.count; t++) {
+        const int *species = potential->pairs.item[t].species;
+        if (is_bonded(potential, species[0]) && is_bonded(potential, species[1]))
+            return true;
+    }
+    return false;
+}
