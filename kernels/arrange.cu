@@ -1,4 +1,5 @@
-// The first half of a list build: sort the atoms into tiles, re-anchor them, and bin them.
+// The first half of a list build: sorts the atoms into tiles, records their build positions, and
+// puts them in bins.
 #include "base/units.h"
 #include "fixed.cuh"
 
@@ -27,15 +28,16 @@ static __global__ void keys_kernel(const __grid_constant__ md_gpu_system system,
     double coordinate = md_bins_coordinate(&bins, pass.axis, r);
     if (system.cell.periodic[pass.axis])
         coordinate -= floor(coordinate);
-    double places = double(1U << pass.place_bits);
-    double place = fmin(fmax((coordinate - pass.low) / pass.width * places, 0.0), places - 1);
+    double levels = double(1U << pass.coordinate_bits);
+    double level = fmin(fmax((coordinate - pass.low) / pass.width * levels, 0.0), levels - 1);
     uint32_t group =
         uint32_t(int64_t(rank / system.tiles.locals) * pass.groups / system.tiles.count);
-    keys[rank] = group << pass.place_bits | uint32_t(place);
+    keys[rank] = group << pass.coordinate_bits | uint32_t(level);
     values[rank] = i;
 }
 
-// Writes `next`, and the new anchors and records, with every atom brought into the cell.
+// Writes the atoms to `next` in sorted order, wrapped into the cell, with new build positions and
+// image flags.
 static __global__ void reorder_kernel(const __grid_constant__ md_gpu_system system,
                                       const __grid_constant__ md_bins bins, const int *order,
                                       md_gpu_atom_info *infos, md_gpu_identity *identities) {
@@ -78,11 +80,9 @@ static __global__ void bins_kernel(const __grid_constant__ md_gpu_system system,
     bins.next[i] = atomicExch(&bins.head[md_bins_bucket(&bins, bin)], i);
 }
 
-static __global__ void
-limits_kernel(md_gpu_atom_info *info,
-              const __grid_constant__ md_gpu_displacement_limits displacement_limits) {
-    info[displacement_limits.atom[threadIdx.x]].displacement_limit =
-        displacement_limits.displacement_limit[threadIdx.x];
+static __global__ void limits_kernel(md_gpu_atom_info *info,
+                                     const __grid_constant__ md_gpu_displacement_limits limits) {
+    info[limits.atom[threadIdx.x]].displacement_limit = limits.displacement_limit[threadIdx.x];
 }
 
 cudaError_t sample(const md_gpu_system *system, double *samples) {
@@ -111,9 +111,8 @@ cudaError_t fill_bins(const md_gpu_system *system, const md_bins *bins) {
 }
 
 cudaError_t set_displacement_limits(const md_gpu_system *system,
-                                    const md_gpu_displacement_limits *displacement_limits) {
-    limits_kernel<<<1, displacement_limits->count, 0, system->stream>>>(system->info,
-                                                                        *displacement_limits);
+                                    const md_gpu_displacement_limits *limits) {
+    limits_kernel<<<1, limits->count, 0, system->stream>>>(system->info, *limits);
     return cudaGetLastError();
 }
 

@@ -1,9 +1,11 @@
-// One site's share of the stencil: its energy U_i, and dU_i/dr_ij for each bond, which it keeps
-// as its own force and posts to the inbox at the bond's far end.
+// One central atom's share of the stencil: its energy U_i, and the partial force dU_i/dr_ij of each
+// bond. The atom adds a partial force to its own force, and stores it for the atom at the other
+// end.
 //
-// Every site first takes its three main links as a trio of plain bonds. If that was wrong, because
-// a spare link is a bond or a bond is not plain, the site is irregular and is done again from all
-// of its links. Either way the result depends on the present bonds alone.
+// Every central atom first takes the three-bond path, which assumes that only its nearest three
+// neighbours can be bonded, and that no bond is in the switching region. If that is wrong, the atom
+// is evaluated again from its whole inner list, on the four-bond path or the general path. Either
+// way the result depends only on the present bonds, and not on when the lists were built.
 #pragma once
 
 #include "forces/tersoff/general.h"
@@ -13,7 +15,7 @@
 
 namespace MD_PRECISION {
 
-// What a copy of the stencil is compiled to handle, as bits.
+// The bits of the template argument `Form`: what a copy of the stencil is compiled to handle.
 enum : unsigned { SINGLE_ELEMENT = 0, MULTI_ELEMENT = 1, STRAINED = 2 };
 
 template <unsigned Form> __device__ inline const md_real *strain_of() {
@@ -70,10 +72,10 @@ template <unsigned Form> __device__ inline bool is_bond(const launch &l, int fro
     return md_real_dot(d, d) < l.cutoff2;
 }
 
-// Fills `unrolled` with the first `linked` of these slots, and says if every bond among them is
-// plain.
+// Fills `unrolled` with the bonds to the first `listed` of these slots. Returns whether every bond
+// is below the switching region.
 template <unsigned Form, int Count>
-__device__ inline bool load_unrolled(const launch &l, const int (&slot)[Count], int linked,
+__device__ inline bool load_unrolled(const launch &l, const int (&slot)[Count], int listed,
                                      md_unrolled &unrolled) {
     int species[Count];
 #pragma unroll
@@ -88,36 +90,37 @@ __device__ inline bool load_unrolled(const launch &l, const int (&slot)[Count], 
 #pragma unroll
     for (int j = 0; j < Count; j++) {
         bond_vector(threadIdx.x, slot[j], strain_of<Form>(), unrolled.d[j]);
-        unswitched &= md_unrolled_classify(&unrolled, j, j < linked, l.cutoff2);
+        unswitched &= md_unrolled_classify(&unrolled, j, j < listed, l.cutoff2);
     }
     return unswitched;
 }
 
-// ---- The trio ----
+// ---- The three-bond path ----
 
 struct three_bond_result : atom_result {
     bool fast_path, present[3];
 };
 
 template <unsigned Form>
-__device__ inline three_bond_result evaluate_three_bonds(const launch &l, central_atom s) {
+__device__ inline three_bond_result evaluate_three_bonds(const launch &l, central_atom central) {
     md_unrolled unrolled;
     three_bond_result result;
-    const int slots[3] = {s.nearest_slot(0), s.nearest_slot(1), s.nearest_slot(2)};
-    result.fast_path = load_unrolled<Form>(l, slots, s.count(), unrolled);
+    const int slots[3] = {central.nearest_slot(0), central.nearest_slot(1),
+                          central.nearest_slot(2)};
+    result.fast_path = load_unrolled<Form>(l, slots, central.count(), unrolled);
     md_real gradient[3][3];
     result.energy = md_unrolled_energy(&unrolled, 3, false, gradient);
 #pragma unroll
     for (int k = 0; k < 3; k++) {
         result.present[k] = unrolled.present[k] != 0;
-        if (s.nearest_rank(k) != NO_RANK)
-            store_partial_force(3 * s.nearest_slot(k) + s.nearest_rank(k), gradient[k]);
+        if (central.nearest_rank(k) != NO_RANK)
+            store_partial_force(3 * central.nearest_slot(k) + central.nearest_rank(k), gradient[k]);
         result.force[k] = gradient[0][k] + gradient[1][k] + gradient[2][k];
     }
     return result;
 }
 
-// F_i = sum_j dU_i/dr_ij - sum_j dU_j/dr_ji, for an own atom once all sites have posted.
+// F_i = sum_j dU_i/dr_ij - sum_j dU_j/dr_ji, for a local atom, once all partial forces are stored.
 __device__ inline void gather_three_bonds(three_bond_result &result) {
 #pragma unroll
     for (int k = 0; k < 3; k++)
@@ -125,7 +128,8 @@ __device__ inline void gather_three_bonds(three_bond_result &result) {
             subtract_partial_force(3 * threadIdx.x + k, result);
 }
 
-// The whole block looks through the spare links. One that is a bond makes both ends irregular.
+// The whole block checks the extra neighbours. If one is within the cutoff, both atoms of the pair
+// are flagged for the general path.
 template <unsigned Form> __device__ inline bool flag_extra_bonds(const launch &l, const tile &t) {
     bool found = false;
 #pragma unroll 1
@@ -141,9 +145,9 @@ template <unsigned Form> __device__ inline bool flag_extra_bonds(const launch &l
     return found;
 }
 
-// ---- Irregular sites ----
+// ---- The four-bond path and the general path ----
 
-// Bit k says whether the site's link k is a bond.
+// Bit k says whether entry k of the atom's inner list is within the cutoff.
 using bond_set = unsigned long long;
 static_assert(MD_MAX_BONDS <= 64, "a bond_set has 64 bits");
 
@@ -225,7 +229,7 @@ __device__ inline void gather_general_path(const inner_entry *inner, bond_set bo
 
 // ---- Virials ----
 
-// What the stencil leaves for an own atom.
+// The stencil's result for a local atom.
 struct force_result {
     md_real energy, acceleration[3];
     bool fast_path, present[3];
@@ -237,20 +241,20 @@ __device__ inline void add_to_virial(const md_real d[3], int index, md_real viri
             virial[3 * a + b] = md_fma(d[a], partial_force(index)[b], virial[3 * a + b]);
 }
 
-// W_i = sum_j r_ij (x) dU_j/dr_ji, once all sites have posted.
+// W_i = sum_j r_ij (x) dU_j/dr_ji, once all partial forces are stored.
 template <unsigned Form>
-__device__ inline void gather_virial(const launch &l, central_atom s, const force_result &out,
+__device__ inline void gather_virial(const launch &l, central_atom central, const force_result &out,
                                      md_real virial[9]) {
     md_real d[3];
 #pragma unroll
     for (int k = 0; k < 3; k++)
         if (out.present[k]) {
-            bond_vector(threadIdx.x, s.nearest_slot(k), strain_of<Form>(), d);
+            bond_vector(threadIdx.x, central.nearest_slot(k), strain_of<Form>(), d);
             add_to_virial(d, 3 * threadIdx.x + k, virial);
         }
 #pragma unroll 1
-    for (int k = 0; !out.fast_path && k < s.count(); k++) {
-        inner_entry bond = inner_list_of_tile(l.tiles)[s.first() + k];
+    for (int k = 0; !out.fast_path && k < central.count(); k++) {
+        inner_entry bond = inner_list_of_tile(l.tiles)[central.first() + k];
         bond_vector(threadIdx.x, bond.slot(), strain_of<Form>(), d);
         if (md_real_dot(d, d) < l.cutoff2)
             add_to_virial(d, bond.here(), virial);

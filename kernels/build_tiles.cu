@@ -1,14 +1,16 @@
 // The second half of a list build: each block writes its tile's tables. What does not fit is
-// counted but not stored, and the census tells the host to grow the tables or shrink the tiles.
+// counted but not stored, and the build statistics tell the host to grow the tables or shrink the
+// tiles.
 #include "tile_search.cuh"
 
 namespace MD_PRECISION {
 
-// For md_list_criterion_displacement_limit.
-static __device__ void note_place(const job &j, builder &b, int atom, bool linked) {
+// Records an atom with an empty inner list as escaped, and adds any other atom to the range of
+// coordinates. md_list_criterion_displacement_limit needs both.
+static __device__ void record_coordinates(const job &j, builder &b, int atom, bool has_neighbors) {
     double r[3];
     md_gather(j.bins.position, atom, r);
-    int escaped = linked ? MD_MAX_ESCAPED : atomicAdd(&j.build_stats->escaped, 1);
+    int escaped = has_neighbors ? MD_MAX_ESCAPED : atomicAdd(&j.build_stats->escaped, 1);
     if (escaped < MD_MAX_ESCAPED)
         j.build_stats->escaped_atom[escaped] = atom;
     for (int k = 0; k < 3; k++) {
@@ -18,7 +20,7 @@ static __device__ void note_place(const job &j, builder &b, int atom, bool linke
             j.build_stats->escaped_velocity[escaped][k] =
                 static_cast<const md_real *>(j.system.state.velocity[k])[atom];
         }
-        if (linked && !j.system.cell.periodic[k]) {
+        if (has_neighbors && !j.system.cell.periodic[k]) {
             atomicMin(&b.low[k], int(floor(coordinate)));
             atomicMax(&b.high[k], int(ceil(coordinate)));
         }
@@ -83,7 +85,8 @@ static __device__ bool is_nearest(const found_list &inner, int k) {
     return shorter < 3;
 }
 
-// Writes the site's links and spares with what this end knows.
+// Writes the central atom's inner list and extra neighbours, without the partial-force indices of
+// the other ends, which are not known yet.
 static __device__ void write_near_ends(const md_gpu_tiles &tiles, const builder &b,
                                        const found_list &inner) {
     int me = threadIdx.x, nearest_count = 0;
@@ -99,7 +102,7 @@ static __device__ void write_near_ends(const md_gpu_tiles &tiles, const builder 
     }
 }
 
-// The place of the link to this thread's site in the inbox of an own atom.
+// The index at which the local atom in `slot` gathers the partial force of this thread's atom.
 static __device__ int index_at(const md_gpu_tiles &tiles, int slot) {
     const inner_entry *back =
         inner_list_of_tile(tiles) + central_atoms_of_tile(tiles)[slot].first();
@@ -111,23 +114,23 @@ static __device__ int index_at(const md_gpu_tiles &tiles, int slot) {
 static __device__ void write_inner_list(const md_gpu_tiles &tiles, const builder &b,
                                         found_list &inner) {
     write_near_ends(tiles, b, inner);
-    __syncthreads(); // every site's links are written, for their far ends to find
+    __syncthreads(); // every inner list is written, so that the neighbours can search it
 
     inner_entry *atom_entries = inner_list_of_tile(tiles) + inner.first;
-    central_atom s = central_atom::with(inner.first, inner.count);
+    central_atom central = central_atom::with(inner.first, inner.count);
     int nearest_count = 0;
     for (int k = 0; k < inner.count; k++) {
         int slot = atom_entries[k].slot(),
             there = slot < b.locals ? index_at(tiles, slot) : NO_INDEX;
         inner.found[k].handle = inner_entry::to(slot, atom_entries[k].here(), there).bits;
         if (is_nearest(inner, k))
-            s.set_nearest(nearest_count++, slot, there < 3 * b.locals ? there % 3 : NO_RANK);
+            central.set_nearest(nearest_count++, slot, there < 3 * b.locals ? there % 3 : NO_RANK);
     }
     while (nearest_count < 3)
-        s.set_nearest(nearest_count++, 0, NO_RANK);
-    __syncthreads(); // all far ends are found before any entry changes
+        central.set_nearest(nearest_count++, 0, NO_RANK);
+    __syncthreads(); // all searches are over before any entry changes
 
-    central_atoms_of_tile(tiles)[threadIdx.x] = s;
+    central_atoms_of_tile(tiles)[threadIdx.x] = central;
     for (int k = 0; k < inner.count; k++)
         atom_entries[k] = {inner.found[k].handle};
 }
@@ -163,8 +166,8 @@ static __global__ void __launch_bounds__(MD_GPU_MAX_THREADS, 2)
     inner.count = 0;
     search_around(j, b, c, !is_local, inner);
     if (is_local)
-        note_place(j, b, c.atom, inner.count > 0);
-    __syncthreads(); // ring 1 is complete
+        record_coordinates(j, b, c.atom, inner.count > 0);
+    __syncthreads(); // the first halo shell is complete
 
     int central_atoms = b.slots;
     if (!is_local && me < central_atoms) {
@@ -173,7 +176,7 @@ static __global__ void __launch_bounds__(MD_GPU_MAX_THREADS, 2)
         for (int k = 0; k < 3; k++)
             c.image[k] = unpack_image(uint32_t(key >> 32), k);
     }
-    __syncthreads(); // all have read the count and their ring-1 atom, before the set grows again
+    __syncthreads(); // all have read the count and their halo atom, before the set grows again
 
     c.for_outer_list = is_local;
     search_around(j, b, c, me >= central_atoms, inner);

@@ -1,14 +1,17 @@
-// A driven step in the kernels. integrate/atom.h has what happens to each atom.
+// The coupled step in the kernels: a step with global sums, pair forces or walls. integrate/atom.h
+// has what happens to each atom.
 //
-// A launch at step n reads its turn from beat n. It finds its cue in beat n + 1, sums into that,
-// and leaves the new control there. So a launch that fails loses nothing here either.
+// Step n reads its coefficients from step record n, and its schedule (targets and noise) from
+// record n + 1. It writes its sums and the new integrator state to record n + 1. So a launch that
+// fails leaves the last good integrator state intact.
 #pragma once
 
 #include "pair_forces.cuh"
 
 namespace MD_PRECISION {
 
-// For a kernel that takes any protocol. Mapping the bonds by the identity changes no bit.
+// The stencil's form in a kernel that takes any integrator. If the cell is fixed the strain is
+// zero, and applying it changes no bit.
 template <bool MultiElement>
 constexpr unsigned COUPLED = STRAINED | (MultiElement ? MULTI_ELEMENT : SINGLE_ELEMENT);
 
@@ -26,8 +29,8 @@ __device__ inline void keep_velocity(motion &m, const md_atom &atom) {
         m.v[c] = atom.v[c];
 }
 
-// External forces need a position that is the same whenever the lists were built, so this undoes
-// the wrapping into the cell.
+// The atom's position with the wrapping into the cell undone. External forces need a position that
+// does not depend on when the lists were built.
 __device__ inline void continuous_position(const launch &l, const coupling &d, int atom,
                                            const motion &m, md_gpu_atom_info info,
                                            double position[3]) {
@@ -42,14 +45,14 @@ template <unsigned Form>
 __device__ inline void total_virial(const launch &l, const coupling &d, md_features features,
                                     const local_atom &me, const force_result &out, int atom,
                                     md_real virial[9]) {
-    gather_virial<Form>(l, me.s, out, virial);
+    gather_virial<Form>(l, me.central, out, virial);
     if (features.added_forces)
         for (int k = 0; k < 9; k++)
             virial[k] += added_value(l, d, MD_ADDED_VIRIAL + k, atom);
 }
 
-// From the stencil's forces to the warp's terms. `atom` is the tile's first if the thread owns
-// none.
+// Adds the pair and external forces to the stencil's, does the final integrate, and adds the warp's
+// contributions to the global sums. A thread with no local atom passes the tile's first as `atom`.
 template <unsigned Form>
 __device__ inline md_atom final_integrate_atom(const launch &l, const coupling &d, md_step s,
                                                const tile &t, const local_atom &me,
@@ -102,9 +105,9 @@ __device__ inline void initial_integrate_atom(const launch &l, const coupling &d
     keep_velocity(m, one);
 }
 
-// ---- One step in three launches: close, control and turn ----
+// ---- One step in three launches: final integrate, update the integrator state, rescale ----
 
-// Writes the velocities to `to`, and the accelerations.
+// Computes a tile's forces and sums. Writes the velocities to `l.to`, and stores the accelerations.
 template <bool MultiElement>
 __device__ inline void final_integrate_tile(const launch &l, const coupling &d) {
     constexpr unsigned Form = COUPLED<MultiElement>;
@@ -130,11 +133,11 @@ __device__ inline void final_integrate_tile(const launch &l, const coupling &d) 
         l.acceleration[c][atom] = one.a[c];
     }
     check_lists(l, t, me.outer_pairs, me.info, 0);
-    __syncthreads(); // every warp's terms are in shared memory
+    __syncthreads(); // every warp's sums are in shared memory
     add_block_sums<false>(d, d.features, l.step, t.locals);
 }
 
-// For a grid of one warp.
+// Turns the global sums into the new integrator state and step coefficients. Launch one warp.
 __device__ inline void update_integrator(const launch &l, const coupling &d) {
     md_gpu_step_record &step_record = d.batch_buffer->step_record[l.step + 1];
     if (cancelled(l, l.step))
@@ -153,8 +156,8 @@ __device__ inline void update_integrator(const launch &l, const coupling &d) {
     store_integrator(step_record);
 }
 
-// One thread to an atom, as kick_and_drift. It can settle what final_integrate_tile wrote, open the
-// next step, or do both.
+// If `rescales`, ends the step by rescaling the velocities that final_integrate_tile wrote. If
+// `integrates`, does the initial integrate of the next step. Each atom has one thread.
 __device__ inline void rescale_and_move_atom(const launch &l, const coupling &d,
                                              const md_real_coefficients &coefficients,
                                              bool rescales, bool integrates) {

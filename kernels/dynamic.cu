@@ -1,31 +1,36 @@
-// Dynamic parallelism: a Verlet parent kernel launches the force computation as a child grid.
-// This is the only file with device launches, and the only one built as relocatable code.
+// The dynamic kernel: a Verlet parent kernel moves the atoms, and launches the force computation as
+// a child grid. This is the only file with device launches (dynamic parallelism), and the only one
+// built as relocatable code.
 //
-// A parent cannot wait for its child, and an ordinary child would see only what the launching
-// thread sees. A tail launch starts after the whole parent grid has moved its atoms, and ends
-// before the next kernel of the stream.
+// A parent cannot wait for its child, and an ordinary child would see only the writes that the
+// launching thread sees. So every child is a tail launch, which starts after the whole parent grid
+// has moved its atoms, and ends before the next kernel of the stream.
 #include "coupled.cuh"
 
 namespace MD_PRECISION {
 
+// The argument and the block size of a stencil child, which the host prepares for the parent.
 struct child_grid {
     launch l;
     int threads, shared_bytes;
 };
 
+// If the parent is to `move` the atoms, the child reads the state that the parent writes.
 static child_grid child_of(const md_gpu_system *system, bool move) {
     md_gpu_system after = *system;
     if (move)
         md_gpu_system_pass(&after, 1);
-    int threads = system->fail_child_launch ? 2048 : system->tiles.threads; // more than may be
+    // A test makes the launch fail by asking for more threads than a block may have.
+    int threads = system->fail_child_launch ? 2048 : system->tiles.threads;
     return {launch_of(after), threads, int(shared_bytes(system))};
 }
 
-static __device__ bool launches(const launch &l, const child_grid &child) {
+// One thread of the parent launches the children, unless an earlier step has set the stop flag.
+static __device__ bool is_launching_thread(const launch &l, const child_grid &child) {
     return blockIdx.x == 0 && threadIdx.x == 0 && !cancelled(l, child.l.step);
 }
 
-// Only the launching thread ever learns of a failure.
+// Only the launching thread learns that a launch failed, so it passes the error to the host.
 static __device__ void report_launch(const launch &child) {
     cudaError_t status = cudaGetLastError();
     if (status != cudaSuccess) {
@@ -34,15 +39,19 @@ static __device__ void report_launch(const launch &child) {
     }
 }
 
+// ---- The NVE step ----
+
 template <bool MultiElement, task Task>
 MD_STENCIL_KERNEL force_child(const __grid_constant__ launch l) {
     run_tile<MultiElement, Task>(l);
 }
 
+// The parent ends the last step with a half kick, and begins the next with a half kick and a drift.
+// The launch comes first in the code, but the child runs after the atoms have moved.
 template <bool MultiElement, task Task>
 __global__ void verlet_parent(const __grid_constant__ launch l, bool move,
                               const __grid_constant__ child_grid child) {
-    if (launches(l, child)) {
+    if (is_launching_thread(l, child)) {
         force_child<MultiElement, Task>
             <<<l.tiles.count, child.threads, child.shared_bytes, cudaStreamTailLaunch>>>(child.l);
         report_launch(child.l);
@@ -60,6 +69,8 @@ cudaError_t nve::parent(const md_gpu_system *system, bool move, bool finish) {
     return cudaGetLastError();
 }
 
+// ---- The coupled step ----
+
 __global__ void pair_child(const __grid_constant__ launch l, const __grid_constant__ coupling d,
                            bool observed) {
     compute_pair_forces(l, d, observed);
@@ -75,11 +86,13 @@ __global__ void update_child(const __grid_constant__ launch l, const __grid_cons
     update_integrator(l, d);
 }
 
-// Tail launches run in order, so the control finds the sums complete.
+// The parent rescales the velocities of the last step and moves the atoms. Its children compute the
+// pair forces, run the stencil, and update the integrator state. Tail launches run in order, so
+// each child finds the results of the one before it complete.
 template <bool MultiElement>
 __global__ void coupled_parent(const __grid_constant__ launch l, const __grid_constant__ coupling d,
                                bool move, bool finish, const __grid_constant__ child_grid child) {
-    if (launches(l, child)) {
+    if (is_launching_thread(l, child)) {
         if (d.features.added_forces) {
             pair_child<<<pair_force_blocks(l.count), BLOCK, 0, cudaStreamTailLaunch>>>(child.l, d,
                                                                                        finish);

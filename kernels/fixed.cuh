@@ -1,6 +1,7 @@
-// Positions are fixed-point words: 2^-24 angstrom in 32 bits, or 2^-44 in 64. Their resolution is
-// the same everywhere, and differences and periodic shifts are exact, so neither tiling nor
-// wrapping can change a bit. A word wraps around; the atom's anchor says which turn it is on.
+// Positions are fixed-point coordinates, in units of 2^-24 angstrom in 32 bits, or 2^-44 in 64.
+// Their resolution is the same everywhere, and differences and periodic shifts are exact, so
+// neither tiling nor wrapping can change a bit. A coordinate wraps around when it overflows, and
+// the atom's build position supplies the missing high bits.
 #pragma once
 
 #include "base/real.h"
@@ -33,7 +34,7 @@ __device__ inline uint32_t fixed32_of(fixed x) {
 // to - from, which must be under 128 angstrom.
 __device__ inline md_real separation(fixed from, fixed to) {
 #if MD_DOUBLE
-    constexpr double BIAS = MD_ROUNDER / FIXED_PER_ANGSTROM; // its last bit is worth one word
+    constexpr double BIAS = MD_ROUNDER / FIXED_PER_ANGSTROM; // its last bit is one fixed-point unit
     return md_real_of(md_bits_of(BIAS) + (to - from)) - BIAS;
 #else
     return float(signed_fixed(to - from)) * float(1 / FIXED_PER_ANGSTROM);
@@ -60,14 +61,14 @@ __device__ inline double angstrom_of(unwrapped x) {
     return double(whole) + double(fraction) / FIXED_PER_ANGSTROM;
 }
 
-// Coordinate c of an atom, which is within 128 angstrom of its anchor once the drift is allowed
-// for.
+// Coordinate c of an atom, with its high bits. The atom must be within 128 angstrom of its build
+// position, once the displacement of the centre of mass is subtracted.
 __device__ inline unwrapped unwrap(fixed x, const md_gpu_atom_info &info,
                                    const md_gpu_identity &identity, double centre_displacement,
                                    int c) {
-    int64_t place = int64_t(identity.build_position_high[c]) * 65536 + info.build_position[c];
+    int64_t at_build = int64_t(identity.build_position_high[c]) * 65536 + info.build_position[c];
     unwrapped near =
-        unwrapped(place + llrint(centre_displacement * 256)) * (1LL << BUILD_POSITION_SHIFT);
+        unwrapped(at_build + llrint(centre_displacement * 256)) * (1LL << BUILD_POSITION_SHIFT);
     return near + signed_fixed(x - fixed(near));
 }
 
@@ -82,7 +83,7 @@ __device__ inline void set_build_position(unwrapped x, int c, md_gpu_atom_info &
     identity.build_position_high[c] = int(x >> (BUILD_POSITION_SHIFT + 16));
 }
 
-// Component c of cells . cell.
+// Component c of the shift by `cells` whole cell vectors.
 __device__ inline unwrapped unwrapped_shift(const md_cell &cell, const int cells[3], int c) {
     unwrapped shift = 0;
     for (int k = 0; k < 3; k++)

@@ -1,8 +1,13 @@
-// The flat kernel's plain step, one to a launch: force and integration fused.
+// The NVE step of the flat kernel, at one launch per step. One kernel computes the forces and
+// integrates, with a block for each tile: see run_tile in stencil.cuh.
+//
+// A run of n steps is initial_integrate, n - 1 calls of step, and finish. persistent.cu takes many
+// steps in one launch, and flat_coupled.cu has the step with thermostats and other features.
 #include "stencil.cuh"
 
 namespace MD_PRECISION {
 
+// The first half kick and the drift, from the accelerations that the last `finish` stored.
 static __global__ void initial_integrate_kernel(const __grid_constant__ launch l) {
     kick_and_drift(l, 1);
 }

@@ -1,8 +1,12 @@
-// The flat kernel's driven step, for a system that is not resident: the sum ends a launch.
+// The coupled step of the flat kernel, where the persistent kernel cannot run. A global sum is
+// complete only when its launch ends, so a step takes the three launches of coupled.cuh, after one
+// for any pair forces.
 #include "coupled.cuh"
 
 namespace MD_PRECISION {
 
+// Stores the present integrator state. For each step of the batch, computes the schedule and clears
+// the global sums.
 static __global__ void schedule_kernel(const __grid_constant__ md_integrator integrator,
                                        const __grid_constant__ md_integrator_state integrator_state,
                                        md_gpu_batch_buffer *batch_buffer,
@@ -63,8 +67,8 @@ static __device__ md_real total_energy(const launch &l, const coupling &d, const
     return energy;
 }
 
-// The totals need the settled velocities, so the stencil runs once more. The alloy's form serves
-// for one element too.
+// The totals need the rescaled velocities, so the stencil runs once more. Its multi-element form
+// serves for one element too.
 MD_STENCIL_KERNEL observe_kernel(const __grid_constant__ launch l,
                                  const __grid_constant__ coupling d) {
     constexpr unsigned Form = COUPLED<true>;

@@ -17,38 +17,42 @@ extern "C" {
 
 /* ---- Atoms, in tile order ---- */
 
-/* Structures of arrays. Positions are fixed-point words that wrap; the rest are reals. */
+/* Structures of arrays. Positions are fixed-point coordinates that wrap, and velocities are
+ * reals. */
 typedef struct {
     void *position[3], *velocity[3];
 } md_gpu_state;
 
-/* Where an atom was when the lists were built, in 1/256 angstrom, modulo 256 angstrom. */
+/* What every step reads about an atom. The build position is where the atom was when the lists
+ * were built, in 1/256 angstrom, modulo 256 angstrom. */
 typedef struct __attribute__((aligned(8))) {
     uint16_t build_position[3];
     __extension__ uint8_t species : 4, integration_group : 4;
-    uint8_t displacement_limit; /* angstrom that a stray may move whatever the list rule says */
+    /* An escaped atom may move this many angstrom, whatever the list criterion says. */
+    uint8_t displacement_limit;
 } md_gpu_atom_info;
 
-/* What a step never needs. */
+/* What an NVE step does not need to know about an atom. */
 typedef struct {
-    int id;                     /* place in the input */
-    int build_position_high[3]; /* the anchor's multiples of 256 angstrom */
+    int id;                     /* the atom's index in the input */
+    int build_position_high[3]; /* the build position's multiples of 256 angstrom */
     int image_flags[3];         /* cells subtracted to bring the atom into the cell */
 } md_gpu_identity;
 
 /* ---- Tiles ----
- * A tile's atoms have slots in shared memory: first its own, then those linked to them (ring 1),
- * then the rest of its halo. Own and ring-1 atoms are its sites, one to a thread. */
+ * A tile's atoms have slots in shared memory: first its local atoms, then their inner-list
+ * neighbours (the first halo shell), then the rest of its halo. The local atoms and the first
+ * halo shell are the tile's central atoms, and each of those has a thread. */
 
 enum {
     MD_GPU_MAX_THREADS = 512,
-    MD_GPU_MAX_PARTIAL_FORCES = 2047, /* in a tile's inbox */
-    MD_GPU_MAX_SHARED = 40 * 1024,    /* with the sums' own, within what any launch may have */
+    MD_GPU_MAX_PARTIAL_FORCES = 2047, /* of one tile */
+    MD_GPU_MAX_SHARED = 40 * 1024,    /* bytes; with the static arrays, within any launch's limit */
 };
 
-/* Pairs are linked up to this far beyond the cutoff, in angstrom, which leaves out the second
- * neighbours of graphene at room temperature. A restless atom, whose watched neighbour has been
- * that near, is linked further. */
+/* The inner list reaches this far beyond the cutoff, in angstrom, which leaves out the second
+ * neighbours of graphene at room temperature. An atom whose outer-list neighbour has come that
+ * near becomes a wide-shell atom, and its inner list reaches further. */
 #define MD_GPU_NARROW_MARGIN 0.1
 
 typedef struct __attribute__((aligned(8))) {
@@ -57,17 +61,17 @@ typedef struct __attribute__((aligned(8))) {
 } md_gpu_tile;
 
 typedef struct __attribute__((aligned(8))) {
-    int atom;      /* -1 pads */
+    int atom;      /* -1 in an unused entry */
     uint32_t code; /* its periodic image and its species */
 } md_gpu_halo;
 
-/* tile_tables.cuh has their entries. */
+/* The tables of a tile. tile_tables.cuh defines their entries. */
 typedef enum {
     MD_GPU_CENTRAL_ATOMS,
     MD_GPU_INNER_LIST,
     MD_GPU_EXTRAS,
-    MD_GPU_HALO,        /* by slot, from the first that is not the tile's own */
-    MD_GPU_OUTER_PAIRS, /* pairs that are listed but not linked */
+    MD_GPU_HALO,        /* by slot, from the first after the local atoms */
+    MD_GPU_OUTER_PAIRS, /* the outer list: pairs in range that are not in the inner list */
     MD_GPU_TABLES
 } md_gpu_table_id;
 
@@ -77,22 +81,22 @@ typedef struct {
 } md_gpu_table;
 
 typedef struct {
-    int count, locals;  /* tile t owns the atoms from t * own */
-    int threads;        /* the most sites that a tile has, in whole warps */
-    int halo_count;     /* the most halo atoms */
-    int partial_forces; /* and the most partial_forces in its inbox */
+    int count, locals;  /* tile t has the local atoms from t * locals on */
+    int threads;        /* the most central atoms of any tile, rounded up to whole warps */
+    int halo_count;     /* the most halo atoms of any tile */
+    int partial_forces; /* the most partial forces of any tile */
 
     md_gpu_tile *tile;
     md_gpu_table table[MD_GPU_TABLES];
-    uint8_t *exported; /* [atom] whether a halo holds it; NULL unless launches take many steps */
+    uint8_t *exported; /* [atom] whether it is in a halo; only for the persistent kernel */
 } md_gpu_tiles;
 
-/* What building the tiles found. They are usable only if all of it was within capacity. */
+/* The statistics of a list build. The tiles are usable only if every count is within capacity. */
 typedef struct {
     int entries[MD_GPU_TABLES], slots, partial_forces; /* the most of any tile */
-    int inner;                                         /* and of any site */
+    int inner;                                         /* the longest inner list of any atom */
     unsigned long long listed, near;                   /* for md_list_criterion_relax */
-    int low[3], high[3]; /* range of the linked atoms on the shape's axes */
+    int low[3], high[3]; /* range of the atoms with inner-list neighbours, on the extent's axes */
     int escaped;
     int escaped_atom[MD_MAX_ESCAPED];
     double escaped_coordinate[MD_MAX_ESCAPED][3];
@@ -124,13 +128,13 @@ typedef struct {
 
 /* ---- Progress ---- */
 
-/* A kernel that cannot trust its result raises an alarm, and later launches return at once.
- * The earliest step wins, and within a step the first reason here. */
+/* A kernel that cannot trust its result sets the stop flag, and later launches return at once.
+ * The flag keeps the earliest step, and within a step the reason that comes first here. */
 typedef enum {
     MD_GPU_BLEW_UP,
     MD_GPU_CHILD_FAILED,
     MD_GPU_TIMED_OUT,
-    MD_GPU_PAIR_CLOSED, /* a watched pair came within the cutoff */
+    MD_GPU_PAIR_CLOSED, /* an outer-list pair came within the cutoff */
     MD_GPU_SKIN_EXCEEDED,
     MD_GPU_PAIR_SKIN_EXCEEDED,
     MD_GPU_CELL_SHRANK, /* below the stretch that the lists allow for */
@@ -144,21 +148,22 @@ typedef struct {
     int child_error;
     md_totals totals;
 
-    /* The sum under way. Its last block leaves these at zero. */
+    /* The sum in progress (see sum.cuh). Its last block resets these to zero. */
     unsigned arrived;
     unsigned long long halves[sizeof(md_totals) / sizeof(double)][2];
 } md_gpu_status;
 
-/* What the blocks of one driven step share. See coupled.cuh and integrator.cuh. */
+/* What the blocks of one coupled step share. See coupled.cuh and integrator.cuh. */
 typedef struct {
     md_schedule schedule;
     md_integrator_state integrator_state;
-    md_step_coefficients rounded_coefficients; /* room for it in reals */
+    md_step_coefficients rounded_coefficients; /* holds an md_real_coefficients */
 } md_gpu_step_record;
 
 enum { MD_GPU_LONGEST_BATCH = 4096, MD_GPU_STEP_RECORDS = MD_GPU_LONGEST_BATCH + 8 };
 
-/* A step's terms lie far apart, so that different parts of the L2 cache add them up. */
+/* The step records and global sums of a batch. The sums of one step lie far apart, so that
+ * different parts of the L2 cache add them up. */
 typedef struct __attribute__((aligned(16))) {
     unsigned long long halves[MD_SUM_COUNT][MD_GPU_STEP_RECORDS][2];
     md_gpu_step_record step_record[MD_GPU_STEP_RECORDS];
@@ -168,11 +173,11 @@ typedef struct __attribute__((aligned(16))) {
 
 typedef struct {
     cudaStream_t stream;
-    int multiprocessors, sharing; /* so many systems are to run side by side */
+    int multiprocessors, sharing; /* `sharing` systems are to run side by side */
     int count;
-    md_cell cell; /* the protocol's first, which positions and lists are in */
+    md_cell cell; /* the reference cell, which positions and lists are in */
     md_list_criterion criterion;
-    double cutoff, minimum_stretch; /* the rule's cutoff is their ratio */
+    double cutoff, minimum_stretch; /* the list criterion's cutoff is their ratio */
     bool multi_element;
     void *table;            /* the bonded force's coefficients */
     const void *host_table; /* the same, on the host */
@@ -189,10 +194,10 @@ typedef struct {
     md_gpu_tiles tiles;
     md_gpu_pairs pairs;
     md_gpu_status *status;
-    void *halo_buffer; /* [2][atom] letters */
+    void *halo_buffer; /* [2][atom] halo messages */
 
-    const md_integrator *integrator;             /* on the host, but with its tap on the device */
-    const md_integrator_state *integrator_state; /* likewise: that of `state` */
+    const md_integrator *integrator; /* on the host, but its samples are on the device */
+    const md_integrator_state *integrator_state; /* on the host, at the step of `state` */
     md_gpu_batch_buffer *batch_buffer;
     md_features features;
     const md_external_forces *external;
@@ -201,7 +206,7 @@ typedef struct {
     double centre_displacement[3],
         centre_velocity[3]; /* of the centre of mass since the lists were built */
     uint32_t step;          /* of `state`, counted from the start of the batch */
-    uint32_t stamp;         /* the first that no letter has had */
+    uint32_t stamp;         /* the first that no halo message has had */
 
     bool delay_warps, fail_cooperative_launch, fail_child_launch;
     int poll_limit;
@@ -217,11 +222,11 @@ static inline void md_gpu_system_pass(md_gpu_system *system, int steps) {
         system->centre_displacement[c] += system->centre_velocity[c] * system->timestep * steps;
 }
 
-/* One pass of the sort into tiles: by group, then by place along one axis. */
+/* One pass of the sort into tiles: by group, then by the coordinate along one axis. */
 typedef struct {
     int axis;
     int groups; /* of whole tiles, that earlier passes have set apart */
-    int place_bits;
+    int coordinate_bits;
     double low, width; /* of the coordinate; outliers go to the ends */
 } md_gpu_sort_pass;
 
@@ -231,7 +236,8 @@ typedef struct {
     uint8_t displacement_limit[MD_MAX_ESCAPED];
 } md_gpu_displacement_limits;
 
-/* n steps are an open, n - 1 steps and a finish. Each reads `state` and writes `next`. */
+/* A run of n steps is initial_integrate, n - 1 steps and finish. Each reads `state` and writes
+ * `next`. many_steps launches the persistent kernel, in place of that many calls of step. */
 typedef struct {
     cudaError_t (*initial_integrate)(const md_gpu_system *system); /* kick, drift */
     cudaError_t (*step)(const md_gpu_system *system);              /* force, kick, kick, drift */
@@ -239,12 +245,12 @@ typedef struct {
     cudaError_t (*many_steps)(const md_gpu_system *system, int steps);
     cudaError_t (*many_steps_blocks)(const md_gpu_system *system, int *per_multiprocessor);
 
-    /* The Verlet parent: kick, kick and drift if it is to `move`; then a child grid computes the
-     * accelerations, and the step is finished if asked. */
+    /* Launches the Verlet parent, which kicks twice and drifts if `move` is set. Its child grid
+     * then computes the accelerations, and ends the step if `finish` is set. */
     cudaError_t (*parent)(const md_gpu_system *system, bool move, bool finish);
 } md_gpu_stepper;
 
-/* For one precision. Each queues its work on the system's stream. */
+/* The launchers for one precision. Each queues its work on the system's stream. */
 typedef struct {
     int max_slots;
     size_t real_bytes, message_bytes, table_bytes, pair_table_bytes;
@@ -252,9 +258,9 @@ typedef struct {
     void (*fill_pair_table)(void *table, const md_pair_terms *terms);
     size_t (*shared_bytes)(const md_gpu_system *system);
 
-    /* Transfers. Parts are [3][atom] and fields [atom][width], both in double and by id. */
+    /* Transfers, in double and by id. State arrays are [3][atom], and fields are [atom][width]. */
     cudaError_t (*load_positions)(const md_gpu_system *system, const double *position,
-                                  const uint8_t *kinds); /* role << 4 | species */
+                                  const uint8_t *kinds); /* integration group << 4 | species */
     cudaError_t (*load_array)(const md_gpu_system *system, md_state_array array,
                               const double *in); /* any but the positions */
     cudaError_t (*export_array)(const md_gpu_system *system, md_state_array array, double *out);
@@ -272,7 +278,7 @@ typedef struct {
     cudaError_t (*build_tiles)(const md_gpu_system *system, const md_bins *bins, double wide_margin,
                                md_gpu_build_stats *build_stats);
     cudaError_t (*set_displacement_limits)(const md_gpu_system *system,
-                                           const md_gpu_displacement_limits *displacement_limits);
+                                           const md_gpu_displacement_limits *limits);
 
     /* After fill_bins with the pair forces' range. Adds the list's length to *entries, and stores
      * only the rows that fit. */
@@ -281,7 +287,8 @@ typedef struct {
 
     md_gpu_stepper nve, coupled;
 
-    /* Before driven launches: lays out the beats for `count` steps, from the present one. */
+    /* Call before coupled launches. Prepares the step records of `count` steps, from the present
+     * one. */
     cudaError_t (*schedule)(const md_gpu_system *system, int64_t step, int count);
 } md_gpu_kernels;
 

@@ -1,6 +1,6 @@
-// How resident blocks pass positions to each other. A letter is made of 16-byte parts, each one
-// atomic access and each tagged with its step, so data and flag cannot be seen apart and no fence
-// is needed.
+// How the blocks of a persistent kernel pass positions to each other. A halo message is made of
+// 16-byte parts. Each part is one atomic access and carries the stamp of its step, so a reader that
+// sees the stamp sees the data too, and no fence is needed.
 #pragma once
 
 #include "fixed.cuh"
@@ -10,7 +10,7 @@ namespace MD_PRECISION {
 constexpr int MESSAGE_PARTS = sizeof(fixed) / 4;
 
 struct halo_message {
-    uint4 part[MESSAGE_PARTS]; // 32 bits of x, y and z, and the tag
+    uint4 part[MESSAGE_PARTS]; // 32 bits each of x, y and z, and the stamp
 };
 
 __device__ inline void store_atomic(uint4 *address, uint4 value) {
@@ -33,20 +33,21 @@ __device__ inline uint4 load_atomic(const uint4 *address) {
     return value;
 }
 
-__device__ inline void send(halo_message *box, const fixed x[3], uint32_t stamp) {
+__device__ inline void send(halo_message *message, const fixed x[3], uint32_t stamp) {
     for (int p = 0; p < MESSAGE_PARTS; p++)
-        store_atomic(&box->part[p], make_uint4(uint32_t(x[0] >> 32 * p), uint32_t(x[1] >> 32 * p),
-                                               uint32_t(x[2] >> 32 * p), stamp));
+        store_atomic(&message->part[p],
+                     make_uint4(uint32_t(x[0] >> 32 * p), uint32_t(x[1] >> 32 * p),
+                                uint32_t(x[2] >> 32 * p), stamp));
 }
 
-// Returns false if the letter has not come after `limit` looks.
-__device__ inline bool receive(const halo_message *box, fixed x[3], uint32_t stamp, int limit) {
+// Returns false if the message has not arrived after `limit` polls.
+__device__ inline bool receive(const halo_message *message, fixed x[3], uint32_t stamp, int limit) {
     bool arrived;
     do {
         arrived = true;
         x[0] = x[1] = x[2] = 0;
         for (int p = 0; p < MESSAGE_PARTS; p++) {
-            uint4 part = load_atomic(&box->part[p]);
+            uint4 part = load_atomic(&message->part[p]);
             x[0] |= fixed(part.x) << 32 * p;
             x[1] |= fixed(part.y) << 32 * p;
             x[2] |= fixed(part.z) << 32 * p;

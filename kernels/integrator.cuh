@@ -1,9 +1,9 @@
-// The sum and the control of a driven step, as one block sees them.
+// The global sums of a coupled step and the update of the integrator state, as one block sees them.
 //
-// Each step has two counters in device memory for each term. An atom's term is cut
-// into two integers, so neither the order of the additions nor the tiling changes a bit. Resident
-// blocks also add a count in the low bits, and wait until it is full: sum and flag are one atomic
-// word.
+// At each step, each sum has two counters in device memory. An atom's addend is split into a high
+// and a low integer, so neither the order of the additions nor the tiling changes a bit. The blocks
+// of a persistent kernel also count themselves in the low bits, and wait until the count is full: a
+// sum and its count are one atomic word.
 #pragma once
 
 #include "integrate/atom.h"
@@ -15,12 +15,13 @@
 
 namespace MD_PRECISION {
 
-constexpr double HIGH_UNITS = 1 << 10, LOW_UNITS = 1 << 26; // in 1, and in one high unit
-constexpr double LARGEST_STEP_ADDEND = 1 << 15;             // so that a warp's sums fit 32 bits
+// There are HIGH_UNITS high units in 1, and LOW_UNITS low units in one high unit.
+constexpr double HIGH_UNITS = 1 << 10, LOW_UNITS = 1 << 26;
+constexpr double LARGEST_STEP_ADDEND = 1 << 15; // so that a warp's sums fit 32 bits
 constexpr int COUNT_BITS = 16;
-static_assert(MD_SUM_COUNT <= 32, "a lane of one warp takes each term");
+static_assert(MD_SUM_COUNT <= 32, "a lane of one warp takes each sum");
 
-// The second argument of every driven kernel.
+// The argument that every coupled kernel takes besides its launch.
 struct coupling {
     md_integrator integrator;
     md_features features;
@@ -44,7 +45,7 @@ inline coupling coupling_of(const md_gpu_system &system) {
             system.external};
 }
 
-// A block's own copy of all that the control reads, which is then near at hand.
+// A block's copy, in shared memory, of everything that the update of the integrator state reads.
 struct integrator_copy {
     md_real_coefficients coefficients;
     md_integrator integrator;
@@ -71,7 +72,7 @@ __device__ inline warp_sums &by_warp() {
     return memory;
 }
 
-// By `threads` threads together, of which this is number `rank`.
+// `threads` threads make the copy together, and the caller is number `rank` among them.
 template <typename T>
 __device__ inline void copy_across(T &to, const T &from, int rank, int threads) {
     using piece = std::conditional_t<alignof(T) >= 8, uint64_t, uint32_t>;
@@ -83,7 +84,7 @@ template <typename T> __device__ inline void copy_by_block(T &to, const T &from)
     copy_across(to, from, threadIdx.x, blockDim.x);
 }
 
-// The numbers of a turn, as the parts of the control write them.
+// The step coefficients are written in three ranges, which these indices separate.
 constexpr int INVERSE_DEFORMATION = offsetof(md_step_coefficients, inverse_deformation) / 8,
               STRAIN = offsetof(md_step_coefficients, strain) / 8;
 
@@ -119,7 +120,8 @@ MD_INLINE void md_sum_add(md_accumulator *accumulator, int sum, md_real value) {
 
 namespace MD_PRECISION {
 
-// The last warps own the fewest atoms, so they take the control. In a small block, one does it all.
+// The last warps have the fewest local atoms, so they update the integrator state, one task each.
+// In a small block, the first warp takes all the tasks that are left.
 enum warp_task { SUM_AND_BATHS, MOVE_CELL, PREPARE_CELL, CHECK_STRETCH, FETCH_SCHEDULE };
 
 __device__ inline bool warp_has(warp_task job) {
@@ -130,7 +132,8 @@ __device__ inline int lane() {
     return threadIdx.x % 32;
 }
 
-// Adds the block's part. Call after a barrier behind the last md_sum_add.
+// Adds the block's contribution to the global sums. Call it after a barrier that follows the last
+// md_sum_add.
 template <bool Counted>
 __device__ inline void add_block_sums(const coupling &d, md_features features, uint32_t step,
                                       int locals) {
@@ -152,7 +155,7 @@ __device__ inline void add_block_sums(const coupling &d, md_features features, u
     }
 }
 
-// The rest is for a whole warp.
+// ---- Functions that a whole warp calls together ----
 
 // Two 64-bit atomic loads in one instruction. They may see different numbers of additions, which is
 // why each half has its own count.
@@ -164,7 +167,8 @@ __device__ inline void load_halves(const unsigned long long halves[2], long long
                  : "memory");
 }
 
-// Returns false if a counted sum is not complete after `limit` looks.
+// Copies the global sums to shared memory. Returns false if a `Counted` sum is not complete after
+// `limit` polls.
 template <bool Counted>
 __device__ inline bool read_global_sums(const coupling &d, md_features features, uint32_t step,
                                         int limit) {
@@ -184,7 +188,7 @@ __device__ inline bool read_global_sums(const coupling &d, md_features features,
 }
 
 __device__ inline void publish_coefficients(int first, int end) {
-    __syncwarp(); // those numbers are in shared memory
+    __syncwarp(); // the fp64 coefficients are in shared memory
     if (first + lane() < end)
         round_coefficient(block_integrator().coefficients,
                           block_integrator().integrator_state.coefficients, first + lane());
@@ -196,7 +200,8 @@ __device__ inline void prepare_cell() {
     publish_coefficients(INVERSE_DEFORMATION, STRAIN);
 }
 
-// Whether the lists, which were built in the first cell, reach far enough at `step`.
+// Sets the stop flag if the cell has shrunk so far that the lists, which were built in the
+// reference cell, no longer reach the cutoff at `step`.
 __device__ inline void check_stretch(const launch &l, const coupling &d, uint32_t step) {
     if (!md_matrix_stretches_above(block_integrator().integrator_state.barostat.next_deformation,
                                    d.minimum_stretch))
@@ -215,7 +220,8 @@ __device__ inline void move_cell(md_step s) {
     publish_coefficients(STRAIN, MD_COEFFICIENT_COUNT);
 }
 
-// For the whole block.
+// ---- Functions that the whole block calls together ----
+
 __device__ inline void load_integrator(const coupling &d, uint32_t step) {
     copy_by_block(block_integrator().integrator, d.integrator);
     copy_by_block(block_integrator().integrator_state,
@@ -227,7 +233,7 @@ __device__ inline void load_integrator(const coupling &d, uint32_t step) {
 }
 
 __device__ inline void store_integrator(md_gpu_step_record &step_record) {
-    __syncthreads(); // every part of the control is done
+    __syncthreads(); // every warp has finished its update of the integrator state
     copy_by_block(step_record.integrator_state, block_integrator().integrator_state);
     copy_by_block(coefficients_of(step_record), block_integrator().coefficients);
 }

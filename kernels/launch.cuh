@@ -27,24 +27,26 @@ struct launch {
     fixed cell[3][3];
 
     const md_tersoff_table *table;
-    md_pair_coefficients pair; // of a system with one element
+    md_pair_coefficients pair; // these two are used if there is only one element
     md_triple_coefficients triple;
     bool unrolled_takes_any_length;
     md_real cutoff2;
 
     md_real half_step;
-    md_real fixed_per_speed; // the drift of one step
+    md_real fixed_per_speed; // turns a velocity into one step's drift in fixed point
     md_real runaway_speed2;
 
-    // For the checks that the lists still hold, in short words.
-    float outer_cutoff2, restless2, leash2, normal[3]; // the normal is scaled by sqrt(1 - squash^2)
+    // For list_checks.cuh, in the units of 32-bit fixed-point coordinates, except that
+    // quantised_cutoff2 is in those of quantised positions.
+    float outer_cutoff2, wide_shell_range2, half_skin2;
+    float normal[3]; // scaled by sqrt(1 - normal_scale^2)
     int quantised_cutoff2;
     uint32_t centre_displacement[3], centre_step[3];
 
     bool delay_warps;
 };
 
-// A coarse word holds three coordinates in a byte each, in 1/32 angstrom.
+// A quantised position holds three coordinates in a byte each, in 1/32 angstrom.
 constexpr int QUANTISED_SHIFT = 24 - 5;
 
 inline state typed(const md_gpu_state &buffers) {
@@ -58,14 +60,15 @@ inline state typed(const md_gpu_state &buffers) {
 
 inline void set_list_checks(launch &l, const md_gpu_system &system) {
     const md_list_criterion &criterion = system.criterion;
-    double outer_cutoff = criterion.cutoff + 1e-3; // room for fp32
-    double displacement_limit =
-        criterion.skin / 2 - BUILD_POSITION_ERROR; // and for the anchor's resolution
-    double quantised_cutoff =
-        outer_cutoff * 32 + 3.2; // truncation and borrows cost (1, 2, 2, 1) at most
+    double outer_cutoff = criterion.cutoff + 1e-3; // a margin for fp32 rounding
+    // The build position is truncated, so the limit on displacements allows for its error.
+    double half_skin = criterion.skin / 2 - BUILD_POSITION_ERROR;
+    // Truncation and borrows between bytes add an error of at most (1, 2, 2, 1) units.
+    double quantised_cutoff = outer_cutoff * 32 + 3.2;
     l.outer_cutoff2 = float(pow(outer_cutoff * FIXED32_PER_ANGSTROM, 2));
-    l.restless2 = float(pow((criterion.cutoff + MD_GPU_NARROW_MARGIN) * FIXED32_PER_ANGSTROM, 2));
-    l.leash2 = float(pow(displacement_limit * FIXED32_PER_ANGSTROM, 2));
+    l.wide_shell_range2 =
+        float(pow((criterion.cutoff + MD_GPU_NARROW_MARGIN) * FIXED32_PER_ANGSTROM, 2));
+    l.half_skin2 = float(pow(half_skin * FIXED32_PER_ANGSTROM, 2));
     l.quantised_cutoff2 = int(quantised_cutoff * quantised_cutoff) + 1;
     for (int c = 0; c < 3; c++) {
         l.normal[c] =
@@ -117,8 +120,8 @@ __device__ inline void raise_stop_flag(const launch &l, uint32_t step, md_gpu_st
     atomicMin(&l.status->stop_flag, step * MD_GPU_STOP_REASONS + reason);
 }
 
-// Whether an earlier launch has failed. This launch raises alarms only for `step` and later, so
-// all of its threads get the same answer, and may return before a barrier.
+// Whether the stop flag is set for a step before `step`. The calling launch sets it only for `step`
+// and later, so all of its threads get the same answer, and may return before a barrier.
 __device__ inline bool cancelled(const launch &l, uint32_t step) {
     return l.status->stop_flag < step * MD_GPU_STOP_REASONS;
 }

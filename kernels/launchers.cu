@@ -1,3 +1,4 @@
+// The table of launchers through which the C side of the cuda backend calls the kernels.
 #include "forces/pair_table.h"
 #include "halo_exchange.cuh"
 #include "tile.cuh"

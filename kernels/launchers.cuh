@@ -29,7 +29,7 @@ cudaError_t reorder(const md_gpu_system *system, const md_bins *bins, const int 
                     md_gpu_atom_info *info, md_gpu_identity *identity);
 cudaError_t fill_bins(const md_gpu_system *system, const md_bins *bins);
 cudaError_t set_displacement_limits(const md_gpu_system *system,
-                                    const md_gpu_displacement_limits *displacement_limits);
+                                    const md_gpu_displacement_limits *limits);
 
 // build_tiles.cu
 cudaError_t build_tiles(const md_gpu_system *system, const md_bins *bins, double wide_margin,
@@ -55,14 +55,14 @@ namespace coupled {
 cudaError_t initial_integrate(const md_gpu_system *system);
 cudaError_t step(const md_gpu_system *system);
 cudaError_t finish(const md_gpu_system *system);
-cudaError_t
-rescale_and_observe(const md_gpu_system *system); // what a finish does after the control
+// What `finish` does after the integrator state is updated.
+cudaError_t rescale_and_observe(const md_gpu_system *system);
 cudaError_t many_steps(const md_gpu_system *system, int steps);
 cudaError_t many_steps_blocks(const md_gpu_system *system, int *per_multiprocessor);
 cudaError_t parent(const md_gpu_system *system, bool move, bool finish);
 } // namespace coupled
 
-// For kernels with one thread to an atom.
+// The block size of kernels that have one thread for each atom.
 constexpr int BLOCK = 256;
 
 inline int blocks_for(int count) {
@@ -73,7 +73,8 @@ __device__ inline int thread_atom() {
     return blockIdx.x * BLOCK + threadIdx.x;
 }
 
-// Begins with what the stencil left in the L2 cache, and ends with what it needs next.
+// Takes the blocks in reverse order. A kernel then begins with the atoms that the stencil left in
+// the L2 cache, and ends with those that the stencil needs first.
 __device__ inline int reverse_thread_atom() {
     return (gridDim.x - 1 - blockIdx.x) * BLOCK + threadIdx.x;
 }

@@ -1,18 +1,19 @@
-// The two checks, made at every step, that prove the links hold every pair within the cutoff:
-// no listed pair without a link has closed in, and no atom has moved enough for an unlisted one to.
+// Two checks at every step prove that the inner lists hold every pair within the cutoff: no
+// outer-list pair has come within it, and no atom has moved far enough for an unlisted pair to.
 #pragma once
 
 #include "tile.cuh"
 
 namespace MD_PRECISION {
 
-// A thread takes watched pairs four at a time. The builder pads the list to that.
+// A thread takes outer-list pairs four at a time. The build pads the list to a multiple of four.
 __device__ inline uint4 load_outer_pairs(const launch &l, const tile &t, int group) {
     const uint4 *groups = reinterpret_cast<const uint4 *>(outer_pairs_of_tile(l.tiles));
     return 4 * group < t.outer_pairs ? groups[group] : uint4{};
 }
 
-// A lower bound on the squared distance, less the slack in launch::quantised_cutoff2.
+// The squared distance between quantised positions. launch::quantised_cutoff2 allows for its error,
+// so a pair that is within the cutoff is never missed.
 __device__ inline int quantised_distance2(uint32_t pair) {
     int bytes = int(shared().quantised[pair >> 16] - shared().quantised[pair & 0xffff]);
     return __dp4a(bytes, bytes, 0);
@@ -30,13 +31,13 @@ __device__ inline float fixed32_distance2(uint32_t pair) {
 
 __device__ inline void check_near_pair(const launch &l, uint32_t pair, uint32_t step) {
     float distance2 = fixed32_distance2(pair);
-    if (distance2 < l.restless2)
+    if (distance2 < l.wide_shell_range2)
         l.wide_shell[l.identity[first_atom(l.tiles) + (pair >> 16)].id] = 1;
     if (distance2 < l.outer_cutoff2)
         raise_stop_flag(l, step, MD_GPU_PAIR_CLOSED);
 }
 
-// `pairs` is this thread's first group, loaded ahead.
+// `pairs` is this thread's first group of four, loaded in advance.
 __device__ inline void check_outer_pairs(const launch &l, const tile &t, uint4 pairs,
                                          uint32_t step) {
 #pragma unroll 1
@@ -60,7 +61,7 @@ __device__ inline float displacement(const launch &l, const fixed x[3], md_gpu_a
     return float(int(fixed32_of(x[c]) - (uint32_t(info.build_position[c]) << 16) - centre));
 }
 
-// The rule of neighbors/criterion.h, `elapsed` steps into the launch.
+// Applies the list criterion of neighbors/criterion.h, `elapsed` steps into the launch.
 __device__ inline void check_displacement(const launch &l, md_gpu_atom_info info,
                                           uint32_t elapsed) {
     const fixed *x = shared().position[threadIdx.x];
@@ -70,7 +71,7 @@ __device__ inline void check_displacement(const launch &l, md_gpu_atom_info info
         moved2 = fmaf(moved, moved, moved2);
         along = fmaf(moved, l.normal[c], along);
     }
-    if (fmaf(-along, along, moved2) <= l.leash2)
+    if (fmaf(-along, along, moved2) <= l.half_skin2)
         return;
     float displacement_limit = info.displacement_limit * float(FIXED32_PER_ANGSTROM);
     if (moved2 > displacement_limit * displacement_limit)

@@ -1,7 +1,8 @@
-// The pair forces of one step, in a launch of their own before the stencil, which then adds them.
+// The pair forces of one step. They have a launch of their own before the stencil's, which then
+// adds them to the bond forces.
 //
-// A few lanes share an atom's row of the full list, so no atom writes to another. They add each
-// neighbour's part as 64-bit integers, so the order of the list changes no bit.
+// A few lanes share an atom's row of the full list, so no atom writes to another. They add the
+// neighbours' contributions as 64-bit integers, so the order of the list changes no bit.
 #pragma once
 
 #include "forces/pair_table.h"
@@ -20,7 +21,7 @@ __device__ inline md_real &added_value(const launch &l, const coupling &d, int k
     return static_cast<md_real *>(d.pairs.added)[size_t(k) * l.count + atom];
 }
 
-// The list is complete while no atom has moved half of its skin.
+// The pair list is complete until some atom has moved by half of the list's skin.
 __device__ inline void check_pair_skin(const launch &l, int atom, const fixed x[3]) {
     constexpr float LIMIT = (MD_PAIR_SKIN / 2 - BUILD_POSITION_ERROR) * FIXED32_PER_ANGSTROM;
     float moved2 = 0;
@@ -81,7 +82,7 @@ __device__ inline void compute_pair_forces(const launch &l, const coupling &d, b
     delay_if_asked(l, l.step);
     int atom = blockIdx.x * (BLOCK / PAIR_LANES) + threadIdx.x / PAIR_LANES;
     if (atom >= l.count || cancelled(l, l.step))
-        return; // all lanes of an atom do
+        return; // the lanes of an atom return together
     if (observed || md_features_need_virial(d.features))
         sum_pair_forces<MD_ADDED_VALUES>(l, d, atom);
     else

@@ -47,7 +47,7 @@ static __global__ void pair_list_kernel(const __grid_constant__ pair_search job,
     const md_gpu_pairs &pairs = job.system.pairs;
     int atom = blockIdx.x * ATOMS_PER_BLOCK + threadIdx.x / 32;
     if (atom >= job.system.count)
-        return; // the whole warp does
+        return; // the whole warp returns together
 
     int found = 0;
     visit_neighbors(job, atom, [&](md_gpu_pair_entry) { found++; });

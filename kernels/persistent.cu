@@ -1,4 +1,4 @@
-// The flat kernel's plain steps, many to a launch.
+// The persistent form of the flat kernel, which takes many NVE steps in one launch.
 #include "persistent.cuh"
 
 namespace MD_PRECISION {
@@ -6,6 +6,7 @@ namespace MD_PRECISION {
 template <bool MultiElement, int Blocks>
 __global__ void __launch_bounds__(MD_GPU_MAX_THREADS, Blocks)
     persistent_kernel(const __grid_constant__ launch l, const exchange e) {
+    constexpr unsigned Form = MultiElement ? MULTI_ELEMENT : SINGLE_ELEMENT;
     if (cancelled(l, l.step))
         return;
     tile t = read_tile_header(l);
@@ -14,8 +15,7 @@ __global__ void __launch_bounds__(MD_GPU_MAX_THREADS, Blocks)
     for (int elapsed = 0; elapsed < e.steps; elapsed++) {
         bool arrived = place_persistent_atoms(l, e, t, me, elapsed);
         force_result out;
-        if (!stencil < MultiElement ? MULTI_ELEMENT
-                                    : SINGLE_ELEMENT > (l, t, me, l.step + elapsed, arrived, out)) {
+        if (!stencil<Form>(l, t, me, l.step + elapsed, arrived, out)) {
             raise_stop_flag(l, l.step, MD_GPU_TIMED_OUT);
             return;
         }
@@ -26,7 +26,7 @@ __global__ void __launch_bounds__(MD_GPU_MAX_THREADS, Blocks)
         }
         publish(l, e, me, elapsed + 1);
 
-        // The letters are on their way meanwhile.
+        // The list checks overlap the halo exchange.
         check_lists(l, t, load_outer_pairs(l, t, threadIdx.x), me.info, elapsed);
         __syncthreads(); // the checks have read this step's positions before the next are placed
     }

@@ -1,11 +1,12 @@
-// Many steps to a launch. Each atom stays in its thread's registers, and a tile waits only for the
-// letters of its own halo. This is safe because:
+// What the persistent kernels share. They take many steps in one launch. Each atom stays in its
+// thread's registers, and a tile waits only for the messages of its own halo. This is safe because:
 //
-// - the launch is cooperative, so every block is resident;
-// - halos are mutual. A tile sends step s + 2 only after it has had step s + 1 from every tile that
-//   reads it, and they sent that after reading step s. So two letters for each atom are enough;
-// - a tag is never used twice, across launches too;
-// - `from` is never written, so the host can start from it again after an alarm or a time-out.
+// - the launch is cooperative, so all blocks run at the same time;
+// - halos are mutual. A tile sends step s + 2 only after it has received step s + 1 from every tile
+//   that reads it, and they sent that after reading step s. So the halo buffer needs only two
+//   messages for each atom;
+// - a stamp is never used twice, even in different launches;
+// - `from` is never written, so the host can start from it again after a stop flag or a time-out.
 #pragma once
 
 #include "halo_exchange.cuh"
@@ -20,7 +21,7 @@ struct exchange {
 };
 
 struct persistent_atom : local_atom {
-    int sender;     // whether some halo holds this thread's own atom
+    int sender;     // whether this thread's local atom is in some halo
     int source;     // the halo atom that it receives, or -1
     fixed shift[3]; // and that atom's periodic shift
 };
@@ -30,7 +31,7 @@ __device__ inline halo_message *message_of(const launch &l, const exchange &e, i
     return &e.halo_buffer[(stamp & 1) * l.count + atom];
 }
 
-// The own atom as it stands `elapsed` steps into the launch.
+// Sends the position of this thread's local atom, `elapsed` steps into the launch.
 __device__ inline void publish(const launch &l, const exchange &e, const persistent_atom &me,
                                int elapsed) {
     uint32_t stamp = e.first_stamp + elapsed;
@@ -57,7 +58,8 @@ __device__ inline persistent_atom load_persistent_atoms(const launch &l, const e
     return me;
 }
 
-// Places this thread's atoms. Returns false if the halo atom's letter did not come.
+// Puts this thread's local and halo atoms in shared memory. Returns false if the halo atom's
+// message did not arrive.
 __device__ inline bool place_persistent_atoms(const launch &l, const exchange &e, const tile &t,
                                               const persistent_atom &me, int elapsed) {
     delay_if_asked(l, l.step + elapsed);
@@ -92,7 +94,8 @@ cudaError_t launch_persistent(Kernel kernel, const md_gpu_system *system, int st
     exchange e = {static_cast<halo_message *>(system->halo_buffer), system->stamp, steps,
                   system->poll_limit};
     void *arguments[] = {&l, &e, &more...};
-    int blocks = system->fail_cooperative_launch ? 1 << 20 : system->tiles.count; // too many to fit
+    // A test makes the launch fail by asking for more blocks than fit on the GPU.
+    int blocks = system->fail_cooperative_launch ? 1 << 20 : system->tiles.count;
     return cudaLaunchCooperativeKernel(kernel, blocks, system->tiles.threads, arguments,
                                        shared_bytes(system), system->stream);
 }

@@ -1,24 +1,25 @@
-// The flat kernel's driven steps, many to a launch. Every block waits for the sum over all of them,
-// and runs its own copy of the control, which saves a second trip through device memory.
+// The persistent form of the flat kernel, which takes many coupled steps in one launch. Every block
+// waits for the global sums, and updates its own copy of the integrator state, which saves a second
+// trip through device memory.
 #include "coupled.cuh"
 #include "persistent.cuh"
 
 namespace MD_PRECISION {
 
-// With few warps to a multiprocessor, every branch and instruction fetch adds to the step. So the
-// long runs, of one element under one thermostat that scales, have kernels with nothing else in
-// them.
+// With few warps on a multiprocessor, every branch and instruction fetch lengthens the step. So the
+// usual long runs, of one element under one thermostat that scales velocities, have kernel variants
+// with no other features compiled in.
 enum variant { BATH, BATH_AND_CELL, BATH_AND_HEAT, ANYTHING };
 
-__host__ __device__ inline md_features narrow(md_features features, variant r) {
+__host__ __device__ inline md_features narrow(md_features features, variant kind) {
     features.added_forces = false; // they need a launch of their own at every step
-    if (r == ANYTHING)
+    if (kind == ANYTHING)
         return features;
-    md_features fixed = {r == BATH_AND_HEAT ? features.baths > 0 : 1};
-    fixed.samples = r == BATH_AND_HEAT && features.samples;
-    fixed.moving_cell = r == BATH_AND_CELL;
-    fixed.current = fixed.drive = r == BATH_AND_HEAT;
-    return fixed;
+    md_features narrowed = {kind == BATH_AND_HEAT ? features.baths > 0 : 1};
+    narrowed.samples = kind == BATH_AND_HEAT && features.samples;
+    narrowed.moving_cell = kind == BATH_AND_CELL;
+    narrowed.current = narrowed.drive = kind == BATH_AND_HEAT;
+    return narrowed;
 }
 
 struct coupled_atom : persistent_atom {
@@ -52,16 +53,17 @@ __global__ void __launch_bounds__(MD_GPU_MAX_THREADS, Blocks)
         md_atom one =
             final_integrate_atom<Form>(l, d, s, t, me, out, atom_or_first(l, t), me.id, step);
         delay_if_asked(l, step + 2);
-        __syncthreads(); // every warp's terms are in shared memory, and all have read the old turn
+        // Every warp's sums are in shared memory, and all threads have read the old coefficients.
+        __syncthreads();
         add_block_sums<true>(d, features, step, t.locals);
 
-        // The sum is on its way meanwhile.
+        // The schedule fetch and the list checks overlap the global sum.
         if (warp_has(FETCH_SCHEDULE))
             copy_across(block_integrator().schedule[(step + 1) & 1],
                         d.batch_buffer->step_record[step + 2].schedule, lane(), 32);
         check_lists(l, t, load_outer_pairs(l, t, threadIdx.x), me.info, elapsed);
-        if (features.moving_cell &&
-            warp_has(features.minimizer ? SUM_AND_BATHS : PREPARE_CELL)) // FIRE steers by it
+        // FIRE's coefficients depend on the prepared cell, so one warp then does both.
+        if (features.moving_cell && warp_has(features.minimizer ? SUM_AND_BATHS : PREPARE_CELL))
             prepare_cell();
         if (features.moving_cell && blockIdx.x == 0 && warp_has(CHECK_STRETCH))
             check_stretch(l, d, step);
@@ -70,7 +72,8 @@ __global__ void __launch_bounds__(MD_GPU_MAX_THREADS, Blocks)
             update_coefficients(s);
         }
 
-        // The new turn is in shared memory, and the checks have read this step's positions.
+        // The new coefficients are in shared memory, and the checks have read this step's
+        // positions.
         if (!__syncthreads_and(arrived)) {
             raise_stop_flag(l, l.step, MD_GPU_TIMED_OUT);
             return;
@@ -82,7 +85,7 @@ __global__ void __launch_bounds__(MD_GPU_MAX_THREADS, Blocks)
         }
         publish(l, e, me, elapsed + 1);
 
-        // And so are the letters.
+        // The barostat and the energy tally are updated during the halo exchange.
         if (features.moving_cell && warp_has(MOVE_CELL))
             move_cell(s);
         if (warp_has(SUM_AND_BATHS))
@@ -96,11 +99,11 @@ __global__ void __launch_bounds__(MD_GPU_MAX_THREADS, Blocks)
 
 template <int Blocks> static auto kernel_with(const md_gpu_system *system) {
     md_features features = system->features;
-    auto fits = [&](variant r) {
-        md_features fixed = narrow(features, r);
-        fixed.drive &= features.drive; // a drive of zero changes no bit
+    auto fits = [&](variant kind) {
+        md_features narrowed = narrow(features, kind);
+        narrowed.drive &= features.drive; // a drive of zero changes no bit
         return !features.langevin && md_features_bonds_alone(features) &&
-               md_features_sums(features) == md_features_sums(fixed);
+               md_features_sums(features) == md_features_sums(narrowed);
     };
     return system->multi_element ? coupled_persistent_kernel<true, ANYTHING, Blocks>
            : fits(BATH)          ? coupled_persistent_kernel<false, BATH, Blocks>

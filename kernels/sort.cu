@@ -1,3 +1,4 @@
+// The radix sort that puts atoms into tiles. It is the same for both precisions.
 #include "gpu.h"
 
 #include <cub/device/device_radix_sort.cuh>

@@ -1,5 +1,12 @@
-// The tile stencil: one block computes the forces on its own atoms, with no atomics and no bond
-// data in device memory. flat.cu and dynamic.cu wrap run_tile; persistent.cu loops on stencil.
+// The tile stencil: one block computes the forces on the local atoms of one tile, with no
+// floating-point atomics and no bond data in device memory.
+//
+// 1. The block loads the positions of its local and halo atoms into shared memory.
+// 2. Each central atom (local, or in the first halo shell) computes dU_i/dr_ij for its bonds, and
+//    stores these partial forces in shared memory for the atoms at the other ends.
+// 3. Each local atom gathers its partial forces.
+//
+// flat.cu and dynamic.cu call run_tile once per launch, and persistent.cu calls stencil in a loop.
 #pragma once
 
 #include "bond_forces.cuh"
@@ -9,20 +16,21 @@
 
 namespace MD_PRECISION {
 
-// Blocks of MD_GPU_MAX_THREADS threads that the registers of a multiprocessor are to hold.
+// The compiler limits registers so that this many of the largest blocks fit on a multiprocessor.
 #define MD_BLOCKS (MD_DOUBLE ? 1 : 2)
 #define MD_STENCIL_KERNEL __global__ void __launch_bounds__(MD_GPU_MAX_THREADS, MD_BLOCKS)
 
-// What a thread keeps across the stencil. The first three are of the atom that it owns.
+// What a thread keeps in registers across the stencil. The first three members describe its local
+// atom, and the last has the neighbours of its central atom.
 struct local_atom {
     motion m;
     md_real inverse_mass;
     md_gpu_atom_info info;
-    central_atom s;
+    central_atom central;
 };
 
-// A copy in local memory. The rare path needs every register, and if values stayed live across it
-// the compiler would keep them in memory on the usual path too.
+// A copy of some registers in local memory. The general path is rare but needs every register. If
+// values stayed live across it, the compiler would keep them in memory on the three-bond path too.
 template <typename Kept> struct spilled {
     volatile uint32_t units[sizeof(Kept) / 4];
 
@@ -45,46 +53,48 @@ __device__ inline local_atom load_local_atom(const launch &l, int atom) {
             central_atoms_of_tile(l.tiles)[threadIdx.x]};
 }
 
-// Does the irregular sites again. The whole block comes here if it has any.
+// Evaluates again each central atom that the three-bond path got wrong. If the tile has any such
+// atom, every thread of the block calls this.
 template <unsigned Form>
-__device__ inline void redo_by_general_path(const launch &l, const tile &t, central_atom s,
+__device__ inline void redo_by_general_path(const launch &l, const tile &t, central_atom central,
                                             three_bond_result &result) {
     bool general_path =
         !result.fast_path || shared().general_path[threadIdx.x / 32] >> threadIdx.x % 32 & 1;
-    const inner_entry *inner = inner_list_of_tile(l.tiles) + s.first();
+    const inner_entry *inner = inner_list_of_tile(l.tiles) + central.first();
     bond_set bonds = 0;
     if (general_path) {
-        bonds = find_bonds<Form>(l, inner, s.count());
+        bonds = find_bonds<Form>(l, inner, central.count());
         result = {evaluate_general_path<Form>(l, inner, bonds), false, {false, false, false}};
     }
-    __syncthreads(); // they have posted again, and all have read their flag
+    __syncthreads(); // the new partial forces are stored, and every thread has read its flag
     clear_general_path_flags();
     if (threadIdx.x < t.locals)
         gather_general_path(inner, bonds, result);
 }
 
-// Call with all atoms placed. Every thread of the block must call it: no barrier stands in a branch
-// that only some take. Returns false, to all of them, if any came with `proceed` false.
+// Computes the energy and acceleration of each local atom, from the positions that the caller has
+// put in shared memory. Every thread of the block must call it, so that all reach its barriers. If
+// any thread passes `proceed` as false, it computes nothing and returns false to all of them.
 template <unsigned Form, typename Kept>
 __device__ inline bool stencil(const launch &l, const tile &t, Kept &me, uint32_t step,
                                bool proceed, force_result &out) {
-    // First barrier: every position is in shared memory before any site reads one.
+    // First barrier: every position is in shared memory before any thread reads one.
     if (!__syncthreads_and(proceed))
         return false;
 
     delay_if_asked(l, step + 1);
     three_bond_result result = {{}, true, {}};
     if (threadIdx.x < t.central_atoms)
-        result = evaluate_three_bonds<Form>(l, me.s);
+        result = evaluate_three_bonds<Form>(l, me.central);
     bool any_general_path = flag_extra_bonds<Form>(l, t) || !result.fast_path;
 
-    // Second barrier: every site has posted before any atom gathers.
+    // Second barrier: every partial force is stored before any atom gathers.
     any_general_path = __syncthreads_or(any_general_path);
 
     if (__builtin_expect(any_general_path, 0)) {
-        spilled<Kept> aside(me);
-        redo_by_general_path<Form>(l, t, me.s, result);
-        aside.restore(me);
+        spilled<Kept> saved(me);
+        redo_by_general_path<Form>(l, t, me.central, result);
+        saved.restore(me);
     }
     if (threadIdx.x < t.locals) {
         gather_three_bonds(result);
@@ -103,7 +113,8 @@ __device__ inline void store_acceleration(const launch &l, int atom, const force
         l.acceleration[c][atom] = out.acceleration[c];
 }
 
-// Stores the per-atom fields that were asked for, and returns the atom's part of the totals.
+// Stores the per-atom energy and virial if the output needs them, and returns the atom's
+// contribution to the totals.
 __device__ inline md_totals observe(const launch &l, const local_atom &me, int atom, md_real energy,
                                     const md_real virial[9]) {
     size_t id = l.identity[atom].id;
@@ -119,14 +130,15 @@ __device__ inline md_totals observe(const launch &l, const local_atom &me, int a
 }
 
 struct one_step_atom : local_atom {
-    uint4 outer_pairs; // the thread's first
+    uint4 outer_pairs; // the first four that this thread checks
 };
 
-// Opens the tile and places its atoms. Velocities are loaded only if it is `Moving`. Let no branch
-// stand between the caller's loads and these: one there costs 8% of a large sheet's step.
+// Reads the tile's header, and puts its positions in shared memory. Velocities are loaded only if
+// `Moving`. Put no branch between the caller's loads and these, because one there costs 8%
+// of a large sheet's step.
 template <unsigned Form, bool Moving>
 __device__ inline one_step_atom load_tile(const launch &l, tile &t) {
-    // Everything that depends on no other load is asked for first.
+    // The loads that depend on no other load are issued first, so that their latencies overlap.
     md_gpu_halo halo = load_halo_entry(l, reverse_rank());
     t = read_tile_header(l);
     one_step_atom me = {load_local_atom(l, atom_or_first(l, t)),
@@ -142,12 +154,14 @@ __device__ inline one_step_atom load_tile(const launch &l, tile &t) {
     return me;
 }
 
+// What one launch of run_tile does.
 enum task {
-    FORCE,  // fill the acceleration buffer
-    STEP,   // force, kick, kick, drift
-    FINISH, // force, kick, and everything that can be fetched
+    FORCE,  // computes the forces, and stores the accelerations
+    STEP,   // computes the forces, ends this step with a kick, then kicks and drifts to the next
+    FINISH, // computes the forces, kicks, and stores the accelerations, fields and totals
 };
 
+// One tile's share of an NVE step: the forces, the integration, and the neighbour list checks.
 template <bool MultiElement, task Task> __device__ inline void run_tile(const launch &l) {
     constexpr unsigned Form = MultiElement ? MULTI_ELEMENT : SINGLE_ELEMENT;
     delay_if_asked(l, l.step);
@@ -172,7 +186,7 @@ template <bool MultiElement, task Task> __device__ inline void run_tile(const la
             store_motion(l, atom, me.m);
         if (Task == FINISH) {
             md_real virial[9] = {};
-            gather_virial<Form>(l, me.s, out, virial);
+            gather_virial<Form>(l, me.central, out, virial);
             part = observe(l, me, atom, out.energy, virial);
         }
     }

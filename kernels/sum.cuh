@@ -1,5 +1,5 @@
 // The sum of md_totals over a grid, finished by whichever block arrives last. No block waits for
-// another. Terms are integers, so neither the order of arrival nor the tiling changes a bit.
+// another. The addends are integers, so neither the order of arrival nor the tiling changes a bit.
 #pragma once
 
 #include "integrate/totals.h"
@@ -35,7 +35,8 @@ __device__ inline void sum_totals(const launch &l, const md_totals &part) {
         raise_stop_flag(l, l.step, MD_GPU_BLEW_UP);
     __syncthreads(); // every warp's sums are in by_warp
 
-    // Two 32-bit limbs, each added in 64 bits, leave room for any number of warps.
+    // The high and low 32-bit halves are each added in 64 bits, which is room for any number of
+    // warps.
     delay_if_asked(l, l.step + 3);
     int k = threadIdx.x;
     if (k < MD_TOTALS_LENGTH) {

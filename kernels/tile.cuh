@@ -9,9 +9,9 @@ namespace MD_PRECISION {
 struct tile_memory {
     fixed position[MAX_SLOTS][3];
     uint32_t quantised[MAX_SLOTS];
-    uint8_t species[MAX_SLOTS];                     // in an alloy
-    uint32_t general_path[MD_GPU_MAX_THREADS / 32]; // a bit for each site
-    md_real partial_forces[1];                      // runs on: dU_j/dr_ji for each place
+    uint8_t species[MAX_SLOTS];                     // set only in a multi-element system
+    uint32_t general_path[MD_GPU_MAX_THREADS / 32]; // a bit for each central atom
+    md_real partial_forces[1];                      // dU_j/dr_ji; the launch sets the length
 };
 
 inline size_t shared_bytes(const md_gpu_system *system) {
@@ -43,12 +43,13 @@ __device__ inline tile read_tile_header(const launch &l) {
     return {local_count(l.tiles, l.count), header.central_atoms, header.extras, header.outer_pairs};
 }
 
-// The atom that this thread owns, or else one that it may safely read.
+// This thread's local atom. A thread that has none gets the tile's first, which it may safely read.
 __device__ inline int atom_or_first(const launch &l, const tile &t) {
     int atom = first_atom(l.tiles) + threadIdx.x;
     return threadIdx.x < t.locals ? atom : first_atom(l.tiles);
 }
 
+// Puts a position into a slot of shared memory, together with its quantised position.
 __device__ inline void place_atom(int slot, const fixed x[3]) {
     uint32_t quantised = 0;
     for (int c = 0; c < 3; c++) {
@@ -58,7 +59,7 @@ __device__ inline void place_atom(int slot, const fixed x[3]) {
     shared().quantised[slot] = quantised;
 }
 
-// Work that the block shares goes to its last threads first, since they have no atom of their own.
+// Work that the block shares goes to its last threads first, since they have no local atom.
 __device__ inline int reverse_rank() {
     return blockDim.x - 1 - threadIdx.x;
 }
@@ -75,7 +76,7 @@ __device__ inline void halo_shift(const launch &l, uint32_t code, fixed shift[3]
     }
 }
 
-// `halo` is this thread's first entry, loaded ahead.
+// Puts the halo atoms in shared memory. `halo` is this thread's first entry, loaded in advance.
 template <bool MultiElement>
 __device__ inline void load_halo(const launch &l, const tile &t, md_gpu_halo halo) {
 #pragma unroll 1

@@ -1,8 +1,8 @@
-// For build_tiles.cu: a block searches the bins for its tile's links and watched pairs, and numbers
-// its halo through a hash set in shared memory.
+// The neighbour search of build_tiles.cu. A block searches the bins for its tile's inner and outer
+// lists, and numbers its halo atoms through a hash set in shared memory.
 //
-// Slot numbers depend on the order in which threads happen to run. No result does: a site's links
-// are sorted by the neighbour's id and image.
+// Slot numbers depend on the order in which threads happen to run. No result does, because an
+// atom's inner list is sorted by the neighbour's id and image.
 #pragma once
 
 #include "tile_tables.cuh"
@@ -12,8 +12,8 @@ namespace MD_PRECISION {
 constexpr int SET_BITS = SLOT_BITS + 1, SET_SIZE = 1 << SET_BITS;
 constexpr unsigned long long VACANT = ~0ULL;
 
-// Until the slots are settled, an atom is known by a handle: its cell in the set, or SET_SIZE
-// plus its slot if the tile owns it.
+// A block's shared memory during the build. Until all slots are assigned, an atom is known by a
+// handle: its cell in the hash set, or SET_SIZE plus its slot for a local atom.
 struct builder {
     unsigned long long key[SET_SIZE]; // image << 32 | atom
     uint16_t slot[SET_SIZE];
@@ -32,13 +32,14 @@ struct found_neighbor {
 struct found_list {
     int count;
     found_neighbor found[MD_MAX_BONDS];
-    int first, first_extra, first_index; // its share of the tile's links, spares and inbox
+    // Where the atom's entries begin among the tile's inner lists, extras and partial forces.
+    int first, first_extra, first_index;
 };
 
 struct job {
     md_gpu_system system;
     md_bins bins;
-    double narrow2, wide2; // the ranges of links
+    double narrow2, wide2; // the squared ranges of the inner list
     md_gpu_build_stats *build_stats;
 };
 
@@ -84,7 +85,8 @@ __device__ inline bool in_inner_list(const job &j, const md_search &found, doubl
            j.system.wide_shell[identity[found.atom].id];
 }
 
-// One of a pair's two ends watches it. The parity spreads the pairs that cross between tiles.
+// Only one atom of an outer-list pair checks it. Choosing that atom by parity shares the pairs that
+// cross between tiles evenly among those tiles.
 __device__ inline bool checks_pair(const md_search &found) {
     const int origin[3] = {0, 0, 0};
     if (found.atom == found.centre)
@@ -95,7 +97,7 @@ __device__ inline bool checks_pair(const md_search &found) {
 // The atom whose neighbours a thread is collecting.
 struct centre {
     int atom, image[3];
-    bool for_outer_list; // for the pairs that it watches, and not for its links
+    bool for_outer_list; // whether this search is for the outer list or for the inner list
     int listed, near;
 };
 
@@ -110,7 +112,7 @@ __device__ inline void take_neighbor(const job &j, builder &b, centre &c, const 
     int image[3];
     for (int k = 0; k < 3; k++)
         image[k] = c.image[k] + found.image[k];
-    // The end that does not watch takes the other into its halo too, to keep halos mutual.
+    // An atom that does not check the pair takes the other into its halo too, to keep halos mutual.
     uint16_t handle = handle_of(b, found.atom, image);
     if (!c.for_outer_list) {
         uint64_t id = j.system.identity[found.atom].id;
@@ -122,7 +124,7 @@ __device__ inline void take_neighbor(const job &j, builder &b, centre &c, const 
     }
 }
 
-// Every thread calls this. One that is `idle` only keeps step.
+// Every thread calls this. An `idle` thread only takes part in its warp's votes.
 __device__ inline void search_around(const job &j, builder &b, centre &c, bool idle,
                                      found_list &inner) {
     md_search found = md_search_begin(&j.bins, c.atom);

@@ -1,8 +1,9 @@
-// How a tile's sites, links and halo are encoded in device memory.
+// How a tile's central atoms, neighbour lists and halo are encoded in device memory.
 //
-// A link joins two atoms that were near the cutoff when the lists were built. An atom's three
-// shortest links are its main ones, and any others are spares. Each link of an own atom has a place
-// in the tile's inbox: 3 * slot + rank for the main ones, and after all of those for the spares.
+// An atom's inner list holds the neighbours that were within the cutoff, or nearly so, when the
+// lists were built. It has the atom's nearest three, and perhaps extra neighbours. Each entry of a
+// local atom has an index into the tile's partial forces: 3 * slot + rank for the nearest three,
+// and an index after all of those for an extra neighbour.
 #pragma once
 
 #include "launch.cuh"
@@ -11,7 +12,7 @@ namespace MD_PRECISION {
 
 constexpr int SLOT_BITS = 10, MAX_SLOTS = MD_DOUBLE ? 640 : 1 << SLOT_BITS;
 constexpr int INDEX_BITS = 11, NO_INDEX = (1 << INDEX_BITS) - 1, NO_RANK = 3;
-static_assert(MD_GPU_MAX_PARTIAL_FORCES <= NO_INDEX, "a place must fit its bits");
+static_assert(MD_GPU_MAX_PARTIAL_FORCES <= NO_INDEX, "an index must fit its bits");
 
 __device__ inline int bits_at(uint64_t bits, int shift, int width) {
     return int(bits >> shift) & ((1 << width) - 1);
@@ -26,7 +27,7 @@ struct inner_entry {
     __device__ int slot() const {
         return bits_at(bits, 0, SLOT_BITS);
     }
-    // Its places in the inbox, for the atom at this end and for the one at the far end.
+    // The partial-force indices at which this atom (`here`) and the neighbour (`there`) gather.
     __device__ int here() const {
         return bits_at(bits, SLOT_BITS, INDEX_BITS);
     }
@@ -35,9 +36,9 @@ struct inner_entry {
     }
 };
 
-// All that a regular site needs, in one load: for each main link the far slot, and the rank that
-// the link has there; then where the site's links stand in the tile's table, in order of id and
-// image.
+// All that the three-bond path needs, in one load. For each of the nearest three, it holds the
+// neighbour's slot and this atom's rank among that neighbour's nearest three. It also says where
+// the atom's inner list, which is in order of id and image, is in the tile's table.
 struct central_atom {
     static constexpr int NEAREST_BITS = SLOT_BITS + 2, COUNT_SHIFT = 3 * NEAREST_BITS,
                          COUNT_BITS = 8;
@@ -63,7 +64,8 @@ struct central_atom {
     }
 };
 
-// A halo code is three image counts, the first one highest, under the species.
+// A halo code holds three image counts, with the first in the highest bits, and above them the
+// species.
 constexpr int IMAGE_BITS = 9, IMAGE_BIAS = 1 << (IMAGE_BITS - 1), SPECIES_SHIFT = 3 * IMAGE_BITS;
 
 constexpr int SAME_LAYER_SHIFT = SPECIES_SHIFT + 4;
@@ -105,7 +107,8 @@ __device__ inline md_gpu_halo *halo_of_tile(const md_gpu_tiles &tiles) {
     return row_of<md_gpu_halo>(tiles.table[MD_GPU_HALO]);
 }
 
-// These two hold pairs of slots in 16 bits each: a site above, and its neighbour below.
+// These two tables hold pairs of 16-bit slots: a central atom in the high half, and its neighbour
+// in the low half.
 __device__ inline uint32_t *extras_of_tile(const md_gpu_tiles &tiles) {
     return row_of<uint32_t>(tiles.table[MD_GPU_EXTRAS]);
 }

@@ -1,4 +1,5 @@
-// Between the host's plain doubles in input order, and the device's words and reals in tile order.
+// Transfers between the host's doubles in input order, and the device's fixed-point coordinates and
+// reals in tile order.
 #include "base/units.h"
 #include "tile.cuh"
 
@@ -37,7 +38,7 @@ static __global__ void load_array_kernel(const __grid_constant__ md_gpu_system s
     }
 }
 
-// In the first cell, and never wrapped.
+// Coordinate c in the reference cell, with the wrapping into the cell undone.
 static __device__ unwrapped continuous_position(const md_gpu_system &system, int i, int c) {
     return unwrapped_position(system, i, c) +
            unwrapped_shift(system.cell, system.identity[i].image_flags, c);
@@ -90,9 +91,9 @@ static __global__ void export_field_kernel(const __grid_constant__ md_gpu_system
                                            double *out) {
     int i = thread_atom();
     for (int k = 0; k < width && i < system.count; k++) {
-        size_t place = size_t(system.identity[i].id) * width + k;
-        if (place >= first && place < first + count)
-            out[place - first] = field_value(system, deformation, field, i, k);
+        size_t index = size_t(system.identity[i].id) * width + k;
+        if (index >= first && index < first + count)
+            out[index - first] = field_value(system, deformation, field, i, k);
     }
 }
 
@@ -104,13 +105,13 @@ static __device__ int id_in_slot(const launch &l, const tile &t, int slot) {
 
 static __device__ void emit_pair(const launch &l, const tile &t, int from, int to, md_pair *pairs,
                                  unsigned *count) {
-    unsigned place = atomicAdd(count, 1U);
+    unsigned index = atomicAdd(count, 1U);
     if (!pairs)
         return;
-    pairs[place].from = id_in_slot(l, t, from);
-    pairs[place].to = id_in_slot(l, t, to);
+    pairs[index].from = id_in_slot(l, t, from);
+    pairs[index].to = id_in_slot(l, t, to);
     for (int c = 0; c < 3; c++)
-        pairs[place].d[c] =
+        pairs[index].d[c] =
             double(signed_fixed(shared().position[to][c] - shared().position[from][c])) /
             FIXED_PER_ANGSTROM;
 }
@@ -129,9 +130,9 @@ static __global__ void export_pairs_kernel(const __grid_constant__ launch l, md_
     }
     __syncthreads(); // every position is placed
 
-    central_atom s = central_atoms_of_tile(l.tiles)[me];
-    for (int k = 0; me < t.locals && k < s.count(); k++)
-        emit_pair(l, t, me, inner_list_of_tile(l.tiles)[s.first() + k].slot(), pairs, count);
+    central_atom central = central_atoms_of_tile(l.tiles)[me];
+    for (int k = 0; me < t.locals && k < central.count(); k++)
+        emit_pair(l, t, me, inner_list_of_tile(l.tiles)[central.first() + k].slot(), pairs, count);
     for (int k = me; k < t.outer_pairs; k += blockDim.x) {
         uint32_t pair = outer_pairs_of_tile(l.tiles)[k];
         emit_pair(l, t, pair >> 16, pair & 0xffff, pairs, count);

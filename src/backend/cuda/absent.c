@@ -1,3 +1,4 @@
+/* Takes the place of the cuda backend in a build without CUDA. */
 #include "backend/cuda/cuda.h"
 
 bool md_cuda_available(md_error *why) {

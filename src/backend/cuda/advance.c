@@ -1,8 +1,9 @@
-/* Queues steps in batches, with one look at the device after each batch.
+/* Queues steps in batches, and reads the device's status once after each batch.
  *
- * A launch reads one state buffer and writes the other. If it finds that the lists no longer hold,
- * it raises an alarm, what it wrote is ignored, and the launches behind it return at once. The host
- * then goes on from the last good state to the step of the alarm, and rebuilds the lists there. */
+ * A launch reads one state buffer and writes the other. If it finds that the lists no longer
+ * hold, it sets the stop flag, what it wrote is ignored, and the launches behind it return at
+ * once. The host then goes on from the last good state to the flagged step, and rebuilds the
+ * lists there. */
 #include "backend/cuda/context.h"
 
 #include <inttypes.h>
@@ -26,12 +27,12 @@ static md_status clear_stop_flag(md_cuda *self, md_error *error) {
     return MD_OK;
 }
 
-/* Tags start from 1 in an empty mailbox, and start again before they would wrap. */
+/* Stamps start from 1 in a cleared halo buffer, and start again before they would wrap. */
 static md_status renew_stamps(md_cuda *self, md_error *error) {
     md_gpu_system *system = &self->system;
     if (system->stamp == 0 || system->stamp > UINT32_MAX - LONGEST_BATCH) {
         MD_CUDA_TRY(cudaMemsetAsync(system->halo_buffer, 0,
-                                    self->buffers[MD_BUFFER_HALO_BUFFER].bytes, system->stream));
+                                    self->buffers[MD_BUFFER_HALO_MESSAGES].bytes, system->stream));
         system->stamp = 1;
     }
     return MD_OK;
@@ -43,7 +44,7 @@ static void stop_persistent_launches(md_cuda *self) {
 
 typedef struct {
     int steps;
-    bool finish; /* it ends by finishing the step that it reaches */
+    bool finish; /* whether the batch ends with the stepper's `finish` */
     int launch_steps;
 } batch;
 
@@ -74,7 +75,7 @@ static md_status queue_flat(md_cuda *self, md_gpu_system *ahead, const batch *b,
     return MD_OK;
 }
 
-/* The first parent only has the present accelerations computed. */
+/* The first parent moves no atoms: its child computes the present accelerations. */
 static md_status queue_dynamic(md_cuda *self, md_gpu_system *ahead, const batch *b,
                                md_error *error) {
     for (int k = 0; k <= b->steps; k++) {
@@ -98,7 +99,7 @@ static md_status fetch_integrator_state(md_cuda *self, uint32_t step_record, md_
     return MD_OK;
 }
 
-/* Runs the batch, which may turn out shorter, and brings back how it ended. */
+/* Runs the batch and downloads the device's status. A refused cooperative launch shortens `b`. */
 static md_status run_batch(md_cuda *self, batch *b, md_error *error) {
     md_gpu_system ahead = self->system;
     if (is_coupled(self))
@@ -130,7 +131,8 @@ static void commit(md_cuda *self, const batch *b, int good) {
     }
 }
 
-/* Fails, or says at which step to rebuild. */
+/* Acts on a stop flag: fails, gives up the persistent kernel, or sets the step of the next
+ * rebuild. */
 static md_status handle_stop_flag(md_cuda *self, md_gpu_stop_reason reason, int64_t step,
                                   int64_t *rebuild_at, md_error *error) {
     switch (reason) {
@@ -154,7 +156,8 @@ static md_status handle_stop_flag(md_cuda *self, md_gpu_stop_reason reason, int6
     }
 }
 
-/* The next batch toward `end`, which is to be finished if it is the `last`. */
+/* The next batch toward step `end`. If `end` is the `last` step, the batch that reaches it
+ * finishes. */
 static batch plan_batch(const md_cuda *self, int64_t end, bool last) {
     /* Lists are likely to last as long as they, or the ones before them, already have. */
     double lasting = (double)(SHORTEST_BATCH + self->base.step - self->built_at + self->lifetime);
@@ -162,14 +165,14 @@ static batch plan_batch(const md_cuda *self, int64_t end, bool last) {
     int64_t steps =
         min64(end - self->base.step, (int64_t)fmin(fmin(lasting, until_limit), LONGEST_BATCH));
 
-    /* A launch costs about two steps, and an alarm wastes about one launch and a half. */
+    /* A launch costs about two steps, and a stop flag wastes about one launch and a half. */
     double launch_steps = fmin(2 * sqrt(lasting), LONGEST_LAUNCH);
     return (batch){.steps = (int)steps,
                    .finish = last && self->base.step + steps == end,
                    .launch_steps = self->base.many_steps ? (int)launch_steps : 1};
 }
 
-/* From a state whose forces are still to be computed, to the finished step `target`. */
+/* Runs from a state whose forces are still to be computed, to the end of step `target`. */
 static md_status run_until(md_cuda *self, int64_t target, md_error *error) {
     md_backend *base = &self->base;
     int64_t rebuild_at = NEVER;

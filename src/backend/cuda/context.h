@@ -24,11 +24,11 @@ typedef enum {
     MD_BUFFER_SORT,
     MD_BUFFER_SORT_WORKSPACE,
     MD_BUFFER_BUCKETS,
-    MD_BUFFER_HALO_BUFFER,
+    MD_BUFFER_HALO_MESSAGES,
     MD_BUFFER_EXPORTED,
     MD_BUFFER_TILES,
     MD_BUFFER_EXPORTED_PAIRS,
-    MD_BUFFER_BATCH_BUFFER,
+    MD_BUFFER_BATCH,
     MD_BUFFER_SAMPLE_SLOTS,
     MD_BUFFER_SAMPLES,
     MD_BUFFER_EXTERNAL,
@@ -47,7 +47,8 @@ typedef struct {
     size_t bytes;
 } md_buffer;
 
-/* The small things that cross to the host. There is one on the device, and a pinned copy. */
+/* The small results that the host reads. There is one copy on the device, and one in pinned
+ * memory. */
 typedef struct {
     md_gpu_status status;
     md_integrator_state integrator_state;
@@ -60,7 +61,7 @@ typedef struct {
     md_backend base;
     md_engine_settings engine;
     const md_gpu_kernels *kernels;
-    const md_gpu_stepper *stepper; /* for the protocol */
+    const md_gpu_stepper *stepper; /* NVE or coupled, as the integrator needs */
     md_integrator integrator;      /* as the kernels see it */
     md_gpu_system system;
     double total_mass;
@@ -75,12 +76,12 @@ typedef struct {
     uint32_t *keys[2];
     int *values[2];
 
-    double wide_margin; /* restless atoms are linked this far beyond the cutoff */
-    int64_t built_at;   /* the step of the last list build */
-    int64_t lifetime;   /* of the lists before it, in steps */
-    int64_t calm_steps; /* lists that last this long are narrowed again */
-    bool widened;       /* alarms have made the lists longer than they began */
-    double time_left;   /* fs until a stray will reach the end of its leash */
+    double wide_margin;   /* angstrom beyond the cutoff that wide-shell inner lists reach */
+    int64_t built_at;     /* the step of the last list build */
+    int64_t lifetime;     /* of the lists before it, in steps */
+    int64_t narrow_after; /* lists that last this long are narrowed again */
+    bool widened;         /* whether stop flags have made the lists longer than they began */
+    double time_left;     /* fs until an escaped atom will reach its displacement limit */
 } md_cuda;
 
 /* memory.c */
@@ -88,18 +89,20 @@ md_status md_cuda_status(cudaError_t status, const char *call, md_error *error);
 md_status md_cuda_allocate(md_cuda *self, const md_backend_input *input, md_error *error);
 md_status md_cuda_reserve(md_cuda *self, md_buffer_id id, size_t bytes, md_error *error);
 md_status md_cuda_upload(md_cuda *self, void *to, const void *from, size_t bytes, md_error *error);
+/* Returns when the copy is complete. */
 md_status md_cuda_download(md_cuda *self, void *to, const void *from, size_t bytes,
-                           md_error *error); /* waits for it */
-/* Copies into a buffer, and makes room first. The source may be freed at once, as it is not pinned.
- */
+                           md_error *error);
+/* Grows a buffer if necessary, and copies into it. The source is not pinned, so it may be freed
+ * at once. */
 md_status md_cuda_store(md_cuda *self, md_buffer_id id, const void *from, size_t bytes,
                         md_error *error);
 void md_cuda_release(md_cuda *self);
 
-md_status md_cuda_take_integrator(md_cuda *self, md_error *error); /* and make room for it */
+/* Chooses the stepper for the backend's integrator, and puts what that needs on the device. */
+md_status md_cuda_take_integrator(md_cuda *self, md_error *error);
 
-/* rebuild.c. `replan` chooses the tile size afresh. */
-md_status md_cuda_rebuild(md_cuda *self, bool replan, md_error *error);
+/* rebuild.c. With `resize_tiles`, the tile size is chosen afresh. */
+md_status md_cuda_rebuild(md_cuda *self, bool resize_tiles, md_error *error);
 md_status md_cuda_choose_launches(md_cuda *self, md_error *error);
 
 /* Lays out bins in the scratch buffers. */
@@ -110,13 +113,13 @@ md_bins md_cuda_bins(const md_cuda *self, const md_extent *extent,
 md_status md_cuda_create_pair_forces(md_cuda *self, const md_backend_input *input, md_error *error);
 md_status md_cuda_build_pair_list(md_cuda *self, const md_extent *extent, md_error *error);
 
-/* list_policy.c. Lists widen after an alarm that ended their `lifetime`, in steps. */
+/* list_policy.c. Lists may widen after a stop flag that ended their `lifetime`, in steps. */
 md_status md_cuda_first_lists(md_cuda *self, md_error *error);
 void md_cuda_widen_lists(md_cuda *self, md_gpu_stop_reason reason, int64_t lifetime);
 md_status md_cuda_rebuild_if_due(md_cuda *self, md_error *error);
 
 /* advance.c */
-md_status md_cuda_get_ready(md_cuda *self, md_error *error); /* for the protocol's launches */
+md_status md_cuda_get_ready(md_cuda *self, md_error *error); /* for the next launches */
 md_status md_cuda_evaluate(md_backend *backend, md_error *error);
 md_status md_cuda_advance(md_backend *backend, int64_t steps, md_error *error);
 

@@ -1,4 +1,4 @@
-/* The life of the cuda backend, and what goes in and out of it. */
+/* Creates and destroys the cuda backend, and moves atoms and results in and out of it. */
 #include "backend/cuda/cuda.h"
 
 #include "backend/cuda/context.h"
@@ -41,9 +41,9 @@ int md_cuda_persistent_atoms(int device, int precision) {
     struct cudaDeviceProp properties;
     if (cudaGetDeviceProperties(&properties, device) != cudaSuccess)
         return 0;
-    size_t partial_force = MD_GPU_MAX_SHARED - kernels->shared_bytes(&(md_gpu_system){0});
+    size_t partial_force_bytes = MD_GPU_MAX_SHARED - kernels->shared_bytes(&(md_gpu_system){0});
     int locals = (int)fmin(md_tiling_locals(MD_GPU_MAX_THREADS),
-                           (double)partial_force / 10 / (double)kernels->real_bytes);
+                           (double)partial_force_bytes / 10 / (double)kernels->real_bytes);
     return persistent_blocks(&properties, kernels) * locals;
 }
 
@@ -147,7 +147,7 @@ static md_status upload_vectors(md_cuda *self, double *const arrays[3], md_error
     return MD_OK;
 }
 
-/* What never changes. */
+/* Uploads what never changes: the bonded force's coefficients and the masses. */
 static md_status load_constants(md_cuda *self, const md_backend_input *input, md_error *error) {
     const md_gpu_kernels *kernels = self->kernels;
     md_gpu_system *system = &self->system;
@@ -193,7 +193,8 @@ static md_status save(md_backend *backend, const md_backend_state *state, md_err
     return MD_OK;
 }
 
-/* A residue is far smaller than any margin of the lists, which are built already. */
+/* The low bits of a position are far smaller than any margin of the lists, which are built
+ * already. */
 static md_status restore(md_backend *backend, const md_backend_state *state, md_error *error) {
     md_cuda *self = (md_cuda *)backend;
     double *scratch = (void *)self->scratch_identity;

@@ -9,7 +9,7 @@ bool md_cuda_available(md_error *why);
 
 int md_cuda_device_count(void);
 
-/* About how many atoms can stay resident on a device, in one system or several. */
+/* About how many atoms the persistent kernel can hold on a device, in one system or several. */
 int md_cuda_persistent_atoms(int device, int precision);
 
 md_status md_cuda_create(const md_backend_input *input, md_backend **backend, md_error *error);

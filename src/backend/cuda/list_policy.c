@@ -1,14 +1,14 @@
-/* How long the lists are, and when they are rebuilt with no alarm. All of this affects only speed.
- */
+/* How far the lists reach, and when they are rebuilt without a stop flag. These choices affect
+ * only the speed. */
 #include "backend/cuda/context.h"
 
 enum {
-    SHORT_LIFETIME = 2000, /* lists that are outrun sooner cost more than a wider skin does */
-    FIRST_CALM_STEPS = 20000,
+    SHORT_LIFETIME = 2000, /* steps; more frequent rebuilds cost more than a wider skin does */
+    FIRST_NARROW_AFTER = 20000,
 };
 
-/* In angstrom. In graphene, links then take in the second neighbours and not the third, and lists
- * the fourth and not the fifth. */
+/* In angstrom. In graphene, the inner list then takes in the second neighbours and not the
+ * third, and the outer list takes in the fourth and not the fifth. */
 static const double WIDE_MARGIN = 0.55, WIDE_SKIN = 2.0;
 
 static md_status start_narrow(md_cuda *self, md_error *error) {
@@ -21,11 +21,12 @@ static md_status start_narrow(md_cuda *self, md_error *error) {
 }
 
 md_status md_cuda_first_lists(md_cuda *self, md_error *error) {
-    self->calm_steps = FIRST_CALM_STEPS;
+    self->narrow_after = FIRST_NARROW_AFTER;
     return start_narrow(self, error);
 }
 
-/* After a pair has closed in, the next build widens by itself, around the restless atoms. */
+/* If an outer-list pair came within the cutoff, the kernels have marked the wide-shell atoms,
+ * and the next build lengthens their inner lists by itself. */
 void md_cuda_widen_lists(md_cuda *self, md_gpu_stop_reason reason, int64_t lifetime) {
     bool roomy = self->wide_margin == WIDE_MARGIN; /* no build has had to shorten the lists */
     if (reason == MD_GPU_SKIN_EXCEEDED && lifetime < SHORT_LIFETIME && roomy)
@@ -33,11 +34,12 @@ void md_cuda_widen_lists(md_cuda *self, md_gpu_stop_reason reason, int64_t lifet
     self->widened |= reason == MD_GPU_PAIR_CLOSED || self->system.criterion.skin == WIDE_SKIN;
 }
 
-/* Rebuilds before any alarm, which would cost a launch and its replay: when a stray is about to
- * outrun the lists, or when a system may have cooled. If it has not, it is asked half as often. */
+/* Rebuilds the lists in two cases. An escaped atom may be about to reach its displacement limit,
+ * where a stop flag would cost a launch and its replay. Or the system may have cooled since the
+ * lists were widened, so narrow lists are tried again, each time after twice as many steps. */
 md_status md_cuda_rebuild_if_due(md_cuda *self, md_error *error) {
-    if (self->widened && self->base.step - self->built_at >= self->calm_steps) {
-        self->calm_steps *= 2;
+    if (self->widened && self->base.step - self->built_at >= self->narrow_after) {
+        self->narrow_after *= 2;
         return start_narrow(self, error);
     }
     bool due = self->time_left < self->system.timestep && self->base.step > self->built_at;

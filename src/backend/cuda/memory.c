@@ -1,3 +1,5 @@
+/* The device buffers of the cuda backend: their sizes, their allocation, and copies to and from
+ * them. */
 #include "backend/cuda/context.h"
 
 #include <string.h>
@@ -82,7 +84,7 @@ static void assign_buffers(md_cuda *self) {
     system->energy = self->buffers[MD_BUFFER_ENERGY].data;
     system->virial = self->buffers[MD_BUFFER_VIRIAL].data;
     system->table = self->buffers[MD_BUFFER_TABLE].data;
-    system->halo_buffer = self->buffers[MD_BUFFER_HALO_BUFFER].data;
+    system->halo_buffer = self->buffers[MD_BUFFER_HALO_MESSAGES].data;
     system->tiles.exported = self->buffers[MD_BUFFER_EXPORTED].data;
     system->external = self->buffers[MD_BUFFER_EXTERNAL].data;
     self->device = self->buffers[MD_BUFFER_EXCHANGE].data;
@@ -107,7 +109,8 @@ md_status md_cuda_allocate(md_cuda *self, const md_backend_input *input, md_erro
         [MD_BUFFER_EXCHANGE] = sizeof(md_cuda_exchange),
         [MD_BUFFER_SORT] = 4 * atoms * sizeof(int),
         [MD_BUFFER_BUCKETS] = md_bins_bucket_count(count) * sizeof(int),
-        [MD_BUFFER_HALO_BUFFER] = self->may_persist ? 2 * atoms * self->kernels->message_bytes : 0,
+        [MD_BUFFER_HALO_MESSAGES] =
+            self->may_persist ? 2 * atoms * self->kernels->message_bytes : 0,
         [MD_BUFFER_EXPORTED] = self->may_persist ? atoms : 0,
     };
     MD_CUDA_TRY(md_gpu_sort(self->keys, self->values, count, 32, NULL,
@@ -120,12 +123,12 @@ md_status md_cuda_allocate(md_cuda *self, const md_backend_input *input, md_erro
     return MD_OK;
 }
 
-/* It is cleared since, after an alarm, beats that no launch has written are read and then ignored.
- */
+/* The buffer is cleared because, after a stop flag, step records that no launch has written are
+ * read and then ignored. */
 static md_status allocate_batch_buffer(md_cuda *self, md_error *error) {
     md_gpu_system *system = &self->system;
-    MD_TRY(md_cuda_reserve(self, MD_BUFFER_BATCH_BUFFER, sizeof *system->batch_buffer, error));
-    system->batch_buffer = self->buffers[MD_BUFFER_BATCH_BUFFER].data;
+    MD_TRY(md_cuda_reserve(self, MD_BUFFER_BATCH, sizeof *system->batch_buffer, error));
+    system->batch_buffer = self->buffers[MD_BUFFER_BATCH].data;
     MD_CUDA_TRY(
         cudaMemsetAsync(system->batch_buffer, 0, sizeof *system->batch_buffer, system->stream));
     return MD_OK;

@@ -1,4 +1,5 @@
-/* Builds the lists on the device. The host only plans, from a sample and a census. */
+/* Builds the lists on the device. The host only chooses sizes, from a sample of the positions
+ * and from the build statistics. */
 #include "backend/cuda/context.h"
 
 #include "backend/cuda/tiling.h"
@@ -19,8 +20,8 @@ static int round_up(int value, int multiple) {
     return (value + multiple - 1) / multiple * multiple;
 }
 
-/* Tiles that are to stay resident are shared out evenly among the multiprocessors, with those of
- * the systems that run beside this one. */
+/* The tiles of a persistent kernel are shared out evenly among the multiprocessors, together
+ * with those of the systems that run beside this one. */
 static int choose_local_count(const md_cuda *self) {
     if (self->engine.diagnostics.tile_atoms > 0)
         return (int)self->engine.diagnostics.tile_atoms;
@@ -32,7 +33,7 @@ static int choose_local_count(const md_cuda *self) {
     return max_int(round_up(self->system.count, tiles) / tiles, FEWEST_LOCALS);
 }
 
-/* Also sets the first guess at the capacities, for a sheet. */
+/* Sets the tile size, and a first guess at the tables' capacities that suits a sheet. */
 static void size_tiles(md_gpu_tiles *tiles, int locals, int atoms) {
     int first_shell = md_tiling_central_atoms(locals) - locals;
     tiles->locals = locals;
@@ -187,15 +188,16 @@ static md_status build(md_cuda *self, const md_extent *extent, md_error *error) 
     }
 }
 
-/* A little less than the time in which a free atom outruns both its leash and the rule. */
+/* A little less than the time, in fs, in which a free atom exceeds both its displacement limit
+ * and the list criterion. */
 static double free_flight(const md_gpu_system *system, double displacement_limit,
                           const double atom_velocity[3]) {
     const md_list_criterion *criterion = &system->criterion;
     double velocity[3];
     for (int c = 0; c < 3; c++)
         velocity[c] = atom_velocity[c] - system->centre_velocity[c];
-    double by_rule = criterion->skin / 2 / sqrt(md_list_criterion_norm2(criterion, velocity));
-    return 0.95 * fmax(by_rule, displacement_limit / md_norm(velocity));
+    double by_criterion = criterion->skin / 2 / sqrt(md_list_criterion_norm2(criterion, velocity));
+    return 0.95 * fmax(by_criterion, displacement_limit / md_norm(velocity));
 }
 
 static md_status set_escaped_limits(md_cuda *self, const md_extent *extent, md_error *error) {
@@ -210,23 +212,23 @@ static md_status set_escaped_limits(md_cuda *self, const md_extent *extent, md_e
         escaped_atoms.low[k] = build_stats->low[k];
         escaped_atoms.high[k] = build_stats->high[k];
     }
-    md_gpu_displacement_limits displacement_limits = {.count = escaped_atoms.count};
+    md_gpu_displacement_limits limits = {.count = escaped_atoms.count};
     for (int k = 0; k < escaped_atoms.count; k++) {
         double displacement_limit = md_list_criterion_displacement_limit(
                                         &self->system.criterion, extent, &escaped_atoms, k) -
                                     0.01;
-        displacement_limits.atom[k] = build_stats->escaped_atom[k];
-        displacement_limits.displacement_limit[k] =
+        limits.atom[k] = build_stats->escaped_atom[k];
+        limits.displacement_limit[k] =
             (uint8_t)fmax(0, fmin(displacement_limit, LARGEST_DISPLACEMENT_LIMIT));
-        self->time_left = fmin(self->time_left,
-                               free_flight(&self->system, displacement_limits.displacement_limit[k],
-                                           build_stats->escaped_velocity[k]));
+        self->time_left =
+            fmin(self->time_left, free_flight(&self->system, limits.displacement_limit[k],
+                                              build_stats->escaped_velocity[k]));
     }
-    MD_CUDA_TRY(self->kernels->set_displacement_limits(&self->system, &displacement_limits));
+    MD_CUDA_TRY(self->kernels->set_displacement_limits(&self->system, &limits));
     return MD_OK;
 }
 
-/* Many steps in a launch need a thread for each halo atom, and room for all blocks at once. */
+/* The persistent kernel needs a thread for each halo atom, and room for all blocks at once. */
 md_status md_cuda_choose_launches(md_cuda *self, md_error *error) {
     md_gpu_system persistent = self->system;
     persistent.tiles.threads =
@@ -243,14 +245,14 @@ md_status md_cuda_choose_launches(md_cuda *self, md_error *error) {
     return MD_OK;
 }
 
-md_status md_cuda_rebuild(md_cuda *self, bool replan, md_error *error) {
+md_status md_cuda_rebuild(md_cuda *self, bool resize_tiles, md_error *error) {
     MD_TRY(md_backend_check_stretch(&self->base, error));
     self->system.minimum_stretch = md_backend_minimum_stretch(&self->base);
     self->system.criterion.cutoff = self->system.cutoff / self->system.minimum_stretch;
     md_extent extent;
     MD_TRY(measure_extent(self, &extent, error));
     md_list_criterion_fit(&self->system.criterion, &extent, self->base.list_builds);
-    if (replan)
+    if (resize_tiles)
         size_tiles(&self->system.tiles, choose_local_count(self), self->system.count);
     MD_TRY(build(self, &extent, error));
     MD_TRY(set_escaped_limits(self, &extent, error));

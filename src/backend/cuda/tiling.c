@@ -1,9 +1,11 @@
+/* Chooses the sizes of tiles and the passes of the sort that makes them. */
 #include "backend/cuda/tiling.h"
 
-/* Ring 1 of a square tile of graphene, with ragged edges, is at most this times sqrt(own). */
+/* The first halo shell of a square tile of graphene, with ragged edges, has at most this times
+ * sqrt(locals) atoms. */
 static const double FIRST_SHELL = 3.4;
 
-static const double PLACES_PER_ANGSTROM = 8;
+static const double LEVELS_PER_ANGSTROM = 8;
 
 int md_tiling_central_atoms(int locals) {
     return locals + (int)ceil(FIRST_SHELL * sqrt(locals));
@@ -18,7 +20,7 @@ static int bits_for(double values) {
 }
 
 int md_tiling_key_bits(const md_gpu_sort_pass *pass) {
-    return bits_for(pass->groups) + pass->place_bits;
+    return bits_for(pass->groups) + pass->coordinate_bits;
 }
 
 static md_gpu_sort_pass pass_along(const md_extent *extent, int axis, int groups) {
@@ -28,7 +30,7 @@ static md_gpu_sort_pass pass_along(const md_extent *extent, int axis, int groups
         length = pass.width = 2 * extent->length[axis] + 1;
         pass.low = -pass.width / 4;
     }
-    pass.place_bits = (int)fmin(bits_for(length * PLACES_PER_ANGSTROM), 31 - bits_for(groups));
+    pass.coordinate_bits = (int)fmin(bits_for(length * LEVELS_PER_ANGSTROM), 31 - bits_for(groups));
     return pass;
 }
 
@@ -43,10 +45,10 @@ int md_tiling_passes(const md_extent *extent, int tiles, md_gpu_sort_pass passes
 
     /* Cut one more axis as long as it is much longer than the tiles would otherwise be wide. */
     int count = 1;
-    double measure = fmax(extent->length[axes[0]], 1), side = measure / tiles;
+    double volume = fmax(extent->length[axes[0]], 1), side = volume / tiles;
     for (; count < 3 && extent->length[axes[count]] > 2 * side; count++) {
-        measure *= extent->length[axes[count]];
-        side = pow(measure / tiles, 1.0 / (count + 1));
+        volume *= extent->length[axes[count]];
+        side = pow(volume / tiles, 1.0 / (count + 1));
     }
 
     double groups = 1;

@@ -1,11 +1,11 @@
-/* How to cut a shape into compact tiles of equal atom counts: sort along the longest axis and cut
- * into slabs, then sort each slab along the next axis, and so on. */
+/* How to divide the atoms into compact tiles of equal counts: sort along the longest axis and
+ * cut into slabs, then sort each slab along the next axis, and so on. */
 #ifndef MD_BACKEND_CUDA_TILING_H
 #define MD_BACKEND_CUDA_TILING_H
 
 #include "gpu.h"
 
-/* The sites of a sheet's tile that owns this many atoms, and the inverse. */
+/* The number of central atoms in a sheet's tile with this many local atoms, and the inverse. */
 int md_tiling_central_atoms(int locals);
 int md_tiling_locals(int central_atoms);
 
