@@ -56,7 +56,7 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   md_add_cpu_kernel(avx512 -mavx512f -mavx2 -mfma -mprefer-vector-width=512)
 endif()
 
-# With it. The programs link this, so that each runs by itself.
+# The engine with the dynamic kernel. The programs link this, so that each runs by itself.
 add_library(md_whole INTERFACE)
 target_link_libraries(md_whole INTERFACE md_engine)
 if(MD_CUDA)

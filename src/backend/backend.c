@@ -7,7 +7,7 @@
 #include <inttypes.h>
 #include <string.h>
 
-/* A cell that has been stretched or shrunk more has run away. */
+/* A run fails once its cell has been stretched or shrunk by more than this factor. */
 static const double LARGEST_STRETCH = 8;
 
 md_status md_backend_blew_up(md_backend *backend, int64_t step, md_error *error) {
@@ -26,10 +26,9 @@ md_status md_backend_neighbor_overflow(int64_t step, md_error *error) {
 }
 
 md_status md_backend_check_stretch(const md_backend *backend, md_error *error) {
-    const md_integrator_state *integrator_state = &backend->integrator_state;
-    if (md_matrix_stretches_above(integrator_state->barostat.next_deformation,
-                                  1 / LARGEST_STRETCH) &&
-        md_matrix_stretches_above(md_matrix_inverse(integrator_state->barostat.next_deformation),
+    const md_barostat *barostat = &backend->integrator_state.barostat;
+    if (md_matrix_stretches_above(barostat->next_deformation, 1 / LARGEST_STRETCH) &&
+        md_matrix_stretches_above(md_matrix_inverse(barostat->next_deformation),
                                   1 / LARGEST_STRETCH))
         return MD_OK;
     return MD_FAIL(error,
@@ -44,7 +43,8 @@ double md_backend_minimum_stretch(const md_backend *backend) {
                : 1;
 }
 
-/* After each evaluation or advance. */
+/* Runs after each evaluation or advance. It fails if the totals are not finite, leaves out the
+ * motion of a minimiser, and updates the cell. */
 static md_status check_totals(md_backend *backend, md_error *error) {
     md_totals *totals = &backend->totals;
     double sum = totals->potential_energy + md_totals_kinetic_energy(totals);

@@ -1,7 +1,8 @@
-/* A backend holds the atoms and moves them by a protocol: velocity Verlet, plain or driven.
+/* A backend holds the atoms, and advances them by the NVE step or the coupled step that
+ * integrate/integrator.h describes.
  *
- * Between calls it stands on a whole step, with that step's positions, velocities and forces.
- * Dividing a run into calls in any way gives the same bits. */
+ * Between calls it is at a whole step, with that step's positions, velocities and forces. Dividing
+ * a run into calls in any way gives the same bits. */
 #ifndef MD_BACKEND_BACKEND_H
 #define MD_BACKEND_BACKEND_H
 
@@ -19,34 +20,35 @@ typedef struct {
     unsigned fields; /* the set of MD_FIELD_BIT that fetch may be asked for */
 } md_backend_input;
 
-/* Where a backend stands, to the bit. Its arrays are [3][atom], in input order. */
+/* A backend's complete state, exact to the bit. Its arrays are [3][atom], in input order. */
 typedef struct {
     int64_t step;
     md_integrator integrator;
     md_cell reference_cell;
     md_totals totals;
     md_integrator_state integrator_state;
-    bool in_reference_cell; /* positions are still to be mapped by the control's deformation */
-    double *array[MD_STATE_ARRAYS]; /* the residue may be NULL */
+    bool in_reference_cell; /* positions are still to be mapped by the barostat's deformation */
+    double *array[MD_STATE_ARRAYS]; /* the array of low bits may be NULL */
 } md_backend_state;
 
 typedef struct md_backend md_backend;
 
 typedef struct {
-    /* Takes the positions, velocities, cell and roles, and builds lists. */
+    /* Takes the positions, velocities, cell and integration groups, and builds the lists. */
     md_status (*load)(md_backend *backend, const md_system *system,
                       const uint8_t *integration_groups, md_error *error);
-    /* Computes the forces and totals where the atoms stand, as the protocol's first step. */
+    /* Computes the forces and totals at the present positions, to start a stage. */
     md_status (*evaluate)(md_backend *backend, md_error *error);
     md_status (*advance)(md_backend *backend, int64_t steps, md_error *error);
     md_status (*fetch)(md_backend *backend, md_frame *frame, md_error *error);
-    /* Copies out the parts; and after a load of the first two, takes the rest and the protocol. */
+    /* `save` copies out the state arrays. `restore` follows a `load` of the positions and
+     * velocities, and takes the other arrays and the integrator. */
     md_status (*save)(md_backend *backend, const md_backend_state *state, md_error *error);
     md_status (*restore)(md_backend *backend, const md_backend_state *state, md_error *error);
     md_status (*list_pairs)(md_backend *backend, md_pairs *pairs, md_error *error);
     void (*destroy)(md_backend *backend);
 
-    /* Optional: for a backend that does not write straight to the protocol's tap. */
+    /* Optional: for a backend that does not write its samples straight into the integrator's. */
     md_status (*read_samples)(md_backend *backend, md_error *error);
 
     /* Optional: prepares a frame for fast transfers, and undoes that before the frame is freed. */
@@ -64,7 +66,7 @@ struct md_backend {
     md_cell reference_cell; /* as the stage began */
     const md_potential *potential;
 
-    /* These follow from the three above. */
+    /* These follow from the integrator, the reference cell and the potential. */
     md_features features;
     md_external_forces external;
 
@@ -86,9 +88,10 @@ int md_backend_choose(const md_engine_settings *engine);
 /* Chooses the backend and evaluates step 0. Destroy it after a failure too. */
 md_status md_backend_create(const md_backend_input *input, md_backend **backend, md_error *error);
 
-/* Starts a protocol at the present step. `system`, if not NULL, has new positions, velocities and
- * cell for the same atoms, and `integration_groups` is then theirs, or NULL for all 0. It is needed
- * to change a role, and after a protocol that deformed the cell. */
+/* Starts an integrator at the present step. `system`, if not NULL, has new positions, velocities
+ * and cell for the same atoms. `integration_groups` then has the atoms' groups, or is NULL to put
+ * all in group 0. A system is needed to change an atom's group, and after a stage that deformed the
+ * cell. */
 md_status md_backend_begin(md_backend *backend, const md_integrator *integrator,
                            const md_system *system, const uint8_t *integration_groups,
                            md_error *error);
@@ -112,12 +115,12 @@ void md_backend_destroy(md_backend *backend);
 
 extern const md_stored_field md_backend_state_fields[]; /* all but the integrator */
 
-/* The state starts as zeros, and is reused. The protocol's tap is brought up to date, not copied.
- */
+/* The state starts as zeros, and is reused. The integrator's samples are brought up to date, but
+ * they are not copied. */
 md_status md_backend_save(md_backend *backend, md_backend_state *state, md_error *error);
 
-/* A state from a backend of the same kind and precision goes on to the same bits. Per-atom energies
- * and virials are unknown until the next step. `system` gives the species. */
+/* A state from a backend of the same kind and precision continues with the same bits. Per-atom
+ * energies and virials are unknown until the next step. `system` gives the species. */
 md_status md_backend_restore(md_backend *backend, md_backend_state *state, const md_system *system,
                              const uint8_t *integration_groups, md_error *error);
 
@@ -133,15 +136,16 @@ static inline md_step md_backend_step(const md_backend *backend, const md_schedu
     return (md_step){backend->features, &backend->integrator, schedule};
 }
 
-/* The failures that all of them report alike. Both return MD_FAILED. */
+/* Every backend reports these failures in the same words. Both return MD_FAILED. */
 md_status md_backend_blew_up(md_backend *backend, int64_t step, md_error *error);
 md_status md_backend_neighbor_overflow(int64_t step, md_error *error);
 
-/* Before building lists: fails if the cell has run away. */
+/* Call this before building lists. It fails if the cell has stretched or shrunk past the limit. */
 md_status md_backend_check_stretch(const md_backend *backend, md_error *error);
 
-/* A least stretch that the cell will keep for a while. Until it is passed, a pair within the cutoff
- * is within the cutoff over this in the first cell, so lists can be built there. */
+/* Returns a minimum stretch, which the cell will stay above for a while. Until it falls below, a
+ * pair within the cutoff is within cutoff / (minimum stretch) in the reference cell, so the lists
+ * can be built there. */
 double md_backend_minimum_stretch(const md_backend *backend);
 
 #endif

@@ -28,7 +28,8 @@ static bool keeps_reference_cell(const md_backend *backend) {
     return backend->kind != MD_BACKEND_REFERENCE;
 }
 
-/* Its positions have 44 bits after the point, which a double holds only out to 512 angstrom. */
+/* The cuda backend's fixed-point coordinates have 44 bits after the point in double precision. A
+ * double holds all of those only out to 512 angstrom. */
 static bool has_low_bits(const md_backend *backend) {
     return backend->kind == MD_BACKEND_CUDA && backend->precision == MD_PRECISION_DOUBLE;
 }

@@ -1,3 +1,4 @@
+/* The checksum by which a checkpoint recognises its inputs and its own contents. */
 #ifndef MD_BASE_CHECKSUM_H
 #define MD_BASE_CHECKSUM_H
 

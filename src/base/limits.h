@@ -8,9 +8,9 @@ enum {
     MD_MAX_TYPES = 64, /* in a LAMMPS data file */
     MD_MAX_BONDS = 64, /* atoms within the cutoff of one atom */
     MD_MAX_GROUPS = 31,
-    MD_MAX_STAGE_GROUPS = 64, /* for groups, in one stage */
+    MD_MAX_STAGE_GROUPS = 64, /* entries in one stage's `groups` */
     MD_MAX_BATHS = 6,
-    MD_MAX_FORCES = 16,          /* of one family in forces/table.def */
+    MD_MAX_FORCES = 16,          /* radial forces in forces/table.def, and bonded ones */
     MD_MAX_FORCE_PARAMETERS = 4, /* of a pair force, a wall or a sphere */
     MD_MAX_PAIR_TERMS = 512,
     MD_MAX_WALLS = 12,
@@ -31,6 +31,6 @@ enum {
 #define MD_MAX_CUTOFF 12.0 /* of the bonded potential */
 #define MD_MAX_PAIR_CUTOFF 30.0
 #define MD_MIN_DISTANCE 0.5 /* input atoms any closer overlap */
-#define MD_MAX_MOVE 16.0    /* an atom that goes further in one step has run away */
+#define MD_MAX_MOVE 16.0    /* a run has blown up if an atom goes further in one step */
 
 #endif

@@ -94,10 +94,10 @@ md_status md_lines_read_all(const char *path, char **text, md_error *error) {
 
 md_status md_check_utf8(const char *text, md_error *error) {
     iconv_t decoder = iconv_open("WCHAR_T", "UTF-8");
-    char *from = (char *)text, sink[1024];
+    char *from = (char *)text, discarded[1024];
     size_t left = strlen(text), converted = 0;
     do
-        converted = iconv(decoder, &from, &left, &(char *){sink}, &(size_t){sizeof sink});
+        converted = iconv(decoder, &from, &left, &(char *){discarded}, &(size_t){sizeof discarded});
     while (converted == (size_t)-1 && errno == E2BIG);
     iconv_close(decoder);
     return left == 0 ? MD_OK

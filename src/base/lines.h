@@ -9,7 +9,7 @@
 typedef struct {
     FILE *file;
     const char *path; /* borrowed */
-    int64_t number;   /* of the line in hand, from 1 */
+    int64_t number;   /* of the present line, from 1 */
     char *line;       /* without its line end or a byte order mark; NULL after the last */
     char *buffer;
     size_t capacity;

@@ -98,9 +98,9 @@ MD_INLINE void md_matrix_apply(const md_matrix *a, double v[3]) {
         v[k] = md_dot(a->at[k], old);
 }
 
-/* Whether |a v| > floor |v| for every v, by Sylvester's criterion. */
-MD_INLINE bool md_matrix_stretches_above(md_matrix a, double floor) {
-    md_matrix c = md_matrix_add(md_matrix_product(md_matrix_transpose(a), a), -floor * floor,
+/* Whether |a v| > bound |v| for every v, by Sylvester's criterion. */
+MD_INLINE bool md_matrix_stretches_above(md_matrix a, double bound) {
+    md_matrix c = md_matrix_add(md_matrix_product(md_matrix_transpose(a), a), -bound * bound,
                                 md_matrix_diagonal(1));
     return c.at[0][0] > 0 && c.at[0][0] * c.at[1][1] > c.at[0][1] * c.at[1][0] &&
            md_matrix_determinant(c) > 0;
@@ -108,12 +108,12 @@ MD_INLINE bool md_matrix_stretches_above(md_matrix a, double floor) {
 
 /* A lower bound on |a v| / |v|, within 1e-6 if it is under 1. */
 MD_INLINE double md_matrix_least_stretch(md_matrix a) {
-    double floor = 0, step = 1;
+    double bound = 0, step = 1;
     for (int bit = 0; bit < 20; bit++) {
         step /= 2;
-        floor += md_matrix_stretches_above(a, floor + step) ? step : 0;
+        bound += md_matrix_stretches_above(a, bound + step) ? step : 0;
     }
-    return floor;
+    return bound;
 }
 
 #endif

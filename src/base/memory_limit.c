@@ -21,7 +21,7 @@ static bool find_line(const char *path, const char *lead, char line[PATH_MAX]) {
     return found;
 }
 
-/* The least of this process's group and those above it. */
+/* Returns the lowest memory limit of this process's control group and the groups above it. */
 static double control_group_limit(void) {
     char group[PATH_MAX], path[PATH_MAX + 32], line[PATH_MAX];
     double least = INFINITY;

@@ -12,10 +12,10 @@ typedef struct md_config md_config;
  * too. */
 md_status md_config_open(const md_options *options, md_config **config, md_error *error);
 
-/* The file's, or a name for text that came from none. */
+/* Returns the config file's path, or a name for text that came from no file. */
 const char *md_config_path(const md_options *options);
 
-/* From text in hand. The path is for messages, and input paths are relative to it. */
+/* Parses a config's text. The path is for messages, and input paths are relative to it. */
 md_status md_config_parse(const char *text, const char *path, md_config **config, md_error *error);
 
 void md_config_destroy(md_config *config);
@@ -46,7 +46,7 @@ md_config_group md_config_group_enter(const md_config_group *section, const char
     MD_PRINTF(2);
 bool md_config_group_has(const md_config_group *section, const char *key);
 
-/* Returns MD_BAD_INPUT, with the key blamed. */
+/* Returns MD_BAD_INPUT, with the key's location before the message. */
 md_status md_config_group_refuse(const md_config_group *section, const char *key, md_error *error,
                                  const char *format, ...) MD_PRINTF(4);
 
@@ -64,7 +64,7 @@ int md_config_sweep_length(const md_config *config);
 /* Describes a value, and returns it if it is a number, or else NaN. */
 double md_config_sweep_value(const md_config *config, int index, char *text, size_t size);
 
-/* Sets the key to a value. */
+/* Sets the swept key to the sweep's value at this index. */
 md_status md_config_take_sweep_value(md_config *config, int index, md_error *error);
 
 /* Whether two settings differ, and if so the first key that does. */

@@ -1,3 +1,4 @@
+/* Compares two settings key by key, to find the first key in which they differ. */
 #include "config/config.h"
 
 #include "config/keys.h"

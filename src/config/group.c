@@ -1,3 +1,4 @@
+/* Looks up and refuses keys by their names within one config group. */
 #include "config/config.h"
 
 #include <stdarg.h>

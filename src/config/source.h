@@ -1,5 +1,5 @@
-/* A config's text with its includes filled in, and where each line came from. libconfig would read
- * an included file by itself, and so stumble on what lines.h allows for. */
+/* A config's text with its includes filled in, and where each line came from. If libconfig read an
+ * included file by itself, it would fail on what lines.h accepts, such as a byte order mark. */
 #ifndef MD_CONFIG_SOURCE_H
 #define MD_CONFIG_SOURCE_H
 
@@ -27,8 +27,8 @@ void md_config_source_locate_error(const md_config_source *source, int line, md_
 
 void md_config_source_destroy(md_config_source *source);
 
-/* config_scan.c: adds a file's text, and follows @include from `folder`. Refuses what libconfig
- * would misread, or reject without saying why. `file` is NULL for text from no file. */
+/* scan.c: adds a file's text, and follows @include from `folder`. Refuses what libconfig would
+ * misread, or reject without saying why. `file` is NULL for text from no file. */
 md_status md_config_scan(md_config_source *source, const char *text, const char *file,
                          const char *folder, md_error *error);
 

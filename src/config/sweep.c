@@ -1,3 +1,4 @@
+/* Reads the key and values of a config's `sweep` group, and gives the key one of those values. */
 #include "config/tree.h"
 
 #include <string.h>

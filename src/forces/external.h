@@ -6,9 +6,8 @@
 #include "forces/force.h"
 
 typedef struct {
-    md_force_term
-        term;         /* MD_NO_FORCE for a wall that only reflects, or for a stage with no sphere */
-    double origin[3]; /* a point of the wall, or the sphere's centre as its stage begins */
+    md_force_term term;  /* MD_NO_FORCE for a reflecting wall, or for a stage with no sphere */
+    double origin[3];    /* a point of the wall, or the sphere's centre as its stage begins */
     double direction[3]; /* the unit vector that the wall faces, or that the sphere moves along */
     double speed;
 } md_external_force;
@@ -34,7 +33,7 @@ MD_INLINE double md_wall_distance(const md_external_force *wall, const double po
     return md_dot(d, wall->direction);
 }
 
-/* All that act during one stage, with no pointers, so that a backend can copy them. */
+/* The external forces of one stage. The struct has no pointers, so that a backend can copy it. */
 typedef struct {
     int count, reflecting_count;
     struct {

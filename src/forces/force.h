@@ -1,23 +1,27 @@
-/* What a force provides. Each force is a folder here and a line in table.def, and is of one kind:
+/* The interface that every force implements. A force has a folder here and a line in table.def, and
+ * is of one of four kinds:
  *
  *   bonded  A many-body potential. A run has one, and the fast backends fuse it into the step.
  *   pair    An energy V(r) between two atoms a distance r apart.
  *   wall    An energy V(r) of one atom a distance r from a fixed plane.
  *   sphere  An energy V(r) of one atom a distance r from a point that a stage moves.
  *
- * The last three are radial forces. The backends supply their geometry, neighbour lists, virial and
- * heat current, and shift each energy to zero at its cutoff. A radial force NAME has four files:
+ * The last three kinds are radial forces, which supply only V(r) and its derivative. The backends
+ * supply the geometry, neighbour lists, virial and heat current, and shift each energy to zero at
+ * its cutoff. A radial force NAME has four files, of which lj/ is a short example:
  *
  *   NAME.h       gives the equation, and names the indices of the parameters
- *   NAME.c       lists the keys, and defines `const md_radial_force md_NAME_force`
+ *   NAME.c       lists the config keys, and defines `const md_radial_force md_NAME_force`
  *   formula.h    defines md_NAME_formula, which the cpu and cuda backends compile
  *   reference.c  computes the same V(r) independently, for the reference backend
  *
- * The formula returns V and sets *derivative to dV/dr. It is C that nvcc also compiles:
+ * The formula takes r in angstrom, returns V in eV, and sets *derivative to dV/dr. It is C that
+ * nvcc also compiles:
  *
  *   MD_INLINE md_real md_NAME_formula(const md_real *coefficient, md_real r, md_real *derivative);
  *
- * A wall or a sphere has double in place of md_real, and its coefficients are its parameters. */
+ * The formula of a wall or a sphere has double in place of md_real, and its coefficients are its
+ * parameters. */
 #ifndef MD_FORCES_FORCE_H
 #define MD_FORCES_FORCE_H
 
@@ -30,13 +34,14 @@
 extern "C" {
 #endif
 
-/* What forces with a neighbour list of their own add to an atom, as indices into an array. A
- * backend fills one such array for each atom, and the step adds it to the bonded force. */
+/* Pair forces have a neighbour list of their own. A backend sums their force, energy and virial on
+ * each atom into an array with these indices, and the step adds that to the bonded force's. */
 enum { MD_ADDED_FORCE = 0, MD_ADDED_ENERGY = 3, MD_ADDED_VIRIAL = 4, MD_ADDED_VALUES = 13 };
 
 /* ---- Radial forces ---- */
 
-/* One pair of elements, or one wall or sphere, with the parameters that the config gave it. */
+/* A term is one use of a force, with the parameters that the config gave it: for one pair of
+ * elements, one wall or one sphere. */
 typedef struct {
     int force; /* an MD_FORCE_* */
     double parameter[MD_MAX_FORCE_PARAMETERS];
@@ -52,15 +57,16 @@ typedef struct {
     /* Optional. Refuses parameters that are each in range, but do not go together. */
     md_status (*check)(const double *parameter, const md_config_group *section, md_error *error);
 
-    /* Optional, for a pair. Derives the formula's coefficients, which otherwise are the parameters.
-     */
+    /* Optional, for a pair force. Derives the formula's coefficients from the parameters. Without
+     * this function, the coefficients are the parameters. */
     void (*derive)(const md_force_term *term, double *coefficient);
 
-    /* Returns V, and sets *derivative to dV/dr. */
+    /* The function of reference.c. It returns V, not shifted, and sets *derivative to dV/dr. */
     double (*reference)(const md_force_term *term, double r, double *derivative);
 } md_radial_force;
 
-/* A pair or a wall lists its keys as `md_NAME_keys`, with this line for each. All are required. */
+/* A pair force or a wall lists its config keys in a table `md_NAME_keys`, with one MD_FORCE_KEY for
+ * each parameter. A config must give all of them. */
 #define MD_FORCE_KEY(name, index, range)                                                           \
     { name, MD_KEY_REAL, .offset = (index) * sizeof(double), range }
 
@@ -70,7 +76,8 @@ typedef struct {
 #define MD_FORCE_ID(name) MD_FORCE_##name,
 enum { MD_NO_FORCE, MD_RADIAL_FORCES(MD_FORCE_ID) MD_RADIAL_FORCE_END };
 
-/* For a function that chooses among the formulas by `force`, and passes on its other arguments. */
+/* Expands to one case of a function that chooses a formula by `force`, and that passes on its
+ * arguments `coefficient`, `r` and `derivative`. */
 #define MD_CALL_FORMULA(name)                                                                      \
     if (force == MD_FORCE_##name)                                                                  \
         return md_##name##_formula(coefficient, r, derivative);
@@ -88,8 +95,9 @@ typedef struct {
     double middle, half_width;
 } md_switching_region;
 
+/* A bond from the central atom i to its neighbour j, on the reference backend. */
 typedef struct {
-    int atom, species;
+    int atom, species;  /* of j */
     double d[3], r;     /* r_ij = r_j - r_i, and its length */
     double gradient[3]; /* out: dU_i / dr_ij */
 } md_reference_bond;
@@ -100,7 +108,7 @@ typedef struct md_bonded_force md_bonded_force;
 typedef struct {
     const md_bonded_force *force;
     md_elements elements;
-    unsigned species;  /* a bit for each species that it acts on. It does not see the others */
+    unsigned species;  /* a bit for each species that it acts on. It ignores the others */
     double cutoff;     /* the longest bond */
     const char *text;  /* of the parameter file, with its citation */
     uint32_t checksum; /* of the parameters as they were read */
@@ -108,21 +116,23 @@ typedef struct {
 } md_bonded;
 
 struct md_bonded_force {
-    const char *name, *title; /* as a key, and in a sentence */
-    const md_named_text
-        *builtin; /* the parameter sets that need no file; the first is the default */
+    const char *name, *title;     /* as a config key, and as a message writes it */
+    const md_named_text *builtin; /* parameter sets that need no file; the first is the default */
 
-    /* Fills in all but `force` and `elements`, from a built-in name or a path. The file may lack
-     * the species whose bits are in `optional`. Destroy the result after a failure too. */
+    /* Fills in all of `bonded` but `force` and `elements`. `source` is a built-in name or a path.
+     * The file may lack the species whose bits are in `optional`. Destroy the result after a
+     * failure too. */
     md_status (*load)(md_bonded *bonded, const char *source, unsigned optional, md_error *error);
     void (*destroy)(md_bonded *bonded);
 
     md_switching_region (*switching_region)(const md_bonded *bonded, int species, int other);
 
-    /* Moves the start of each switching region that holds this distance up to it. */
+    /* Moves the start of a switching region up to `inner`, for each region that contains
+     * `inner`. */
     md_status (*raise_inner_cutoff)(md_bonded *bonded, double inner, md_error *error);
 
-    /* The relaxed bond of a flat honeycomb of the first species and the last, or NaN. */
+    /* Returns the relaxed bond length of a flat honeycomb of the first species and the last, or
+     * NaN. */
     double (*honeycomb_bond)(const md_bonded *bonded);
 
     /* Returns the energy U_i of an atom of this species, and sets the gradients of its bonds. */

@@ -1,5 +1,5 @@
-/* All the forces of the config's `potential` group, for one system. The rest of the program asks
- * this for ranges and bond lengths, and does not know which forces run. */
+/* All the forces of the config's `potential` group, for one system. The rest of the program gets
+ * its ranges and bond lengths from here, and need not know which forces run. */
 #ifndef MD_FORCES_POTENTIAL_H
 #define MD_FORCES_POTENTIAL_H
 
@@ -18,7 +18,7 @@ md_status md_potential_load_bonded(md_potential *potential, const md_potential_s
                                    const md_elements *elements, const md_config *config,
                                    md_error *error);
 
-/* Loads all of it, for the finished system. */
+/* Loads the bonded force, the pair forces and the walls, for the finished system. */
 md_status md_potential_load(md_potential *potential, const md_potential_settings *keys,
                             const md_system *system, const md_config *config, md_error *error);
 void md_potential_destroy(md_potential *potential);

@@ -1,8 +1,7 @@
-/* One atom's part in a driven step, on the cpu and cuda backends. integrate/integrator.h has the
- * whole.
+/* What the coupled step of integrate/integrator.h does to one atom, on the cpu and cuda backends.
  *
- * A step is md_atom_initial_integrate, the forces, md_atom_final_integrate, the sum and control,
- * and md_atom_rescale. */
+ * A step calls md_atom_initial_integrate, computes the forces, and calls md_atom_final_integrate.
+ * The global sums then go to md_integrator_update, and md_atom_rescale ends the step. */
 #ifndef MD_INTEGRATE_ATOM_H
 #define MD_INTEGRATE_ATOM_H
 
@@ -18,12 +17,12 @@ enum { MD_COEFFICIENT_COUNT = sizeof(md_step_coefficients) / sizeof(double) };
 
 typedef struct {
     md_real v[3], a[3];
-    md_real inverse_mass, mass; /* each other's inverse. All zeros make an atom that adds nothing */
+    md_real inverse_mass, mass; /* an atom of all zeros adds nothing to the sums */
     int integration_group;
 } md_atom;
 
-/* The backend defines these. Every atom adds to the same terms in the same order, so a warp can sum
- * as it goes. */
+/* The backend defines these. Every atom adds to the same global sums in the same order, so a warp
+ * can sum as it goes. */
 struct md_accumulator;
 MD_INLINE void md_sum_add(struct md_accumulator *accumulator, int sum, md_real value);
 
@@ -41,7 +40,8 @@ MD_INLINE md_real md_column_dot(const md_real *matrix, int column, const double 
                   md_fma(MD_REAL(v[1]), matrix[3 + column], MD_REAL(v[0]) * matrix[column]));
 }
 
-/* The squeeze is added to the kick before both are rounded into v, or fp32 would lose it. */
+/* The barostat's velocity scaling, which may be NULL, is added to the kick before both are rounded
+ * into v. Otherwise fp32 would lose it. */
 MD_INLINE void md_atom_kick(md_atom *atom, md_step s, md_real time,
                             const md_real *velocity_scaling) {
     md_real change[3];
@@ -55,7 +55,7 @@ MD_INLINE void md_atom_kick(md_atom *atom, md_step s, md_real time,
         atom->v[c] += md_atom_is_constrained(atom, s) ? 0 : change[c];
 }
 
-/* Kicks, and sets how far the atom moves in the frame of the first cell. */
+/* Kicks the atom, and sets `move` to its drift in the reference cell. */
 MD_INLINE void md_atom_initial_integrate(md_atom *atom, md_step s,
                                          const md_real_coefficients *coefficients,
                                          md_real move[3]) {
@@ -117,6 +117,7 @@ MD_INLINE void md_atom_reflect(md_atom *atom, md_step s, const md_external_force
     }
 }
 
+/* Adds the HNEMD driving force. md_atom_rescale later subtracts its mean over the atoms. */
 MD_INLINE void md_atom_drive(md_atom *atom, md_step s, const md_real virial[9],
                              struct md_accumulator *accumulator) {
     MD_UNROLL
@@ -146,7 +147,7 @@ MD_INLINE void md_real_normals(md_random_bits bits, md_real normal[4]) {
     }
 }
 
-/* Returns the energy that the atom gains. */
+/* Applies Langevin friction and noise, and returns the energy that the atom gains. */
 MD_INLINE md_real md_atom_langevin(md_atom *atom, md_step s, int id) {
     const md_bath_schedule *bath = &s.schedule->bath[atom->integration_group];
     md_real normal[4], gain = 0;
@@ -207,7 +208,8 @@ MD_INLINE void md_atom_add_current(const md_atom *atom, md_step s, const md_real
     }
 }
 
-/* With `a` from the new forces. `virial` is read only if md_features_need_virial. */
+/* Gives the second half kick, applies a Langevin bath, and adds the atom to the global sums. `a`
+ * must come from the new forces. `virial` is read only if md_features_need_virial. */
 MD_INLINE void md_atom_final_integrate(md_atom *atom, md_step s,
                                        const md_real_coefficients *coefficients, int id,
                                        const md_real virial[9],
@@ -239,7 +241,8 @@ MD_INLINE void md_atom_final_integrate(md_atom *atom, md_step s,
             md_sum_add(accumulator, MD_SUM_MOMENTUM + c, atom->mass * atom->v[c]);
 }
 
-/* After md_atom_final_integrate, if there is a tap. */
+/* Stores the atom's velocity and virial sample, if this step takes one. Call it after
+ * md_atom_final_integrate. */
 MD_INLINE void md_atom_sample(const md_atom *atom, md_step s, const md_real virial[9], int id) {
     const md_samples *samples = &s.integrator->samples;
     if (s.schedule->sample_row < 0 || samples->slot[id] < 0)
@@ -253,7 +256,7 @@ MD_INLINE void md_atom_sample(const md_atom *atom, md_step s, const md_real viri
     }
 }
 
-/* Ends the step, with the turn that its sums led to. */
+/* Ends the step, with the step coefficients that were computed from its global sums. */
 MD_INLINE void md_atom_rescale(md_atom *atom, md_step s, const md_real_coefficients *coefficients) {
     if (md_atom_is_constrained(atom, s))
         return;

@@ -1,5 +1,5 @@
-/* The cell in motion: the equations of Martyna, Tobias and Klein, J. Chem. Phys. 101, 4177 (1994),
- * with a Langevin bath on each free mode. */
+/* The barostat, which moves the cell by the equations of Martyna, Tobias and Klein (MTK), J. Chem.
+ * Phys. 101, 4177 (1994), with a Langevin bath on each free mode. */
 #ifndef MD_INTEGRATE_BAROSTAT_H
 #define MD_INTEGRATE_BAROSTAT_H
 
@@ -13,10 +13,10 @@ typedef struct {
     double volume_ratio;   /* and its determinant */
 
     md_matrix next_deformation;
-    md_matrix increment, growth; /* the logarithm of the change to that, and the change less 1 */
+    md_matrix increment, growth; /* the step's change of F: its logarithm, and itself less 1 */
 
-    /* Since the protocol began, by element: the work done on the atoms, and the time integral of
-     * MD_SUM_PRESSURE. Both are summed by trapezoids. */
+    /* For each matrix element, since the stage began: the work done on the atoms, and the time
+     * integral of MD_SUM_PRESSURE. Both are summed by the trapezoid rule. */
     md_matrix work, impulse, last_pressure;
 } md_barostat;
 
@@ -25,7 +25,8 @@ MD_INLINE void md_barostat_begin(md_barostat *barostat) {
     barostat->deformation = barostat->next_deformation = md_matrix_diagonal(1);
 }
 
-/* Any time between a step's forces and its md_integrator_set_coefficients. */
+/* Makes the next deformation the present one, and inverts it. Call this at any time between a
+ * step's forces and its md_integrator_set_coefficients. */
 MD_INLINE void md_barostat_prepare(md_barostat *barostat, md_step_coefficients *coefficients) {
     MD_EACH(e, 9) {
         const md_matrix *f = &barostat->next_deformation;
@@ -45,8 +46,8 @@ MD_INLINE double md_pressure_at(const double *sums, int row, int column) {
     return sums[MD_SUM_PRESSURE + (row == column ? row : 6 - row - column)];
 }
 
-/* -dH/d(strain) of a free mode. The kT stands for MTK's 2 K / freedoms, and like it makes the
- * measure dV where it would be d ln V. */
+/* Returns -dH/d(strain) of free mode k. The kT stands for MTK's 2 K / (degrees of freedom). Like
+ * that term, it makes the ensemble sample the volume by dV and not by d ln V. */
 MD_INLINE double md_barostat_force(const md_barostat *barostat, md_step s, const double *sums,
                                    int k) {
     const md_barostat_settings *settings = &s.integrator->cell;
@@ -59,8 +60,8 @@ MD_INLINE double md_barostat_force(const md_barostat *barostat, md_step s, const
             s.schedule->bath[0].thermal * md_matrix_trace(settings->mode[k]));
 }
 
-/* Half a kick, friction with noise, and half a kick. */
-MD_INLINE void md_barostat_push(md_barostat *barostat, md_step s, const double *sums) {
+/* Advances the free modes' strain rates by half a kick, friction with noise, and half a kick. */
+MD_INLINE void md_barostat_kick(md_barostat *barostat, md_step s, const double *sums) {
     MD_EACH(k, MD_MAX_MODES) {
         double kick = md_barostat_force(barostat, s, sums, k) * s.schedule->barostat_kick;
         barostat->rate[k] = md_scalar_fma(barostat->rate[k] + kick, 1 - s.schedule->barostat_loss,
@@ -68,13 +69,14 @@ MD_INLINE void md_barostat_push(md_barostat *barostat, md_step s, const double *
     }
 }
 
-/* After md_integrator_set_coefficients. With the increment a, F changes by exp(a), and a velocity
- * by the transpose of exp(-a). The second order is kept on the diagonal, where it would add up. */
+/* Computes the next step's deformation. Call it after md_integrator_set_coefficients. With the
+ * increment a, F changes by exp(a), and a velocity by the transpose of exp(-a). The second order is
+ * kept on the diagonal, where leaving it out would give an error that adds up. */
 MD_INLINE void md_barostat_move(md_barostat *barostat, md_step s, const double *sums,
                                 md_step_coefficients *coefficients) {
     const md_barostat_settings *settings = &s.integrator->cell;
     if (!s.features.minimizer)
-        md_barostat_push(barostat, s, sums);
+        md_barostat_kick(barostat, s, sums);
     MD_EACH(e, 9) {
         int r = e / 3, c = e % 3;
         double rate = 0;

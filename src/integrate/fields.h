@@ -4,8 +4,7 @@
 
 #include "base/stored_field.h"
 
-/* The integrator's table leaves out its external force, which is stored only if there is one, and
- * its samples, which belong to the stage setup. */
+/* The integrator's table leaves out its samples, which belong to the stage setup. */
 extern const md_stored_field md_integrator_fields[], md_samples_fields[],
     md_integrator_state_fields[];
 

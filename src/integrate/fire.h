@@ -1,5 +1,6 @@
-/* FIRE, of Bitzek, Koskinen, Gaehler, Moseler and Gumbsch, Phys. Rev. Lett. 97, 170201 (2006):
- * dynamics that steers toward the force, and stops whenever it runs uphill. */
+/* The FIRE minimiser of Bitzek, Koskinen, Gaehler, Moseler and Gumbsch, Phys. Rev. Lett. 97, 170201
+ * (2006). It runs dynamics in which the velocities are mixed with the forces, and sets the
+ * velocities to zero whenever the system moves uphill. */
 #ifndef MD_INTEGRATE_FIRE_H
 #define MD_INTEGRATE_FIRE_H
 
@@ -8,14 +9,14 @@
 #define MD_FIRE_LONGEST_MOVE 0.1    /* of an atom in one step, in angstrom */
 #define MD_FIRE_LARGEST_STRAIN 0.01 /* of a mode of the cell in one step */
 
-/* Forces fall by many orders, and the GPU sums in fixed point. So the gauges bring each sum to
- * about MD_FIRE_USUAL_SUM, and an atom's part is capped. */
+/* Forces fall by many orders of magnitude, and the GPU sums in fixed point. So v and a are scaled
+ * to bring each global sum to about MD_FIRE_USUAL_SUM, and what one atom adds is capped. */
 #define MD_FIRE_USUAL_SUM 256.0
 #define MD_FIRE_LARGEST_ADDEND 16384.0
 
 typedef struct {
     double timestep, mixing;
-    int64_t downhill;     /* steps since it last stopped */
+    int64_t downhill;     /* steps since the velocities were last zeroed */
     int64_t converged_at; /* the step, or -1. From then on nothing moves */
 } md_fire;
 
@@ -41,13 +42,13 @@ MD_INLINE double md_fire_sum_scale(double sum, double last_scale) {
     return fmin(fmin(sqrt(MD_FIRE_USUAL_SUM / fmax(sum, 1e-300)), 1e3 * last_scale), 1e15);
 }
 
-/* Returns the share of the velocities to keep, and sets the turn's first kick. */
+/* Returns the fraction of the velocities to keep, and sets the next step's first kick and drift. */
 MD_INLINE double md_fire_mix(md_fire *fire, const md_integrator *p, double speed2, double force2,
                              double power, md_step_coefficients *coefficients) {
-    double keep = 0, steer = 0;
+    double keep = 0, mixed_in = 0;
     if (power > 0) {
         keep = 1 - fire->mixing;
-        steer = fire->mixing * sqrt(speed2 / force2);
+        mixed_in = fire->mixing * sqrt(speed2 / force2);
         if (++fire->downhill > 5) {
             fire->timestep = fmin(1.1 * fire->timestep, 4 * p->timestep);
             fire->mixing *= 0.99;
@@ -58,7 +59,7 @@ MD_INLINE double md_fire_mix(md_fire *fire, const md_integrator *p, double speed
         fire->mixing = 0.1;
         fire->downhill = 0;
     }
-    double kick = coefficients->first_kick = fire->timestep + steer;
+    double kick = coefficients->first_kick = fire->timestep + mixed_in;
     coefficients->drift = fire->timestep;
     coefficients->speed_scale = md_fire_sum_scale(
         keep * keep * speed2 + 2 * keep * kick * power + kick * kick * force2, 1e15);
@@ -66,7 +67,7 @@ MD_INLINE double md_fire_mix(md_fire *fire, const md_integrator *p, double speed
     return keep;
 }
 
-/* The cell's free modes take part with their `force` in eV and their `rate`. A mode has settled
+/* The cell's free modes take part with their `force` in eV and their `rate`. A mode has converged
  * when its force is under the tolerance times one angstrom for each atom. */
 MD_INLINE void md_fire_step(md_fire *fire, const md_integrator *p, int64_t step, const double *sums,
                             const double *force, double *rate, md_step_coefficients *coefficients) {

@@ -1,11 +1,17 @@
-/* What acts on the atoms besides their bonds, during one stage.
+/* The integrator settings of one stage: its timestep, thermostats, barostat, constraints and loads.
  *
- * A plain protocol has only a timestep, and its step is velocity Verlet. A driven step is
+ * A stage with only a timestep and the bonded force takes the NVE step, which is velocity Verlet.
+ * Any other stage takes the coupled step:
  *
- *   kick, drift, force, kick, Langevin baths, a sum over all atoms, control, rescale.
+ *   1. initial integrate  Half a kick and a drift. The barostat then deforms the cell.
+ *   2. forces
+ *   3. final integrate    Half a kick, and Langevin friction and noise. Each atom then adds to
+ *                         the global sums, such as the kinetic energy and the pressure.
+ *   4. update             The thermostats, barostat or minimiser compute the step coefficients
+ *                         from those sums.
+ *   5. rescale            Each atom applies the coefficients to its velocity.
  *
- * The backends do what concerns single atoms. All that has only a few numbers, such as a thermostat
- * or the cell, is in control.h, which turns each step's sums into the next orders. */
+ * Each backend has its own loops over the atoms. All of them share part 4, in integrate/state.h. */
 #ifndef MD_INTEGRATE_INTEGRATOR_H
 #define MD_INTEGRATE_INTEGRATOR_H
 
@@ -18,7 +24,8 @@
 
 #include <stdint.h>
 
-/* Each atom has a role: the index of its bath, or one of these. A held atom keeps its velocity. */
+/* Each atom is in one integration group: the index of its heat bath, or one of these. A free atom
+ * has no bath. A constrained atom is frozen or moved, and keeps its velocity whatever the force. */
 enum { MD_GROUP_FREE = MD_MAX_BATHS, MD_GROUP_CONSTRAINED, MD_INTEGRATION_GROUPS };
 
 typedef enum { MD_NOSE_HOOVER, MD_BUSSI, MD_LANGEVIN } md_thermostat;
@@ -26,45 +33,48 @@ typedef enum { MD_NOSE_HOOVER, MD_BUSSI, MD_LANGEVIN } md_thermostat;
 typedef struct {
     md_thermostat thermostat;
     double temperature[2]; /* at the first step and the last */
-    double time, dof;
+    double time;           /* the coupling time, in fs */
+    double dof;            /* the degrees of freedom of the bath's atoms */
 } md_bath;
 
-/* A mode of the cell is a velocity gradient u (x) w, with unit vectors in the periodic span. */
+/* A mode of the cell is a velocity gradient u (x) w, with unit vectors u and w along the periodic
+ * directions. */
 enum { MD_MAX_MODES = 6 };
 
 typedef struct {
     int count; /* of free modes. The rest are zero */
     md_matrix mode[MD_MAX_MODES];
-    double stress_volume[MD_MAX_MODES]; /* the stress target times the first volume, in eV */
-    double inertia;                     /* of each, in eV fs^2 */
+    double stress_volume[MD_MAX_MODES]; /* the stress target times the reference volume, in eV */
+    double inertia;                     /* of each mode, in eV fs^2 */
     double friction;                    /* per fs */
 
-    md_matrix load;   /* the mode that is driven */
+    md_matrix load;   /* the mode that tension or shear strains at a set rate */
     double load_rate; /* its engineering strain per fs, or 0 */
 } md_barostat_settings;
 
-/* What a driven step can sum over the atoms. Masses are in eV fs^2 / angstrom^2. */
+/* The global sums, which a coupled step takes over all atoms. Each name is the index of a sum's
+ * first component. Masses are in eV fs^2 / angstrom^2. */
 typedef enum {
-    MD_SUM_BATH, /* for each: its atoms' kinetic energy, or what Langevin noise just gave them */
+    MD_SUM_BATH, /* for each bath: the kinetic energy, or the energy that Langevin just added */
     MD_SUM_MOMENTUM = MD_SUM_BATH + MD_MAX_BATHS,
     MD_SUM_PRESSURE = MD_SUM_MOMENTUM + 3, /* virial + m v v, in Voigt's order */
-    MD_SUM_POWER = MD_SUM_PRESSURE + 6,    /* of what moves the held atoms */
+    MD_SUM_POWER = MD_SUM_PRESSURE + 6,    /* that keeps the constrained atoms at their velocity */
     MD_SUM_EXTERNAL_LOAD,                  /* of the stage's sphere */
     MD_SUM_EXTERNAL_ENERGY,
-    MD_SUM_FIRE_SPEED, /* m v.v, m a.a and m a.v, with v and a in the turn's gauges */
+    MD_SUM_FIRE_SPEED, /* m v.v, m a.a and m a.v, with v and a scaled as fire.h says */
     MD_SUM_FIRE_FORCE,
     MD_SUM_FIRE_POWER,
-    MD_SUM_UNCONVERGED, /* atoms with a force above the tolerance */
-    MD_SUM_DRIVE,
+    MD_SUM_UNCONVERGED,                /* atoms with a force above the tolerance */
+    MD_SUM_DRIVE,                      /* the HNEMD driving force */
     MD_SUM_CURRENT = MD_SUM_DRIVE + 3, /* W.v: all of it, then the part from v along the normal */
     MD_SUM_COUNT = MD_SUM_CURRENT + 6
 } md_sum;
 
 typedef struct {
-    double timestep;           /* when minimising, the first one */
+    double timestep;           /* in fs. A minimiser starts with it */
     int64_t first_step, steps; /* over which temperatures ramp */
     uint64_t seed;
-    double atoms, mass;
+    double atoms, mass; /* the number of atoms, and their total mass in eV fs^2 / angstrom^2 */
 
     int bath_count;
     md_bath bath[MD_MAX_BATHS];
@@ -75,11 +85,11 @@ typedef struct {
     double tolerance;         /* if above 0, FIRE minimises until no force is larger */
 
     /* For heat transport. */
-    unsigned current_groups; /* a bit for each role whose heat current is summed */
-    double normal[3];
+    unsigned current_groups; /* a bit for each integration group whose heat current is summed */
+    double normal[3];        /* of the sheet, which gives the out-of-plane part of the current */
 
-    double drive[3];    /* the force on atom i is drive . W_i, less its mean */
-    double drive_share; /* 1 over the atoms that are not held */
+    double drive[3];    /* the HNEMD force on atom i is drive . W_i, less its mean */
+    double drive_share; /* 1 over the number of atoms that are not constrained */
     md_samples samples; /* needs current_groups */
 } md_integrator;
 
@@ -91,12 +101,12 @@ MD_INLINE bool md_integrator_minimizes(const md_integrator *p) {
     return p->tolerance > 0;
 }
 
-/* Which parts of a coupled step a stage needs. */
+/* The features of an integrator say which parts of the coupled step a stage needs. */
 typedef struct {
     int baths;
     bool langevin, zero_momentum, constrained_atoms, sphere, minimizer, moving_cell, current, drive,
         samples;
-    bool added_forces;    /* from a neighbour list of their own */
+    bool added_forces;    /* pair forces, which have a neighbour list of their own */
     bool external_forces; /* walls with an energy, or the sphere */
     bool reflecting_walls;
 } md_features;
@@ -132,7 +142,7 @@ MD_INLINE uint32_t md_sum_bits(bool wanted, md_sum first, int count) {
     return wanted ? ((1U << count) - 1) << first : 0;
 }
 
-/* A bit for each term that a step sums. */
+/* Returns a bit for each global sum that a step with these features takes. */
 MD_INLINE uint32_t md_features_sums(md_features features) {
     return md_sum_bits(true, MD_SUM_BATH, features.baths) |
            md_sum_bits(features.zero_momentum, MD_SUM_MOMENTUM, 3) |
@@ -148,8 +158,7 @@ MD_INLINE bool md_features_bonds_alone(md_features features) {
     return !features.added_forces && !features.external_forces && !features.reflecting_walls;
 }
 
-/* Whether a stage needs the coupled step, where the NVE step is velocity Verlet with bonds alone.
- */
+/* Whether a stage needs the coupled step in place of the NVE step. */
 MD_INLINE bool md_features_coupled(md_features features) {
     return md_features_sums(features) != 0 || !md_features_bonds_alone(features);
 }

@@ -1,5 +1,6 @@
-/* All that a driven step needs and that follows from its number alone: ramps, loading, and the
- * noise of whole baths. The GPU works these out ahead, many steps at once. */
+/* The schedule of a coupled step holds what follows from the step's number alone: the temperature
+ * ramps, the loading, and the noise of the Bussi thermostat and the barostat. The GPU computes the
+ * schedules of many steps ahead. */
 #ifndef MD_INTEGRATE_SCHEDULE_H
 #define MD_INTEGRATE_SCHEDULE_H
 
@@ -9,7 +10,7 @@
 
 typedef struct {
     double thermal; /* kT */
-    double loss;    /* 1 - exp(-span / coupling time) */
+    double loss;    /* 1 - exp(-dt / coupling time) */
     union {
         double stiffness; /* Nose-Hoover: 1 over the mean kinetic energy */
         double spread;    /* Langevin: of the noise in sqrt(m) v */
@@ -23,9 +24,9 @@ typedef struct {
 
 typedef struct {
     int64_t step;
-    double dt; /* the time that the step took: 0 for a protocol's first, which only evaluates */
+    double dt; /* the time that the step took: 0 at a stage's start, which only evaluates forces */
     md_bath_schedule bath[MD_MAX_BATHS];
-    double barostat_kick; /* the rate that half a step gives a mode, per force */
+    double barostat_kick; /* the strain rate that half a step gives a mode, per unit force */
     double barostat_loss, barostat_noise[MD_MAX_MODES];
     double load;        /* the logarithmic strain of the next step */
     double time;        /* since the stage began */
@@ -82,7 +83,7 @@ MD_INLINE md_schedule md_schedule_at(const md_integrator *p, int64_t step) {
     if (p->cell.count > 0 && p->bath_count > 0)
         md_schedule_set_barostat(&schedule, p);
 
-    /* A shear adds up, where a stretch multiplies. */
+    /* Shear strains add, but stretches multiply, so tension takes the logarithm. */
     schedule.load = p->cell.load_rate * p->timestep;
     if (schedule.load != 0 && md_matrix_trace(p->cell.load) > 0.5)
         schedule.load = log1p(schedule.load / (1 + p->cell.load_rate * time));

@@ -1,18 +1,19 @@
-/* One driven step, as the functions that take part in it see it. */
+/* The arguments that the functions of a coupled step have in common. */
 #ifndef MD_INTEGRATE_STEP_H
 #define MD_INTEGRATE_STEP_H
 
 #include "integrate/schedule.h"
 
-/* Passed by value, so that where the traits are constants, what they rule out is compiled away. */
+/* This is passed by value, so that where the features are constants, the compiler removes the code
+ * of those that are off. */
 typedef struct {
     md_features features;
     const md_integrator *integrator;
     const md_schedule *schedule;
 } md_step;
 
-/* A loop whose passes are independent, up to 32 of them. On a GPU the whole of a warp must come to
- * it, and each lane takes a pass: one thread alone would keep every block waiting. */
+/* A loop of up to 32 independent iterations. On a GPU the whole warp must reach it, and each lane
+ * takes one iteration, since a single thread would keep every block waiting. */
 #ifdef __CUDA_ARCH__
 #define MD_EACH(k, count) for (int k = (__syncwarp(), threadIdx.x % 32); k < (count); k = 32)
 #else

@@ -5,7 +5,7 @@
 #include <stdio.h>
 #include <string.h>
 
-/* What a sweep's table shows, if the last stage that has any of them has it. */
+/* A sweep's table shows these results, from the last stage that has any of them. */
 static const char *const SHOWN[] = {
     "kappa",          "conductance",      "modulus",          "strength", "failure_strain",
     "youngs_modulus", "lattice_constant", "potential_energy", NULL};
@@ -29,11 +29,11 @@ static const md_results *first_filled(const md_results *sets, int count) {
     return sets;
 }
 
-/* A few replicas may agree by chance, so their own errors are then a floor. */
+/* A few replicas may agree by chance, so the error is then at least what their own errors give. */
 static void average_number(const md_results *replicas, int count, const md_result *like,
-                           double *each, md_results *pooled) {
+                           double *each, md_results *averaged) {
     char name[128];
-    double found = 0, mean = 0, squares = 0, own = 0;
+    double found = 0, mean = 0, squares = 0, own_variance = 0;
     snprintf(name, sizeof name, "%s_error", like->name);
     for (int r = 0; r < count; r++) {
         each[r] = number_of(&replicas[r], like->stage, like->name);
@@ -42,16 +42,16 @@ static void average_number(const md_results *replicas, int count, const md_resul
         double from_mean = each[r] - mean;
         mean += from_mean / ++found;
         squares += from_mean * (each[r] - mean);
-        own += pow(number_of(&replicas[r], like->stage, name), 2);
+        own_variance += pow(number_of(&replicas[r], like->stage, name), 2);
     }
     double error = sqrt(squares / (found - 1) / found);
     if (found < MD_ENOUGH_REPLICAS)
-        error = fmax(error, sqrt(own) / found);
-    md_results_add_estimate(pooled, like->name, like->unit, mean,
-                            error > 0 || !isnan(own) ? error : NAN);
+        error = fmax(error, sqrt(own_variance) / found);
+    md_results_add_estimate(averaged, like->name, like->unit, mean,
+                            error > 0 || !isnan(own_variance) ? error : NAN);
     snprintf(name, sizeof name, "%s_replicas", like->name);
     md_results_add(
-        pooled,
+        averaged,
         (md_result){
             .name = name, .unit = like->unit, .rank = 1, .shape = {(size_t)count}, .values = each});
 }
@@ -62,9 +62,9 @@ static bool same_grid(const md_results *a, const md_results *b, const char *stag
     return !x || !y || x->values[0] == y->values[0];
 }
 
-/* As far as every replica has it, on the first one's grid. */
+/* Averages a series on the first replica's grid, as far as every replica has it. */
 static md_status average_series(const md_results *replicas, int count, const md_results *first,
-                                md_result like, md_results *pooled, md_error *error) {
+                                md_result like, md_results *averaged, md_error *error) {
     size_t length = md_result_length(&like);
     double *mean = NULL, found = 0;
     MD_TRY(MD_ALLOCATE(mean, length, error));
@@ -78,30 +78,30 @@ static md_status average_series(const md_results *replicas, int count, const md_
             mean[k] += (one->values[k] - mean[k]) / found;
     }
     like.values = mean;
-    md_results_add(pooled, like);
+    md_results_add(averaged, like);
     free(mean);
     return MD_OK;
 }
 
 md_status md_average_replicas(const md_results *replicas, int count, const md_settings *settings,
-                              md_results *pooled, md_error *error) {
+                              md_results *averaged, md_error *error) {
     const md_results *first = first_filled(replicas, count);
     double *each = NULL;
     md_status status = MD_ALLOCATE(each, count, error);
     for (int s = 0; s < settings->stage_count; s++) {
-        pooled->stage = settings->stages[s].name;
+        averaged->stage = settings->stages[s].name;
         for (size_t k = 0; k < first->count && status == MD_OK; k++) {
             const md_result *like = &first->item[k];
-            if (strcmp(like->stage, pooled->stage) != 0 || is_error(like))
+            if (strcmp(like->stage, averaged->stage) != 0 || is_error(like))
                 continue;
             if (like->rank == 0)
-                average_number(replicas, count, like, each, pooled);
+                average_number(replicas, count, like, each, averaged);
             else
-                status = average_series(replicas, count, first, *like, pooled, error);
+                status = average_series(replicas, count, first, *like, averaged, error);
         }
     }
     free(each);
-    return status == MD_OK ? md_results_status(pooled, error) : status;
+    return status == MD_OK ? md_results_status(averaged, error) : status;
 }
 
 static bool is_shown(const md_result *result) {

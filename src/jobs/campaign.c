@@ -1,4 +1,5 @@
-/* mdrun.h: checks a config's jobs, and pools their results. workers.c runs them. */
+/* The md_campaign of mdrun.h: checks a config's jobs, and averages their results over the replicas.
+ * workers.c runs the jobs. */
 #include "jobs/campaign.h"
 
 #include "base/memory.h"
@@ -65,7 +66,7 @@ static md_status check_outputs_idle(const md_campaign *self, md_error *error) {
     return status;
 }
 
-static bool is_plural(const md_campaign *self) {
+static bool has_several_jobs(const md_campaign *self) {
     return self->jobs.replicas > 1 || md_config_has(self->config, "sweep");
 }
 
@@ -76,10 +77,11 @@ static md_status count_jobs(md_campaign *self, md_error *error) {
 
 static md_status prepare(md_campaign *self, md_error *error) {
     MD_TRY(count_jobs(self, error));
-    if (!is_plural(self))
+    if (!has_several_jobs(self))
         return MD_OK;
     if (self->options.no_output)
-        return MD_REFUSE(error, "replicas and sweeps are pooled through their output files");
+        return MD_REFUSE(
+            error, "the results of replicas and sweeps are collected from their output files");
     md_options silent = self->options;
     silent.warn = NULL;
     MD_TRY(check_values(self, silent, error));
@@ -135,7 +137,7 @@ static md_status read_job(const md_campaign *self, int job, md_results *results,
 }
 
 static md_status average_value(const md_campaign *self, int value, const int *statuses,
-                               md_results *pooled, md_error *error) {
+                               md_results *averaged, md_error *error) {
     int count = self->jobs.replicas;
     md_results *replicas = NULL;
     md_status status = MD_ALLOCATE(replicas, count, error);
@@ -143,7 +145,7 @@ static md_status average_value(const md_campaign *self, int value, const int *st
         if (statuses[value * count + r] == MD_OK)
             status = read_job(self, value * count + r, &replicas[r], error);
     if (status == MD_OK)
-        status = md_average_replicas(replicas, count, &self->settings, pooled, error);
+        status = md_average_replicas(replicas, count, &self->settings, averaged, error);
     for (int r = 0; replicas && r < count; r++)
         md_results_destroy(&replicas[r]);
     free(replicas);
@@ -192,16 +194,16 @@ static md_status average_values(md_campaign *self, const int *statuses, md_resul
 
     /* A first job that never began may have left another run's file in place. */
     if (statuses[0] == MD_BAD_INPUT)
-        return MD_FAIL(error,
-                       "the pooled results are not stored, since the first job could not write %s",
-                       self->settings.output.file);
+        return MD_FAIL(
+            error, "the combined results are not stored, since the first job could not write %s",
+            self->settings.output.file);
     return md_h5md_store_pooled(self->settings.output.file,
                                 self->jobs.replicas > 1 ? &self->pooled : NULL,
                                 swept ? &self->sweep : NULL, error);
 }
 
 md_status md_campaign_pool(md_campaign *campaign, const int *statuses, md_error *error) {
-    if (!is_plural(campaign))
+    if (!has_several_jobs(campaign))
         return MD_OK;
     md_results *values = NULL;
     MD_TRY(MD_ALLOCATE(values, campaign->jobs.values, error));

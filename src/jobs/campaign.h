@@ -1,4 +1,4 @@
-/* For campaign.c and workers.c. */
+/* The struct behind mdrun.h's md_campaign, which campaign.c and workers.c share. */
 #ifndef MD_JOBS_CAMPAIGN_H
 #define MD_JOBS_CAMPAIGN_H
 

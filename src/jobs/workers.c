@@ -1,5 +1,6 @@
-/* mdrun.h: runs one process's share of a campaign, on as many threads as the hardware has room for.
- * Where a job runs, and beside what, changes its tiles and its speed, and no bit of it. */
+/* The worker pool behind md_campaign_run. It runs one process's share of the jobs, on as many
+ * threads as the hardware has room for. Where a job runs, and which jobs run beside it, changes its
+ * tiles and its speed, but no bit of its results. */
 #include "backend/cuda/cuda.h"
 
 #include "base/count.h"
@@ -22,18 +23,18 @@ typedef struct {
 } worker_pool;
 
 typedef struct {
-    worker_pool *worker_pool;
+    worker_pool *pool;
     md_options options;
     pthread_t thread;
     bool has_thread;
 } worker;
 
 static void tell(worker *self, md_job_news news) {
-    worker_pool *all = self->worker_pool;
+    worker_pool *pool = self->pool;
     news.job = self->options.job;
-    pthread_mutex_lock(&all->mutex);
-    all->watch(&news, all->campaign->options.context);
-    pthread_mutex_unlock(&all->mutex);
+    pthread_mutex_lock(&pool->mutex);
+    pool->watch(&news, pool->campaign->options.context);
+    pthread_mutex_unlock(&pool->mutex);
 }
 
 static void pass_warning(const char *message, void *context) {
@@ -45,10 +46,10 @@ static void pass_progress(const md_report *report, void *context) {
 }
 
 static bool pass_should_stop(void *context) {
-    worker_pool *all = ((worker *)context)->worker_pool;
-    pthread_mutex_lock(&all->mutex);
-    bool stop = md_heed_stop(&all->campaign->options, &(md_error){0}) != MD_OK;
-    pthread_mutex_unlock(&all->mutex);
+    worker_pool *pool = ((worker *)context)->pool;
+    pthread_mutex_lock(&pool->mutex);
+    bool stop = md_heed_stop(&pool->campaign->options, &(md_error){0}) != MD_OK;
+    pthread_mutex_unlock(&pool->mutex);
     return stop;
 }
 
@@ -78,17 +79,17 @@ static md_status run_job(worker *self, md_error *error) {
 
 static void *work(void *context) {
     worker *self = context;
-    worker_pool *all = self->worker_pool;
-    const md_jobs *jobs = &all->campaign->jobs;
+    worker_pool *pool = self->pool;
+    const md_jobs *jobs = &pool->campaign->jobs;
     for (;;) {
-        int job = self->options.job = all->place->rank + all->place->size * all->taken++;
+        int job = self->options.job = pool->place->rank + pool->place->size * pool->taken++;
         if (job >= jobs->replicas * jobs->values)
             return NULL;
         md_error error;
         md_status status = run_job(self, &error);
         if (status != MD_OK && status != MD_STOPPED)
             tell(self, (md_job_news){.failure = error.message, .finished = true});
-        all->statuses[job] = (int)status;
+        pool->statuses[job] = (int)status;
     }
 }
 
@@ -133,14 +134,14 @@ md_status md_campaign_run(const md_campaign *campaign, const md_placement *place
                           md_job_watcher *watch, int *statuses, md_error *error) {
     int total = campaign->jobs.replicas * campaign->jobs.values;
     layout l = lay_out(campaign, place, (total - place->rank + place->size - 1) / place->size);
-    worker_pool all = {campaign, place, watch, statuses, 0, PTHREAD_MUTEX_INITIALIZER};
+    worker_pool pool = {campaign, place, watch, statuses, 0, PTHREAD_MUTEX_INITIALIZER};
     worker *workers = NULL;
     MD_TRY(MD_ALLOCATE(workers, l.workers, error));
 
     /* This thread is the first worker, and takes the jobs of any that fails to start. */
     for (int w = 0; w < l.workers; w++) {
         worker *one = &workers[w];
-        *one = (worker){.worker_pool = &all, .options = campaign->options};
+        *one = (worker){.pool = &pool, .options = campaign->options};
         one->options.device = l.first_device + w % l.devices * l.device_stride;
         one->options.sharing = l.sharing;
         one->options.threads = l.threads;

@@ -14,15 +14,15 @@ typedef struct {
     int reach[3];       /* bins to visit either way: more than 1 only in a thin cell */
     uint32_t stride[3], buckets;
 
-    /* Owned by whoever fills them. */
+    /* Whoever fills these arrays owns them. */
     double *position[3]; /* moved into the cell by md_bins_wrap */
     int *head;           /* [bucket] its first atom, or -1 */
     int *next;           /* [atom] the next in its bucket, or -1 */
 } md_bins;
 
-/* A visit to every atom within range of one atom. The host calls md_search_next until it returns
- * false. The GPU writes out the two loops inside that, so that a warp keeps step from bin to bin.
- */
+/* An iterator over the atoms within range of one central atom. The host calls md_search_next until
+ * it returns false. The GPU writes out that function's two loops, so that the threads of a warp go
+ * from bin to bin together. */
 typedef struct {
     int atom;
     int image[3];
@@ -116,7 +116,7 @@ MD_INLINE bool md_search_next_bin(const md_bins *bins, md_search *search) {
     return true;
 }
 
-/* Sets `d`, and says whether the atom in hand is a neighbour. */
+/* Sets `d`, and returns whether the search's present atom is a neighbour. */
 MD_INLINE bool md_search_in_range(const md_bins *bins, md_search *search) {
     double range = bins->criterion.cutoff + bins->criterion.skin;
     for (int c = 0; c < 3; c++)

@@ -1,7 +1,8 @@
 #include "neighbors/criterion.h"
 
-/* A sheet's atoms may then move 20 angstrom out of plane, which is more than ripples do. Listed
- * pairs are also kept well under the 256 angstrom at which the GPU's 32-bit coordinates wrap. */
+/* At the smallest scale a sheet's atoms may move 20 angstrom out of plane, which is more than
+ * ripples do. LONGEST_REACH keeps listed pairs well under the 256 angstrom at which the GPU's
+ * 32-bit coordinates wrap. */
 static const double SMALLEST_NORMAL_SCALE = 1.0 / 32, LONGEST_REACH = 160;
 
 static const int64_t BUILDS_BETWEEN_TRIES = 64;
@@ -38,27 +39,27 @@ bool md_list_criterion_relax(md_list_criterion *criterion, int64_t listed, int64
 
 double md_list_criterion_displacement_limit(const md_list_criterion *criterion,
                                             const md_extent *extent,
-                                            const md_escaped_atoms *escaped_atoms, int k) {
-    const double *here = escaped_atoms->coordinate[k];
-    double furthest_move =
-        criterion->skin / 2 / criterion->normal_scale; /* of an atom that keeps to the rule */
+                                            const md_escaped_atoms *escaped, int k) {
+    const double *here = escaped->coordinate[k];
+    /* No atom that meets the criterion has moved further than this. */
+    double furthest_move = criterion->skin / 2 / criterion->normal_scale;
     double outside = 0;
     for (int axis = 0; axis < 3; axis++)
         if (!extent->cell.periodic[axis])
-            outside = fmax(outside, fmax(here[axis] - escaped_atoms->high[axis],
-                                         escaped_atoms->low[axis] - here[axis]));
-    double displacement_limit = outside - criterion->cutoff - furthest_move;
+            outside = fmax(outside,
+                           fmax(here[axis] - escaped->high[axis], escaped->low[axis] - here[axis]));
+    double limit = outside - criterion->cutoff - furthest_move;
 
-    /* Another stray has either its own leash, at most half the gap, or the ordinary rule. */
-    for (int other = 0; other < escaped_atoms->count; other++) {
+    /* Another escaped atom either meets the criterion, or has its own displacement limit, which is
+     * at most half of the gap. */
+    for (int other = 0; other < escaped->count; other++) {
         double apart[3];
         for (int axis = 0; axis < 3; axis++)
-            apart[axis] = extent->cell.periodic[axis]
-                              ? 0
-                              : escaped_atoms->coordinate[other][axis] - here[axis];
+            apart[axis] =
+                extent->cell.periodic[axis] ? 0 : escaped->coordinate[other][axis] - here[axis];
         double gap = md_norm(apart) - criterion->cutoff;
         if (other != k)
-            displacement_limit = fmin(displacement_limit, fmin(gap / 2, gap - furthest_move));
+            limit = fmin(limit, fmin(gap / 2, gap - furthest_move));
     }
-    return displacement_limit;
+    return limit;
 }

@@ -11,7 +11,7 @@ static int ascending(const void *a, const void *b) {
     return (x > y) - (x < y);
 }
 
-/* Sorted fractions, continued periodically. */
+/* Returns element k of the sorted fractional coordinates, which continue periodically. */
 static double around(const double *sorted, int k) {
     return k < MD_EXTENT_SAMPLES ? sorted[k] : sorted[k - MD_EXTENT_SAMPLES] + 1;
 }

@@ -1,5 +1,5 @@
-/* A rough outline of where the atoms are, from a sample. It steers choices that affect speed alone:
- * where to cut a periodic axis, which way a sheet faces, and how to divide it into tiles. */
+/* The extent of the atoms, estimated from a sample of them. It guides choices that affect only the
+ * speed: where to cut a periodic axis, which way a sheet faces, and how to divide it into tiles. */
 #ifndef MD_NEIGHBORS_EXTENT_H
 #define MD_NEIGHBORS_EXTENT_H
 
@@ -16,7 +16,7 @@ typedef struct {
     double gap[3];    /* angstrom of vacuum; infinite on an open axis */
 } md_extent;
 
-/* The atom to take as sample k. Steps of the golden ratio fall into no lattice's rhythm. */
+/* Returns the atom to take as sample k. Steps of the golden ratio match no lattice's period. */
 MD_INLINE int md_extent_sample_atom(int k, int count) {
     return (int)(((uint64_t)((uint32_t)k * 0x9E3779B9U) * (uint64_t)count) >> 32);
 }

@@ -1,9 +1,13 @@
+/* Builds a neighbour list in two passes over the bins. The first counts each atom's neighbours, and
+ * the second stores them, so each thread writes its own rows and no row has to grow. */
 #include "neighbors/list.h"
 
 #include "base/memory.h"
 
 #include <string.h>
 
+/* Rows are sorted by atom and then by image. Forces are therefore summed in the same order whenever
+ * the list was built, and give the same bits. */
 static int compare_neighbors(const void *a, const void *b) {
     const md_neighbor *x = a, *y = b;
     if (x->atom != y->atom)
@@ -14,6 +18,7 @@ static int compare_neighbors(const void *a, const void *b) {
     return 0;
 }
 
+/* Moves the search on to the next neighbour that the list should hold. Returns false at the end. */
 static bool next_neighbor(const md_list *list, const md_system *system, md_search *search) {
     int i = search->centre;
     while (md_search_next(&list->host.bins, search))
@@ -25,7 +30,7 @@ static bool next_neighbor(const md_list *list, const md_system *system, md_searc
     return false;
 }
 
-/* Sets `first`, and returns how many of the pairs are within range in true distance. */
+/* Sets `first`, and returns how many of the pairs are within cutoff + skin in true distance. */
 static int64_t count_neighbors(md_list *list, const md_system *system) {
     int count = system->count;
     double range = list->criterion.cutoff + list->criterion.skin;
@@ -62,6 +67,7 @@ md_status md_list_build(md_list *list, const md_system *system, md_error *error)
     if (list->adapt)
         md_list_criterion_fit(&list->criterion, &extent, list->builds);
     int64_t near = 0;
+    /* If the normal scale lets in too many distant pairs, raise it and count again. */
     do {
         md_host_bins_fill(&list->host, system, &extent, &list->criterion);
         near = count_neighbors(list, system);
@@ -90,6 +96,7 @@ md_status md_list_within(md_list *list, const md_system *system, double range, m
 }
 
 bool md_list_skin_exceeded(const md_list *list, const md_system *system) {
+    /* On the reference backend a shrinking cell uses up the skin, which may then be negative. */
     bool exceeded = list->criterion.skin < 0;
     for (int i = 0; i < system->count && !exceeded; i++) {
         double moved[3];

@@ -5,8 +5,7 @@
 #include "base/limits.h"
 #include "neighbors/criterion.h"
 
-/* In angstrom. A pair list is long and dear to build, so it has a wider skin than the bonds' list.
- */
+/* In angstrom. A pair list is costly to build, so its skin is wider than the bonded list's. */
 #define MD_PAIR_SKIN 2.0
 
 typedef struct {

@@ -1,4 +1,4 @@
-/* A list's contents in plain form, to check it against a brute-force search. */
+/* A neighbour list as an array of pairs, which tests compare with a brute-force search. */
 #ifndef MD_NEIGHBORS_PAIRS_H
 #define MD_NEIGHBORS_PAIRS_H
 

@@ -11,7 +11,7 @@ enum { BUFFER_ROWS = 2048 };
 
 static const double SECONDS_BETWEEN_BUFFERS = 2; /* at most, so that the file stays current */
 
-/* The simulation fills one parcel while the thread writes the other. */
+/* The simulation fills one buffer while the output thread writes the other. */
 typedef struct {
     int row_count;
     md_thermo rows[BUFFER_ROWS];
@@ -55,8 +55,8 @@ static md_status write_buffer(md_output_thread *self, buffer *p, md_error *error
     return md_h5md_flush(self->writer, false, error);
 }
 
-static void *write_buffers(void *output_thread) {
-    md_output_thread *self = output_thread;
+static void *write_buffers(void *context) {
+    md_output_thread *self = context;
     pthread_mutex_lock(&self->mutex);
     while (self->writing || !self->closing) {
         buffer *p = self->writing;
@@ -75,7 +75,7 @@ static void *write_buffers(void *output_thread) {
     return NULL;
 }
 
-/* Waits for the thread to be idle, and hands it the parcel that was being filled. */
+/* Waits for the thread to be idle, and hands it the buffer that was being filled. */
 static md_status send_buffer(md_output_thread *self, md_error *error) {
     pthread_mutex_lock(&self->mutex);
     while (self->writing)
@@ -95,26 +95,26 @@ static md_status send_buffer(md_output_thread *self, md_error *error) {
     return status;
 }
 
-md_status md_output_thread_add_thermo(md_output_thread *output_thread, const md_thermo *row,
+md_status md_output_thread_add_thermo(md_output_thread *self, const md_thermo *row,
                                       md_error *error) {
-    buffer *p = output_thread->filling;
+    buffer *p = self->filling;
     p->rows[p->row_count++] = *row;
-    bool due = p->row_count == BUFFER_ROWS ||
-               md_clock_seconds() - output_thread->sent_at > SECONDS_BETWEEN_BUFFERS;
-    return due ? send_buffer(output_thread, error) : MD_OK;
+    bool due =
+        p->row_count == BUFFER_ROWS || md_clock_seconds() - self->sent_at > SECONDS_BETWEEN_BUFFERS;
+    return due ? send_buffer(self, error) : MD_OK;
 }
 
-md_status md_output_thread_add_frame(md_output_thread *output_thread, double time,
-                                     md_error *error) {
-    buffer *p = output_thread->filling;
-    MD_TRY(md_backend_fetch(output_thread->backend, &p->frame, error));
+md_status md_output_thread_add_frame(md_output_thread *self, double time, md_error *error) {
+    buffer *p = self->filling;
+    MD_TRY(md_backend_fetch(self->backend, &p->frame, error));
     p->has_frame = true;
-    p->step = output_thread->backend->step;
+    p->step = self->backend->step;
     p->time = time;
-    return send_buffer(output_thread, error);
+    return send_buffer(self, error);
 }
 
-/* The writer is then this thread's, until it sends a parcel. */
+/* Waits for the output thread to be idle. The caller may then use the writer, until it next sends a
+ * buffer. */
 static void await_thread(md_output_thread *self) {
     pthread_mutex_lock(&self->mutex);
     while (self->writing)
@@ -122,30 +122,30 @@ static void await_thread(md_output_thread *self) {
     pthread_mutex_unlock(&self->mutex);
 }
 
-md_status md_output_thread_add_result(md_output_thread *output_thread, const md_result *result,
+md_status md_output_thread_add_result(md_output_thread *self, const md_result *result,
                                       md_error *error) {
-    await_thread(output_thread);
-    return md_h5md_write_result(output_thread->writer, result, error);
+    await_thread(self);
+    return md_h5md_write_result(self->writer, result, error);
 }
 
-md_status md_output_thread_sync(md_output_thread *output_thread, md_error *error) {
-    MD_TRY(send_buffer(output_thread, error));
-    await_thread(output_thread);
-    return md_h5md_flush(output_thread->writer, true, error);
+md_status md_output_thread_sync(md_output_thread *self, md_error *error) {
+    MD_TRY(send_buffer(self, error));
+    await_thread(self);
+    return md_h5md_flush(self->writer, true, error);
 }
 
-double md_output_thread_reach(md_output_thread *output_thread) {
-    return output_thread->reach;
+double md_output_thread_reach(md_output_thread *self) {
+    return self->reach;
 }
 
 md_status md_output_thread_create(md_h5md_writer *writer, const md_output_settings *output,
-                                  md_backend *backend, md_output_thread **output_thread,
+                                  md_backend *backend, md_output_thread **created,
                                   md_error *error) {
-    if (MD_ALLOCATE(*output_thread, 1, error) != MD_OK) {
+    if (MD_ALLOCATE(*created, 1, error) != MD_OK) {
         md_h5md_writer_close(writer, MD_H5MD_OPEN, &(md_error){0});
         return MD_FAILED;
     }
-    md_output_thread *self = *output_thread;
+    md_output_thread *self = *created;
     self->backend = backend;
     self->writer = writer;
     self->filling = &self->buffers[0];
@@ -161,12 +161,12 @@ md_status md_output_thread_create(md_h5md_writer *writer, const md_output_settin
 
     int failure = pthread_create(&self->thread, NULL, write_buffers, self);
     self->running = failure == 0;
-    return failure ? MD_FAIL(error, "cannot start the writer thread: %s", strerror(failure))
+    return failure ? MD_FAIL(error, "cannot start the output thread: %s", strerror(failure))
                    : MD_OK;
 }
 
 static void stop_thread(md_output_thread *self) {
-    md_error ignored; /* the recorder keeps the failure too */
+    md_error ignored; /* the output thread keeps the failure too */
     send_buffer(self, &ignored);
     pthread_mutex_lock(&self->mutex);
     self->closing = true;
@@ -175,23 +175,21 @@ static void stop_thread(md_output_thread *self) {
     pthread_join(self->thread, NULL);
 }
 
-md_status md_output_thread_close(md_output_thread *output_thread, int64_t step, double *reach,
+md_status md_output_thread_close(md_output_thread *self, int64_t step, double *reach,
                                  md_error *error) {
-    if (!output_thread)
+    if (!self)
         return MD_OK;
-    if (output_thread->running)
-        stop_thread(output_thread);
-    *reach = output_thread->reach;
-    md_status status =
-        md_h5md_writer_close(output_thread->writer, step, error); /* repeats any failure */
+    if (self->running)
+        stop_thread(self);
+    *reach = self->reach;
+    md_status status = md_h5md_writer_close(self->writer, step, error); /* repeats any failure */
     for (int k = 0; k < 2; k++) {
-        if (output_thread->backend->ops->unpin)
-            output_thread->backend->ops->unpin(output_thread->backend,
-                                               &output_thread->buffers[k].frame);
-        md_frame_destroy(&output_thread->buffers[k].frame);
+        if (self->backend->ops->unpin)
+            self->backend->ops->unpin(self->backend, &self->buffers[k].frame);
+        md_frame_destroy(&self->buffers[k].frame);
     }
-    pthread_mutex_destroy(&output_thread->mutex);
-    pthread_cond_destroy(&output_thread->changed);
-    free(output_thread);
+    pthread_mutex_destroy(&self->mutex);
+    pthread_cond_destroy(&self->changed);
+    free(self);
     return status;
 }

@@ -83,7 +83,7 @@ const md_key md_stage_keys[] = {
     {0},
 };
 
-/* In timesteps. Any shorter, and a bath or piston acts as fast as the bonds vibrate. */
+/* In timesteps. Any shorter, and a thermostat or barostat acts as fast as the bonds vibrate. */
 static const double SHORTEST_COUPLING = 10, SHORTEST_BAROSTAT = 100;
 
 enum {
@@ -163,24 +163,24 @@ static md_status resolve_bath(const md_config_group *section, md_bath_settings *
 static md_status resolve_group_setting(const md_config_group *section, const md_settings *settings,
                                        const md_stage *stage, md_stage_group *setting,
                                        md_error *error) {
-    MD_TRY(md_config_group_need(section, "name", "a group's rule", error));
+    MD_TRY(md_config_group_need(section, "name", "an entry of 'groups'", error));
     if (md_settings_find_group(settings, setting->name) < 0)
         return md_config_group_refuse(section, "name", error,
                                       "the top level's 'groups' has no \"%s\"", setting->name);
     MD_TRY(check_uses(section, GROUP_SETTING_USES, stage->ensemble, error));
     const md_bath_settings *bath = &setting->bath;
-    bool bathed = !isnan(bath->temperature) || !isnan(bath->final_temperature) ||
-                  bath->thermostat != MD_UNSET || !isnan(bath->coupling_time);
+    bool has_bath = !isnan(bath->temperature) || !isnan(bath->final_temperature) ||
+                    bath->thermostat != MD_UNSET || !isnan(bath->coupling_time);
     int constraints = (setting->fixed == true) + !isnan(setting->move[0]);
-    if (constraints + (bathed || !isnan(setting->velocity[0])) > 1)
+    if (constraints + (has_bath || !isnan(setting->velocity[0])) > 1)
         return md_config_group_refuse(
             section, "", error,
-            "two rules for one atom: a group that is 'fixed', or set to 'move', "
+            "conflicting settings for one atom: a group that is 'fixed', or set to 'move', "
             "can have no other");
-    if (!constraints && !bathed && isnan(setting->velocity[0]) && setting->fixed == MD_UNSET)
+    if (!constraints && !has_bath && isnan(setting->velocity[0]) && setting->fixed == MD_UNSET)
         return md_config_group_refuse(section, "", error,
                                       "needs 'fixed', 'move', 'temperature' or 'velocity'");
-    return bathed ? resolve_bath(section, &setting->bath, stage->timestep, error) : MD_OK;
+    return has_bath ? resolve_bath(section, &setting->bath, stage->timestep, error) : MD_OK;
 }
 
 static md_status resolve_load(md_config_group section, const md_stage *stage,
@@ -225,7 +225,8 @@ static md_status resolve_loading(const md_config_group *section, md_stage *stage
             md_config_group_has(section, "indent") >
         1)
         return md_config_group_refuse(
-            section, "", error, "two rules: a stage takes one of 'tension', 'shear' and 'indent'");
+            section, "", error,
+            "conflicting settings: a stage takes one of 'tension', 'shear' and 'indent'");
     MD_TRY(
         resolve_load(md_config_group_enter(section, "tension"), stage, &stage->tension, 0, error));
     MD_TRY(resolve_load(md_config_group_enter(section, "shear"), stage, &stage->shear, 2, error));
@@ -234,7 +235,7 @@ static md_status resolve_loading(const md_config_group *section, md_stage *stage
     if (loaded != MD_UNSET && !isnan(stage->stress[loaded]))
         return md_config_group_refuse(
             section, "stress", error,
-            "two rules for one axis: %s is strained, so its stress cannot be set",
+            "conflicting settings for one axis: %s is strained, so its stress cannot be set",
             md_voigt_names[loaded]);
     return MD_OK;
 }

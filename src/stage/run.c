@@ -3,7 +3,7 @@
 #include "base/clock.h"
 #include "base/units.h"
 
-/* A minimiser that has converged stands still until the next check. */
+/* Steps between checks for convergence. A minimiser that has converged stands still until then. */
 static const int64_t CONVERGENCE_EVERY = 50;
 
 /* A rollback state is kept for this many seconds, or this many times as long as it took to save. */
@@ -94,7 +94,7 @@ static md_status start_with_setup(md_stage_run *run, md_error *error) {
     if (md_stage_setup_set_velocities(&run->stage_setup, run->stage, run->setup))
         md_warn(run->options,
                 "stage \"%s\": its thermostat only scales velocities, so atoms that were at rest "
-                "start with Maxwell velocities. velocities.temperature says so outright",
+                "start with Maxwell velocities. Set velocities.temperature to ask for that",
                 run->stage->name);
     md_measure_context context =
         context_of(run->setup, run->stage, &run->stage_setup, run->options);
@@ -110,11 +110,11 @@ static md_status start_integrator(md_stage_run *run, md_error *error) {
     md_setup *setup = run->setup;
     md_backend *backend = run->backend;
     bool is_nve = md_stage_is_nve(setup, run->stage), reload = run->at.has_setup;
-    bool inspects = needs_atoms(setup, run->stage);
+    bool reads_atoms = needs_atoms(setup, run->stage);
     double dof = run->stage_setup.dof;
-    if ((inspects || reload) && backend->step > 0)
+    if ((reads_atoms || reload) && backend->step > 0)
         MD_TRY(md_backend_fetch_system(backend, &setup->system, error));
-    if (inspects)
+    if (reads_atoms)
         MD_TRY(md_stage_setup_create(&run->stage_setup, setup, run->stage,
                                      run->at.removed_rotations, error));
     if (run->stage->steps == 0) {

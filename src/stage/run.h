@@ -11,13 +11,13 @@ typedef struct {
     /* Carried from stage to stage. */
     bool has_setup;        /* the backend's integrator or groups are not those of NVE */
     int removed_rotations; /* rotations that are at zero */
-    double energy_offset;  /* the conserved energy besides the energy tally */
+    double energy_offset;  /* the conserved energy less the kinetic, potential and tallied ones */
     md_thermo now;
 
     int64_t first_step, increment_index, increment_first_step;
     double first_time, constrained_kinetic;
     bool converged;  /* in this increment */
-    bool stop_early; /* for some measurement */
+    bool stop_early; /* a measurement has asked to end the stage */
 } md_stage_progress;
 
 typedef struct {
@@ -59,7 +59,7 @@ md_status md_stage_run_roll_back(md_stage_run *run, md_error *error);
 /* Refuses where md_stage_run_load cannot be used. */
 md_status md_stage_run_check_loadable(const md_stage_run *run, md_error *error);
 
-/* Gives the backend the setup's system, whose change is no drift of the conserved energy. */
+/* Gives the backend the setup's system. The change in energy does not count as energy drift. */
 md_status md_stage_run_load(md_stage_run *run, md_error *error);
 
 /* Takes up to `steps`, as far as the next thing that the stage must do, and updates `now`. */

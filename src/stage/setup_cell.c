@@ -1,14 +1,18 @@
+/* The part of a stage setup that concerns the cell: the barostat's free modes and stress targets,
+ * and the mode that tension or shear strains. */
 #include "stage/stage_setup.h"
 
 #include "base/units.h"
 
-/* A piston's mass is set for this stiffness, in eV an atom, which is graphene's. */
+/* The barostat's mass is set for this stiffness, in eV per atom, which is graphene's. */
 static const double STIFFNESS = 60;
 
-/* Its ringing dies in about a period. More friction would brake the ripples, which pull on it. */
+/* With this quality factor, the cell's oscillation dies out in about a period. More friction would
+ * damp the ripples, which pull on the cell. */
 static const double QUALITY = 3;
 
-/* For FIRE, in its first timesteps: the cell is then somewhat slower than the fastest bonds. */
+/* The cell's period under FIRE, in its first timesteps. That is somewhat slower than the fastest
+ * bonds. */
 static const double MINIMIZER_PERIOD = 60;
 
 /* `what` names the key that wants to change this component. */

@@ -1,14 +1,16 @@
+/* The part of a stage setup that concerns the atoms: their integration groups, the heat baths, the
+ * indenter and the degrees of freedom. */
 #include "stage/stage_setup.h"
 
 #include "forces/indenter/indenter.h"
 
 #include <stdio.h>
 
-/* What a stage's rules say of one atom. */
+/* What a stage's settings assign to one atom. */
 typedef struct {
-    int integration_group;    /* or MD_UNSET */
-    bool fixed;               /* and not moved */
-    const char *by, *sped_by; /* whose rule gave it its role, and a starting velocity */
+    int integration_group;        /* or MD_UNSET */
+    bool fixed;                   /* and not moved */
+    const char *by, *velocity_by; /* the settings that gave it its group and its velocity */
 } assignment;
 
 typedef struct {
@@ -17,43 +19,44 @@ typedef struct {
     int integration_group[MD_MAX_STAGE_GROUPS];
 } setting_table;
 
-static md_status refuse_two(int i, const char *first, const char *second, md_error *error) {
-    return MD_REFUSE(error, "two rules for one atom: atom %d is under both \"%s\" and \"%s\"", i,
-                     first, second);
+static md_status refuse_conflict(int i, const char *first, const char *second, md_error *error) {
+    return MD_REFUSE(error,
+                     "conflicting settings for one atom: atom %d is under both \"%s\" and \"%s\"",
+                     i, first, second);
 }
 
-static md_status assign_group(assignment *c, int i, int integration_group, bool fixed,
+static md_status assign_group(assignment *atom, int i, int integration_group, bool fixed,
                               const char *by, md_error *error) {
-    if (c->by && !(fixed && c->fixed))
-        return refuse_two(i, c->by, by, error);
-    *c = (assignment){integration_group, fixed, by, c->sped_by};
+    if (atom->by && !(fixed && atom->fixed))
+        return refuse_conflict(i, atom->by, by, error);
+    *atom = (assignment){integration_group, fixed, by, atom->velocity_by};
     return MD_OK;
 }
 
 static md_status assign_atom(const setting_table *table, uint32_t groups, bool clamped, int i,
-                             assignment *c, md_error *error) {
-    *c = (assignment){.integration_group = MD_UNSET};
+                             assignment *atom, md_error *error) {
+    *atom = (assignment){.integration_group = MD_UNSET};
     if (groups & MD_FROZEN_BY_INPUT)
-        MD_TRY(assign_group(c, i, MD_GROUP_CONSTRAINED, true, "move_mask", error));
+        MD_TRY(assign_group(atom, i, MD_GROUP_CONSTRAINED, true, "move_mask", error));
     if (clamped)
-        MD_TRY(assign_group(c, i, MD_GROUP_CONSTRAINED, true, "indent.membrane", error));
+        MD_TRY(assign_group(atom, i, MD_GROUP_CONSTRAINED, true, "indent.membrane", error));
     for (int r = 0; r < table->stage->group_count; r++) {
         const md_stage_group *setting = &table->stage->groups[r];
         if (!(groups & table->bit[r]))
             continue;
         if (table->integration_group[r] != MD_UNSET)
-            MD_TRY(assign_group(c, i, table->integration_group[r], setting->fixed == true,
+            MD_TRY(assign_group(atom, i, table->integration_group[r], setting->fixed == true,
                                 setting->name, error));
-        if (!isnan(setting->velocity[0]) && c->sped_by)
-            return refuse_two(i, c->sped_by, setting->name, error);
-        c->sped_by = isnan(setting->velocity[0]) ? c->sped_by : setting->name;
+        if (!isnan(setting->velocity[0]) && atom->velocity_by)
+            return refuse_conflict(i, atom->velocity_by, setting->name, error);
+        atom->velocity_by = isnan(setting->velocity[0]) ? atom->velocity_by : setting->name;
     }
-    return c->integration_group == MD_GROUP_CONSTRAINED && c->sped_by
-               ? refuse_two(i, c->by, c->sped_by, error)
+    return atom->integration_group == MD_GROUP_CONSTRAINED && atom->velocity_by
+               ? refuse_conflict(i, atom->by, atom->velocity_by, error)
                : MD_OK;
 }
 
-/* Sets *role to the new bath's. */
+/* Adds a heat bath, and sets *integration_group to its index. */
 static md_status add_bath(md_integrator *p, const md_bath_settings *keys, int *integration_group,
                           md_error *error) {
     if (p->bath_count == MD_MAX_BATHS)
@@ -68,7 +71,7 @@ static md_status add_bath(md_integrator *p, const md_bath_settings *keys, int *i
 static md_status fill_table(setting_table *table, md_integrator *p, const md_settings *settings,
                             md_error *error) {
     if (table->stage->group_count > MD_MAX_STAGE_GROUPS)
-        return MD_REFUSE(error, "the stage is over the limit of %d rules for groups",
+        return MD_REFUSE(error, "the stage is over the limit of %d entries in 'groups'",
                          MD_MAX_STAGE_GROUPS);
     for (int r = 0; r < table->stage->group_count; r++) {
         const md_stage_group *setting = &table->stage->groups[r];
@@ -81,7 +84,7 @@ static md_status fill_table(setting_table *table, md_integrator *p, const md_set
     return MD_OK;
 }
 
-/* Where the sphere stands before its height is known. */
+/* Places the indenter in the xy plane. clear_indenter then finds its height. */
 static md_status aim_indenter(md_stage_setup *stage_setup, const md_system *system,
                               const md_indent_settings *keys, md_error *error) {
     if (stage_setup->periodicity.inside[2])
@@ -148,10 +151,10 @@ md_status md_stage_setup_groups(md_stage_setup *stage_setup, const md_setup *set
     for (int i = 0; i < system->count; i++) {
         bool clamped =
             indents && clear_indenter(p->sphere.origin, &stage->indent, system, &axes, i);
-        assignment c;
-        MD_TRY(assign_atom(&table, system->groups[i], clamped, i, &c, error));
+        assignment atom;
+        MD_TRY(assign_atom(&table, system->groups[i], clamped, i, &atom, error));
         stage_setup->integration_groups[i] =
-            (uint8_t)(c.integration_group == MD_UNSET ? others : c.integration_group);
+            (uint8_t)(atom.integration_group == MD_UNSET ? others : atom.integration_group);
         members[stage_setup->integration_groups[i]]++;
         clamps += clamped;
     }

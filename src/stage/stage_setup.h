@@ -1,4 +1,5 @@
-/* From a stage and the atoms that it starts with, to what the backend is told. */
+/* A stage setup holds what a backend needs to run a stage: the integrator settings and each atom's
+ * integration group. It follows from the stage's keys and the atoms that the stage starts with. */
 #ifndef MD_STAGE_STAGE_SETUP_H
 #define MD_STAGE_STAGE_SETUP_H
 
@@ -11,29 +12,30 @@ typedef struct {
     uint8_t *integration_groups;
     md_periodicity periodicity;
     double first_size;     /* md_cell_periodic_size, for which the stress targets are given */
-    double dof;            /* of the atoms that are not held */
+    double dof;            /* degrees of freedom of the atoms that are not constrained */
     int removed_rotations; /* the rotations that stay at zero */
 } md_stage_setup;
 
-/* Whether a stage needs no plan, and no look at the atoms: it is velocity Verlet alone. */
+/* Whether a stage is NVE with no groups, loads or heat measurement, and so needs no stage setup. */
 bool md_stage_is_nve(const md_setup *setup, const md_stage *stage);
 
-/* For setup->system as it stands, with `removed_rotations` of its rotations at zero. Refuses a
- * stage that cannot be run on it. Destroy the plan after a failure too. */
+/* Sets up a stage for setup->system as it is now, with `removed_rotations` of its rotations at
+ * zero. Refuses a stage that cannot be run on that system. Destroy the stage setup after a failure
+ * too. */
 md_status md_stage_setup_create(md_stage_setup *stage_setup, const md_setup *setup,
                                 const md_stage *stage, int removed_rotations, md_error *error);
 void md_stage_setup_destroy(md_stage_setup *stage_setup);
 
-/* Gives the groups their velocities. Atoms at rest in a bath that only scales are given Maxwell
- * velocities, and then this returns true. */
+/* Gives the groups their velocities. If a thermostat only scales velocities and its atoms are at
+ * rest, they get Maxwell velocities, and this returns true. */
 bool md_stage_setup_set_velocities(const md_stage_setup *stage_setup, const md_stage *stage,
                                    md_setup *setup);
 
-/* The parts of md_stage_setup_create. plan_roles.c: groups, baths and the indenter. */
+/* The parts of md_stage_setup_create. setup_groups.c: groups, baths and the indenter. */
 md_status md_stage_setup_groups(md_stage_setup *stage_setup, const md_setup *setup,
                                 const md_stage *stage, md_error *error);
 
-/* plan_cell.c: stress targets and loading. */
+/* setup_cell.c: stress targets and loading. */
 md_status md_stage_setup_cell(md_stage_setup *stage_setup, const md_setup *setup,
                               const md_stage *stage, md_error *error);
 

@@ -139,7 +139,7 @@ def test_a_group_has_its_own_bath(thermostat):
         ('}, { name = "g";', "fixed = true;", "two groups have the name"),
         ("", "", "needs 'fixed', 'move'"),
         ("", 'fixed = true; }, { name = "h"; fixed = true;', 'has no "h"'),
-        ("", "fixed = true; temperature = 300;", "two rules for one atom"),
+        ("", "fixed = true; temperature = 300;", "conflicting settings for one atom"),
         (
             'x = [0, 4]; }, { name = "h"; y = [0, 4];',
             'fixed = true; }, { name = "h"; move = [1, 0, 0];',

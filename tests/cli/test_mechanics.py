@@ -190,10 +190,10 @@ def test_a_stage_name_stays_text():
         ("tension = { rate = 1e9; };", "over the limit"),
         ("tension = { rate = -1e-2; };", "the strain would reach -1"),
         ("tension = { strain = 0.1; };", 'does not apply to the ensemble "nve"'),
-        ("tension = { rate = 1e-6; }; shear = { rate = 1e-6; };", "two rules"),
+        ("tension = { rate = 1e-6; }; shear = { rate = 1e-6; };", "conflicting settings"),
         (
             'ensemble = "npt"; temperature = 9; stress = { xx = 1; }; tension = { rate = 1e-6; };',
-            "two rules for one axis",
+            "conflicting settings for one axis",
         ),
         ("indent = { radius = 5; speed = 1e-4; };", "needs 'membrane'"),
         ("indent = { radius = 5; speed = 1e-4; membrane = 500; };", "no atom is clamped"),

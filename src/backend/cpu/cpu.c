@@ -22,7 +22,7 @@ typedef struct {
     double total_mass;
     double minimum_stretch, pair_minimum_stretch; /* for which each list was built */
 
-    /* By tile. They are added in order, so that the thread count changes no bit. */
+    /* Each tile's part of the sums. They are added in order, so the thread count changes no bit. */
     md_totals *tile_totals;
     double (*tile_sums)[MD_SUM_COUNT];
 } cpu;
@@ -77,26 +77,27 @@ static md_status evaluate_atoms(cpu *self, md_error *error) {
     return found ? md_backend_neighbor_overflow(self->atoms.state.base.step, error) : MD_OK;
 }
 
-static void follow_centre(cpu *self, double timestep) {
+static void track_centre_of_mass(cpu *self, double timestep) {
     for (int c = 0; c < 3; c++)
         self->atoms.centre_displacement[c] +=
             self->atoms.state.base.totals.momentum[c] / self->total_mass * timestep;
 }
 
-/* With what the tiles `found` as they moved their atoms. */
+/* Evaluates the atoms after a drift. `found` has the bits that the tiles returned from that
+ * drift. */
 static md_status evaluate_moved(cpu *self, int found, md_error *error) {
-    if (found & MD_CPU_RUNAWAY)
+    if (found & MD_CPU_BLEW_UP)
         return md_backend_blew_up(&self->atoms.state.base, self->atoms.state.base.step, error);
     if (found)
         MD_TRY(build_list(self, error));
     return evaluate_atoms(self, error);
 }
 
-/* Ends the last step if it is `unfinished`, and takes the next up to its gradients. */
+/* Ends the last step if it is `unfinished`, and takes the next one as far as its gradients. */
 static md_status nve_step(cpu *self, double timestep, bool unfinished, md_error *error) {
     md_cpu_atoms *atoms = &self->atoms;
     int found = 0;
-    follow_centre(self, timestep);
+    track_centre_of_mass(self, timestep);
 #pragma omp parallel for num_threads(self->tuner.size) reduction(| : found)
     for (int tile = 0; tile < atoms->simd.tiles; tile++) {
         if (unfinished)
@@ -106,7 +107,8 @@ static md_status nve_step(cpu *self, double timestep, bool unfinished, md_error 
     return evaluate_moved(self, found, error);
 }
 
-/* From the gradients, through the sum and control. The atoms are then still to settle. */
+/* Gathers the forces, takes the global sums, and updates the integrator state. The velocities are
+ * then still to be rescaled. */
 static void final_integrate(cpu *self) {
     md_cpu_atoms *atoms = &self->atoms;
     md_backend *base = &atoms->state.base;
@@ -130,7 +132,7 @@ static md_status coupled_step(cpu *self, double timestep, bool unfinished, md_er
     md_cpu_atoms *atoms = &self->atoms;
     md_step s = md_backend_step(&atoms->state.base, NULL);
     int found = 0;
-    follow_centre(self, timestep);
+    track_centre_of_mass(self, timestep);
 #pragma omp parallel for num_threads(self->tuner.size) reduction(| : found)
     for (int tile = 0; tile < atoms->simd.tiles; tile++) {
         double move[3][MD_CPU_TILE];
@@ -180,7 +182,7 @@ static md_status advance(md_backend *backend, int64_t steps, md_error *error) {
 
 static md_status evaluate(md_backend *backend, md_error *error) {
     cpu *self = (cpu *)backend;
-    MD_TRY(nve_step(self, 0, false, error)); /* which sets the coarse positions */
+    MD_TRY(nve_step(self, 0, false, error)); /* a step of no time sets the quantised positions */
     if (md_features_coupled(backend->features))
         final_integrate(self);
     finish_step(self, 0);

@@ -1,4 +1,5 @@
-/* For tile.c: the scalar path, for one atom from all of its listed neighbours. */
+/* For tile.c: the scalar code for an atom that the three-bond path cannot take. It looks at all of
+ * the atom's listed neighbours, and uses the four-bond path or the general path. */
 #ifndef MD_BACKEND_CPU_GENERAL_PATH_H
 #define MD_BACKEND_CPU_GENERAL_PATH_H
 
@@ -51,7 +52,7 @@ MD_INLINE bool measure_entry(const md_cpu_atoms *atoms, int i, size_t entry, md_
     return md_real_dot(d, d) < cutoff2_of(atoms);
 }
 
-/* False if there are too many. */
+/* Returns false if the atom has over MD_MAX_BONDS. */
 static inline bool find_bonds(md_cpu_atoms *atoms, int i, struct md_general_source *found) {
     const md_list *list = &atoms->state.list;
     found->count = 0;
@@ -70,7 +71,7 @@ static inline bool find_bonds(md_cpu_atoms *atoms, int i, struct md_general_sour
     return true;
 }
 
-/* Fills `unrolled`, and says if that form can take these bonds. */
+/* Fills `unrolled`, and returns whether the four-bond path can take these bonds. */
 static inline bool load_unrolled(const md_cpu_atoms *atoms, int centre,
                                  struct md_general_source *found, md_unrolled *unrolled) {
     const md_tersoff_table *table = atoms->table;
@@ -86,7 +87,7 @@ static inline bool load_unrolled(const md_cpu_atoms *atoms, int centre,
     return found->count <= MD_UNROLLED_BONDS && (unswitched || table->unrolled_takes_any_length);
 }
 
-/* False if the atom has too many bonds. */
+/* Returns false if the atom has too many bonds. */
 static inline bool evaluate_general_path(md_cpu_atoms *atoms, int i) {
     struct md_general_source found;
     if (!find_bonds(atoms, i, &found))
@@ -109,7 +110,7 @@ static inline bool evaluate_general_path(md_cpu_atoms *atoms, int i) {
     return true;
 }
 
-/* Component c of F_i = sum_j dU_i/dr_ij - sum_j dU_j/dr_ji, in the vector path's order. */
+/* Component c of F_i = sum_j dU_i/dr_ij - sum_j dU_j/dr_ji, summed in the SIMD path's order. */
 static inline md_real gather_general_path(const md_cpu_atoms *atoms, int i, int c) {
     const md_cpu_entry *first = &atoms->simd.entries[atoms->state.list.first[i]];
     const md_cpu_entry *end = &atoms->simd.entries[atoms->state.list.first[i + 1]];

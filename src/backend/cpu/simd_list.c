@@ -4,8 +4,8 @@
 
 enum { FIELD_MASK = (1 << MD_CPU_FIELD_BITS) - 1, LARGEST_IMAGE = FIELD_MASK / 2 };
 
-/* Coarse shifts for an atom that watches itself: one that never looks near, and one that always
- * does. */
+/* Quantised shifts for an outer-list entry that pairs an atom with itself. With FAR the pair never
+ * looks near, and with NEAR it always does. */
 static const uint32_t FAR =
     LARGEST_IMAGE * (1U | 1U << MD_CPU_FIELD_BITS | 1U << 2 * MD_CPU_FIELD_BITS);
 static const uint32_t NEAR = 0;
@@ -47,7 +47,8 @@ static uint32_t quantised_shift(const md_cell *cell, const md_neighbor *neighbor
            md_cpu_quantised(shift[2], 2);
 }
 
-/* A main link whose image does not fit its field makes the atom irregular for good. */
+/* If the image of one of the nearest three does not fit its bit field, the atom takes the general
+ * path until the next build. */
 static void arrange_atom(md_cpu_simd_list *simd, const md_list *list, const md_system *system,
                          int i) {
     int tile = i / MD_CPU_TILE, lane = i % MD_CPU_TILE, k = 0;

@@ -1,8 +1,9 @@
 /* A neighbour list rearranged for SIMD across atoms.
  *
- * An atom's three nearest neighbours at the build are its main links. The rest are only watched,
- * through coarse positions of one 32-bit word. While none of those is near and the main links are
- * plain bonds, the atom is regular and takes the vector path. */
+ * Each atom keeps its nearest three neighbours at the build apart from the rest, which form the
+ * outer list. Outer pairs are only checked for distance, with quantised positions of 32 bits. While
+ * no outer pair is near the cutoff and none of the nearest three is in the switching region, the
+ * atom takes the three-bond path, in SIMD. Otherwise it takes the general path. */
 #ifndef MD_BACKEND_CPU_SIMD_LIST_H
 #define MD_BACKEND_CPU_SIMD_LIST_H
 
@@ -16,23 +17,23 @@ enum {
     MD_QUANTISED_PER_ANGSTROM = 64,
 };
 
-/* Each entry of the list has a place in the array of gradients dU_i/dr_ij. Main link k of atom i
- * has the place 3 * k rows and i columns into its tile's block, and the components follow each
- * other at MD_CPU_TILE. Other entries have places after all tiles, with the same stride. */
+/* Each entry of the list has an index into the array of gradients dU_i/dr_ij, and the three
+ * components lie MD_CPU_TILE apart. For neighbour k of an atom's nearest three, the index is in row
+ * 3 k of the tile's block, in the atom's column. Outer entries come after all the tiles. */
 typedef struct {
     int atom[3][MD_CPU_TILE];       /* the atom itself, if it has too few neighbours */
-    uint32_t image[3][MD_CPU_TILE]; /* three signed fields */
-    int back[3][MD_CPU_TILE];       /* the place of the same link from its other end */
+    uint32_t image[3][MD_CPU_TILE]; /* three signed bit fields */
+    int back[3][MD_CPU_TILE];       /* the index of the same pair from its other end */
 } md_cpu_nearest_three;
 
 typedef struct {
     int atom[MD_CPU_TILE];
-    uint32_t shift[MD_CPU_TILE]; /* coarse */
+    uint32_t shift[MD_CPU_TILE]; /* quantised */
 } md_cpu_outer_row;
 
 typedef struct {
     int index, back;
-    bool is_bond; /* kept up only for an irregular atom */
+    bool is_bond; /* up to date only for a general-path atom */
 } md_cpu_entry;
 
 typedef struct {
@@ -40,12 +41,12 @@ typedef struct {
     md_cpu_nearest_three *nearest_three; /* [tile] */
     size_t *first_row;                   /* [tile + 1] */
     md_cpu_outer_row *rows;
-    md_cpu_entry *entries; /* beside the list's */
+    md_cpu_entry *entries; /* one for each entry of the md_list */
     size_t row_capacity, entry_capacity;
     size_t gradient_count;
 } md_cpu_simd_list;
 
-/* Starts from zeros, or from the last build. Destroy the links after a failure too. */
+/* `simd` starts as zeros, or holds the last build. Destroy it after a failure too. */
 md_status md_cpu_simd_list_build(md_cpu_simd_list *simd, const md_list *list,
                                  const md_system *system, md_error *error);
 void md_cpu_simd_list_destroy(md_cpu_simd_list *simd);
@@ -54,12 +55,13 @@ static inline int md_cpu_nearest_index(int atom, int k) {
     return (atom / MD_CPU_TILE * 3 + k) * 3 * MD_CPU_TILE + atom % MD_CPU_TILE;
 }
 
-/* Field k of a word, with its sign. */
-MD_INLINE int md_cpu_field(uint32_t word, int k) {
-    return (int32_t)(word << (32 - MD_CPU_FIELD_BITS * (k + 1))) >> (32 - MD_CPU_FIELD_BITS);
+/* Returns bit field k of a packed 32-bit value, with its sign. */
+MD_INLINE int md_cpu_field(uint32_t packed, int k) {
+    return (int32_t)(packed << (32 - MD_CPU_FIELD_BITS * (k + 1))) >> (32 - MD_CPU_FIELD_BITS);
 }
 
-/* Coordinate c's field of a coarse word. It wraps, which can only make a pair look nearer. */
+/* Returns coordinate c's bit field of a quantised position. It wraps, which can only make a pair
+ * look nearer. */
 MD_INLINE uint32_t md_cpu_quantised(double x, int c) {
     double rounded =
         x * MD_QUANTISED_PER_ANGSTROM + 0x1.8p52; /* leaves the integer in the low bits */

@@ -2,13 +2,13 @@
 
 static const double TRIAL_SECONDS = 0.02, SECONDS_BETWEEN_TRIALS = 0.5;
 static const int STEPS_BETWEEN_TRIALS = 25; /* for steps that outlast a trial */
-static const double CLEAR_GAIN = 0.8;       /* so that noise does not shrink a team */
+static const double CLEAR_GAIN = 0.8;       /* so that noise does not lower the thread count */
 
 md_thread_tuner md_thread_tuner_of(int most) {
     return (md_thread_tuner){.size = most, .most = most, .kept = most};
 }
 
-/* A quarter smaller or larger, if there is room. */
+/* Returns a thread count that is a quarter smaller or larger, within the limits. */
 static int trial_size(const md_thread_tuner *tuner) {
     int change = (tuner->size + 3) / 4;
     if (tuner->shrinking)
@@ -16,7 +16,7 @@ static int trial_size(const md_thread_tuner *tuner) {
     return tuner->size + change < tuner->most ? tuner->size + change : tuner->most;
 }
 
-static bool stretch_is_over(const md_thread_tuner *tuner) {
+static bool interval_is_over(const md_thread_tuner *tuner) {
     if (tuner->resting)
         return tuner->seconds >= SECONDS_BETWEEN_TRIALS && tuner->steps >= STEPS_BETWEEN_TRIALS;
     return tuner->seconds >= TRIAL_SECONDS;
@@ -25,7 +25,7 @@ static bool stretch_is_over(const md_thread_tuner *tuner) {
 void md_thread_tuner_count_step(md_thread_tuner *tuner, double seconds) {
     tuner->seconds += seconds;
     tuner->steps++;
-    if (!stretch_is_over(tuner))
+    if (!interval_is_over(tuner))
         return;
 
     double pace = tuner->seconds / tuner->steps;

@@ -1,6 +1,7 @@
-/* How many threads take the next step. Threads meet several times a step, so one that has lost its
- * core to another program can slow a run a hundredfold. The team therefore times its steps, now and
- * then tries another size, and keeps the faster. Its size changes no bit of the result. */
+/* The thread tuner chooses how many threads take the next step. Threads meet at barriers several
+ * times a step, so one that has lost its core to another program can slow a run a hundredfold. The
+ * tuner therefore times the steps, now and then tries another thread count, and keeps the faster.
+ * The thread count changes no bit of the result. */
 #ifndef MD_BACKEND_CPU_THREAD_TUNER_H
 #define MD_BACKEND_CPU_THREAD_TUNER_H
 
@@ -12,10 +13,10 @@ typedef struct {
     double kept_pace; /* in seconds a step */
     bool shrinking;   /* which way the trials go */
 
-    /* The stretch of steps that is being timed. */
+    /* The interval of steps that is being timed. */
     double seconds;
     int steps;
-    bool resting; /* between trials; the first stretch is as short as one */
+    bool resting; /* between trials; the first interval is as short as a trial */
 } md_thread_tuner;
 
 md_thread_tuner md_thread_tuner_of(int most);

@@ -8,7 +8,7 @@
 
 enum {
     LANES = MD_CPU_TILE,
-    GENERAL_PATH = 1 << 3, /* in `kind`, above a bit for each main link that is a bond */
+    GENERAL_PATH = 1 << 3, /* in `kind`, above a bit for each bond of the nearest three */
     PAIR_COEFFICIENTS = sizeof(md_pair_coefficients) / sizeof(md_real),
     ANGLE_COEFFICIENTS = sizeof(md_angle_coefficients) / sizeof(md_real),
 };
@@ -16,10 +16,10 @@ enum {
 typedef struct {
     md_real d[3][3][LANES];
     md_real pair[3][PAIR_COEFFICIENTS][LANES],
-        angle[3][3][ANGLE_COEFFICIENTS][LANES]; /* alloys only */
+        angle[3][3][ANGLE_COEFFICIENTS][LANES]; /* multi-element only */
 } lanes;
 
-/* Component c of main link k. */
+/* Sets component c of each atom's vector to neighbour k of its nearest three. */
 static void measure_component(const md_cpu_atoms *atoms, int tile, int k, int c,
                               md_real *restrict d) {
     const md_cpu_nearest_three *nearest_three = &atoms->simd.nearest_three[tile];
@@ -33,7 +33,7 @@ static void measure_component(const md_cpu_atoms *atoms, int tile, int k, int c,
     }
 }
 
-/* The true vectors of the main links, as d[k][c][lane]. */
+/* Sets d[k][c][lane] to the vectors to the nearest three, in the deformed cell. */
 static void measure_nearest(const md_cpu_atoms *atoms, int tile, md_real (*restrict d)[3][LANES]) {
     md_real strain[9];
     strain_of(atoms, strain);
@@ -133,7 +133,8 @@ MD_INLINE void evaluate_three_bonds(const md_cpu_atoms *atoms, int count, const 
 }
 
 static void check_outer_pairs(const md_cpu_atoms *atoms, int tile, uint32_t *restrict kind) {
-    /* Three roundings to a field, and two borrows into it, cost (1.5, 3.5, 3.5) at most. */
+    /* Each bit field is rounded three times, and the upper two may lose a borrow twice. So the
+     * errors are at most (1.5, 3.5, 3.5) units, whose length is under 5.3. */
     const int near2 =
         (int)pow(atoms->state.list.criterion.cutoff * MD_QUANTISED_PER_ANGSTROM + 5.3, 2) + 1;
     const md_cpu_simd_list *simd = &atoms->simd;
@@ -169,7 +170,8 @@ static int evaluate(md_cpu_atoms *atoms, int tile) {
     return found;
 }
 
-/* dU_j/dr_ji for main link k of a regular atom, or 0 if that is no bond. `all` is one component. */
+/* Returns dU_j/dr_ji for neighbour k of an atom on the three-bond path, or 0 if that neighbour is
+ * not bonded. `all` holds one component of the gradients. */
 MD_INLINE md_real back_gradient(const md_real *all, const md_cpu_nearest_three *nearest_three,
                                 uint32_t kind, int k, int l) {
     md_real_bits wanted = kind & 1U << k ? ~(md_real_bits)0 : 0;
@@ -232,7 +234,7 @@ MD_INLINE int displace(md_cpu_atoms *atoms, int tile, double move[3][LANES]) {
         const double u[3] = {moved[0][l], moved[1][l], moved[2][l]};
         found |=
             (md_list_criterion_exceeded(&state->list.criterion, u) ? MD_CPU_SKIN_EXCEEDED : 0) |
-            (step2[l] <= MD_MAX_MOVE * MD_MAX_MOVE ? 0 : MD_CPU_RUNAWAY);
+            (step2[l] <= MD_MAX_MOVE * MD_MAX_MOVE ? 0 : MD_CPU_BLEW_UP);
     }
     return found;
 }

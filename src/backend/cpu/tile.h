@@ -8,13 +8,13 @@
 #include "backend/host_state.h"
 
 typedef struct {
-    md_host_state state; /* positions, and so the list, are in the protocol's first cell */
+    md_host_state state; /* positions, and so the lists, are in the reference cell */
     md_cpu_simd_list simd;
     void *table, *pair_table;
     double (*added)[MD_ADDED_VALUES]; /* [atom] from the pair forces, or NULL if there are none */
-    void *gradient;                   /* reals, by place */
+    void *gradient;                   /* md_real, at the indices that simd_list.h gives */
     uint32_t *quantised;              /* [atom] */
-    uint32_t *kind;       /* [atom] which main links are bonds, or that the atom is irregular */
+    uint32_t *kind;       /* [atom] a bit for each bond of the nearest three, and GENERAL_PATH */
     double *inverse_mass; /* [atom] acceleration per force */
     double centre_displacement[3]; /* of the centre of mass since the list was built */
     double cutoff;
@@ -27,8 +27,8 @@ static inline int md_cpu_lanes(const md_cpu_atoms *atoms, int tile) {
     return left < MD_CPU_TILE ? left : MD_CPU_TILE;
 }
 
-/* What a tile can find, as bits. */
-enum { MD_CPU_SKIN_EXCEEDED = 1, MD_CPU_RUNAWAY = 2, MD_CPU_NEIGHBOR_OVERFLOW = 4 };
+/* The bits that an operation on a tile can return. */
+enum { MD_CPU_SKIN_EXCEEDED = 1, MD_CPU_BLEW_UP = 2, MD_CPU_NEIGHBOR_OVERFLOW = 4 };
 
 typedef struct {
     size_t real_bytes, table_bytes, pair_table_bytes;

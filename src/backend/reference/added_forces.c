@@ -10,7 +10,7 @@ static double shifted_energy(const md_force_term *term, double r, double *deriva
     return force->reference(term, r, derivative) - force->reference(term, cutoff, &unused);
 }
 
-static void push(md_host_state *state, int i, const double force[3]) {
+static void add_force(md_host_state *state, int i, const double force[3]) {
     double mass = state->system.mass[i] / MD_ACCELERATION_UNIT;
     for (int c = 0; c < 3; c++)
         state->acceleration[c][i] += 1 / mass * force[c];
@@ -26,7 +26,7 @@ static void add_pair(md_host_state *state, int i, const md_force_term *term, con
         for (int a = 0; a < 3; a++)
             state->virial[i][a][b] -= d[a] * force[b] / 2;
     }
-    push(state, i, force);
+    add_force(state, i, force);
 }
 
 void md_reference_add_pair_forces(md_host_state *state) {
@@ -53,7 +53,7 @@ static void add_wall(md_host_state *state, int i, const md_external_force *wall)
     state->energy[i] += shifted_energy(&wall->term, r > 0 ? r : NAN, &derivative);
     for (int c = 0; c < 3; c++)
         force[c] = -derivative * wall->direction[c];
-    push(state, i, force);
+    add_force(state, i, force);
 }
 
 static void add_sphere(md_host_state *state, const md_external_force *sphere, double time,
@@ -70,7 +70,7 @@ static void add_sphere(md_host_state *state, const md_external_force *sphere, do
         for (int c = 0; c < 3; c++)
             force[c] = -derivative * d[c] / md_norm(d);
         sums[MD_SUM_EXTERNAL_LOAD] += md_dot(force, sphere->direction);
-        push(state, i, force);
+        add_force(state, i, force);
     }
 }
 

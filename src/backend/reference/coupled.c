@@ -38,8 +38,8 @@ static void scale_velocity(const md_step_coefficients *coefficients, double v[3]
         v[c] += md_dot(coefficients->velocity_scaling[c], old);
 }
 
-/* The positions of the last build follow the cell, and the list's range shrinks by the least
- * stretch. */
+/* The build positions move with the cell. The range within which the list is complete shrinks by
+ * the deformation's least stretch, and that loss comes out of the skin. */
 static void deform_list(md_list *list, int count, const md_matrix *change) {
     for (int i = 0; i < count; i++) {
         double build_position[3];
@@ -73,10 +73,10 @@ static void reflect(const md_walls *walls, atom *one) {
 
 bool md_reference_initial_integrate(md_host_state *state) {
     const md_integrator *p = &state->base.integrator;
-    const md_integrator_state *integrator_state = &state->base.integrator_state;
-    const md_step_coefficients *coefficients = &integrator_state->coefficients;
-    md_matrix change = md_matrix_product(integrator_state->barostat.next_deformation,
-                                         md_matrix_inverse(integrator_state->barostat.deformation));
+    const md_barostat *barostat = &state->base.integrator_state.barostat;
+    const md_step_coefficients *coefficients = &state->base.integrator_state.coefficients;
+    md_matrix change =
+        md_matrix_product(barostat->next_deformation, md_matrix_inverse(barostat->deformation));
     for (int i = 0; i < state->system.count; i++) {
         atom one = take(state, i);
         if (one.integration_group != MD_GROUP_CONSTRAINED)
@@ -97,7 +97,7 @@ bool md_reference_initial_integrate(md_host_state *state) {
     return true;
 }
 
-static void add_heat_drive(const md_integrator *p, atom *one, double *sums) {
+static void add_hnemd_force(const md_integrator *p, atom *one, double *sums) {
     for (int a = 0; a < 3 && one->integration_group != MD_GROUP_CONSTRAINED; a++) {
         add(one->a, p->drive[a] / one->mass, one->virial.at[a]);
         add(&sums[MD_SUM_DRIVE], p->drive[a], one->virial.at[a]);
@@ -120,19 +120,20 @@ static void add_fluxes(const md_integrator *p, const atom *one, double *sums) {
 
 static void add_fire(const md_integrator *p, const md_step_coefficients *coefficients,
                      const atom *one, double *sums) {
-    const double terms[3] = {
+    const double addends[3] = {
         one->mass * md_dot(one->v, one->v) * coefficients->speed_scale * coefficients->speed_scale,
         one->mass * md_dot(one->a, one->a) * coefficients->force_scale * coefficients->force_scale,
         one->mass * md_dot(one->a, one->v) * coefficients->force_scale * coefficients->speed_scale};
     for (int k = 0; k < 3; k++)
         sums[MD_SUM_FIRE_SPEED + k] +=
-            fmax(-MD_FIRE_LARGEST_ADDEND, fmin(terms[k], MD_FIRE_LARGEST_ADDEND));
+            fmax(-MD_FIRE_LARGEST_ADDEND, fmin(addends[k], MD_FIRE_LARGEST_ADDEND));
     sums[MD_SUM_UNCONVERGED] += !(one->mass * md_norm(one->a) <= p->tolerance);
 }
 
-/* v <- v exp(-span / time) + noise is the exact solution of Langevin's equation with no force. */
-static void bathe(const md_integrator *p, const md_schedule *schedule, int id, atom *one,
-                  double *sums) {
+/* Adds the atom to its bath's global sum, after the friction and noise of a Langevin bath. v <- v
+ * exp(-dt / time) + noise is the exact solution of Langevin's equation with no force. */
+static void apply_bath(const md_integrator *p, const md_schedule *schedule, int id, atom *one,
+                       double *sums) {
     const md_bath_schedule *bath = &schedule->bath[one->integration_group];
     double *sum = &sums[MD_SUM_BATH + one->integration_group], normal[4];
     if (p->bath[one->integration_group].thermostat == MD_LANGEVIN) {
@@ -146,12 +147,12 @@ static void bathe(const md_integrator *p, const md_schedule *schedule, int id, a
 }
 
 static void store_sample(const md_samples *samples, int64_t row, int slot, const atom *one) {
-    double pushed[3] = {0};
+    double projected[3] = {0};
     for (int a = 0; a < 3; a++)
-        add(pushed, samples->direction[a], one->virial.at[a]);
+        add(projected, samples->direction[a], one->virial.at[a]);
     for (int c = 0; c < MD_SAMPLE_WIDTH; c++)
         samples->value[(row * samples->count + slot) * MD_SAMPLE_WIDTH + c] =
-            (float)(c < 3 ? one->v[c] : pushed[c - 3]);
+            (float)(c < 3 ? one->v[c] : projected[c - 3]);
 }
 
 static void final_integrate_atom(md_host_state *state, const md_schedule *schedule, int i,
@@ -159,7 +160,7 @@ static void final_integrate_atom(md_host_state *state, const md_schedule *schedu
     const md_integrator *p = &state->base.integrator;
     const md_step_coefficients *coefficients = &state->base.integrator_state.coefficients;
     atom one = take(state, i);
-    add_heat_drive(p, &one, sums);
+    add_hnemd_force(p, &one, sums);
     if (one.integration_group == MD_GROUP_CONSTRAINED) {
         sums[MD_SUM_POWER] -= one.mass * md_dot(one.a, one.v);
     } else {
@@ -170,7 +171,7 @@ static void final_integrate_atom(md_host_state *state, const md_schedule *schedu
     if (md_integrator_minimizes(p) && one.integration_group != MD_GROUP_CONSTRAINED)
         add_fire(p, coefficients, &one, sums);
     if (one.integration_group < p->bath_count)
-        bathe(p, schedule, i, &one, sums);
+        apply_bath(p, schedule, i, &one, sums);
     add(&sums[MD_SUM_MOMENTUM], one.mass, one.v);
     if (schedule->sample_row >= 0 && p->samples.slot[i] >= 0)
         store_sample(&p->samples, schedule->sample_row, p->samples.slot[i], &one);

@@ -1,3 +1,8 @@
+/* Molecular dynamics in its simplest form: one thread, double precision and no optimisation.
+ *
+ * Start at nve_step, which is velocity Verlet, and at compute_forces. coupled_step adds the
+ * thermostats, barostat and other features of integrate/integrator.h. The functions from `advance`
+ * on are the operations of backend/backend.h. Units are angstrom, fs, eV and amu. */
 #include "backend/reference/reference.h"
 
 #include "backend/reference/added_forces.h"
@@ -10,7 +15,7 @@
 typedef struct {
     md_host_state state;
     const md_bonded *bonded;
-    md_reference_bond *bonds; /* of the atom in hand */
+    md_reference_bond *bonds; /* of the atom whose energy is being computed */
     size_t bond_capacity;
 } reference;
 
@@ -20,12 +25,14 @@ static md_status build_list(md_host_state *state, md_list *list, double cutoff, 
     return md_list_build(list, &state->system, error);
 }
 
+/* Rebuilds the list once some atom has moved more than half of the skin. */
 static md_status refresh_list(md_host_state *state, md_list *list, md_error *error) {
     if (!md_list_skin_exceeded(list, &state->system))
         return MD_OK;
     return build_list(state, list, list->criterion.cutoff, error);
 }
 
+/* Fills self->bonds with the listed neighbours of atom i that are within the cutoff. */
 static md_status find_bonds(reference *self, int i, int *count, md_error *error) {
     const md_list *list = &self->state.list;
     const md_system *system = &self->state.system;
@@ -43,7 +50,9 @@ static md_status find_bonds(reference *self, int i, int *count, md_error *error)
     return MD_OK;
 }
 
-/* U_i depends on r_ij = r_j - r_i, so its gradient pulls i forward and j back. */
+/* U_i depends on r_ij = r_j - r_i. So a bond adds dU_i/dr_ij to the force on i, and subtracts it
+ * from the force on j. It also adds -r_ij (x) dU_i/dr_ij to the virial W_j. With the virial
+ * assigned to j, the heat current is the sum of W_j . v_j. */
 static void apply_bond(md_host_state *state, int i, const md_reference_bond *bond) {
     int j = bond->atom;
     for (int a = 0; a < 3; a++) {
@@ -55,6 +64,7 @@ static void apply_bond(md_host_state *state, int i, const md_reference_bond *bon
     }
 }
 
+/* Sets each atom's acceleration, energy and virial from the bonded force and the pair forces. */
 static md_status compute_forces(reference *self, md_error *error) {
     md_host_state *state = &self->state;
     size_t atoms = (size_t)state->system.count;
@@ -79,6 +89,7 @@ static md_status compute_forces(reference *self, md_error *error) {
     return MD_OK;
 }
 
+/* Sums the energy, momentum, heat current, and kinetic and virial tensors over the atoms. */
 static void sum_totals(md_host_state *state) {
     md_totals totals = {0};
     for (int i = 0; i < state->system.count; i++) {
@@ -104,7 +115,7 @@ static void kick(md_host_state *state, double time) {
             state->system.velocity[c][i] += state->acceleration[c][i] * time;
 }
 
-/* Returns false if an atom runs away. */
+/* Returns false if an atom would move over MD_MAX_MOVE, or if its velocity is not finite. */
 static bool drift(md_system *system, double time) {
     for (int i = 0; i < system->count; i++) {
         double v[3];
@@ -117,6 +128,7 @@ static bool drift(md_system *system, double time) {
     return true;
 }
 
+/* Velocity Verlet. */
 static md_status nve_step(reference *self, md_error *error) {
     md_host_state *state = &self->state;
     double timestep = state->base.integrator.timestep;
@@ -147,6 +159,7 @@ static md_status advance(md_backend *backend, int64_t steps, md_error *error) {
     return MD_OK;
 }
 
+/* Computes the forces and totals without moving the atoms, to start a stage. */
 static md_status evaluate(md_backend *backend, md_error *error) {
     reference *self = (reference *)backend;
     MD_TRY(compute_forces(self, error));

@@ -1,5 +1,6 @@
-/* The backend that the others are held to: scalar, fp64, and as the papers write it.
- * It shares no formula with them, and never includes physics/. */
+/* The backend that the others are tested against: scalar, fp64, and as the papers write it. It
+ * shares none of their force formulas or per-atom code. It calls each force's reference.c, and
+ * never includes a formula.h or integrate/atom.h. */
 #ifndef MD_BACKEND_REFERENCE_REFERENCE_H
 #define MD_BACKEND_REFERENCE_REFERENCE_H
 

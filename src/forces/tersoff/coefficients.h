@@ -1,5 +1,5 @@
-/* The Tersoff potential's terms, arranged for speed and for fp32. The cpu and cuda backends build
- * an atom's energy from them in two ways: tersoff_few.h and tersoff_crowd.h. */
+/* The Tersoff potential's coefficients and functions, arranged for speed and for fp32. The cpu and
+ * cuda backends compute an atom's energy from them in two ways: unrolled.h and general.h. */
 #ifndef MD_FORCES_TERSOFF_COEFFICIENTS_H
 #define MD_FORCES_TERSOFF_COEFFICIENTS_H
 
@@ -11,7 +11,7 @@ typedef struct __attribute__((aligned(16))) {
     md_real rate1, rate2; /* -lambda log2(e) */
     md_real beta, n;
     md_real power;       /* -1 / 2n */
-    md_real unswitched2; /* a bond shorter than the root of this is plain */
+    md_real unswitched2; /* the square of md_tersoff_unswitched_length */
 } md_pair_coefficients;
 
 typedef struct __attribute__((aligned(16))) {
@@ -40,8 +40,8 @@ typedef struct {
     md_real value, slope;
 } md_value_derivative;
 
-/* A plain bond needs no cutoff function and no lambda3, whatever the other bonds are. Returns the
- * length up to which a bond i-j is plain. */
+/* An unswitched bond is shorter than the switching region and has no lambda3, whatever the atom's
+ * other bonds are. Returns the length up to which a bond i-j is unswitched. */
 static inline double md_tersoff_unswitched_length(const md_tersoff *potential, int i, int j) {
     double length = potential->cutoff;
     for (int other = 0; other < potential->elements.count; other++) {
@@ -86,7 +86,7 @@ static inline void md_tersoff_table_fill(md_tersoff_table *table, const md_terso
         }
 }
 
-/* fC = sin^2 of a quarter turn's share: 1/2 - 1/2 sin(...) would lose its small values in fp32. */
+/* fC = sin^2(pi (R + D - r) / 4D). The usual 1/2 - 1/2 sin(...) would lose small values in fp32. */
 MD_INLINE md_value_derivative md_cutoff(md_cutoff_coefficients coefficients, md_real r) {
     md_real left = (coefficients.R - r) + coefficients.D;
     md_value_derivative cut = {MD_REAL(left > 0), 0};
@@ -104,8 +104,8 @@ MD_INLINE md_value_derivative md_cutoff(md_cutoff_coefficients coefficients, md_
     return cut;
 }
 
-/* g = gamma + height t^2 / (d^2 + t^2), t = cos - h. The textbook form cancels to nothing in fp32.
- */
+/* g = gamma + height t^2 / (d^2 + t^2), with t = cos(theta) - h. The textbook form loses all its
+ * digits to cancellation in fp32. */
 MD_INLINE md_value_derivative md_angular(md_angle_coefficients angle, md_real cosine) {
     md_real t = cosine - angle.h;
     md_real q = md_inverse(md_fma(t, t, angle.d2));
@@ -130,12 +130,12 @@ MD_INLINE md_bond_energy_derivatives md_bond_energy(md_pair_coefficients pair, m
     md_real repulsion = pair.half_A * md_exp2(pair.rate1 * r);
     md_real attraction = pair.half_B * md_exp2(md_fma(pair.rate2, r, log2_b));
     md_real share = (y > 0 ? 1 : small) * md_inverse(md_fma(1 + small, zeta, MD_REAL_TINY));
-    md_bond_energy_derivatives coefficients = {
+    md_bond_energy_derivatives bond = {
         repulsion - attraction,
         MD_REAL(M_LN2) * md_fma(pair.rate1, repulsion, -pair.rate2 * attraction),
         MD_REAL(0.5) * attraction * share,
     };
-    return coefficients;
+    return bond;
 }
 
 #endif

@@ -16,7 +16,7 @@ static const char *const PARAMETERS[NUMBERS] = {"m",         "gamma", "lambda3",
 typedef struct {
     md_tersoff *potential;
     int line;
-    int word_count; /* of the entry in hand, which may run over several lines */
+    int word_count; /* of the present entry, which may run over several lines */
     char *words[WORDS];
 
     bool seen[MD_MAX_ELEMENTS * MD_MAX_ELEMENTS * MD_MAX_ELEMENTS];

@@ -1,8 +1,9 @@
-/* The energy of any atom: any number of bonds, in the cutoff zone too, with every parameter.
+/* The general path of the Tersoff potential. It takes any number of bonds, in the switching region
+ * too, with every parameter.
  *
- * It stores two numbers a bond and asks for the geometry again as it goes, because a GPU reserves
- * the largest stack for every thread. The including file says where bonds come from: it defines
- * struct md_general_source and md_general_bond. */
+ * It stores two numbers for each bond and recomputes the geometry as it goes, because a GPU
+ * reserves the largest stack for every thread. The file that includes this one supplies the bonds,
+ * by defining struct md_general_source and md_general_bond. */
 #ifndef MD_FORCES_TERSOFF_GENERAL_H
 #define MD_FORCES_TERSOFF_GENERAL_H
 
@@ -26,14 +27,14 @@ typedef struct {
 } md_bond_direction;
 
 MD_INLINE md_bond_direction md_general_direction(const md_general_atom *general, int j) {
-    md_bond_direction bond_j;
-    bond_j.species = md_general_bond(general->source, j, bond_j.unit);
-    md_real r2 = md_real_dot(bond_j.unit, bond_j.unit);
-    bond_j.inverse_r = md_rsqrt(r2);
-    bond_j.r = r2 * bond_j.inverse_r;
+    md_bond_direction bond;
+    bond.species = md_general_bond(general->source, j, bond.unit);
+    md_real r2 = md_real_dot(bond.unit, bond.unit);
+    bond.inverse_r = md_rsqrt(r2);
+    bond.r = r2 * bond.inverse_r;
     for (int c = 0; c < 3; c++)
-        bond_j.unit[c] *= bond_j.inverse_r;
-    return bond_j;
+        bond.unit[c] *= bond.inverse_r;
+    return bond;
 }
 
 /* exp[(lambda3 x)^m] for m = 1 or 3, capped at 1e30 as in LAMMPS. */

@@ -28,8 +28,8 @@ static inline bool md_tersoff_has(const md_tersoff *potential, int species) {
     return potential->species >> species & 1;
 }
 
-/* Moves the start of the cutoff zone to `inner` and keeps its end, in each entry whose zone holds
- * that distance. Returns false if none does. */
+/* Moves the start of the switching region to `inner` and keeps its end, in each entry whose region
+ * contains that distance. Returns false if none does. */
 bool md_tersoff_raise_inner_cutoff(md_tersoff *potential, double inner);
 
 void md_tersoff_destroy(md_tersoff *potential);

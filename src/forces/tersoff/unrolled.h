@@ -1,9 +1,10 @@
-/* The energy of an atom with a few bonds, unrolled, so that it stays in registers on a GPU and
- * vectorises on a CPU. Three plain bonds are the rule in a sheet, at an edge or a vacancy too. A
- * fourth, or a bond in the cutoff zone, is the usual exception.
+/* The three-bond and four-bond paths of the Tersoff potential. Their loops are unrolled, so that an
+ * atom stays in registers on a GPU and vectorises on a CPU. Nearly every atom of a sheet has up to
+ * three unswitched bonds, at an edge or a vacancy too. Most other atoms have a fourth bond, or a
+ * bond in the switching region, for which `smooth` turns on the cutoff function.
  *
- * An absent bond adds exact zeros, a plain one multiplies by exact ones, and sums run in the order
- * of the bonds. So the result does not depend on `count`, on `smooth`, or on which places are
+ * An absent bond adds exact zeros, an unswitched one multiplies by exact ones, and sums run in the
+ * order of the bonds. So the result does not depend on `count`, on `smooth`, or on which slots are
  * empty, and hence not on when the lists were built. */
 #ifndef MD_FORCES_TERSOFF_UNROLLED_H
 #define MD_FORCES_TERSOFF_UNROLLED_H
@@ -21,7 +22,8 @@ typedef struct {
         *angle[MD_UNROLLED_BONDS][MD_UNROLLED_BONDS]; /* of bond k in zeta_ij */
 } md_unrolled;
 
-/* Points at the terms for a centre of one species, and bonds to atoms of these. */
+/* Points at the coefficients for a central atom of species `centre`, with bonds to these
+ * species. */
 MD_INLINE void md_unrolled_look_up(md_unrolled *unrolled, const md_tersoff_table *table, int centre,
                                    const int *species, int count) {
     MD_UNROLL
@@ -34,7 +36,8 @@ MD_INLINE void md_unrolled_look_up(md_unrolled *unrolled, const md_tersoff_table
     }
 }
 
-/* With the same terms throughout, the compiler evaluates each angle once and not twice. */
+/* For a single element. With the same coefficients throughout, the compiler evaluates each angle
+ * once and not twice. */
 MD_INLINE void md_unrolled_use_coefficients(md_unrolled *unrolled, const md_pair_coefficients *pair,
                                             const md_triple_coefficients *triple) {
     MD_UNROLL
@@ -47,11 +50,11 @@ MD_INLINE void md_unrolled_use_coefficients(md_unrolled *unrolled, const md_pair
     }
 }
 
-/* Sets `present` for place j, whose vector is set if it is `linked`. Says if it is absent or plain.
- */
-MD_INLINE bool md_unrolled_classify(md_unrolled *unrolled, int j, bool linked, md_real cutoff2) {
+/* Sets `present` for slot j, whose vector is set if the slot is `listed`. Returns whether the bond
+ * is absent or unswitched. */
+MD_INLINE bool md_unrolled_classify(md_unrolled *unrolled, int j, bool listed, md_real cutoff2) {
     md_real r2 = md_real_dot(unrolled->d[j], unrolled->d[j]);
-    bool present = linked & (r2 < cutoff2);
+    bool present = listed & (r2 < cutoff2);
     unrolled->present[j] = present ? 1 : 0;
     return !present | (r2 < unrolled->pair[j]->unswitched2);
 }
@@ -120,8 +123,8 @@ MD_INLINE void md_unrolled_gradient(const md_unrolled_geometry *s,
     }
 }
 
-/* Returns U_i and sets gradient[j] = dU_i / dr_ij. `count` and `smooth` are to be constants.
- * Without `smooth`, every bond that is present must be plain. */
+/* Returns U_i and sets gradient[j] = dU_i / dr_ij. `count` and `smooth` should be compile-time
+ * constants. Without `smooth`, every bond that is present must be unswitched. */
 MD_INLINE md_real md_unrolled_energy(const md_unrolled *unrolled, int count, bool smooth,
                                      md_real gradient[][3]) {
     md_unrolled_geometry s;
