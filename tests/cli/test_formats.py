@@ -18,7 +18,7 @@ CHECKPOINT = Path("run.h5md.ckpt")
 
 
 def test_no_stored_file_is_lost():
-    assert len(STORED) == 12
+    assert len(STORED) == 18
 
 
 def take(stored):
