@@ -71,9 +71,9 @@ cudaError_t nve::parent(const md_gpu_system *system, bool move, bool finish) {
 
 // ---- The coupled step ----
 
-__global__ void pair_child(const __grid_constant__ launch l, const __grid_constant__ coupling d,
-                           bool observed) {
-    compute_pair_forces(l, d, observed);
+template <bool AllValues>
+__global__ void pair_child(const __grid_constant__ launch l, const __grid_constant__ coupling d) {
+    compute_pair_forces<AllValues>(l, d);
 }
 
 template <bool MultiElement>
@@ -94,8 +94,11 @@ __global__ void coupled_parent(const __grid_constant__ launch l, const __grid_co
                                bool move, bool finish, const __grid_constant__ child_grid child) {
     if (is_launching_thread(l, child)) {
         if (d.features.added_forces) {
-            pair_child<<<pair_force_blocks(l.count), BLOCK, 0, cudaStreamTailLaunch>>>(child.l, d,
-                                                                                       finish);
+            int blocks = pair_force_blocks(l.count);
+            if (needs_all_values(d, finish))
+                pair_child<true><<<blocks, BLOCK, 0, cudaStreamTailLaunch>>>(child.l, d);
+            else
+                pair_child<false><<<blocks, BLOCK, 0, cudaStreamTailLaunch>>>(child.l, d);
             report_launch(child.l);
         }
         final_integrate_child<MultiElement>

@@ -31,9 +31,10 @@ initial_integrate_kernel(const __grid_constant__ launch l, const __grid_constant
     rescale_and_move_atom(l, d, coefficients, false, true);
 }
 
+template <bool AllValues>
 static __global__ void pair_kernel(const __grid_constant__ launch l,
-                                   const __grid_constant__ coupling d, bool observed) {
-    compute_pair_forces(l, d, observed);
+                                   const __grid_constant__ coupling d) {
+    compute_pair_forces<AllValues>(l, d);
 }
 
 template <bool MultiElement>
@@ -111,8 +112,9 @@ cudaError_t initial_integrate(const md_gpu_system *system) {
 
 static void final_integrate_and_update(const md_gpu_system *system, const launch &l,
                                        const coupling &d, bool observed) {
+    auto pairs = needs_all_values(d, observed) ? pair_kernel<true> : pair_kernel<false>;
     if (d.features.added_forces)
-        pair_kernel<<<pair_force_blocks(l.count), BLOCK, 0, system->stream>>>(l, d, observed);
+        pairs<<<pair_force_blocks(l.count), BLOCK, 0, system->stream>>>(l, d);
     auto kernel =
         system->multi_element ? final_integrate_kernel<true> : final_integrate_kernel<false>;
     kernel<<<l.tiles.count, l.tiles.threads, shared_bytes(system), system->stream>>>(l, d);

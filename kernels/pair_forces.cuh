@@ -11,7 +11,8 @@
 namespace MD_PRECISION {
 
 constexpr int PAIR_LANES = 8;
-constexpr double LARGEST_PAIR_VALUE = 1 << 24; // eV or eV/angstrom, so that sums fit 64 bits
+constexpr double LARGEST_PAIR_SUM =
+    1 << 26; // of the magnitudes that an atom adds, so they fit 64 bits
 
 __host__ __device__ inline int pair_force_blocks(int atoms) {
     return (atoms - 1) / (BLOCK / PAIR_LANES) + 1;
@@ -46,9 +47,14 @@ __device__ inline void sum_pair_forces(const launch &l, const coupling &d, int a
                         l.from.position[2][atom]};
 
     long long sum[Values] = {};
-    bool in_range = true;
+    md_real magnitude = 0;
+    auto entry_at = [&](int k) {
+        return k < row.count ? d.pairs.entry[row.first + k] : md_gpu_pair_entry{};
+    };
+    md_gpu_pair_entry next = entry_at(lanes.thread_rank());
     for (int k = lanes.thread_rank(); k < row.count; k += PAIR_LANES) {
-        md_gpu_pair_entry entry = d.pairs.entry[row.first + k];
+        md_gpu_pair_entry entry = next;
+        next = entry_at(k + PAIR_LANES); // it arrives while this one is computed
         fixed shift[3];
         md_real vector[3], value[MD_ADDED_VALUES];
         halo_shift(l, entry.code, shift);
@@ -61,11 +67,11 @@ __device__ inline void sum_pair_forces(const launch &l, const coupling &d, int a
             continue;
 #pragma unroll
         for (int v = 0; v < Values; v++) {
-            in_range &= fabs(value[v]) < md_real(LARGEST_PAIR_VALUE);
+            magnitude += fabs(value[v]);
             sum[v] += MD_LIBM(llrint)(value[v] * md_real(SUM_UNITS));
         }
     }
-    if (!in_range)
+    if (!(cg::reduce(lanes, magnitude, cg::plus<md_real>()) < md_real(LARGEST_PAIR_SUM)))
         raise_stop_flag(l, l.step, MD_GPU_BLEW_UP);
 #pragma unroll
     for (int v = 0; v < Values; v++) {
@@ -77,16 +83,18 @@ __device__ inline void sum_pair_forces(const launch &l, const coupling &d, int a
         check_pair_skin(l, atom, x);
 }
 
-// Energies and virials are computed only for a step that is `observed`, or that sums the virial.
-__device__ inline void compute_pair_forces(const launch &l, const coupling &d, bool observed) {
+// Energies and virials are needed only in a step that is `observed`, or that sums the virial.
+__host__ __device__ inline bool needs_all_values(const coupling &d, bool observed) {
+    return observed || md_features_need_virial(d.features);
+}
+
+template <bool AllValues>
+__device__ inline void compute_pair_forces(const launch &l, const coupling &d) {
+    constexpr int Values = AllValues ? MD_ADDED_VALUES : MD_ADDED_FORCE + 3;
     delay_if_asked(l, l.step);
     int atom = blockIdx.x * (BLOCK / PAIR_LANES) + threadIdx.x / PAIR_LANES;
-    if (atom >= l.count || cancelled(l, l.step))
-        return; // the lanes of an atom return together
-    if (observed || md_features_need_virial(d.features))
-        sum_pair_forces<MD_ADDED_VALUES>(l, d, atom);
-    else
-        sum_pair_forces<MD_ADDED_FORCE + 3>(l, d, atom);
+    if (atom < l.count && !cancelled(l, l.step)) // the same answer in all lanes of an atom
+        sum_pair_forces<Values>(l, d, atom);
 }
 
 } // namespace MD_PRECISION

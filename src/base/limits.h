@@ -1,4 +1,4 @@
-/* The limits that docs/config.md states. */
+/* The limits that docs/limits.md states. */
 #ifndef MD_BASE_LIMITS_H
 #define MD_BASE_LIMITS_H
 

@@ -7,6 +7,9 @@
 /* In angstrom. Layers that pair forces hold together lie about 3.4 apart, whatever the cutoff. */
 static const double WIDEST_CONTACT = 6;
 
+/* In angstrom. A force that holds layers together attracts at this distance. */
+static const double ACROSS_LAYERS = 4.5;
+
 static bool is_bonded(const md_potential *potential, int species) {
     return potential->bonded.species >> species & 1;
 }
@@ -112,8 +115,11 @@ double md_potential_force_constant_range(const md_potential *potential) {
 
 bool md_potential_binds_layers(const md_potential *potential) {
     for (int t = 0; t < potential->pairs.count; t++) {
-        const int *species = potential->pairs.item[t].species;
-        if (is_bonded(potential, species[0]) && is_bonded(potential, species[1]))
+        const md_pair_term *pair = &potential->pairs.item[t];
+        double derivative = 0;
+        md_radial_forces[pair->term.force]->reference(&pair->term, ACROSS_LAYERS, &derivative);
+        if (is_bonded(potential, pair->species[0]) && is_bonded(potential, pair->species[1]) &&
+            derivative > 0 && md_force_term_cutoff(&pair->term) > ACROSS_LAYERS)
             return true;
     }
     return false;

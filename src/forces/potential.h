@@ -37,7 +37,7 @@ double md_potential_widest_gap(const md_potential *potential);
 /* The greatest distance at which moving one atom changes the force on another. */
 double md_potential_force_constant_range(const md_potential *potential);
 
-/* Whether a pair force joins atoms that the bonded force acts on, as layers of a stack need. */
+/* Whether a pair force attracts atoms that the bonded force acts on, as layers of a stack need. */
 bool md_potential_binds_layers(const md_potential *potential);
 
 static inline bool md_potential_conserves_momentum(const md_potential *potential) {

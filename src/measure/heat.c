@@ -8,6 +8,15 @@ md_status md_heat_check(const md_measure_context *context, md_error *error) {
     if (isnan(context->volume_per_size))
         return MD_REFUSE(error, "a conductivity needs structure.volume, with fewer than two "
                                 "periodic axes");
+    const md_bonded *bonded = &context->potential->bonded;
+    const md_measure_settings *keys = &context->stage->measure;
+    if ((!isnan(keys->drive[0]) || keys->lags != MD_UNSET) &&
+        __builtin_popcount(bonded->species) < bonded->elements.count)
+        md_warn(
+            context->options,
+            "stage \"%s\": the heat current has no convective term, so the conductivity is right "
+            "only if the atoms without %s bonds form a solid",
+            context->stage->name, bonded->force->title);
     return MD_OK;
 }
 

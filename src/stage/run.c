@@ -89,6 +89,26 @@ static double constrained_kinetic_energy(const md_stage_setup *stage_setup,
     return sum / 2 / MD_ACCELERATION_UNIT;
 }
 
+/* A constrained atom keeps its velocity, so no wall could stop it. */
+static md_status check_moved_atoms(const md_stage_run *run, double *const position[3],
+                                   double *const velocity[3], int64_t steps, md_error *error) {
+    const md_walls *walls = &run->setup->potential.walls;
+    const uint8_t *groups = run->stage_setup.integration_groups;
+    for (int i = 0; walls->count > 0 && groups && i < run->setup->atoms; i++) {
+        double end[3];
+        if (groups[i] != MD_GROUP_CONSTRAINED || md_stage_minimizes(run->stage))
+            continue;
+        for (int c = 0; c < 3; c++)
+            end[c] = position[c][i] + velocity[c][i] * run->stage->timestep * (double)steps;
+        if (md_walls_check_position(walls, end, error) != MD_OK) {
+            md_error_prefix(error, "stage \"%s\" would move atom %d through a wall",
+                            run->stage->name, i);
+            return MD_BAD_INPUT;
+        }
+    }
+    return MD_OK;
+}
+
 static md_status start_with_setup(md_stage_run *run, md_error *error) {
     md_system *system = &run->setup->system;
     if (md_stage_setup_set_velocities(&run->stage_setup, run->stage, run->setup))
@@ -96,6 +116,7 @@ static md_status start_with_setup(md_stage_run *run, md_error *error) {
                 "stage \"%s\": its thermostat only scales velocities, so atoms that were at rest "
                 "start with Maxwell velocities. Set velocities.temperature to ask for that",
                 run->stage->name);
+    MD_TRY(check_moved_atoms(run, system->position, system->velocity, run->stage->steps, error));
     md_measure_context context =
         context_of(run->setup, run->stage, &run->stage_setup, run->options);
     MD_TRY(md_measurements_request_sums(&context, &run->stage_setup.integrator, error));
@@ -188,6 +209,12 @@ md_status md_stage_run_resume(md_stage_run *run, const md_stage *stage, md_error
     run->stage = stage;
     run->stage_setup.integrator.steps = run->rollback.integrator.steps = stage->steps;
     run->rollback.integrator.samples = run->stage_setup.integrator.samples;
+    double *position[3], *velocity[3];
+    for (size_t c = 0; c < 3; c++) {
+        position[c] = run->rollback.array[MD_STATE_POSITION] + c * (size_t)run->setup->atoms;
+        velocity[c] = run->rollback.array[MD_STATE_VELOCITY] + c * (size_t)run->setup->atoms;
+    }
+    MD_TRY(check_moved_atoms(run, position, velocity, md_stage_run_steps_left(run), error));
     MD_TRY(md_stage_run_roll_back(run, error));
     set_context(run);
     return MD_OK;

@@ -206,6 +206,28 @@ def test_a_parameter_can_be_set_and_is_stored():
     assert series("potential_energy")[0] == changed != before
 
 
+def test_a_repulsion_does_not_hold_layers_together():
+    keys = potential([pair("C", "C", "zbl = { inner = 0.6; outer = 1.0; };")])
+    assert "stacked layers" in md_run(from_file(GRAPHITE, keys)).stderr
+
+
+@pytest.mark.parametrize("force", [LJ93, "reflect = true;"])
+def test_no_atom_is_moved_through_a_wall(force):
+    stage = '{ groups = ( { name = "tip"; move = [0.0, 0.0, -0.1]; } ); steps = 10; }'
+    config = sheet([3, 2], stage) + potential(walls=[wall(-3.5, force)])
+    config += 'groups = ( { name = "tip"; ids = [5]; } );'
+    md_run(config)
+    for flags in (["--resume"], []):
+        stderr = md_run(config, "--set", "stages.[0].steps=36", *flags, status=2).stderr
+        assert "would move atom 5 through a wall" in stderr
+
+
+def test_a_conductivity_with_a_gas_is_in_doubt():
+    stage = "{ steps = 40; measure = { green_kubo = { correlation_time = 4; lags = 2; }; }; }"
+    config = f'structure = {{ file = "{GAS}"; }}; timestep = 0.1; stages = ( {stage} );'
+    assert md_run(config + potential(ARGON), "--check").stderr.count("no convective term") == 1
+
+
 def argon(force):
     return potential([pair("C", "Ar", force)])
 

@@ -59,6 +59,7 @@ md_status md_cuda_build_pair_list(md_cuda *self, const md_extent *extent, md_err
         MD_TRY(md_cuda_download(self, entries, on_device, sizeof *entries, error));
         if (*entries <= system->pairs.capacity)
             return MD_OK;
+        system->pairs.capacity = 0; /* the old buffer is freed even if the new one is refused */
         MD_TRY(md_cuda_reserve(self, MD_BUFFER_PAIR_ENTRIES, *entries * sizeof(md_gpu_pair_entry),
                                error));
         system->pairs.entry = buffer->data;
