@@ -17,7 +17,9 @@ add_library(md_engine STATIC
   backend/backend.c backend/cpu/coupled.c backend/cpu/cpu.c backend/cpu/dispatch.c
   backend/cpu/simd_list.c backend/cpu/thread_tuner.c backend/host_state.c backend/keys.c
   backend/reference/added_forces.c backend/reference/coupled.c backend/reference/reference.c backend/state.c
-  structure/checksum.c structure/defects.c structure/edit.c structure/groups.c structure/honeycomb.c structure/keys.c structure/lattice.c
+  structure/bonds.c structure/checksum.c structure/defects.c structure/edit.c structure/gas.c
+  structure/groups.c structure/honeycomb.c structure/keys.c structure/lattice.c
+  structure/layer_images.c structure/layers.c
   structure/modifiers.c structure/overlap.c structure/polycrystal.c structure/stacking.c
   structure/structure.c
   measure/averages.c measure/blocks.c measure/curve.c measure/cutoff_warning.c measure/elastic.c

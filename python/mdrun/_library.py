@@ -121,6 +121,7 @@ def library() -> c.CDLL:
     """Loaded at its first use, so that reading and plotting need only h5py's HDF5."""
     loaded = c.CDLL(str(Path(__file__).with_name("libmdrun.so")))
     loaded.md_simulation_report.restype = Report
+    loaded.md_simulation_layers.restype = c.c_int64
     loaded.md_campaign_describe.restype = CampaignReport
     return loaded
 

@@ -73,7 +73,10 @@ class Output:
         return (self[index] for index in range(len(self)))
 
     def __getitem__(self, index: int) -> ase.Atoms:
-        """A frame. Its `info` has the step and time, and its `arrays` any per-atom virial."""
+        """A frame. Its `info` has the step and time.
+
+        Its `arrays` have any per-atom virial, and the layer ids unless those are all 0.
+        """
         index = range(len(self))[index]
         with self.open() as file:
             group = file[_ATOMS]
@@ -90,6 +93,9 @@ class Output:
                 pbc=group["box"].attrs["boundary"] == "periodic",
                 info={name: group["position"][name][index] for name in ("step", "time")},
             )
+            layers = group.get("layer", np.empty(0))[:]
+            if layers.any():
+                atoms.new_array("layer", layers)
             rows = np.flatnonzero(
                 file.get("thermo/temperature/step", np.empty(0))[:] == atoms.info["step"]
             )

@@ -32,12 +32,15 @@ class State:
     periodic: NDArray[np.bool_]
     potential_energy: float
     virial: Array
+    layers: NDArray[np.intc] | None = None
 
     def to_atoms(self) -> ase.Atoms:
         atoms = ase.Atoms(
             self.numbers, self.positions, masses=self.masses, cell=self.cell, pbc=self.periodic
         )
         atoms.set_velocities(self.velocities / ase.units.fs)
+        if self.layers is not None and self.layers.any():
+            atoms.new_array("layer", self.layers)
         atoms.calc = SinglePointCalculator(atoms, energy=self.potential_energy, forces=self.forces)
         return atoms
 
@@ -125,6 +128,13 @@ class Simulation:
         return None if path is None else os.fsdecode(path)
 
     @property
+    def layers(self) -> NDArray[np.intc]:
+        """The layer id of each atom."""
+        ids = np.empty(self._report().atoms, np.intc)
+        lib.library().md_simulation_layers(self._handle, ids.ctypes.data_as(c.c_void_p))
+        return ids
+
+    @property
     def results(self) -> Results:
         """Of the stages that have ended."""
         report = self._report()
@@ -142,7 +152,8 @@ class Simulation:
         state = lib.State(*(array.ctypes.data for array in arrays))
         lib.call("md_simulation_get", self._handle, c.byref(state))
         cell, virial = np.reshape(state.cell, (3, 3)), np.reshape(state.virial, (3, 3))
-        return State(*arrays, cell, np.array(state.periodic), state.potential_energy, virial)
+        periodic = np.array(state.periodic)
+        return State(*arrays, cell, periodic, state.potential_energy, virial, self.layers)
 
     def set(
         self,

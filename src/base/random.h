@@ -23,6 +23,7 @@ typedef enum {
     MD_RANDOM_CHI_SQUARED,
     MD_RANDOM_BAROSTAT,
     MD_RANDOM_REPLICAS,
+    MD_RANDOM_GAS,
 } md_random_purpose;
 
 typedef struct {

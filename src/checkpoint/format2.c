@@ -11,6 +11,7 @@
 static const md_stored_field INPUTS[] = {
     {"structure", MD_SCALAR(md_input_checksums, structure)},
     {"potential", MD_SCALAR(md_input_checksums, potential)},
+    {"layers", MD_SCALAR(md_input_checksums, layers)},
     {0},
 };
 

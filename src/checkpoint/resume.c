@@ -76,6 +76,15 @@ static md_status allow_changes(md_settings *old, const md_setup *setup, int64_t 
     return MD_OK;
 }
 
+static md_status compare_layers(const md_checkpoint *checkpoint, const md_setup *setup,
+                                const char *path, md_error *error) {
+    if (checkpoint->inputs.layers == setup->inputs.layers)
+        return MD_OK;
+    return md_config_group_refuse(&(md_config_group){setup->config, "structure"},
+                                  setup->settings.structure.file ? "file" : "", error,
+                                  "the layer ids are not as they were for the checkpoint %s", path);
+}
+
 static md_status compare(md_settings *old, const md_setup *setup, md_resume *resume,
                          const char *path, md_error *error) {
     const md_checkpoint *checkpoint = &resume->checkpoint;
@@ -95,7 +104,7 @@ static md_status compare(md_settings *old, const md_setup *setup, md_resume *res
     else if (checkpoint->inputs.structure != setup->inputs.structure)
         key = md_config_group_enter(&top, now.structure.file ? "structure.file" : "structure");
     else if (!md_config_differ(old, &now, &key))
-        return MD_OK;
+        return compare_layers(checkpoint, setup, path, error);
     return md_config_group_refuse(
         &key, "", error,
         "is not as it was for the checkpoint %s. A resumed run can only have "

@@ -41,6 +41,7 @@ static md_status write_atoms(md_h5 *h5, hid_t group, const md_system *system, md
         numbers[i] = system->elements.number[system->species[i]];
     md_h5_array(h5, group, "species", H5T_NATIVE_INT, atoms, numbers, NULL);
     md_h5_array(h5, group, "mass", H5T_NATIVE_DOUBLE, atoms, system->mass, "amu");
+    md_h5_array(h5, group, "layer", H5T_NATIVE_INT, atoms, system->layer, NULL);
     free(numbers);
     return MD_OK;
 }
@@ -73,6 +74,14 @@ md_status md_h5md_write_header(md_h5 *h5, const md_h5md_header *header, md_error
         md_h5_require_group(h5, "/sweep");
     md_h5_release(h5, mark);
     return MD_OK;
+}
+
+bool md_h5md_has_layers(const char *path) {
+    md_h5 h5;
+    md_h5_open(&h5, path, false);
+    bool found = md_h5_find(&h5, MD_H5MD_ATOMS "/layer") >= 0;
+    md_h5_close(&h5);
+    return found;
 }
 
 int64_t md_h5md_closed_at(md_h5 *h5) {

@@ -29,6 +29,9 @@ typedef struct {
 /* Also makes the groups that series and results go into, so that the root never changes again. */
 md_status md_h5md_write_header(md_h5 *h5, const md_h5md_header *header, md_error *error);
 
+/* An older output has no layer ids. */
+bool md_h5md_has_layers(const char *path);
+
 int64_t md_h5md_closed_at(md_h5 *h5);
 
 /* Syncs all else first, and then the mark. */

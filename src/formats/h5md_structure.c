@@ -11,7 +11,7 @@
 typedef struct {
     md_h5 h5;
     hsize_t frame, atoms;
-    double *numbers, *masses, *positions, *velocities;
+    double *numbers, *masses, *layers, *positions, *velocities;
 } reader;
 
 /* Reads a whole dataset of one number an atom, or this frame of a series of `rows` vectors. */
@@ -55,6 +55,17 @@ static md_status read_cell(reader *r, md_cell *cell, md_error *error) {
     return read_dataset(r, GROUP "box/edges/value", 3, (double *)cell->vector, error);
 }
 
+/* An older output has no layer ids. */
+static md_status read_layers(reader *r, md_system *system, md_error *error) {
+    if (md_h5_find(&r->h5, GROUP "layer") < 0)
+        return MD_OK;
+    MD_TRY(MD_ALLOCATE(r->layers, r->atoms, error));
+    MD_TRY(read_dataset(r, GROUP "layer", 0, r->layers, error));
+    for (int i = 0; i < system->count; i++)
+        MD_TRY(md_system_set_layer(system, i, r->layers[i], error));
+    return MD_OK;
+}
+
 static md_status read_system(reader *r, int64_t frame, md_system *system, md_error *error) {
     if (r->h5.failed)
         return MD_REFUSE(error, "%s", r->h5.cause);
@@ -73,7 +84,7 @@ static md_status read_system(reader *r, int64_t frame, md_system *system, md_err
     for (size_t i = 0; i < r->atoms; i++)
         MD_TRY(md_system_set_atom(system, (int)i, r->numbers[i], &r->masses[i],
                                   &r->positions[3 * i], &r->velocities[3 * i], error));
-    return MD_OK;
+    return read_layers(r, system, error);
 }
 
 md_status md_h5md_read_system(const char *path, int64_t frame, md_system *system, md_error *error) {
@@ -86,6 +97,7 @@ md_status md_h5md_read_system(const char *path, int64_t frame, md_system *system
     md_h5_close(&r.h5);
     free(r.numbers);
     free(r.masses);
+    free(r.layers);
     free(r.positions);
     free(r.velocities);
     return status;

@@ -12,7 +12,7 @@
 enum { MOST_WORDS = 16, LABEL_LENGTH = 32 };
 
 typedef struct {
-    int64_t id, line;
+    int64_t id, line, molecule;
     int type; /* from 0 */
     bool has_velocity;
     double position[3], velocity[3];
@@ -120,7 +120,8 @@ static md_status parse_mass(reader *r, md_error *error) {
 
 typedef struct {
     const char *name;
-    int type, x; /* columns; three image flags may follow z */
+    int type,
+        x; /* columns; a molecule id precedes a type in column 2, and image flags may follow z */
 } atom_style;
 
 /* With no name, the number of columns decides. A charge is told from a type by its decimal point.
@@ -148,6 +149,8 @@ static md_status parse_atom(reader *r, md_error *error) {
     row atom = {.line = r->lines.number};
     MD_TRY(find_style(r, &style, error));
     MD_TRY(parse_whole(r, 0, "an id", 0, 0x1p53, &atom.id, error));
+    if (style.type == 2)
+        MD_TRY(parse_whole(r, 1, "a molecule id", -INT32_MAX, INT32_MAX, &atom.molecule, error));
     MD_TRY(parse_type(r, style.type, &atom.type, error));
     MD_TRY(parse_numbers(r, style.x, 3, atom.position, error));
     for (int k = 0; style.x + 3 + k < r->word_count; k++) {
@@ -255,6 +258,8 @@ static md_status take_atom(const reader *r, md_type_elements *elements, int i, m
         return MD_REFUSE(error, "two atoms have the id %" PRId64, atom->id);
     if (*number == 0)
         MD_TRY(element_of(r, atom->type, number, error));
+    if (atom->molecule != 0) /* a file with only zeros gives no layers */
+        MD_TRY(md_system_set_layer(system, i, (double)atom->molecule, error));
     const double *mass = r->mass[atom->type] > 0 ? &r->mass[atom->type] : NULL;
     return md_system_set_atom(system, i, *number, mass, atom->position, atom->velocity, error);
 }

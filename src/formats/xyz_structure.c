@@ -27,6 +27,12 @@ static md_status refuse_unusable(const md_xyz *xyz, md_error *error) {
                              "the unit of the '%s' column is unknown: convert it to angstrom/fs "
                              "and name it 'vel', or rename it to leave it out",
                              column->name);
+        if (strcasecmp(column->name, "layer") == 0 &&
+            (column->width != 1 || !strchr("IR", column->type)))
+            return MD_REFUSE(error,
+                             "the '%s' column must hold one whole number for each atom, as "
+                             "layer:I:1 does. Rename it to leave it out",
+                             column->name);
     }
     return MD_OK;
 }
@@ -76,10 +82,8 @@ static md_status read_atom(const columns *from, int i, md_system *system, md_err
     for (int c = 0; c < 3 && !from->velocity; c++)
         system->velocity[c][i] =
             system->velocity[c][i] / system->mass[i] * sqrt(MD_ACCELERATION_UNIT);
-    if (from->layer &&
-        !(fabs(from->layer[i]) <= INT32_MAX && from->layer[i] == floor(from->layer[i])))
-        return MD_REFUSE(error, "the layer must be a whole number, not %g", from->layer[i]);
-    system->layer[i] = from->layer ? (int)from->layer[i] : 0;
+    if (from->layer)
+        MD_TRY(md_system_set_layer(system, i, from->layer[i], error));
     return from->move_mask ? read_mask(from->move_mask, i, system, error) : MD_OK;
 }
 

@@ -15,7 +15,15 @@ static void write_key(FILE *file, const char *key, double value) {
         fprintf(file, " %s=%.17g", key, value);
 }
 
-static void write_comment(FILE *file, const md_cell *cell, const md_xyz_contents *contents) {
+static bool has_layer_ids(const md_system *system) {
+    for (int i = 0; i < system->count; i++)
+        if (system->layer[i] != 0)
+            return true;
+    return false;
+}
+
+static void write_comment(FILE *file, const md_cell *cell, const md_xyz_contents *contents,
+                          bool has_layers) {
     fputs("Lattice=\"", file);
     for (int k = 0; k < 9; k++)
         fprintf(file, "%s%.17g", k ? " " : "", cell->vector[k / 3][k % 3]);
@@ -26,6 +34,7 @@ static void write_comment(FILE *file, const md_cell *cell, const md_xyz_contents
         if (extra->values)
             fprintf(file, ":%s:%c:%d", extra->name, extra->type, extra->width);
     }
+    fputs(has_layers ? ":layer:I:1" : "", file);
     fprintf(file, " pbc=\"%c %c %c\"", "FT"[cell->periodic[0]], "FT"[cell->periodic[1]],
             "FT"[cell->periodic[2]]);
     write_key(file, "energy", contents->energy);
@@ -44,7 +53,8 @@ static void write_values(FILE *file, char type, int digits, const double *values
 
 void md_xyz_write_frame(FILE *file, const md_system *system, const md_xyz_contents *contents) {
     fprintf(file, "%d\n", system->count);
-    write_comment(file, &system->cell, contents);
+    bool has_layers = has_layer_ids(system);
+    write_comment(file, &system->cell, contents, has_layers);
     for (int i = 0; i < system->count; i++) {
         double own[7] = {[3] = system->mass[i]};
         md_gather(system->position, i, own);
@@ -57,6 +67,8 @@ void md_xyz_write_frame(FILE *file, const md_system *system, const md_xyz_conten
                 write_values(file, extra->type, contents->digits,
                              &extra->values[(ptrdiff_t)i * extra->width], extra->width);
         }
+        if (has_layers)
+            fprintf(file, " %d", system->layer[i]);
         fputc('\n', file);
     }
 }

@@ -15,7 +15,8 @@ typedef struct {
     const double *values; /* [atom][width]; NULL leaves the column out */
 } md_xyz_extra;
 
-/* What a frame has besides its cell, elements, positions and masses. */
+/* What a frame has besides its cell, elements, positions and masses. The layer ids are the last
+ * column, unless they are all 0. */
 typedef struct {
     const md_xyz_extra *extras;
     int extra_count;

@@ -106,6 +106,11 @@ md_status md_simulation_advance(md_simulation *simulation, int64_t steps, md_err
 
 md_report md_simulation_report(const md_simulation *simulation);
 
+/* Returns the number of layers. Unless `ids` is NULL, it gets the layer id of each atom, in input
+ * order. The ids never change in a run. For atoms given as md_atoms, each bonded cluster is a
+ * layer. */
+int64_t md_simulation_layers(const md_simulation *simulation, int *ids);
+
 /* The caller points each array at room for the atoms, in input order, or leaves it NULL. */
 typedef struct {
     int *numbers;

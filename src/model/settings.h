@@ -56,6 +56,12 @@ typedef struct {
 } md_modifier_settings;
 
 typedef struct {
+    int element; /* an atomic number */
+    int64_t count;
+    double range[3][2], distance;
+} md_gas_settings;
+
+typedef struct {
     int lattice, shape;
     int64_t cells[2], chirality[2], grains;
     double bond, size[2], length;
@@ -66,6 +72,7 @@ typedef struct {
     int periodic[3];
     double thickness, volume;
     md_modifier_settings modifiers;
+    md_gas_settings gas;
 } md_structure_settings;
 
 enum { MD_BETWEEN_ALL, MD_BETWEEN_LAYERS };

@@ -46,6 +46,7 @@ md_status md_system_copy(md_system *copy, const md_system *system, md_error *err
     size_t count = (size_t)system->count;
     md_system_take_motion(copy, system);
     copy->elements = system->elements;
+    copy->layers_given = system->layers_given;
     memcpy(copy->mass, system->mass, count * sizeof(double));
     memcpy(copy->groups, system->groups, count * sizeof *copy->groups);
     memcpy(copy->layer, system->layer, count * sizeof *copy->layer);
@@ -76,6 +77,25 @@ md_status md_system_set_element(md_system *system, int atom, int number, md_erro
     }
     system->species[atom] = (uint8_t)species;
     system->mass[atom] = md_element_mass(number);
+    return MD_OK;
+}
+
+md_status md_system_set_layer(md_system *system, int atom, double id, md_error *error) {
+    if (!(fabs(id) <= INT32_MAX && id == floor(id)))
+        return MD_REFUSE(error, "the layer must be a whole number within %d, not %.15g", INT32_MAX,
+                         id);
+    system->layer[atom] = (int)id;
+    system->layers_given = true;
+    return MD_OK;
+}
+
+md_status md_system_last_layer(const md_system *system, int more, int *last, md_error *error) {
+    *last = INT32_MIN;
+    for (int i = 0; i < system->count; i++)
+        *last = system->layer[i] > *last ? system->layer[i] : *last;
+    if (*last > INT32_MAX - more)
+        return MD_REFUSE(error, "the layer id %d leaves no room for %d more under the limit of %d",
+                         *last, more, INT32_MAX);
     return MD_OK;
 }
 

@@ -28,9 +28,9 @@ typedef struct {
     double *velocity[3];
     double *mass;
     uint8_t *species;
-    int *layer; /* the id of each atom's layer, which never changes in a run */
-    uint32_t *
-        groups; /* a bit for each group of the config that the atom is in, and MD_FROZEN_BY_INPUT */
+    int *layer;        /* the id of each atom's layer, which never changes in a run */
+    bool layers_given; /* by a builder or a file, so that they need not be found from the bonds */
+    uint32_t *groups;  /* a bit for each of the config's groups, and MD_FROZEN_BY_INPUT */
 } md_system;
 
 #define MD_FROZEN_BY_INPUT (1U << MD_MAX_GROUPS) /* the input fixes the atom */
@@ -51,6 +51,12 @@ md_status md_system_set_element(md_system *system, int atom, int number, md_erro
 /* Checks and sets an atom from a file. A NULL mass is the element's standard one. */
 md_status md_system_set_atom(md_system *system, int atom, double number, const double *mass,
                              const double position[3], const double velocity[3], md_error *error);
+
+/* Checks and sets a layer id from a file. */
+md_status md_system_set_layer(md_system *system, int atom, double id, md_error *error);
+
+/* Finds the largest layer id, and refuses if `more` ids would not fit above it. */
+md_status md_system_last_layer(const md_system *system, int more, int *last, md_error *error);
 
 md_status md_system_check_motion(const double position[3], const double velocity[3],
                                  md_error *error);

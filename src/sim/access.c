@@ -24,6 +24,13 @@ md_status md_simulation_get(md_simulation *simulation, md_state *state, md_error
     return md_backend_fetch(backend, &frame, error);
 }
 
+int64_t md_simulation_layers(const md_simulation *simulation, int *ids) {
+    const md_setup *setup = &simulation->setup;
+    if (ids)
+        memcpy(ids, setup->system.layer, (size_t)setup->atoms * sizeof *ids);
+    return setup->layer_count;
+}
+
 static md_status check_vectors(const md_setup *setup, const double *positions,
                                const double *velocities, md_error *error) {
     const double zero[3] = {0};

@@ -10,7 +10,7 @@ static const double HOST_BYTES[][2] = {[MD_BACKEND_CUDA] = {182, 206},
                                        [MD_BACKEND_CPU] = {750, 790},
                                        [MD_BACKEND_REFERENCE] = {450, 450}};
 static const double DEVICE_BYTES[2] = {225, 289};
-static const double CHECKPOINT_BYTES = 134, CONSTANT_BYTES = 12;
+static const double CHECKPOINT_BYTES = 134, CONSTANT_BYTES = 16;
 
 /* What pair forces add, by backend: bytes for each atom, and for each entry of their list. Those of
  * cuda are on the device. */

@@ -7,6 +7,7 @@
 #include "formats/h5md_results.h"
 #include "output/final_structure.h"
 #include "sim/needs.h"
+#include "structure/layers.h"
 
 #include <string.h>
 
@@ -64,6 +65,7 @@ static md_status restore(md_simulation *self, md_checkpoint *checkpoint, md_erro
     md_system_destroy(&setup->system);
     MOVE(setup->system, checkpoint->system);
     setup->atoms = setup->system.count;
+    MD_TRY(md_layers_count(&setup->system, &setup->layer_count, error));
     MD_TRY(start_backend(self, error));
 
     md_stage_run *run = &self->run;
@@ -107,8 +109,9 @@ static md_status open_output(md_simulation *self, const md_resume *resume, md_er
     const md_settings *settings = &self->setup.settings;
     char *config = NULL;
     MD_TRY(md_config_print(settings, &config, error));
-    bool as_it_was =
-        resume->closed && self->backend->step > 0 && strcmp(config, resume->checkpoint.config) == 0;
+    bool as_it_was = resume->closed && self->backend->step > 0 &&
+                     strcmp(config, resume->checkpoint.config) == 0 &&
+                     md_h5md_has_layers(settings->output.file);
     free(config);
 
     md_h5md_header header = md_setup_header(&self->setup);

@@ -8,6 +8,7 @@ enum { ELEMENT_SLOTS = 16 };
 /* Each of these fails to compile if its array changes type. */
 #define DOUBLES(array) _Generic((array), double * : (array), const double * : (array))
 #define UINT32S(array) _Generic((array), uint32_t * : (array))
+#define INT32S(array) _Generic((array), int32_t * : (array))
 #define BYTES(array) _Generic((array), uint8_t * : (array))
 
 uint32_t md_structure_checksum(const md_system *system) {
@@ -26,4 +27,8 @@ uint32_t md_structure_checksum(const md_system *system) {
         sum = md_checksum(sum, &number, sizeof number);
     }
     return md_checksum(sum, BYTES(system->species), count);
+}
+
+uint32_t md_layers_checksum(const md_system *system) {
+    return md_checksum(0, INT32S(system->layer), (size_t)system->count * sizeof(int32_t));
 }

@@ -8,4 +8,6 @@
  * checksum of its own. */
 uint32_t md_structure_checksum(const md_system *system);
 
+uint32_t md_layers_checksum(const md_system *system);
+
 #endif

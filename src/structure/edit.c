@@ -14,19 +14,35 @@ static void copy_atom(md_system *to, int there, const md_system *from, int here)
     to->layer[there] = from->layer[here];
 }
 
+/* Gives a system new arrays for `count` atoms. The caller destroys *old, after a failure too. */
+static md_status reallocate(md_system *system, int64_t count, md_system *old, md_error *error) {
+    *old = *system;
+    md_status status = md_system_create(system, count, error);
+    system->cell = old->cell;
+    system->elements = old->elements;
+    system->layers_given = old->layers_given;
+    return status;
+}
+
+md_status md_edit_append(md_system *system, int64_t count, md_error *error) {
+    md_system old;
+    md_status status = reallocate(system, system->count + count, &old, error);
+    for (int i = 0; i < old.count && status == MD_OK; i++)
+        copy_atom(system, i, &old, i);
+    md_system_destroy(&old);
+    return status;
+}
+
 md_status md_edit_repeat(md_system *system, const int64_t copies[3], md_error *error) {
-    md_system one = *system;
-    double count = (double)one.count * (double)(copies[0] * copies[1] * copies[2]);
-    md_status status = md_system_create(system, (int64_t)fmin(count, 0x1p62), error);
-    system->cell = one.cell;
-    system->elements = one.elements;
+    md_system one;
+    double count = (double)system->count * (double)(copies[0] * copies[1] * copies[2]);
+    md_status status = reallocate(system, (int64_t)fmin(count, 0x1p62), &one, error);
     for (int k = 0; k < 3; k++)
         for (int c = 0; c < 3; c++)
             system->cell.vector[k][c] *= (double)copies[k];
     for (int i = 0; i < system->count && status == MD_OK; i++) {
-        int64_t copy = i / one.count;
-        const int image[3] = {(int)(copy % copies[0]), (int)(copy / copies[0] % copies[1]),
-                              (int)(copy / copies[0] / copies[1])};
+        int image[3];
+        md_edit_copy_image(copies, i / one.count, image);
         double shift[3];
         md_cell_shift(&one.cell, image, shift);
         copy_atom(system, i, &one, i % one.count);

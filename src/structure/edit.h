@@ -4,8 +4,19 @@
 
 #include "model/system.h"
 
-/* Copies the system along its cell vectors. */
+/* Copies the system along its cell vectors, one whole copy after another. Each copy of an atom has
+ * that atom's layer id. */
 md_status md_edit_repeat(md_system *system, const int64_t copies[3], md_error *error);
+
+/* The cells by which md_edit_repeat shifts a copy. */
+static inline void md_edit_copy_image(const int64_t copies[3], int64_t copy, int image[3]) {
+    image[0] = (int)(copy % copies[0]);
+    image[1] = (int)(copy / copies[0] % copies[1]);
+    image[2] = (int)(copy / copies[0] / copies[1]);
+}
+
+/* Adds atoms at the origin, after the others. The caller sets their elements. */
+md_status md_edit_append(md_system *system, int64_t count, md_error *error);
 
 /* Removes the atoms that are marked, and refuses to leave none. */
 md_status md_edit_remove(md_system *system, const bool *gone, md_error *error);

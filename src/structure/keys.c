@@ -1,5 +1,7 @@
 #include "structure/keys.h"
 
+#include "structure/gas.h"
+
 #define AT(field) MD_IN(md_structure_settings, field)
 #define MODIFIER(field) AT(modifiers.field)
 
@@ -51,5 +53,6 @@ const md_key md_structure_keys[] = {
     {"vacancies", MD_KEY_REAL, MODIFIER(vacancies), MD_FROM(0, 1)},
     {"substitute", MD_KEY_GROUP, .members = SUBSTITUTE},
     {"isotope", MD_KEY_GROUP, .members = ISOTOPE},
+    {"gas", MD_KEY_GROUP, AT(gas), .members = md_gas_keys},
     {0},
 };

@@ -3,6 +3,7 @@
 #include "base/memory.h"
 #include "structure/defects.h"
 #include "structure/edit.h"
+#include "structure/layer_images.h"
 
 #include <math.h>
 
@@ -11,13 +12,16 @@ typedef struct {
     const md_modifier_settings *keys;
     uint64_t seed;
     double bonded;
+    const md_bonded *force;
+    bool may_add_layers; /* by repeating the cell */
 } job;
 
 static md_status repeat(const job *j, md_error *error) {
     for (int k = 0; k < 3; k++)
         if (j->keys->repeat[k] > 1 && !j->system->cell.periodic[k])
             return MD_REFUSE(error, "axis %c is open, so it cannot be repeated", "abc"[k]);
-    MD_TRY(md_edit_repeat(j->system, j->keys->repeat, error));
+    MD_TRY(j->may_add_layers ? md_layer_images_repeat(j->system, j->force, j->keys->repeat, error)
+                             : md_edit_repeat(j->system, j->keys->repeat, error));
     return md_cell_check(&j->system->cell, error);
 }
 
@@ -72,9 +76,15 @@ static const struct {
 };
 
 md_status md_modifiers_apply(md_setup *setup, const md_config *config, md_error *error) {
-
-    job j = {&setup->system, &setup->settings.structure.modifiers, (uint64_t)setup->settings.seed,
-             md_potential_bond_range(&setup->potential)};
+    /* A built lattice is continuous along the axes that its shape makes periodic. */
+    bool continuous = setup->settings.structure.lattice != MD_UNSET &&
+                      !md_config_has(config, "structure.periodic");
+    job j = {&setup->system,
+             &setup->settings.structure.modifiers,
+             (uint64_t)setup->settings.seed,
+             md_potential_bond_range(&setup->potential),
+             &setup->potential.bonded,
+             setup->system.layers_given && !continuous};
     for (int k = 0; k < MD_COUNT_OF(MODIFIERS); k++)
         if (md_config_has(config, MODIFIERS[k].key))
             MD_TRY(md_config_locate_error(config, MODIFIERS[k].key, MODIFIERS[k].apply(&j, error),

@@ -1,7 +1,13 @@
+/* Searches for atoms that lie near each other. */
 #ifndef MD_STRUCTURE_OVERLAP_H
 #define MD_STRUCTURE_OVERLAP_H
 
-#include "model/system.h"
+#include "neighbors/host_bins.h"
+
+/* Creates and fills bins in which a search finds the atoms within `range`. Destroy them after a
+ * failure too. */
+md_status md_bins_within(md_host_bins *host, const md_system *system, double range,
+                         md_error *error);
 
 typedef struct {
     bool found, across_cell;

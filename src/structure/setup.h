@@ -11,6 +11,7 @@
 /* Checksums of what was read from files, by which a resume knows them wherever they now lie. */
 typedef struct {
     uint32_t structure, potential;
+    uint32_t layers; /* of the ids of such atoms, or 0 unless the potential uses them */
 } md_input_checksums;
 
 typedef struct {
@@ -19,7 +20,7 @@ typedef struct {
     md_system system;
     md_potential potential;
     md_input_checksums inputs;
-    int atoms;
+    int atoms, layer_count;
     int removed_rotations; /* rotations that the drawn velocities lack */
     bool has_frozen_atoms;
     double volume_per_size;  /* times md_cell_periodic_size, the volume for stress; NaN if there is

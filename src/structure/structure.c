@@ -1,9 +1,12 @@
 #include "structure/structure.h"
 
 #include "formats/structure_file.h"
+#include "model/elements.h"
 #include "neighbors/list.h"
 #include "structure/checksum.h"
+#include "structure/gas.h"
 #include "structure/lattice.h"
+#include "structure/layers.h"
 #include "structure/modifiers.h"
 #include "structure/overlap.h"
 #include "structure/stacking.h"
@@ -72,23 +75,34 @@ static const char *source_of(const md_setup *setup) {
     return setup->settings.structure.file ? setup->settings.structure.file : "the given atoms";
 }
 
-/* Hardly any bond is as short as an angstrom, so real atoms are seldom all this near.
+/* In angstrom, a little under any real bond between these atoms: N2 has 1.10, HF 0.92 and H2 0.74.
  */
+static double shortest_bond(const md_system *system, int i, int j) {
+    static const double BY_HYDROGEN_ATOMS[] = {1, 0.8, 0.6};
+    int hydrogen = md_elements_find(&system->elements, MD_HYDROGEN);
+    return BY_HYDROGEN_ATOMS[(system->species[i] == hydrogen) + (system->species[j] == hydrogen)];
+}
+
+/* Few atoms fit so near the origin without an overlap, so the loop over pairs ends early. */
 static md_status refuse_fractions(const md_setup *setup, md_error *error) {
     const md_system *system = &setup->system;
     bool small = md_cell_periodic_count(&system->cell) > 0;
     for (int c = 0; c < 3; c++)
         for (int i = 0; i < system->count && small; i++)
             small = fabs(system->position[c][i]) < 1.1;
-    md_overlap overlap = {0};
-    if (small)
-        MD_TRY(md_overlap_find(system, 1, &overlap, error));
-    if (!overlap.found || overlap.across_cell)
-        return MD_OK;
-    return MD_REFUSE(error,
-                     "%s: the coordinates look fractional, since none is much over 1 and the atoms "
-                     "overlap. Give them in angstrom",
-                     source_of(setup));
+    for (int i = 0; i < system->count && small; i++)
+        for (int j = 0; j < i; j++) {
+            double d[3];
+            for (int c = 0; c < 3; c++)
+                d[c] = system->position[c][j] - system->position[c][i];
+            if (md_norm(d) < shortest_bond(system, i, j))
+                return MD_REFUSE(
+                    error,
+                    "%s: the coordinates look fractional, since none is much over 1 and the atoms "
+                    "overlap. Give them in angstrom",
+                    source_of(setup));
+        }
+    return MD_OK;
 }
 
 /* `lines` is NULL for a file that is not text. */
@@ -160,6 +174,17 @@ static md_status warn_of_stacking(const md_setup *setup, const md_options *optio
     return MD_OK;
 }
 
+static md_status check_layers(md_setup *setup, const md_config *config, const md_options *options,
+                              md_error *error) {
+    const md_structure_settings *keys = &setup->settings.structure;
+    if (!setup->potential.pairs.uses_layers)
+        return MD_OK;
+    if (keys->lattice == MD_UNSET)
+        setup->inputs.layers = md_layers_checksum(&setup->system);
+    return md_config_locate_error(config, keys->file ? "structure.file" : "structure",
+                                  md_layers_check(setup, options, error), error);
+}
+
 md_status md_structure_prepare(md_setup *setup, const md_config *config, const md_options *options,
                                md_error *error) {
     setup->lattice_sites = NAN;
@@ -171,11 +196,19 @@ md_status md_structure_prepare(md_setup *setup, const md_config *config, const m
         md_elements elements = md_lattice_elements(&setup->settings.structure);
         MD_TRY(load_bonded(setup, config, &elements, error));
         MD_TRY(md_lattice_build(setup, config, error));
+        setup->system.layers_given = true; /* all 0 */
         MD_TRY(set_boundaries(setup, config, error));
     }
     MD_TRY(md_modifiers_apply(setup, config, error));
+    int first_gas_atom = setup->system.count;
+    if (md_config_has(config, "structure.gas"))
+        MD_TRY(md_gas_add(&setup->system, &setup->settings.structure.gas,
+                          (uint64_t)setup->settings.seed,
+                          &(md_config_group){config, "structure.gas"}, error));
     MD_TRY(md_potential_load(&setup->potential, &setup->settings.potential, &setup->system, config,
                              error));
+    MD_TRY(md_layers_assign(setup, first_gas_atom, error));
+    MD_TRY(check_layers(setup, config, options, error));
     md_potential_warn_of_omissions(&setup->potential, &setup->settings.potential, &setup->system,
                                    options);
     setup->atoms = setup->system.count;

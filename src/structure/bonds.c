@@ -1,0 +1,33 @@
+#include "structure/bonds.h"
+
+static double longest_bond(const md_bonded *bonded, int a, int b, double contact) {
+    bool sees_a = md_bonded_sees(bonded, a), sees_b = md_bonded_sees(bonded, b);
+    if (!sees_a || !sees_b)
+        return sees_a || sees_b ? 0 : contact;
+    return fmax(md_bonded_switching_region(bonded, a, b).middle,
+                md_bonded_switching_region(bonded, b, a).middle);
+}
+
+md_status md_bonds_create(md_bonds *bonds, const md_system *system, const md_bonded *bonded,
+                          double contact, md_error *error) {
+    *bonds = (md_bonds){.system = system};
+    double range = MD_MIN_DISTANCE;
+    for (int a = 0; a < system->elements.count; a++)
+        for (int b = 0; b < system->elements.count; b++) {
+            bonds->longest[a][b] = longest_bond(bonded, a, b, contact);
+            range = fmax(range, bonds->longest[a][b]);
+        }
+    return md_bins_within(&bonds->host, system, range, error);
+}
+
+void md_bonds_destroy(md_bonds *bonds) {
+    md_host_bins_destroy(&bonds->host);
+}
+
+bool md_bonds_next(const md_bonds *bonds, md_search *search) {
+    const uint8_t *species = bonds->system->species;
+    while (md_search_next(&bonds->host.bins, search))
+        if (md_norm(search->d) < bonds->longest[species[search->centre]][species[search->atom]])
+            return true;
+    return false;
+}

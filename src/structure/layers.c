@@ -1,0 +1,104 @@
+#include "structure/layers.h"
+
+#include "base/memory.h"
+#include "structure/bonds.h"
+#include "structure/layer_images.h"
+
+/* The first atom of an atom's cluster. No parent comes after its child. */
+static int find_root(int *parent, int atom) {
+    while (parent[atom] != atom)
+        atom = parent[atom] = parent[parent[atom]];
+    return atom;
+}
+
+static void join(int *parent, int atom, int other) {
+    int a = find_root(parent, atom), b = find_root(parent, other);
+    parent[a > b ? a : b] = a > b ? b : a;
+}
+
+/* Numbers the bonded clusters by their first atoms. The ids serve as the union-find's parents. */
+static md_status find_clusters(md_system *system, const md_bonded *bonded, md_error *error) {
+    int *layer = system->layer, clusters = 0;
+    md_bonds bonds;
+    md_status status = md_bonds_create(&bonds, system, bonded, 0, error);
+    for (int i = 0; i < system->count && status == MD_OK; i++) {
+        layer[i] = i;
+        for (md_search bond = md_search_begin(&bonds.host.bins, i); md_bonds_next(&bonds, &bond);)
+            if (bond.atom < i)
+                join(layer, i, bond.atom);
+    }
+    for (int i = 0; i < system->count && status == MD_OK; i++)
+        layer[i] = layer[i] == i ? clusters++ : layer[layer[i]];
+    md_bonds_destroy(&bonds);
+    return status;
+}
+
+static int compare_ids(const void *a, const void *b) {
+    int x = *(const int *)a, y = *(const int *)b;
+    return (x > y) - (x < y);
+}
+
+/* The atoms of a layer mostly stand together, so only the first id of each run of atoms is sorted.
+ */
+md_status md_layers_count(const md_system *system, int *count, md_error *error) {
+    int *ids = NULL, runs = 0;
+    MD_TRY(MD_ALLOCATE(ids, system->count, error));
+    for (int i = 0; i < system->count; i++)
+        if (i == 0 || system->layer[i] != system->layer[i - 1])
+            ids[runs++] = system->layer[i];
+    qsort(ids, (size_t)runs, sizeof *ids, compare_ids);
+    *count = 0;
+    for (int k = 0; k < runs; k++)
+        *count += k == 0 || ids[k] != ids[k - 1];
+    free(ids);
+    return MD_OK;
+}
+
+md_status md_layers_assign(md_setup *setup, int first_gas_atom, md_error *error) {
+    md_system *system = &setup->system, without_gas = *system;
+    without_gas.count = first_gas_atom;
+    if (!system->layers_given)
+        MD_TRY(find_clusters(&without_gas, &setup->potential.bonded, error));
+    int last = 0, gas_atoms = system->count - first_gas_atom;
+    if (gas_atoms > 0)
+        MD_TRY(md_system_last_layer(&without_gas, gas_atoms, &last, error));
+    for (int i = first_gas_atom; i < system->count; i++)
+        system->layer[i] = ++last;
+    return md_layers_count(system, &setup->layer_count, error);
+}
+
+static md_status refuse_bond_between_layers(const md_bonds *bonds, md_error *error) {
+    const int *layer = bonds->system->layer;
+    for (int i = 0; i < bonds->system->count; i++)
+        for (md_search bond = md_search_begin(&bonds->host.bins, i); md_bonds_next(bonds, &bond);)
+            if (layer[i] != layer[bond.atom])
+                return MD_REFUSE(error,
+                                 "atoms %d and %d are bonded, %.3g angstrom apart, but are in "
+                                 "layers %d and %d, so a force between layers would act across "
+                                 "their bond. Give bonded atoms the same layer id",
+                                 i, bond.atom, md_norm(bond.d), layer[i], layer[bond.atom]);
+    return MD_OK;
+}
+
+md_status md_layers_check(const md_setup *setup, const md_options *options, md_error *error) {
+    const md_system *system = &setup->system;
+    md_bonds bonds;
+    md_status status = md_bonds_create(&bonds, system, &setup->potential.bonded, 0, error);
+    if (status == MD_OK)
+        status = refuse_bond_between_layers(&bonds, error);
+    md_bonds_destroy(&bonds);
+    MD_TRY(status);
+
+    if (setup->layer_count == 1)
+        md_warn(options, "the structure has only one layer, so the forces between layers have no "
+                         "effect");
+    md_overlap image;
+    MD_TRY(md_layer_images_find(system, &setup->potential, &image, error));
+    if (image.found)
+        md_warn(options,
+                "layer %d lies %.3g angstrom from its own periodic image, within the cutoff of a "
+                "force between layers, which leaves that image out. Repeat the cell with "
+                "structure.repeat",
+                system->layer[image.atom[0]], image.distance);
+    return MD_OK;
+}
