@@ -39,8 +39,19 @@ STAGES = {
     "moved": 'groups = ( { name = "wall"; move = [0.0, 0.0, 1e-3]; } );',
     "hnemd": NPT + f"measure = {{ hnemd = {{ drive = [0.0, 1e-3, 0.0]; }}; {SPECTRUM} }};",
     "green-kubo": "measure = { green_kubo = { correlation_time = 60; lags = 10; }; };",
+    "pairs-and-walls": NVT,
     "nemd": BATHS + f"measure = {{ nemd = {{ bins = 5; }}; {SPECTRUM} }};",
 }
+
+# The sheet lies between a substrate and a gas. The lid is low, so that atoms rebound from it.
+GAS = 'gas = { element = "Ar"; count = 6; z = [3.0, 4.0]; distance = 3.3; };'
+LJ = "lj = { epsilon = 0.01; sigma = 3.4; cutoff = 7; };"
+PAIRS_AND_WALLS = f"""potential = {{
+    pairs = ( {{ elements = ["C", "Ar"]; between = "layers"; {LJ} }},
+              {{ elements = ["Ar", "Ar"]; {LJ} }} );
+    walls = ( {{ axis = "z"; position = -3.0; {LJ.replace("lj", "lj93")} }},
+              {{ axis = "z"; position = 4.0; reflect = true; }} ); }};"""
+
 RAMPS = ("ramp", "quasi-static")
 FIELDS = 'fields = ["position", "velocity", "force", "energy", "virial"];'
 STEPS = "particles/trajectory/box/edges/step"
@@ -72,8 +83,10 @@ def study(kind, steps=211, last="{ steps = 30; }"):
         f'{{ name = "warm"; {NPT} {LANGEVIN} steps = 57; }}',
         f'{{ name = "s"; {STAGES[kind]} steps = {steps}; }}',
     ]
+    has_gas = kind == "pairs-and-walls"
     return (
-        sheet([4, 4], ", ".join(stages + [last] * bool(last)))
+        sheet([4, 4], ", ".join(stages + [last] * bool(last)), GAS * has_gas)
+        + PAIRS_AND_WALLS * has_gas
         + GROUPS
         + f"""output = {{ trajectory_every = 40; thermo_every = 25; precision = "double";
                           heat_current = true; {FIELDS} }};"""

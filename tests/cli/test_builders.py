@@ -1,5 +1,6 @@
 """Built shapes and defects, as ASE sees them."""
 
+import re
 from pathlib import Path
 
 import ase.build
@@ -8,7 +9,7 @@ import h5py
 import numpy as np
 import pytest
 from ase.neighborlist import neighbor_list
-from conftest import DATA, energies, from_file, md_run, refusal
+from conftest import DATA, energies, from_file, md_run, refusal, results
 
 GRAPHENE = 'lattice = "graphene"; '
 SHEET = GRAPHENE + "cells = [20, 12]; "
@@ -147,3 +148,72 @@ def test_fractions_are_exact_seeded_and_stored():
 )
 def test_bad_shapes_and_defects(structure, expected):
     assert expected in refusal(config(structure))
+
+
+LJ = "lj = { epsilon = 0.005; sigma = 3.4; cutoff = 6; };"
+PAIRS = ", ".join(f'{{ elements = ["{element}", "Ar"]; {LJ} }}' for element in ("C", "Ar"))
+ARGON = ("--set", f"potential.pairs=({PAIRS})")
+
+
+def gas(keys, count=200):
+    return f'gas = {{ element = "Ar"; count = {count}; {keys} }};'
+
+
+@pytest.mark.parametrize(
+    ("structure", "keys", "distance"),
+    [
+        (GRAPHENE + "cells = [10, 6]; vacancies = 0.1;", "z = [-9, 21];", 3),
+        (GRAPHENE + 'cells = [12, 12]; shape = "primitive";', "z = [-9, 21]; distance = 3.5;", 3.5),
+        (GRAPHENE + "cells = [12, 8]; periodic = [true, true, true];", "", 3),
+        (GRAPHENE + "cells = [12, 8]; periodic = [true, true, true];", "z = [1, 19];", 3),
+    ],
+)
+def test_a_gas_fills_its_region_and_keeps_its_distance(structure, keys, distance):
+    solid = build(structure)
+    atoms = build(structure + gas(keys), *ARGON)
+    assert (atoms.positions[:-200] == solid.positions).all()
+    assert atoms[-200:].get_chemical_formula() == "Ar200"
+    assert atoms.arrays["layer"].tolist() == [0] * len(solid) + list(range(1, 201))
+    i, d = neighbor_list("id", atoms, distance + 1)
+    assert distance <= d[i >= len(solid)].min() < distance + 0.1
+
+    low, high = map(float, re.findall(r"-?\d+", keys)[:2] or (0, 20))
+    place = atoms.get_scaled_positions(wrap=False)[-200:]
+    place[:, 2] = (atoms.positions[-200:, 2] - low) / (high - low)
+    assert ((place > 0) & (place < 1)).all()
+    assert (np.ptp(place, axis=0) > 0.65).all()
+    np.testing.assert_allclose(place.mean(axis=0), 0.5, atol=0.08)
+
+
+def test_a_gas_is_seeded_and_each_atom_is_a_layer_even_if_it_could_bond():
+    Path("in.xyz").write_text("2\n\nC 0 0 0\nC 9 0 0\n")
+    structure = 'file = "in.xyz";' + gas("x = [0, 6]; y = [0, 6]; z = [0, 6]; distance = 1.3;", 30)
+    structure = structure.replace("Ar", "N")
+    atoms = build(structure)
+    assert atoms.arrays["layer"].tolist() == list(range(32))
+    assert (build(structure).positions == atoms.positions).all()
+    assert (build(structure, "--set", "seed=2").positions[2:] != atoms.positions[2:]).all()
+
+
+def test_a_gas_leaves_the_lattice_constant_alone():
+    relax = 'stages=({ name = "relax"; ensemble = "minimize"; cell = true; steps = 200; })'
+    build(GRAPHENE + "cells = [8, 5];" + gas("z = [20, 900];", 20), *ARGON, "--set", relax)
+    assert results("relax")["lattice_constant"] == pytest.approx(BOND * 3**0.5, abs=1e-4)
+
+
+@pytest.mark.parametrize(
+    ("structure", "expected"),
+    [
+        (gas(""), "needs 'z'"),
+        ("gas = { count = 3; z = [4, 9]; };", "needs 'element'"),
+        ('gas = { element = "Ar"; z = [4, 9]; };', "needs 'count'"),
+        (gas("z = [9, 4];"), "structure.gas.z: must go from low to high"),
+        (gas("z = [4, 9]; x = [0, 90];"), "structure.gas.x: is longer than the periodic cell"),
+        (gas("z = [4, 9];", 1000000000), "structure.gas.count: 1000000000 atoms do not fit"),
+        (gas("z = [-3.0, 3.5];", 300), "300 atoms do not fit"),
+        (gas("z = [-1, 1];", 1), "no more than 0 find a place 3 angstrom from every other atom"),
+        (gas("z = [4, 30];"), "no parameters for Ar"),
+    ],
+)
+def test_bad_gases(structure, expected):
+    assert expected in refusal(config(SHEET + structure))

@@ -194,3 +194,29 @@ def test_ase_relaxes_a_vacancy_to_our_energy():
     assert FIRE(atoms, logfile=None).run(fmax=1e-4, steps=5000)
     assert energy < unrelaxed - 0.01
     assert atoms.get_potential_energy() == pytest.approx(energy, abs=1e-4)
+
+
+def test_pairs_and_walls_act_and_no_atom_can_be_set_behind_a_wall():
+    lj = {"epsilon": 0.01, "sigma": 3.4, "cutoff": 30}
+    potential = {
+        "pairs": [{"elements": ["Ar", "Ar"], "lj": lj}],
+        "walls": [{"axis": "z", "position": 0, "lj93": lj}],
+    }
+    atoms = ase.Atoms("Ar2", [[0, 0, 50], [3.4, 0, 50]])
+    settings = {"structure": {}, "potential": potential}
+    with mdrun.Simulation(config({"steps": 5}, **settings), atoms=atoms) as simulation:
+        assert simulation.get().forces[1] == pytest.approx([24 * 0.01 / 3.4, 0, 0], abs=1e-9)
+        simulation.set(positions=[[0, 0, 3.4], [0, 0, 50]])
+        assert simulation.get().forces[0] == pytest.approx([0, 0, -1.8 * 0.01 / 3.4], abs=1e-9)
+        with pytest.raises(mdrun.InputError, match=r"atom 1: .* behind potential.walls.\[0\]"):
+            simulation.set(positions=[[0, 0, 3.4], [0, 0, -1]])
+        assert simulation.get().positions[1, 2] == pytest.approx(50)
+        simulation.advance()
+
+
+def test_given_atoms_get_clusters_as_layers_and_ase_gets_the_ids():
+    atoms = ase.Atoms("C3", [[0, 0, 0], [9, 0, 0], [1.4, 0, 0]])
+    with mdrun.Simulation(config({"steps": 0}, structure={}), atoms=atoms, output="a.h5md") as run:
+        assert run.layers.tolist() == [0, 1, 0]
+        assert run.get().to_atoms().arrays["layer"].tolist() == [0, 1, 0]
+    assert mdrun.Output("a.h5md")[0].arrays["layer"].tolist() == [0, 1, 0]

@@ -20,6 +20,7 @@ EXPECTED = {
     "nemd": ("measure", "profile_temperature"),
     "green-kubo": ("measure", "kappa_replicas"),
     "isotopes": ("measure", "kappa_error"),
+    "argon": ("adsorb", "potential_energy"),
 }
 
 
