@@ -212,7 +212,7 @@ static md_status run(command cmd) {
     place.every_device = !cmd.has_device;
     display.terminal &= place.size == 1;
 
-    /* No process starts unless all can. The last that cannot says why. */
+    /* No process starts unless all can. The highest rank that cannot start says why. */
     md_error error;
     md_campaign *campaign = NULL;
     md_status status = md_campaign_create(&cmd.options, &campaign, &error);
@@ -228,7 +228,7 @@ static md_status run(command cmd) {
         status = run_alone(&cmd.options, &display);
     md_campaign_destroy(campaign);
     fflush(stdout);
-    ranks_take_largest(&(int){0}, 1); /* mpirun ends all once one has failed and left */
+    ranks_take_largest(&(int){0}, 1); /* a barrier: mpirun kills all once one has failed and left */
     ranks_end();
     return status;
 }

@@ -1,4 +1,4 @@
-/* Results and users' text, for the terminal. */
+/* Prints results and users' text on the terminal. */
 #ifndef MD_CLI_PRINT_H
 #define MD_CLI_PRINT_H
 
@@ -6,16 +6,16 @@
 
 #include <stdio.h>
 
-/* With control characters escaped. */
+/* Prints text with its control characters escaped. */
 void print_text(FILE *out, const char *text);
 
-/* The headlines, by stage. */
+/* Prints the headline results, by stage. */
 void print_results(const md_result *results, size_t count);
 
-/* A row for each of the sweep's values. */
+/* Prints a row for each of the sweep's values. */
 void print_sweep(const md_result *results, size_t count, size_t values);
 
-/* The resolved config, and then as comments what it needs. */
+/* Prints the resolved config, and then what the run needs, as comments. */
 void print_needs(const md_needs *needs);
 
 #endif

@@ -7,7 +7,7 @@
 typedef struct {
     bool quiet, terminal, bar_drawn;
     double started, shown_at; /* seconds */
-    int64_t first_step;       /* where this process took the run up */
+    int64_t first_step;       /* the step at which this process started or resumed */
     double first_time;
     int shown_tenths;
     size_t shown_results;
@@ -20,11 +20,11 @@ void progress_begin(progress *self, const md_report *report, int64_t layers);
 void progress_update(const md_report *report, void *self);
 void progress_end(progress *self, const md_report *report);
 
-/* For several jobs at once. The bar follows one until it ends. */
+/* These serve several jobs at once. The bar follows one job until it ends. */
 void progress_update_job(progress *self, int job, const md_report *report);
 void progress_end_job(progress *self, int job, const md_report *report);
 
-/* One line on standard error, clear of the bar. These print when quiet too. */
+/* Each prints one line on standard error, clear of the bar, even with --quiet. */
 void progress_warn(const char *message, void *self);
 void progress_error(progress *self, const char *message);
 void progress_stopped(progress *self, const char *reason);

@@ -4,7 +4,7 @@
 
 #include "mdrun.h"
 
-/* Returns false if there are several, and this build cannot join them. */
+/* Returns false if there are several processes, and this build has no MPI to join them. */
 bool ranks_begin(md_placement *place);
 
 /* Gives every process the largest of each value. */

@@ -1,3 +1,4 @@
+/* ranks.h for a build without MPI. */
 #include "cli/ranks.h"
 
 #include <stdlib.h>

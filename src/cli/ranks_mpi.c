@@ -1,3 +1,4 @@
+/* ranks.h for a build with MPI. */
 #include "cli/ranks.h"
 
 #include <mpi.h>
@@ -26,7 +27,8 @@ bool ranks_begin(md_placement *place) {
     return true;
 }
 
-/* A process that is done first sleeps, where a blocking call would keep a core from the others. */
+/* A process that arrives early sleeps, since a blocking call would spin and keep a core from the
+ * others. */
 void ranks_take_largest(int *values, int count) {
     if (!joined())
         return;

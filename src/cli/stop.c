@@ -31,8 +31,9 @@ static void note_signal(int number) {
     caught = number;
 }
 
-/* A second signal changes nothing, since launchers often send two. A file size limit becomes a
- * failed write, and a reader of the log may leave. */
+/* A second signal changes nothing, since launchers often send two. SIGXFSZ is ignored so that a
+ * file size limit becomes a failed write, and SIGPIPE so that the run outlives a reader of its log.
+ */
 void stop_watch(double seconds) {
     deadline = md_clock_seconds() + seconds;
     const struct sigaction action = {.sa_handler = note_signal, .sa_flags = SA_RESTART};

@@ -4,7 +4,7 @@
 
 #include <stdbool.h>
 
-/* [D-]HH:MM:SS. Negative if the text is not that. */
+/* Converts [D-]HH:MM:SS to seconds. Returns a negative number for any other text. */
 double stop_parse_time(const char *text);
 
 /* Installs the handlers, and starts the clock. */

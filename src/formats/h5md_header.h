@@ -8,8 +8,8 @@
 
 #define MD_H5MD_ATOMS "/particles/trajectory"
 
-/* The attribute `closed_at_step` of /parameters has this while the file is being written, and after
- * a kill or a failure. */
+/* The attribute `closed_at_step` of /parameters has this value while the file is being written, and
+ * after a kill or a failure. */
 enum { MD_H5MD_OPEN = -1 };
 
 typedef struct {
@@ -34,7 +34,7 @@ bool md_h5md_has_layers(const char *path);
 
 int64_t md_h5md_closed_at(md_h5 *h5);
 
-/* Syncs all else first, and then the mark. */
+/* Sets `closed_at_step`. The rest of the file reaches the disk before that mark does. */
 void md_h5md_mark_closed(md_h5 *h5, int64_t step);
 
 #endif

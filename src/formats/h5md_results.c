@@ -11,7 +11,8 @@ static const char PURE_NUMBER[] = "1";
 
 static const size_t METADATA_BYTES = 1 << 15; /* that one result adds to a file, at most */
 
-/* Appends "/name" as one link: HDF5 would take a slash for a group, and a lone dot for none. */
+/* Appends "/name" as one link, with percent escapes. HDF5 would take a slash to start a subgroup,
+ * and a lone dot to mean the group itself. */
 static void append_link(char *path, const char *name) {
     path += strlen(path);
     *path++ = '/';
@@ -20,7 +21,7 @@ static void append_link(char *path, const char *name) {
             sprintf(path, *c == '/' || *c == '%' || strcmp(name, ".") == 0 ? "%%%02X" : "%c", *c);
 }
 
-/* Undoes that, in place. */
+/* Undoes those escapes, in place. */
 static void decode_link(char *link) {
     const char *from = link;
     for (; *from; link++) {
@@ -136,13 +137,13 @@ static uint32_t checksum_of(uint32_t sum, const md_results *results) {
     return sum;
 }
 
-/* The file counts as open meanwhile, so that a resume after a kill writes it anew. */
-static md_status store(md_h5 *h5, const md_results *pooled, const md_results *sweep, uint32_t sum,
+/* The file is marked as open while it changes, so that a resume after a kill writes it anew. */
+static md_status store(md_h5 *h5, const md_results *averages, const md_results *sweep, uint32_t sum,
                        md_error *error) {
     int64_t closed_at = md_h5md_closed_at(h5);
     md_h5md_mark_closed(h5, MD_H5MD_OPEN);
-    if (pooled)
-        MD_TRY(replace_all(h5, "/results", "/results", pooled, error));
+    if (averages)
+        MD_TRY(replace_all(h5, "/results", "/results", averages, error));
     if (sweep)
         MD_TRY(replace_all(h5, "/sweep", "/sweep/results", sweep, error));
     md_h5_set_integer(h5, "/parameters", "pooled_checksum", sum);
@@ -150,17 +151,17 @@ static md_status store(md_h5 *h5, const md_results *pooled, const md_results *sw
     return MD_OK;
 }
 
-md_status md_h5md_store_pooled(const char *path, const md_results *pooled, const md_results *sweep,
-                               md_error *error) {
+md_status md_h5md_store_pooled(const char *path, const md_results *averages,
+                               const md_results *sweep, md_error *error) {
     md_h5 h5;
-    uint32_t sum = checksum_of(checksum_of(0, pooled), sweep);
+    uint32_t sum = checksum_of(checksum_of(0, averages), sweep);
     md_h5_open(&h5, path, false);
     bool current = md_h5_get_integer(&h5, "/parameters", "pooled_checksum") == sum;
     md_h5_close(&h5);
     if (current)
         return MD_OK;
     md_h5_open(&h5, path, true);
-    md_status status = store(&h5, pooled, sweep, sum, error);
+    md_status status = store(&h5, averages, sweep, sum, error);
     md_h5_close(&h5);
     MD_TRY(status);
     return h5.failed ? MD_FAIL(error, "cannot write %s: %s", path, h5.cause) : MD_OK;

@@ -9,13 +9,14 @@
  * kept in `h5`. */
 md_status md_h5md_put_result(md_h5 *h5, const char *root, const md_result *result, md_error *error);
 
-/* Adds those under `root` that are numbers, in alphabetical order. */
+/* Adds the numerical results under `root` to `results`, in alphabetical order. */
 md_status md_h5md_read_results(const char *path, const char *root, md_results *results,
                                md_error *error);
 
-/* For the first file of several runs, once it is closed. `pooled` replaces /results, and `sweep`
- * fills /sweep; either may be NULL. A file that has them already is not touched. */
-md_status md_h5md_store_pooled(const char *path, const md_results *pooled, const md_results *sweep,
-                               md_error *error);
+/* Writes into the closed output of a campaign's first job. `averages`, which are over the replicas,
+ * replace /results, and `sweep` fills /sweep. Either may be NULL. A file that already has these
+ * results is not touched. */
+md_status md_h5md_store_pooled(const char *path, const md_results *averages,
+                               const md_results *sweep, md_error *error);
 
 #endif

@@ -1,3 +1,4 @@
+/* Reads a structure from md-run's own output. */
 #ifndef MD_FORMATS_H5MD_STRUCTURE_H
 #define MD_FORMATS_H5MD_STRUCTURE_H
 

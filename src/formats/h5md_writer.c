@@ -41,11 +41,12 @@ static const struct {
 
 enum { COLUMN_COUNT = MD_COUNT_OF(COLUMNS), ROWS_AT_ONCE = 256 };
 
-/* The series of one rate. The elements share the step and time by hard links. */
+/* Indices of the series that are written at one interval. Their H5MD elements share the step and
+ * the time by hard links. */
 enum { STEP, TIME, VALUE, EDGES = VALUE + MD_FIELD_COUNT };
 
 typedef struct {
-    double has_setup; /* rows */
+    double planned; /* the rows that the run is expected to write */
     md_h5_series series[VALUE + COLUMN_COUNT];
 } time_series;
 
@@ -66,43 +67,43 @@ static double planned_rows(const md_h5md_header *header, int64_t every) {
     return every > 0 ? ceil((double)header->total_steps / (double)every) + 1 : 0;
 }
 
-static md_h5_series take_series(md_h5md_writer *self, const time_series *line, const char *element,
+static md_h5_series take_series(md_h5md_writer *self, const time_series *timed, const char *element,
                                 const char *name, hid_t type, md_h5_shape row, const char *unit) {
     char path[128];
     snprintf(path, sizeof path, "%s/%s", element, name);
     return self->reopened ? md_h5_series_open(&self->h5, path)
-                          : md_h5_series_create(&self->h5, path, type, row, unit, line->has_setup);
+                          : md_h5_series_create(&self->h5, path, type, row, unit, timed->planned);
 }
 
 /* Makes or opens a time-dependent element, and returns its values. */
-static md_h5_series take_element(md_h5md_writer *self, time_series *line, const char *parent,
+static md_h5_series take_element(md_h5md_writer *self, time_series *timed, const char *parent,
                                  const char *name, hid_t type, md_h5_shape row, const char *unit) {
     md_h5 *h5 = &self->h5;
-    md_h5_series *step = &line->series[STEP], *time = &line->series[TIME];
+    md_h5_series *step = &timed->series[STEP], *time = &timed->series[TIME];
     char path[96];
     snprintf(path, sizeof path, "%s/%s", parent, name);
     hid_t group = self->reopened ? 0 : md_h5_group(h5, h5->file, path);
     if (!step->dataset) {
-        *step = take_series(self, line, path, "step", H5T_NATIVE_INT64, (md_h5_shape){0}, NULL);
-        *time = take_series(self, line, path, "time", H5T_NATIVE_DOUBLE, (md_h5_shape){0}, "fs");
+        *step = take_series(self, timed, path, "step", H5T_NATIVE_INT64, (md_h5_shape){0}, NULL);
+        *time = take_series(self, timed, path, "time", H5T_NATIVE_DOUBLE, (md_h5_shape){0}, "fs");
     } else if (group) {
         md_h5_check(h5, H5Olink(step->dataset, group, "step", H5P_DEFAULT, H5P_DEFAULT));
         md_h5_check(h5, H5Olink(time->dataset, group, "time", H5P_DEFAULT, H5P_DEFAULT));
     }
-    return take_series(self, line, path, "value", type, row, unit);
+    return take_series(self, timed, path, "value", type, row, unit);
 }
 
 static void take_trajectory(md_h5md_writer *self, const md_h5md_header *header) {
     const md_output_settings *output = &header->settings->output;
     hid_t type = output->precision == MD_STORE_DOUBLE ? H5T_NATIVE_DOUBLE : H5T_NATIVE_FLOAT;
-    time_series *line = &self->frames;
-    line->series[EDGES] = take_element(self, line, MD_H5MD_ATOMS "/box", "edges", H5T_NATIVE_DOUBLE,
-                                       (md_h5_shape){2, {3, 3}}, "Angstrom");
+    time_series *timed = &self->frames;
+    timed->series[EDGES] = take_element(self, timed, MD_H5MD_ATOMS "/box", "edges",
+                                        H5T_NATIVE_DOUBLE, (md_h5_shape){2, {3, 3}}, "Angstrom");
     for (int f = 0; f < MD_FIELD_COUNT; f++) {
         md_h5_shape row = {1 + FIELDS[f].rank, {(hsize_t)header->system->count, 3, 3}};
         if (output->fields & MD_FIELD_BIT(f))
-            line->series[VALUE + f] = take_element(self, line, MD_H5MD_ATOMS, md_field_names[f],
-                                                   type, row, FIELDS[f].unit);
+            timed->series[VALUE + f] = take_element(self, timed, MD_H5MD_ATOMS, md_field_names[f],
+                                                    type, row, FIELDS[f].unit);
     }
 }
 
@@ -121,7 +122,7 @@ static bool has_column(const md_h5md_header *header, int k) {
     return !strstr(COLUMNS[k].name, "heat_current") || header->settings->output.heat_current;
 }
 
-/* Not under /observables, where MDAnalysis would index them by frame. */
+/* Thermo rows are not under /observables, where MDAnalysis would index them by frame. */
 static void take_thermo(md_h5md_writer *self, const md_h5md_header *header) {
     for (int k = 0; k < COLUMN_COUNT; k++)
         if (has_column(header, k))
@@ -131,9 +132,9 @@ static void take_thermo(md_h5md_writer *self, const md_h5md_header *header) {
 }
 
 static void take_all_series(md_h5md_writer *self, const md_h5md_header *header) {
-    if (self->frames.has_setup > 0)
+    if (self->frames.planned > 0)
         take_trajectory(self, header);
-    if (self->samples.has_setup > 0)
+    if (self->samples.planned > 0)
         take_thermo(self, header);
 }
 
@@ -171,8 +172,8 @@ static md_status allocate(const md_h5md_header *header, md_h5md_writer **writer,
     const md_output_settings *output = &header->settings->output;
     MD_TRY(MD_ALLOCATE(*writer, 1, error));
     (*writer)->is_replica = header->settings->replicas > 1;
-    (*writer)->frames.has_setup = planned_rows(header, output->trajectory_every);
-    (*writer)->samples.has_setup = planned_rows(header, output->thermo_every);
+    (*writer)->frames.planned = planned_rows(header, output->trajectory_every);
+    (*writer)->samples.planned = planned_rows(header, output->thermo_every);
     return md_string_set(&(*writer)->path, error, "%s", output->file);
 }
 
@@ -180,9 +181,9 @@ md_status md_h5md_writer_create(const md_h5md_header *header, const char *tempor
                                 md_h5md_rows kept, md_h5md_writer **writer, md_error *error) {
     MD_TRY(allocate(header, writer, error));
     md_h5md_writer *self = *writer;
-    self->frames.has_setup += (double)kept.frames; /* they may have come at shorter intervals */
-    self->samples.has_setup += (double)kept.samples;
-    md_h5_create(&self->h5, temporary, fmax(self->frames.has_setup, self->samples.has_setup / 100));
+    self->frames.planned += (double)kept.frames; /* they may have come at shorter intervals */
+    self->samples.planned += (double)kept.samples;
+    md_h5_create(&self->h5, temporary, fmax(self->frames.planned, self->samples.planned / 100));
     MD_TRY(status_of(self, error));
     MD_TRY(md_h5md_write_header(&self->h5, header, error));
     take_all_series(self, header);

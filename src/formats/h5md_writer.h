@@ -7,16 +7,16 @@
 
 typedef struct md_h5md_writer md_h5md_writer;
 
-/* Makes a file at `temporary`, with the first rows of the output that the settings name. Close the
- * writer after a failure too. */
+/* Makes a file at `temporary`, and copies into it the first `kept` rows of the output that the
+ * settings name. Close the writer after a failure too. */
 md_status md_h5md_writer_create(const md_h5md_header *header, const char *temporary,
                                 md_h5md_rows kept, md_h5md_writer **writer, md_error *error);
 
-/* Goes on with the output itself, which must have been closed cleanly under the same settings. */
+/* Appends to the output in place. It must have been closed cleanly under the same settings. */
 md_status md_h5md_writer_reopen(const md_h5md_header *header, md_h5md_writer **writer,
                                 md_error *error);
 
-/* Leaves the frame's forces in the file's unit. */
+/* Converts the frame's forces to the file's unit, in place. */
 md_status md_h5md_write_frame(md_h5md_writer *writer, int64_t step, double time, md_frame *frame,
                               md_error *error);
 
@@ -31,7 +31,7 @@ md_status md_h5md_flush(md_h5md_writer *writer, bool sync, md_error *error);
  * be NULL. */
 md_status md_h5md_writer_close(md_h5md_writer *writer, int64_t step, md_error *error);
 
-/* About what the series of such a file take on the disk. */
+/* Estimates the bytes that the series of such a file take on the disk. */
 double md_h5md_series_bytes(const md_h5md_header *header);
 
 #endif

@@ -108,9 +108,9 @@ static void check_system(md_h5 *h5, int failure) {
 /* HDF5 cannot close a file without flushing it, so it is given one in memory to flush to. */
 void md_h5_close(md_h5 *h5) {
     if (h5->writable && h5->failed && h5->open_count > 0) {
-        int sink = memfd_create("discarded", MFD_CLOEXEC);
-        (void)dup2(sink, descriptor_of(h5));
-        close(sink);
+        int in_memory = memfd_create("discarded", MFD_CLOEXEC);
+        (void)dup2(in_memory, descriptor_of(h5));
+        close(in_memory);
     }
     md_h5_release(h5, 0);
 }

@@ -1,5 +1,5 @@
-/* A thin layer on HDF5 that keeps the first failure, so that a run of calls needs one check, and
- * closes every object that it handed out. */
+/* A thin wrapper of HDF5. It keeps the first failure, so that a sequence of calls needs only one
+ * check, and it closes every object that it handed out. */
 #ifndef MD_FORMATS_HDF5_HANDLE_H
 #define MD_FORMATS_HDF5_HANDLE_H
 
@@ -31,8 +31,8 @@ bool md_h5_is_thread_safe(void);
 
 bool md_h5_is_hdf5(const char *path);
 
-/* None takes HDF5's lock, so a file can be read while it is written. Creating empties any file
- * that is there. `chunks` is about the most that a series will have. */
+/* None of these three takes HDF5's lock, so a file can be read while it is written. Creating
+ * empties any file that is there. `chunks` is about the most chunks that a series will have. */
 void md_h5_create(md_h5 *h5, const char *path, double chunks);
 void md_h5_create_with_user_block(md_h5 *h5, const char *path, hsize_t block_bytes);
 void md_h5_open(md_h5 *h5, const char *path, bool writable);
@@ -40,10 +40,11 @@ void md_h5_open(md_h5 *h5, const char *path, bool writable);
 /* After a failure nothing more is written, so the file stays as it was last flushed. */
 void md_h5_close(md_h5 *h5);
 
-/* Takes disk space for so many more bytes. HDF5 leaves a broken file if it runs out by itself. */
+/* Reserves disk space for this many more bytes, since HDF5 leaves a broken file if it meets a full
+ * disk itself. */
 void md_h5_reserve(md_h5 *h5, hsize_t bytes);
 
-/* Flushing survives a kill, and syncing a power cut. */
+/* What has been flushed survives a kill, and what has been synced survives a power cut. */
 void md_h5_flush(md_h5 *h5);
 void md_h5_sync(md_h5 *h5);
 
@@ -53,7 +54,7 @@ void md_h5_fail(md_h5 *h5, const char *cause);
 /* Notes a failure if the result of an HDF5 call is negative, and passes the result on. */
 hid_t md_h5_check(md_h5 *h5, hid_t result);
 
-/* The same, for an object that is to be closed with the file. */
+/* Does as md_h5_check, and keeps the object open until md_h5_release or md_h5_close. */
 hid_t md_h5_keep(md_h5 *h5, hid_t object);
 
 /* Closes what was kept since `open_count` had this value. */
@@ -67,7 +68,7 @@ void md_h5_require_group(md_h5 *h5, const char *path);
 /* Removes all that a group holds. */
 void md_h5_empty_group(md_h5 *h5, const char *path);
 
-/* The type of a UTF-8 string of variable length. It is kept. */
+/* The type of a UTF-8 string of variable length. The handle closes it. */
 hid_t md_h5_string_type(md_h5 *h5);
 
 /* Attributes. A count of 0 makes a scalar. Strings are UTF-8 of variable length. */
@@ -79,7 +80,7 @@ void md_h5_strings(md_h5 *h5, hid_t object, const char *name, hsize_t count,
                    const char *const *values);
 void md_h5_string(md_h5 *h5, hid_t object, const char *name, const char *value);
 
-/* An integer attribute that exists. */
+/* These read and change an integer attribute, which must exist. */
 int64_t md_h5_get_integer(md_h5 *h5, const char *path, const char *name);
 void md_h5_set_integer(md_h5 *h5, const char *path, const char *name, int64_t value);
 
@@ -89,9 +90,9 @@ void md_h5_array(md_h5 *h5, hid_t parent, const char *name, hid_t type, md_h5_sh
 void md_h5_text(md_h5 *h5, hid_t parent, const char *name, const char *text);
 
 hid_t md_h5_dataset(md_h5 *h5, hid_t parent, const char *name, hid_t type, hid_t space,
-                    hid_t layout, const char *unit); /* not kept */
+                    hid_t layout, const char *unit); /* the caller closes it */
 
-/* Reading. The dataset is negative if the file has none at that path. */
+/* Reading. md_h5_find returns a negative id if the file has no dataset at that path. */
 hid_t md_h5_find(md_h5 *h5, const char *path);
 md_h5_shape md_h5_shape_of(md_h5 *h5, hid_t dataset);
 void md_h5_read_words(md_h5 *h5, const char *path, const char *attribute, int count,

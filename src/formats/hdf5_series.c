@@ -26,21 +26,22 @@ static md_h5_series describe(md_h5 *h5, hid_t dataset) {
     return series;
 }
 
-/* Enough that one node indexes all the planned rows, since a kill while it splits can lose them. */
-static hsize_t rows_per_chunk(double row_bytes, double has_setup) {
-    double rows = fmax(has_setup / MD_H5_WIDEST_NODE + 1, SMALL_CHUNK / row_bytes);
+/* Chunks are large enough that one node indexes all the planned rows, since a kill while a node
+ * splits can lose them. */
+static hsize_t rows_per_chunk(double row_bytes, double planned_rows) {
+    double rows = fmax(planned_rows / MD_H5_WIDEST_NODE + 1, SMALL_CHUNK / row_bytes);
     return (hsize_t)fmax(fmin(rows, fmin(MOST_CHUNK_ROWS, LARGE_CHUNK / row_bytes)), 1);
 }
 
 md_h5_series md_h5_series_create(md_h5 *h5, const char *path, hid_t type, md_h5_shape row,
-                                 const char *unit, double has_setup) {
+                                 const char *unit, double planned_rows) {
     hsize_t size[MD_H5_MAX_RANK] = {0}, most[MD_H5_MAX_RANK] = {H5S_UNLIMITED};
     hsize_t chunk[MD_H5_MAX_RANK] = {0}, bytes = H5Tget_size(type);
     for (int k = 0; k < row.rank; k++) {
         size[k + 1] = most[k + 1] = chunk[k + 1] = row.size[k];
         bytes *= row.size[k];
     }
-    chunk[0] = rows_per_chunk((double)bytes, has_setup);
+    chunk[0] = rows_per_chunk((double)bytes, planned_rows);
     hsize_t pieces = bytes / LARGE_CHUNK + 1;
     chunk[1] = (chunk[1] + pieces - 1) / pieces;
 

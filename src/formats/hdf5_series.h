@@ -4,23 +4,23 @@
 
 #include "formats/hdf5_handle.h"
 
-/* A series of zeros is one that the file lacks. */
+/* A struct of zeros stands for a series that the file lacks. */
 typedef struct {
     hid_t dataset;
     hsize_t rows, row_bytes, chunk_rows;
 } md_h5_series;
 
-/* `has_setup` is about the most rows that it will have. */
+/* `planned_rows` is about the most rows that the series will have. */
 md_h5_series md_h5_series_create(md_h5 *h5, const char *path, hid_t type, md_h5_shape row,
-                                 const char *unit, double has_setup);
+                                 const char *unit, double planned_rows);
 md_h5_series md_h5_series_open(md_h5 *h5, const char *path);
 
 /* Reserves the disk space first. */
 void md_h5_append(md_h5 *h5, md_h5_series *series, hid_t memory_type, hsize_t rows,
                   const void *values);
 
-/* Appends the first rows of the series at the same path in another file. If that lacks any, the
- * failure is kept in `old`. */
+/* Appends the first rows of the series at the same path in another file. If that file lacks any of
+ * them, the failure is kept in `old`. */
 md_status md_h5_series_copy(md_h5 *h5, md_h5_series *series, md_h5 *old, hsize_t rows,
                             md_error *error);
 

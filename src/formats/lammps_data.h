@@ -7,9 +7,10 @@
 
 #define MD_FS_PER_PS 1000.0
 
-/* Atoms come in order of id, unwrapped by their image flags, and all axes are periodic. Of the
- * settings it takes structure.elements, and the groups by column. *lines gets each atom's line. The
- * caller frees that and destroys the system, after a failure too. */
+/* Atoms come in order of id, unwrapped by their image flags, and all axes are periodic. Molecule
+ * ids become layer ids, unless they are all 0. The settings supply structure.elements and the
+ * groups that a column chooses. *lines gets each atom's line. The caller frees that and destroys
+ * the system, after a failure too. */
 md_status md_lammps_read(const char *path, const md_settings *settings, md_system *system,
                          int64_t **lines, md_error *error);
 
@@ -22,8 +23,9 @@ typedef struct {
 
 md_status md_lammps_types_of(const md_system *system, md_lammps_types *types, md_error *error);
 
-/* In atomic style. The system is turned to the frame that LAMMPS needs, if it is not in that. An
- * open axis gets enough vacuum for the energy to be the same whatever `boundary` says of it. */
+/* Writes the atomic style, which has no layer ids. The system is rotated into the frame that LAMMPS
+ * needs. An open axis gets enough vacuum for the energy to be the same whatever `boundary` says of
+ * it. */
 md_status md_lammps_write(const char *path, const md_system *system, md_error *error);
 
 #endif

@@ -23,9 +23,9 @@ typedef md_status line_parser(reader *r, md_error *error);
 
 struct reader {
     md_lines lines;
-    char *words[MOST_WORDS], *comment; /* of the line in hand */
+    char *words[MOST_WORDS], *comment; /* of the current line */
     int word_count;
-    line_parser *section; /* NULL in one that is skipped */
+    line_parser *section; /* NULL in a section that is skipped */
     char style[LABEL_LENGTH];
 
     int64_t atoms, types;
@@ -56,7 +56,7 @@ static md_status parse_whole(const reader *r, int word, const char *what, double
     return MD_OK;
 }
 
-/* By number or by label. */
+/* A type is given by its number or by its label. */
 static md_status parse_type(const reader *r, int word, int *type, md_error *error) {
     for (*type = 0; *type < r->types; ++*type)
         if (!isdigit((unsigned char)*r->words[word]) &&
@@ -124,8 +124,8 @@ typedef struct {
         x; /* columns; a molecule id precedes a type in column 2, and image flags may follow z */
 } atom_style;
 
-/* With no name, the number of columns decides. A charge is told from a type by its decimal point.
- */
+/* If the file does not name the style, the number of columns decides. A charge is told from a type
+ * by its decimal point. */
 static md_status find_style(const reader *r, atom_style *style, md_error *error) {
     static const atom_style STYLES[] = {{"atomic", 1, 2},    {"charge", 1, 3}, {"full", 2, 4},
                                         {"molecular", 2, 3}, {"bond", 2, 3},   {"angle", 2, 3}};

@@ -6,7 +6,8 @@
 
 #include <string.h>
 
-/* On each side of an open axis: the two together are longer than any cutoff. */
+/* In angstrom, on each side of an open axis. The two sides together are longer than any bonded
+ * cutoff. */
 static const double VACUUM = MD_MAX_CUTOFF / 2 + 4;
 
 typedef struct {

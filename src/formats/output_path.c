@@ -36,7 +36,7 @@ md_status md_output_check(const char *path, md_error *error) {
     return MD_OK;
 }
 
-/* Some cluster file systems have no locks, and then none counts as held. */
+/* Some cluster file systems have no locks. There every file counts as free. */
 static bool take_lock(int descriptor) {
     for (int k = 0; k < LOCK_TRIES; k++) {
         if (flock(descriptor, LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK)
@@ -68,12 +68,13 @@ md_status md_output_check_idle(const char *path, md_error *error) {
 }
 
 static bool is_named(int descriptor, const char *path) {
-    struct stat held, named;
-    return fstat(descriptor, &held) == 0 && stat(path, &named) == 0 && held.st_ino == named.st_ino;
+    struct stat opened, named;
+    return fstat(descriptor, &opened) == 0 && stat(path, &named) == 0 &&
+           opened.st_ino == named.st_ino;
 }
 
-/* A run locks the draft until it holds the path. So whoever has the draft, and then finds the path
- * idle, is alone. */
+/* A run locks the temporary file until it has locked the path. So a run that locks the temporary
+ * file, and then finds the path idle, is the only writer. */
 md_status md_output_claim(md_output *output, const char *path, md_error *error) {
     *output = (md_output){.lock = -1};
     MD_TRY(md_string_set(&output->path, error, "%s", path));
@@ -107,7 +108,7 @@ static bool exists(const char *path) {
     return lstat(path, &(struct stat){0}) == 0;
 }
 
-/* A NULL `to` removes it. */
+/* A NULL `to` removes the file. */
 static md_status move(const char *from, const char *to, md_error *error) {
     if (!exists(from) || (to ? rename(from, to) : unlink(from)) == 0)
         return MD_OK;

@@ -1,5 +1,5 @@
 /* Replaces output files so that no kill, full disk or second run can lose an old one. A new file is
- * written as a draft, <path>.part, and then renamed. */
+ * written as a temporary file, <path>.part, and then renamed. */
 #ifndef MD_FORMATS_OUTPUT_PATH_H
 #define MD_FORMATS_OUTPUT_PATH_H
 
@@ -11,10 +11,10 @@
 /* Refuses a path that cannot be written. Changes nothing. */
 md_status md_output_check(const char *path, md_error *error);
 
-/* Refuses one that a live run holds. */
+/* Refuses a path that another run has locked. */
 md_status md_output_check_idle(const char *path, md_error *error);
 
-/* One run's right to a path. Its shared lock lets readers in and keeps other runs out. */
+/* One run's claim to a path. Its shared lock lets readers in and keeps other runs out. */
 typedef struct {
     char *path;
     char *temporary; /* an empty file at first; NULL once it is published or dropped */
@@ -29,13 +29,13 @@ md_status md_output_claim(md_output *output, const char *path, md_error *error);
 md_status md_output_make_way(const md_output *output, bool overwrite, char **backup,
                              md_error *error);
 
-/* Puts the draft in the place of the path. */
+/* Renames the temporary file to the path. */
 md_status md_output_publish(md_output *output, md_error *error);
 
-/* Holds the file that is there instead. */
+/* Drops the temporary file, and locks the file that is already at the path. */
 void md_output_keep(md_output *output);
 
-/* Removes a draft that was not published. */
+/* Releases the lock, and removes a temporary file that was not published. */
 void md_output_release(md_output *output);
 
 /* Syncs a file to the disk, renames it, and syncs the new name. */

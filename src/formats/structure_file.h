@@ -7,7 +7,7 @@
 
 typedef enum { MD_FORMAT_XYZ, MD_FORMAT_LAMMPS, MD_FORMAT_H5MD } md_format;
 
-/* By the file's content. */
+/* Tells the format from the file's content. */
 md_status md_structure_format(const char *path, md_format *format, md_error *error);
 
 /* Reads structure.file. For a text file, *lines gets each atom's line, for messages. The caller

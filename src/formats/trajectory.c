@@ -87,7 +87,8 @@ static md_status open_fields(md_trajectory *self, md_error *error) {
     return MD_OK;
 }
 
-/* Negative unless the dataset has a row of this rank, and of threes, for each frame. */
+/* Returns a negative id unless the dataset has one row for each frame, with `rank` dimensions of
+ * length 3. */
 static hid_t find_by_frame(md_trajectory *self, const char *path, int rank) {
     hid_t dataset = md_h5_find(&self->h5, path);
     md_h5_shape shape = dataset < 0 ? (md_h5_shape){0} : md_h5_shape_of(&self->h5, dataset);

@@ -17,7 +17,7 @@ typedef struct {
 
 typedef struct {
     md_lines lines;
-    int count;          /* atoms in the frame in hand; 0 after the last */
+    int count;          /* atoms in the current frame; 0 after the last */
     int64_t first_line; /* where its atom count stands */
 
     char *comment; /* the frame's second line, cut into the keys and values below */
@@ -41,7 +41,7 @@ const double *md_xyz_column_values(const md_xyz *xyz, const char *name, int widt
 md_status md_xyz_numbers(const md_xyz *xyz, const char *key, double *numbers, int count,
                          md_error *error);
 
-/* The line of an atom of the frame in hand. */
+/* The line of an atom of the current frame. */
 static inline int64_t md_xyz_line_of(const md_xyz *xyz, int atom) {
     return xyz->first_line + 2 + atom;
 }

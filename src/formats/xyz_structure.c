@@ -18,7 +18,7 @@ static const double *either(const md_xyz *xyz, const char *name, const char *oth
     return values ? values : md_xyz_column_values(xyz, other, width);
 }
 
-/* Columns that would change the run, if only they could be used. */
+/* Refuses columns that are meant to change the run, but cannot be used. */
 static md_status refuse_unusable(const md_xyz *xyz, md_error *error) {
     for (int k = 0; k < xyz->column_count; k++) {
         const md_xyz_column *column = &xyz->columns[k];

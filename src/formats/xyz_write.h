@@ -1,3 +1,4 @@
+/* Writes extended XYZ. */
 #ifndef MD_FORMATS_XYZ_WRITE_H
 #define MD_FORMATS_XYZ_WRITE_H
 
@@ -5,7 +6,7 @@
 
 #include <stdio.h>
 
-/* By its extension. */
+/* Whether the path has the extension of an XYZ file. */
 bool md_xyz_is_named(const char *path);
 
 typedef struct {
@@ -27,7 +28,7 @@ typedef struct {
 
 void md_xyz_write_frame(FILE *file, const md_system *system, const md_xyz_contents *contents);
 
-/* One frame with velocities, to full precision. A NaN energy is left out. */
+/* Writes one frame with velocities, to full precision. A NaN energy is left out. */
 md_status md_xyz_write_system(const char *path, const md_system *system, const md_xyz_extra *extras,
                               int extra_count, double energy, md_error *error);
 

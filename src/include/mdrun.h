@@ -35,7 +35,8 @@ typedef struct {
     bool periodic[3];
 } md_atoms;
 
-/* Start from zeros. Only the callbacks and their context need outlive md_simulation_create. */
+/* Initialise this struct to zeros. Only the callbacks and their context need outlive
+ * md_simulation_create. */
 typedef struct {
     const char *config_path;
     const char *config_text; /* if not NULL, read in place of that file, which need not be given */
@@ -99,9 +100,9 @@ typedef struct md_simulation md_simulation;
 md_status md_simulation_create(const md_options *options, md_simulation **simulation,
                                md_error *error);
 
-/* Runs up to `steps` more steps, across stage boundaries, and records what falls due. How a run is
- * divided into calls changes no bit of it. After a failure, or a stop amid phonons or elastic
- * constants, only report, close and destroy are valid. */
+/* Runs up to `steps` more steps, across stage boundaries, and records what falls due. The results
+ * are identical however a run is divided into calls. After a failure, or a stop amid phonons or
+ * elastic constants, only report, close and destroy are valid. */
 md_status md_simulation_advance(md_simulation *simulation, int64_t steps, md_error *error);
 
 md_report md_simulation_report(const md_simulation *simulation);
@@ -122,7 +123,7 @@ typedef struct {
     double virial[3][3]; /* -dE/d(strain), in eV */
 } md_state;
 
-/* Forces include those of an indenter or a heat drive. */
+/* The forces include those of an indenter, and the driving force of HNEMD. */
 md_status md_simulation_get(md_simulation *simulation, md_state *state, md_error *error);
 
 /* Replaces what is not NULL, and evaluates the forces there. The cell is nine numbers, and does not
@@ -134,7 +135,7 @@ md_status md_simulation_set(md_simulation *simulation, const double *cell, const
 /* Writes a checkpoint if steps are left, closes the output, and reports any failure to write. */
 md_status md_simulation_close(md_simulation *simulation, md_error *error);
 
-/* Without a close, the run stays at its last checkpoint. */
+/* Without md_simulation_close, the output can be resumed only from its last checkpoint. */
 void md_simulation_destroy(md_simulation *simulation);
 
 /* ---- Replicas and sweeps ----
@@ -147,21 +148,22 @@ typedef struct {
     int replicas, values, jobs; /* no values without a sweep */
     const char *output_path;    /* of the first job; NULL for a plain single run */
 
-    /* After md_campaign_pool: the replicas of the first value, and a series over the values for
-     * each number. The latter begin with the sweep's "key" and "values". */
+    /* Set by md_campaign_pool. `pooled` has the averages over the replicas of the first value.
+     * `sweep` has the sweep's "key" and "values", and then a series over the values for each
+     * number. */
     const md_result *pooled, *sweep;
     size_t pooled_count, sweep_count;
 } md_campaign_report;
 
-/* One of `size` processes that share the jobs, and a file system. Alone, it is 0 of 1 twice over.
- */
+/* One of `size` processes that share the jobs and a file system. A lone process has both ranks 0
+ * and both sizes 1. */
 typedef struct {
     int rank, size;
     int node_rank, node_size; /* among those on its machine */
     bool every_device;        /* spread over the machine's GPUs, in place of the options' device */
 } md_placement;
 
-/* One of the three pointers is set. */
+/* An event of one job. One of the three pointers is set. */
 typedef struct {
     int job;
     const md_report *report;
@@ -169,12 +171,12 @@ typedef struct {
     bool finished;
 } md_job_news;
 
-/* Called from any thread, but never from two at once, with the options' context. So is should_stop.
- */
+/* The watcher is called with the options' context from any thread, but never from two at once. The
+ * same holds for should_stop. */
 typedef void md_job_watcher(const md_job_news *news, void *context);
 
-/* Checks every value of a sweep, and touches no output. What the options point to must outlive it.
- */
+/* Checks every value of a sweep, and touches no output. What the options point to must outlive the
+ * campaign. */
 md_status md_campaign_create(const md_options *options, md_campaign **campaign, md_error *error);
 
 md_campaign_report md_campaign_describe(const md_campaign *campaign);
@@ -197,7 +199,8 @@ md_status md_check(const md_options *options, md_needs *needs, md_error *error);
 md_status md_campaign_run(const md_campaign *campaign, const md_placement *place,
                           md_job_watcher *watch, int *statuses, md_error *error);
 
-/* Once, in one process, after all jobs: pools those that succeeded into the first job's file. */
+/* Call this once, in one process, after all jobs. It averages over the replicas that succeeded, and
+ * stores the averages in the first job's file. */
 md_status md_campaign_pool(md_campaign *campaign, const int *statuses, md_error *error);
 
 void md_campaign_destroy(md_campaign *campaign);

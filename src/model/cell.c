@@ -5,7 +5,8 @@
 
 #include <string.h>
 
-/* Lattice planes any closer would put a bonded image beyond the bits that the GPU keeps for it. */
+/* In a thinner cell, the image of a bonded atom would not fit the bits that the GPU keeps for it.
+ */
 static const double THINNEST = 0.25; /* angstrom */
 
 typedef struct {
@@ -34,11 +35,11 @@ static double extend(orthonormal_set *set, const double direction[3]) {
 }
 
 static double span_periodic(const md_cell *cell, orthonormal_set *set) {
-    double measure = 1;
+    double size = 1;
     for (int k = 0; k < 3; k++)
         if (cell->periodic[k])
-            measure *= extend(set, cell->vector[k]);
-    return measure;
+            size *= extend(set, cell->vector[k]);
+    return size;
 }
 
 /* Extends the set by a Cartesian axis: `preferred`, unless it lies too nearly within the set. */

@@ -10,8 +10,8 @@ typedef struct {
     bool periodic[3];
 } md_cell;
 
-/* Coordinate k of a point r is dual[k] . r: the fraction of the cell on a periodic axis, and
- * angstrom, at right angles to every other axis, on an open one. */
+/* Coordinate k of a point r is dual[k] . r. On a periodic axis it is a fraction of the cell. On an
+ * open axis it is in angstrom, at right angles to every other axis. */
 typedef struct {
     double dual[3][3];
 } md_axes;
@@ -37,7 +37,8 @@ md_matrix md_cell_deformation(const md_cell *from, const md_cell *to);
 double md_cell_planar_distance(const md_cell *cell, const md_axes *axes, const double line[2],
                                const double r[3]);
 
-/* image . cell. Negating the image negates the shift exactly, so a pair has one length. */
+/* Sets shift = image . cell. Negating the image negates the shift exactly, so a pair has the same
+ * length from either atom. */
 MD_INLINE void md_cell_shift(const md_cell *cell, const int image[3], double shift[3]) {
     for (int c = 0; c < 3; c++)
         shift[c] = image[0] * cell->vector[0][c] + image[1] * cell->vector[1][c] +

@@ -10,7 +10,7 @@ enum { MD_HYDROGEN = 1, MD_BORON = 5, MD_CARBON = 6, MD_NITROGEN = 7 };
 /* The atomic number of a symbol in any case, or 0. */
 int md_element_find(const char *symbol);
 
-/* The only element whose standard mass is this, as people round it, or 0. */
+/* The only element whose standard mass is within 0.05 amu of this, or 0. */
 int md_element_with_mass(double mass);
 
 bool md_element_exists(int64_t number);

@@ -25,12 +25,12 @@ typedef struct {
     double *field[MD_FIELD_COUNT]; /* [atom][width] in input order, or NULL */
 } md_frame;
 
-/* The arrays that a step goes on from. */
+/* The per-atom arrays from which the next step starts. */
 typedef enum {
     MD_STATE_POSITION,
     MD_STATE_VELOCITY,
-    MD_STATE_ACCELERATION, /* of a driven step, it has more than the bonds' forces */
-    MD_STATE_LOW_BITS,     /* of fixed-point positions, what a double rounds off */
+    MD_STATE_ACCELERATION, /* in a coupled step, it includes more than the bonded forces */
+    MD_STATE_LOW_BITS,     /* the part of a fixed-point position that a double rounds off */
     MD_STATE_ARRAYS
 } md_state_array;
 

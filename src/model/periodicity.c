@@ -29,8 +29,8 @@ static md_status find_vacuum(const md_system *system, const double dual[3], doub
     return MD_OK;
 }
 
-/* The part of a Cartesian axis within the periodic span, or outside it, less its parts along the
- * axes that are `done`. Returns its length. */
+/* Projects a Cartesian axis into the periodic directions, or out of them, and removes its parts
+ * along the axes that are `done`. Returns the length that is left. */
 static double project(const md_periodicity *periodicity, const bool done[3], int cartesian,
                       bool inside, double part[3]) {
     md_axes axes = md_cell_axes(&periodicity->cell);

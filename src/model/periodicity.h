@@ -9,8 +9,8 @@ typedef struct {
     md_cell cell; /* with any axis that is periodic across a vacuum opened */
     int count;    /* of its periodic axes */
 
-    /* Orthonormal. Those that are `inside` span the periodic vectors, and are x, y and z as far as
-     * the system's tilt allows. */
+    /* The axes are orthonormal. Those that are `inside` span the periodic vectors. They are as near
+     * to x, y and z as the system's tilt allows. */
     double axis[3][3];
     bool inside[3];
 } md_periodicity;

@@ -16,9 +16,10 @@ static inline double *md_table_row(const md_table *table, size_t row) {
     return &table->value[row * table->width];
 }
 
-/* Adding never fails at once: running out of memory is kept in `status`, for one check. */
+/* The functions that add a result return no status. A lack of memory is kept in `status`, so that
+ * one check covers them all. */
 typedef struct {
-    const char *stage; /* of what is added next with none of its own */
+    const char *stage; /* the stage of each added result that names none */
     size_t count, capacity;
     md_result *item;
     md_status status;
@@ -28,18 +29,19 @@ typedef struct {
 /* Copies `result`, with all that it points to. */
 void md_results_add(md_results *results, md_result result);
 
-/* A headline. A NaN is left out. */
+/* Adds a single number as a headline. A NaN is left out. */
 void md_results_add_number(md_results *results, const char *name, const char *unit, double value);
 
-/* The same, followed by <name>_error. */
+/* Adds such a number, followed by its uncertainty as <name>_error. */
 void md_results_add_estimate(md_results *results, const char *name, const char *unit, double value,
                              double uncertainty);
 
-/* A column of a table, times a factor. Left out if that is NaN. */
+/* Adds a column of a table, times a factor. Nothing is added if the factor is NaN. */
 void md_results_add_column(md_results *results, const char *name, const char *unit,
                            const md_table *table, size_t column, double factor);
 
-/* The last of this name, in this stage or with NULL in any. NULL if there is none. */
+/* The last result of this name in this stage, or in any stage if `stage` is NULL. Returns NULL if
+ * there is none. */
 const md_result *md_results_find(const md_results *results, const char *stage, const char *name);
 
 md_status md_results_status(const md_results *results, md_error *error);

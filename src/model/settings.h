@@ -14,7 +14,7 @@
                    ? (value)                                                                       \
                    : (field))
 
-enum { MD_ENOUGH_REPLICAS = 5 }; /* for their scatter alone to give an error */
+enum { MD_ENOUGH_REPLICAS = 5 }; /* with this many, their scatter alone gives the error */
 
 #define MD_USUAL_THICKNESS 3.35 /* the spacing of graphite's layers */
 
@@ -109,7 +109,7 @@ typedef struct {
     unsigned structure_columns; /* a bit for each MD_COLUMN_ */
 } md_output_settings;
 
-/* Switches for tests and profiling. None changes a bit of a GPU run that completes. */
+/* Switches for tests and profiling. None changes the results of a GPU run that completes. */
 typedef struct {
     int simd;
     int64_t tile_atoms; /* 0 chooses by itself */
@@ -135,7 +135,7 @@ typedef struct {
     double timestep;
     int64_t seed, replicas;
     char *sweep_key;
-    bool heads_sweep;  /* this is the first run of one */
+    bool heads_sweep;  /* this run is the first job of a sweep */
     int replica_count; /* the replicas that this run is one of */
     md_group_settings *groups;
     int group_count;

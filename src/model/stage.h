@@ -106,14 +106,14 @@ typedef struct {
 
 /* The rest is for a stage whose defaults are filled in. */
 
-/* Its tension or shear, or NULL. */
+/* The stage's tension or shear, or NULL. */
 static inline const md_load_settings *md_stage_load(const md_stage *stage) {
     return stage->tension.component != MD_UNSET ? &stage->tension
            : stage->shear.component != MD_UNSET ? &stage->shear
                                                 : NULL;
 }
 
-/* Voigt's index of that, or MD_UNSET. */
+/* The Voigt index of the stage's tension or shear, or MD_UNSET. */
 static inline int md_stage_loaded_component(const md_stage *stage) {
     return stage->shear.component != MD_UNSET ? 3 + stage->shear.component
                                               : stage->tension.component;
@@ -127,7 +127,7 @@ static inline bool md_stage_frees_cell(const md_stage *stage) {
     return stage->ensemble == MD_ENSEMBLE_NPT || stage->cell == true;
 }
 
-/* Whether it sums the heat current at every step. */
+/* Whether the stage sums the heat current at every step. */
 static inline bool md_stage_measures_heat(const md_stage *stage) {
     const md_measure_settings *m = &stage->measure;
     return !isnan(m->drive[0]) || m->lags != MD_UNSET || m->bins != MD_UNSET ||
@@ -138,7 +138,8 @@ static inline bool md_stage_indents(const md_stage *stage) {
     return !isnan(stage->indent.radius);
 }
 
-/* A quasi-static stage has a leg for each strain, and every other stage has one. */
+/* The number of strain increments. A quasi-static stage has one for each strain, counting zero, and
+ * every other stage has one. */
 static inline int64_t md_stage_increments(const md_stage *stage) {
     const md_load_settings *load = md_stage_load(stage);
     return load && md_stage_minimizes(stage) ? load->increments + 1 : 1;

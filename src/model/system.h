@@ -38,7 +38,8 @@ typedef struct {
 /* Refuses a number of atoms that no run could take. */
 md_status md_system_check_count(int64_t count, md_error *error);
 
-/* `count` atoms at rest at the origin. Here and below, destroy the system after a failure too. */
+/* Creates `count` atoms at rest at the origin. Here and below, destroy the system after a failure
+ * too. */
 md_status md_system_create(md_system *system, int64_t count, md_error *error);
 
 md_status md_system_from_arrays(md_system *system, const md_atoms *atoms, md_error *error);
@@ -67,7 +68,7 @@ void md_system_take_motion(md_system *system, const md_system *from);
 /* Takes the cell, positions and any velocities of a frame. */
 void md_system_take_frame(md_system *system, const md_frame *frame);
 
-/* Maps the positions and the cell by F. */
+/* Maps the positions and the cell by the deformation gradient F. */
 void md_system_deform(md_system *system, const md_matrix *deformation);
 
 double md_system_least_mass(const md_system *system);

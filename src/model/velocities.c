@@ -7,7 +7,7 @@
 typedef struct {
     double centre[3];     /* of mass */
     double inertia[3][3]; /* about the centre */
-    double spin[3];       /* angular momentum */
+    double angular_momentum[3];
 } rigid_body;
 
 static double mass_weighted_mean(const md_system *system, const double *values) {
@@ -25,9 +25,10 @@ static void remove_momentum(md_system *system) {
     }
 }
 
-static void arm_of(const md_system *system, const rigid_body *body, int i, double arm[3]) {
+static void offset_from_centre(const md_system *system, const rigid_body *body, int i,
+                               double offset[3]) {
     for (int c = 0; c < 3; c++)
-        arm[c] = system->position[c][i] - body->centre[c];
+        offset[c] = system->position[c][i] - body->centre[c];
 }
 
 static rigid_body as_rigid_body(const md_system *system) {
@@ -36,11 +37,11 @@ static rigid_body as_rigid_body(const md_system *system) {
         body.centre[c] = mass_weighted_mean(system, system->position[c]);
     for (int i = 0; i < system->count; i++) {
         double r[3], v[3], moment[3];
-        arm_of(system, &body, i, r);
+        offset_from_centre(system, &body, i, r);
         md_gather(system->velocity, i, v);
         md_cross(r, v, moment);
         for (int a = 0; a < 3; a++) {
-            body.spin[a] += system->mass[i] * moment[a];
+            body.angular_momentum[a] += system->mass[i] * moment[a];
             for (int b = 0; b < 3; b++)
                 body.inertia[a][b] += system->mass[i] * ((a == b) * md_dot(r, r) - r[a] * r[b]);
         }
@@ -54,8 +55,9 @@ static double inertia_product(const rigid_body *body, const double a[3], const d
            a[2] * md_dot(body->inertia[2], b);
 }
 
-/* A flake turns about any axis, a tube or ribbon about its periodic one, a sheet about none. */
-static int turning_axes(const md_cell *cell, double axes[3][3]) {
+/* A flake can rotate about any axis, a tube or ribbon about its periodic one, and a sheet about
+ * none. */
+static int rotation_axes(const md_cell *cell, double axes[3][3]) {
     int periodic = md_cell_periodic_count(cell);
     for (int k = 0; k < 3; k++) {
         if (periodic == 0)
@@ -66,11 +68,12 @@ static int turning_axes(const md_cell *cell, double axes[3][3]) {
     return periodic == 0 ? 3 : periodic == 1;
 }
 
-/* Returns how many rotations were removed. Axes are made orthogonal under the inertia tensor, so
- * that each can be removed alone; a straight chain has no inertia about one, which is dropped. */
-static int remove_spin(md_system *system) {
+/* Returns how many rotations were removed. The axes are made orthogonal under the inertia tensor,
+ * so that each rotation can be removed alone. A straight chain has no inertia about one axis, which
+ * is skipped. */
+static int remove_rotation(md_system *system) {
     double axes[3][3] = {{0}};
-    int candidates = turning_axes(&system->cell, axes);
+    int candidates = rotation_axes(&system->cell, axes);
     if (candidates == 0)
         return 0;
     rigid_body body = as_rigid_body(system);
@@ -83,7 +86,7 @@ static int remove_spin(md_system *system) {
             continue;
         removed++;
         for (int c = 0; c < 3; c++)
-            omega[c] += axes[k][c] * md_dot(axes[k], body.spin) / moment;
+            omega[c] += axes[k][c] * md_dot(axes[k], body.angular_momentum) / moment;
         for (int later = k + 1; later < candidates; later++) {
             double overlap = inertia_product(&body, axes[later], axes[k]) / moment;
             for (int c = 0; c < 3; c++)
@@ -91,11 +94,11 @@ static int remove_spin(md_system *system) {
         }
     }
     for (int i = 0; i < system->count; i++) {
-        double r[3], turn[3];
-        arm_of(system, &body, i, r);
-        md_cross(omega, r, turn);
+        double r[3], rotation[3];
+        offset_from_centre(system, &body, i, r);
+        md_cross(omega, r, rotation);
         for (int c = 0; c < 3; c++)
-            system->velocity[c][i] -= turn[c];
+            system->velocity[c][i] -= rotation[c];
     }
     return removed;
 }
@@ -128,7 +131,7 @@ double md_velocities_draw(md_system *system, double temperature, uint64_t seed) 
     for (int i = 0; i < system->count; i++)
         draw(system, i, 1, seed);
     remove_momentum(system);
-    double dof = 3.0 * system->count - 3 - remove_spin(system);
+    double dof = 3.0 * system->count - 3 - remove_rotation(system);
     scale_to(system, 0.5 * dof * MD_BOLTZMANN * temperature);
     return dof;
 }

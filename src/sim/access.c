@@ -1,4 +1,4 @@
-/* mdrun.h: gets and sets a simulation's atoms. */
+/* The functions of mdrun.h that get and set a simulation's atoms. */
 #include "sim/simulation.h"
 
 #include <string.h>

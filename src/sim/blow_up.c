@@ -1,5 +1,5 @@
-/* Steps repeat to the bit. So after a blow-up the run goes back to its fallback, and forward again
- * to the last step that was sound. */
+/* The report of a blow-up. Steps are reproducible bit for bit, so the run returns to its rollback
+ * state, and goes forward again to the last valid step. */
 #include "sim/simulation.h"
 
 #include "base/memory.h"
@@ -29,7 +29,7 @@ static md_status replay_to_last_good(md_stage_run *run, int64_t *blown_at, md_er
 
 typedef struct {
     int atom, nearest;
-    double move, distance; /* in the next step; to the nearest atom */
+    double move, distance; /* its move in the next step, and its distance to the nearest atom */
 } fastest_atom;
 
 static fastest_atom find_fastest_atom(const md_system *system, const double *force,
@@ -56,21 +56,23 @@ static fastest_atom find_fastest_atom(const md_system *system, const double *for
     return found;
 }
 
-/* Atoms that are too close as a stage begins were put there. Later, the steps drove them there. */
-static void explain(const md_stage_run *run, fastest_atom c, int64_t step, md_error *why) {
+/* Atoms that are too close as a stage begins come from the input. Later on, too long a timestep has
+ * driven them together. */
+static void explain(const md_stage_run *run, fastest_atom fastest, int64_t step, md_error *why) {
     const md_system *system = &run->setup->system;
     md_error cause;
-    if (c.distance < CLOSE && run->backend->step == run->at.first_step)
-        md_error_set(&cause, "atom %d, only %.2g angstrom from it: minimise first", c.nearest,
-                     c.distance);
+    if (fastest.distance < CLOSE && run->backend->step == run->at.first_step)
+        md_error_set(&cause, "atom %d, only %.2g angstrom from it: minimise first", fastest.nearest,
+                     fastest.distance);
     else
         md_error_set(&cause, "the timestep of %g fs: try a shorter one",
                      run->backend->integrator.timestep);
     md_error_set(why,
                  "the run blew up at step %" PRId64 ", as atom %d (%s) was to move %.3g angstrom. "
                  "The likely cause is %s",
-                 step, c.atom, md_element_symbol(system->elements.number[system->species[c.atom]]),
-                 c.move, cause.message);
+                 step, fastest.atom,
+                 md_element_symbol(system->elements.number[system->species[fastest.atom]]),
+                 fastest.move, cause.message);
 }
 
 static md_status examine(md_stage_run *run, int64_t step, md_error *why, md_error *error) {

@@ -39,7 +39,7 @@ md_status md_jobs_count(const md_config *config, md_jobs *jobs, md_error *error)
     return status;
 }
 
-/* A stream that no other seed or replica has, but by a chance of 2^-63. */
+/* Each replica gets its own seed, which equals another seed or replica's with a chance of 2^-63. */
 static int64_t seed_of(int64_t seed, int replica) {
     md_random_bits bits = md_random((uint64_t)seed, MD_RANDOM_REPLICAS, 0, (uint32_t)replica);
     return replica == 0 ? seed : (int64_t)((uint64_t)bits.word[0] << 31 ^ bits.word[1]);
@@ -56,7 +56,7 @@ md_status md_jobs_read(md_config *config, int job, md_settings *settings, md_err
             error));
     MD_TRY(md_config_read(config, md_config_keys, settings, error));
 
-    /* As stored in its file, a job's config gives that job again. */
+    /* The config that a job's output stores must run just that job again. */
     settings->replica_count = jobs.replicas;
     settings->seed = seed_of(settings->seed, job % jobs.replicas);
     settings->replicas = job > 0 ? 1 : settings->replicas;

@@ -4,8 +4,8 @@
 #include "base/memory_limit.h"
 #include "formats/h5md_writer.h"
 
-/* Bytes an atom, by backend and precision, as measured on a pristine sheet. Defects add to them.
- * For cuda the host's are those of the system, the fallback and one fetch. */
+/* Bytes for each atom, by backend and precision, as measured on a pristine sheet. Defects add to
+ * them. With cuda, the host holds the system, the rollback state and one fetched frame. */
 static const double HOST_BYTES[][2] = {[MD_BACKEND_CUDA] = {182, 206},
                                        [MD_BACKEND_CPU] = {750, 790},
                                        [MD_BACKEND_REFERENCE] = {450, 450}};
@@ -17,7 +17,7 @@ static const double CHECKPOINT_BYTES = 134, CONSTANT_BYTES = 16;
 static const double PAIR_BYTES[][2] = {
     [MD_BACKEND_CUDA] = {124, 9}, [MD_BACKEND_CPU] = {184, 16}, [MD_BACKEND_REFERENCE] = {80, 16}};
 
-/* Whatever the number of atoms. */
+/* Bytes that a run takes whatever its number of atoms. */
 static const double HOST_BASE = 3e7, DEVICE_BASE = 1e7, DISK_BASE = 3e5;
 
 md_needs md_needs_of(const md_setup *setup) {
@@ -32,7 +32,7 @@ md_needs md_needs_of(const md_setup *setup) {
     bool on_device = kind == MD_BACKEND_CUDA;
     md_h5md_header header = md_setup_header(setup);
 
-    /* Two frames are on their way to the file, and a checkpoint replaces another. */
+    /* The output thread buffers two frames, and a new checkpoint is written beside the old one. */
     return (md_needs){
         .backend = md_backend_names[kind],
         .atoms = setup->atoms,

@@ -4,7 +4,7 @@
 
 #include "structure/setup.h"
 
-/* Without the config, and the step that it resumes at. */
+/* Fills in all but `config` and `resumed_at`. */
 md_needs md_needs_of(const md_setup *setup);
 
 md_status md_needs_check_memory(const md_setup *setup, md_error *error);

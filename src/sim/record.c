@@ -1,4 +1,4 @@
-/* What falls due at a step: rows, frames, results, checkpoints and warnings. */
+/* Writes what falls due at a step: thermo rows, frames, results, checkpoints and warnings. */
 #include "sim/simulation.h"
 
 #include "base/clock.h"

@@ -67,8 +67,8 @@ static md_status resolve_output(md_settings *settings, const md_options *options
     return options->no_output ? MD_OK : check_output(*file, settings, options, error);
 }
 
-/* Walls give the atoms momentum and spin, so there the motion that the draw removes still counts
- * among the degrees of freedom. */
+/* Walls give the atoms linear and angular momentum, so with walls the motion that the draw removes
+ * still counts among the degrees of freedom. */
 static void draw_velocities(md_setup *setup) {
     md_system *system = &setup->system;
     double dof = md_velocities_draw(system, setup->settings.initial_temperature,

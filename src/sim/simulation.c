@@ -1,11 +1,11 @@
-/* mdrun.h: runs the stages on a backend. */
+/* The functions of mdrun.h that run the stages on a backend. */
 #include "sim/simulation.h"
 
 #include "base/clock.h"
 
 #include <stdlib.h>
 
-/* Steps are taken in strides of between these times, unless something falls due sooner. */
+/* Steps are taken in batches that last between these times, unless an output falls due sooner. */
 static const double SHORT_SECONDS = 0.2, LONG_SECONDS = 0.8;
 
 md_status md_simulation_pass_stages(md_simulation *self, md_error *error) {
@@ -40,8 +40,8 @@ static md_status take_steps(md_simulation *self, int64_t most, md_error *error) 
     return MD_OK;
 }
 
-/* A checkpoint comes before the stage's end is dealt with, so that the stage can be lengthened. */
-static md_status take_stride(md_simulation *self, int64_t most, md_error *error) {
+/* A checkpoint is written before its stage is finished, so that a resume can lengthen the stage. */
+static md_status take_batch(md_simulation *self, int64_t most, md_error *error) {
     MD_TRY(take_steps(self, min64(most, md_record_steps_until_due(self)), error));
     MD_TRY(md_record_step(self, error));
     if (self->output_thread && md_record_wants_checkpoint(self))
@@ -71,7 +71,7 @@ md_status md_simulation_advance(md_simulation *simulation, int64_t steps, md_err
     while (steps > 0 && self->backend->step < self->at.total_steps) {
         int64_t step = self->backend->step;
         MD_TRY(md_heed_stop(&self->options, error));
-        md_status status = take_stride(self, steps, error);
+        md_status status = take_batch(self, steps, error);
         self->broken = status != MD_OK;
         if (self->run.blew_up)
             md_blow_up_report(self, error);

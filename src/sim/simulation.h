@@ -20,19 +20,20 @@ struct md_simulation {
     char *backup_path;
     size_t results_written;
     bool was_complete, closed;
-    bool broken; /* by a failure: it is not where a checkpoint could describe */
+    bool broken; /* a failure has left it in a state that no checkpoint could describe */
     bool warned_of_drift, warned_of_reach;
 
     int64_t pace; /* the most steps between two looks at the clock; 0 after a stage has ended */
     double reported_at, checkpointed_at;
 };
 
-/* simulation.c. Finishes the stage if it is over, and so on until one has steps to take. */
+/* In simulation.c. Finishes each stage that is over and begins the next, until one has steps to
+ * take. */
 md_status md_simulation_pass_stages(md_simulation *self, md_error *error);
 
 md_status md_simulation_check_usable(const md_simulation *self, md_error *error);
 
-/* record.c. The first writes the rows and the structure that are due at this step. */
+/* In record.c. md_record_step writes the rows, frame and structure that are due at this step. */
 md_status md_record_step(md_simulation *self, md_error *error);
 md_status md_record_results(md_simulation *self, md_error *error);
 md_status md_record_checkpoint(md_simulation *self, md_error *error);
@@ -40,7 +41,8 @@ bool md_record_wants_checkpoint(const md_simulation *self);
 int64_t md_record_steps_until_due(const md_simulation *self);
 md_status md_record_close(md_simulation *self, bool at_checkpoint, md_error *error);
 
-/* rescue.c. After a blow-up: saves the last good state, and improves the message. */
+/* In blow_up.c. After a blow-up, saves the last good step, and adds the likely cause to the
+ * message. */
 void md_blow_up_report(md_simulation *self, md_error *error);
 
 #endif

@@ -1,4 +1,4 @@
-/* mdrun.h: starts a simulation, from the beginning or from a checkpoint. */
+/* The function of mdrun.h that starts a simulation, from the beginning or from a checkpoint. */
 #include "sim/simulation.h"
 
 #include "base/clock.h"
@@ -95,7 +95,8 @@ static md_status reopen(md_simulation *self, const md_h5md_header *header, md_h5
     return md_h5md_writer_reopen(header, writer, error);
 }
 
-/* HDF5 cannot safely add to a file that a kill has torn, so the rows that count are copied. */
+/* HDF5 cannot safely add to a file that a kill has left half written, so the rows that the
+ * checkpoint counts are copied to a new one. */
 static md_status rewrite(md_simulation *self, const md_h5md_header *header, bool resumed,
                          md_h5md_writer **writer, md_error *error) {
     MD_TRY(md_h5md_writer_create(header, self->output.temporary, self->at.rows, writer, error));
@@ -135,7 +136,7 @@ static md_status leave_complete(md_simulation *self, md_error *error) {
                                 error);
 }
 
-/* A checkpoint of step 0 holds nothing that starting again does not give. */
+/* A run whose checkpoint is of step 0 simply starts again, which gives the same state. */
 static md_status start(md_simulation *self, md_resume *resume, md_error *error) {
     MD_TRY(md_setup_create(&self->setup, &self->options, error));
     MD_TRY(md_needs_check_memory(&self->setup, error));

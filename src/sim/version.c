@@ -1,3 +1,4 @@
+/* The version that the build gives the library. */
 #include "mdrun.h"
 
 const char *md_version(void) {

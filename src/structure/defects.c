@@ -6,7 +6,7 @@
 #include "neighbors/list.h"
 #include "structure/edit.h"
 
-/* In bonded distances: a slit this wide is too wide to bond across, and turned bonds this far apart
+/* In units of the longest bond. No bond crosses a slit this wide, and turned bonds this far apart
  * share no ring. */
 static const double CRACK_WIDTH = 1.25, TURNS_APART = 4;
 
@@ -23,10 +23,11 @@ static selection selection_of(int candidates, double fraction, uint64_t seed,
     return (selection){seed, purpose, 0, candidates, round(fraction * candidates)};
 }
 
-static bool next_is_chosen(selection *l) {
-    md_random_bits bits = md_random(l->seed, l->purpose, 0, (uint32_t)l->seen);
-    bool chosen = md_random_uniform(bits.word[0]) * (l->candidates - l->seen++) < l->wanted;
-    l->wanted -= chosen;
+static bool next_is_chosen(selection *choice) {
+    md_random_bits bits = md_random(choice->seed, choice->purpose, 0, (uint32_t)choice->seen);
+    bool chosen =
+        md_random_uniform(bits.word[0]) * (choice->candidates - choice->seen++) < choice->wanted;
+    choice->wanted -= chosen;
     return chosen;
 }
 
@@ -42,19 +43,19 @@ static md_status remove_marked(md_system *system, bool *gone, md_error *error) {
 }
 
 md_status md_defects_vacate(md_system *system, double fraction, uint64_t seed, md_error *error) {
-    selection l = selection_of(system->count, fraction, seed, MD_RANDOM_VACANCIES);
+    selection choice = selection_of(system->count, fraction, seed, MD_RANDOM_VACANCIES);
     bool *gone = NULL;
     MD_TRY(MD_ALLOCATE(gone, system->count, error));
     for (int i = 0; i < system->count; i++)
-        gone[i] = next_is_chosen(&l);
+        gone[i] = next_is_chosen(&choice);
     return remove_marked(system, gone, error);
 }
 
 md_status md_defects_substitute(md_system *system, int number, double fraction, uint64_t seed,
                                 md_error *error) {
-    selection l = selection_of(system->count, fraction, seed, MD_RANDOM_SUBSTITUTION);
+    selection choice = selection_of(system->count, fraction, seed, MD_RANDOM_SUBSTITUTION);
     for (int i = 0; i < system->count; i++)
-        if (next_is_chosen(&l))
+        if (next_is_chosen(&choice))
             MD_TRY(md_system_set_element(system, i, number, error));
     return MD_OK;
 }
@@ -66,14 +67,14 @@ md_status md_defects_enrich(md_system *system, int number, double mass, double f
         candidates += system->elements.number[system->species[i]] == number;
     if (candidates == 0)
         return MD_REFUSE(error, "the structure has no %s", md_element_symbol(number));
-    selection l = selection_of(candidates, fraction, seed, MD_RANDOM_ISOTOPES);
+    selection choice = selection_of(candidates, fraction, seed, MD_RANDOM_ISOTOPES);
     for (int i = 0; i < system->count; i++)
-        if (system->elements.number[system->species[i]] == number && next_is_chosen(&l))
+        if (system->elements.number[system->species[i]] == number && next_is_chosen(&choice))
             system->mass[i] = mass;
     return MD_OK;
 }
 
-/* From a point to the image of atom i that lies within half a cell of it. */
+/* Sets d to the vector from a point to the image of atom i within half a cell of it. */
 static void offset_of(const md_system *system, const md_axes *axes, const double from[3], int i,
                       double d[3]) {
     for (int c = 0; c < 3; c++)

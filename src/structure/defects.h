@@ -1,6 +1,6 @@
 /* Seeded defects, for any system. None of them is relaxed. A `fraction` is rounded to a whole
- * number of atoms, which are chosen evenly at random. `bonded` is the distance within which atoms
- * are. */
+ * number of atoms, which are chosen uniformly at random. Two atoms count as bonded if they are
+ * nearer than `bonded`. */
 #ifndef MD_STRUCTURE_DEFECTS_H
 #define MD_STRUCTURE_DEFECTS_H
 
@@ -16,8 +16,8 @@ md_status md_defects_substitute(md_system *system, int number, double fraction, 
 md_status md_defects_enrich(md_system *system, int number, double mass, double fraction,
                             uint64_t seed, md_error *error);
 
-/* Round holes, each centred on an atom, and a slit through the middle of the system at `degrees`
- * from x. Both then remove every atom that dangles by one bond. */
+/* The first makes round holes, each centred on an atom. The second cuts a slit through the middle
+ * of the system, at `degrees` from x. Both then remove every atom that dangles by one bond. */
 md_status md_defects_punch(md_system *system, int holes, double radius, double bonded,
                            uint64_t seed, md_error *error);
 md_status md_defects_crack(md_system *system, double length, double degrees, double bonded,

@@ -62,7 +62,7 @@ md_status md_edit_remove(md_system *system, const bool *gone, md_error *error) {
     return kept > 0 ? MD_OK : MD_REFUSE(error, "no atom is left");
 }
 
-typedef bool verdict(const md_list *list, const bool *gone, int i);
+typedef bool removal_test(const md_list *list, const bool *gone, int i);
 
 static bool is_crowded(const md_list *list, const bool *gone, int i) {
     for (size_t entry = list->first[i]; entry < list->first[i + 1]; entry++)
@@ -78,8 +78,8 @@ static bool dangles(const md_list *list, const bool *gone, int i) {
     return bonds < 2;
 }
 
-/* Sweeps through the atoms until the verdict takes no more. */
-static md_status remove_where(md_system *system, double distance, verdict *must_go,
+/* Sweeps through the atoms until a sweep removes none. */
+static md_status remove_where(md_system *system, double distance, removal_test *must_go,
                               md_error *error) {
     bool *gone = NULL;
     md_list list;

@@ -57,7 +57,7 @@ md_status md_groups_check_keys(md_settings *settings, const md_config *config, m
     return MD_OK;
 }
 
-/* A condition that is not given is NaN, which no comparison below holds against the atom. */
+/* A bound that is not given is NaN. Every comparison with it is false, so it excludes no atom. */
 static bool in_region(const md_group_settings *group, const md_system *system, const md_axes *axes,
                       int i) {
     double r[3];

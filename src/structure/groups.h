@@ -9,7 +9,8 @@ extern const md_key md_group_keys[];
 
 md_status md_groups_check_keys(md_settings *settings, const md_config *config, md_error *error);
 
-/* Sets system->groups, where the file's reader has left the bits for columns. */
+/* Sets system->groups. For a group that a column chooses, the file's reader has already set the bit
+ * of each atom that matches. */
 md_status md_groups_select(const md_settings *settings, md_system *system, const md_config *config,
                            md_error *error);
 

@@ -4,7 +4,7 @@
 
 #include <math.h>
 
-/* Fractions of the cell. The sublattices alternate. */
+/* The four atoms of the rectangular cell, as fractions of its sides. The sublattices alternate. */
 static const double BASIS[4][2] = {{0, 0}, {0.5, 1.0 / 6}, {0.5, 0.5}, {0, 2.0 / 3}};
 
 void md_honeycomb_cell(const md_honeycomb *lattice, double side[2]) {
@@ -56,7 +56,8 @@ static int64_t greatest_divisor(int64_t a, int64_t b) {
     return b == 0 ? a : greatest_divisor(b, a % b);
 }
 
-/* How far along `axis` a point lies that is given in thirds, if that is in [0, 1); otherwise -1. */
+/* The fraction of `axis` at which a point lies, or -1 if that is outside [0, 1). The point is given
+ * in thirds of the lattice vectors. */
 static double fraction_of(const int64_t thirds[2], const int64_t axis[2]) {
     int64_t along = dot60(thirds, axis), whole = 3 * dot60(axis, axis);
     return along >= 0 && along < whole ? (double)along / (double)whole : -1;
@@ -70,7 +71,7 @@ md_status md_tube_build(md_system *system, const md_honeycomb *lattice, const in
         return MD_REFUSE(error, "the tube is too narrow: the narrowest are (3, 0) and (2, 2)");
     const int64_t divisor = greatest_divisor(2 * m + n, 2 * n + m);
     const int64_t along[2] = {(2 * m + n) / divisor, -(2 * n + m) / divisor};
-    double unit = sqrt(1.5) * lattice->bond; /* times the root of dot60, a length */
+    double unit = sqrt(1.5) * lattice->bond; /* a vector's length is this times the root of dot60 */
     double radius = unit * sqrt((double)dot60(around, around)) / (2 * M_PI);
     double period = unit * sqrt((double)dot60(along, along));
     int64_t periods = llround(fmax(length / period, 1));

@@ -9,7 +9,7 @@ typedef struct {
     double bond;
 } md_honeycomb;
 
-/* An open axis's cell vector serves only to draw a box. */
+/* In angstrom. The cell vector of an open axis serves only to draw a box. */
 #define MD_BOX_MARGIN 20.0
 
 /* The sides of the rectangular four-atom cell. */

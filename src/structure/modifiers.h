@@ -5,7 +5,8 @@
 #include "config/config.h"
 #include "structure/setup.h"
 
-/* In the order of docs/structures.md. The setup's potential says what counts as a bond. */
+/* Applies them in the order of docs/structures.md. The setup's potential says what counts as a
+ * bond. */
 md_status md_modifiers_apply(md_setup *setup, const md_config *config, md_error *error);
 
 #endif

@@ -8,14 +8,14 @@
 #include "model/results.h"
 #include "model/settings.h"
 
-/* Checksums of what was read from files, by which a resume knows them wherever they now lie. */
+/* Checksums of the inputs, by which a resumed run recognises its files even if they have moved. */
 typedef struct {
     uint32_t structure, potential;
-    uint32_t layers; /* of the ids of such atoms, or 0 unless the potential uses them */
+    uint32_t layers; /* of the layer ids; 0 if they are built, or no force uses them */
 } md_input_checksums;
 
 typedef struct {
-    md_config *config;    /* for blaming its keys */
+    md_config *config;    /* for the locations of its keys in messages */
     md_settings settings; /* with every default filled in */
     md_system system;
     md_potential potential;
@@ -23,10 +23,12 @@ typedef struct {
     int atoms, layer_count;
     int removed_rotations; /* rotations that the drawn velocities lack */
     bool has_frozen_atoms;
-    double volume_per_size;  /* times md_cell_periodic_size, the volume for stress; NaN if there is
-                                none */
+
+    /* Times md_cell_periodic_size, this is the volume for the stress, or NaN. */
+    double volume_per_size;
+
     double lattice_sites;    /* of a built honeycomb sheet, before any defects; otherwise NaN */
-    double pair_list_length; /* the mean number of entries that an atom has, by estimate */
+    double pair_list_length; /* the estimated mean length of an atom's list for pair forces */
     int64_t total_steps;
     md_results *ballistic; /* [stage] from its spectrum.ballistic */
 } md_setup;
@@ -35,13 +37,13 @@ static inline double md_setup_volume(const md_setup *setup, const md_cell *cell)
     return setup->volume_per_size * md_cell_periodic_size(cell);
 }
 
-/* At the start, with no atom held. */
+/* The degrees of freedom at the start, if no atom is constrained. */
 static inline double md_setup_dof(const md_setup *setup) {
     return 3.0 * setup->atoms - 3 * md_potential_conserves_momentum(&setup->potential) -
            setup->removed_rotations;
 }
 
-/* All but the device and the freedoms. */
+/* The caller adds the device and the degrees of freedom. */
 static inline md_h5md_header md_setup_header(const md_setup *setup) {
     return (md_h5md_header){.settings = &setup->settings,
                             .system = &setup->system,

@@ -1,4 +1,4 @@
-/* The `structure` group of a config: builds or reads the atoms, and finds their potential. */
+/* The `structure` group of a config: builds or reads the atoms, and loads their potential. */
 #ifndef MD_STRUCTURE_STRUCTURE_H
 #define MD_STRUCTURE_STRUCTURE_H
 
@@ -9,7 +9,7 @@
 md_status md_structure_check_keys(const md_structure_settings *keys, const md_config *config,
                                   md_error *error);
 
-/* Sets the system, potential and volume of a setup that has its settings. */
+/* Sets the system, layers, potential and volume of a setup that has its settings. */
 md_status md_structure_prepare(md_setup *setup, const md_config *config, const md_options *options,
                                md_error *error);
 
