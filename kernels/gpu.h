@@ -1,5 +1,5 @@
 /* What the C side of the cuda backend shares with the kernels: device data, and launchers.
- * docs/architecture.md explains the design. All pointers are to device memory. */
+ * docs/gpu.md explains the design. All pointers are to device memory. */
 #ifndef MD_KERNELS_GPU_H
 #define MD_KERNELS_GPU_H
 
