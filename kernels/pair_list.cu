@@ -29,8 +29,8 @@ static __device__ void visit_neighbors(const pair_search &job, int centre, Visit
                 continue;
             uint32_t other = system.info[found.atom].species,
                      same_layer = layer_of(found.atom) == layer;
-            if (md_pair_cutoffs_list(job.cutoffs, &job.bins.criterion, species, other, same_layer,
-                                     found.d))
+            if (md_pair_cutoffs_include(job.cutoffs, &job.bins.criterion, species, other,
+                                        same_layer, found.d))
                 visit(md_gpu_pair_entry{found.atom, pack_image(found.image) |
                                                         other << SPECIES_SHIFT |
                                                         same_layer << SAME_LAYER_SHIFT});

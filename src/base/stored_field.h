@@ -2,12 +2,12 @@
  *
  *   const md_stored_field md_fire_fields[] = {
  *       {"timestep", MD_SCALAR(md_fire, timestep)},
- *       {"converged_at", MD_SCALAR(md_fire, converged_at), .fallback = -1},
+ *       {"converged_at", MD_SCALAR(md_fire, converged_at), .default_value = -1},
  *       {0},
  *   };
  *
  * The names are part of the file format, so never change one. To store a new member, add a line
- * whose `fallback` lets the files that lack the member resume as they did before. */
+ * whose `default_value` lets the files that lack the member resume as they did before. */
 #ifndef MD_BASE_STORED_FIELD_H
 #define MD_BASE_STORED_FIELD_H
 
@@ -50,10 +50,10 @@ struct md_stored_field {
     int choice_count;
     md_stored_type type;
 
-    double fallback; /* the default: what each number is if the file lacks the field */
-    bool required;   /* a file that lacks the field is refused */
-    bool nullable;   /* a heap array may be missing. Any other must be there, unless it is empty */
-    bool growable;   /* the shape is a limit, such as MD_MAX_BATHS, and a file's may be smaller */
+    double default_value; /* the default: what each number is if the file lacks the field */
+    bool required;        /* a file that lacks the field is refused */
+    bool nullable; /* a heap array may be missing. Any other must be there, unless it is empty */
+    bool growable; /* the shape is a limit, such as MD_MAX_BATHS, and a file's may be smaller */
     bool bounded;
     int64_t least, most;
 };

@@ -154,8 +154,8 @@ static layout layout_of(const md_transfer *t, const md_stored_field *field, layo
 }
 
 static void set_defaults(const md_stored_field *field, const layout *place) {
-    value v = field->type == MD_STORED_DOUBLE ? (value){.real = field->fallback}
-                                              : (value){.integer = (int64_t)field->fallback};
+    value v = field->type == MD_STORED_DOUBLE ? (value){.real = field->default_value}
+                                              : (value){.integer = (int64_t)field->default_value};
     size_t length = field->type == MD_STORED_TEXT ? 0 : (size_t)length_of(place->shape);
     for (size_t k = 0; k < length; k++)
         set_number(field, address_of(place, k), v);

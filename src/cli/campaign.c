@@ -44,7 +44,7 @@ static md_status conclude(md_campaign *campaign, const int *statuses, progress *
             print_results(report.pooled, report.pooled_count);
         printf("time         %.2f s\noutput       ", md_clock_seconds() - display->started);
         print_text(stdout, report.output_path);
-        puts(", which has the pooled results; job k > 0 has .k before the extension");
+        puts(", which has the combined results; job k > 0 has .k before the extension");
     }
     if (status != MD_OK)
         progress_error(display, error.message);

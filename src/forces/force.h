@@ -144,6 +144,10 @@ enum { MD_BONDED_FORCES(MD_BONDED_ID) MD_BONDED_FORCE_COUNT };
 
 extern const md_bonded_force *const md_bonded_forces[MD_BONDED_FORCE_COUNT];
 
+static inline bool md_bonded_sees(const md_bonded *bonded, int species) {
+    return bonded->species >> species & 1;
+}
+
 static inline md_switching_region md_bonded_switching_region(const md_bonded *bonded, int species,
                                                              int other) {
     return bonded->force->switching_region(bonded, species, other);

@@ -10,10 +10,6 @@ static const double WIDEST_CONTACT = 6;
 /* In angstrom. A force that holds layers together attracts at this distance. */
 static const double ACROSS_LAYERS = 4.5;
 
-static bool is_bonded(const md_potential *potential, int species) {
-    return potential->bonded.species >> species & 1;
-}
-
 static void destroy_bonded(md_bonded *bonded) {
     if (bonded->force)
         bonded->force->destroy(bonded);
@@ -63,7 +59,7 @@ void md_potential_destroy(md_potential *potential) {
 }
 
 static bool interact(const md_potential *potential, int a, int b) {
-    return (is_bonded(potential, a) && is_bonded(potential, b)) ||
+    return (md_bonded_sees(&potential->bonded, a) && md_bonded_sees(&potential->bonded, b)) ||
            potential->pairs.cutoffs.cutoff[a][b][false] > 0;
 }
 
@@ -118,8 +114,9 @@ bool md_potential_binds_layers(const md_potential *potential) {
         const md_pair_term *pair = &potential->pairs.item[t];
         double derivative = 0;
         md_radial_forces[pair->term.force]->reference(&pair->term, ACROSS_LAYERS, &derivative);
-        if (is_bonded(potential, pair->species[0]) && is_bonded(potential, pair->species[1]) &&
-            derivative > 0 && md_force_term_cutoff(&pair->term) > ACROSS_LAYERS)
+        if (md_bonded_sees(&potential->bonded, pair->species[0]) &&
+            md_bonded_sees(&potential->bonded, pair->species[1]) && derivative > 0 &&
+            md_force_term_cutoff(&pair->term) > ACROSS_LAYERS)
             return true;
     }
     return false;

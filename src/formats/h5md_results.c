@@ -151,8 +151,8 @@ static md_status store(md_h5 *h5, const md_results *averages, const md_results *
     return MD_OK;
 }
 
-md_status md_h5md_store_pooled(const char *path, const md_results *averages,
-                               const md_results *sweep, md_error *error) {
+md_status md_h5md_store_averages(const char *path, const md_results *averages,
+                                 const md_results *sweep, md_error *error) {
     md_h5 h5;
     uint32_t sum = checksum_of(checksum_of(0, averages), sweep);
     md_h5_open(&h5, path, false);

@@ -16,7 +16,7 @@ md_status md_h5md_read_results(const char *path, const char *root, md_results *r
 /* Writes into the closed output of a campaign's first job. `averages`, which are over the replicas,
  * replace /results, and `sweep` fills /sweep. Either may be NULL. A file that already has these
  * results is not touched. */
-md_status md_h5md_store_pooled(const char *path, const md_results *averages,
-                               const md_results *sweep, md_error *error);
+md_status md_h5md_store_averages(const char *path, const md_results *averages,
+                                 const md_results *sweep, md_error *error);
 
 #endif

@@ -11,9 +11,9 @@
 static const double VACUUM = MD_MAX_CUTOFF / 2 + 4;
 
 typedef struct {
-    md_cell cell;      /* the same lattice, closed on every axis */
-    double origin[3];  /* both still in the system's frame */
-    double turn[3][3]; /* rows: LAMMPS's x, y and z in that frame */
+    md_cell cell;          /* the same lattice, closed on every axis */
+    double origin[3];      /* both still in the system's frame */
+    double rotation[3][3]; /* rows: LAMMPS's x, y and z in that frame */
 } box;
 
 static int type_of(const md_lammps_types *types, const md_system *system, int i) {
@@ -58,22 +58,22 @@ static void close_axis(box *b, const md_system *system, int k, const double dire
 /* LAMMPS wants a along x, b in the xy plane, c above it, and no tilt over half a side. */
 static void orient(box *b) {
     double(*v)[3] = b->cell.vector;
-    memcpy(b->turn[0], v[0], sizeof v[0]);
-    md_cross(v[0], v[1], b->turn[2]);
-    md_cross(b->turn[2], v[0], b->turn[1]);
+    memcpy(b->rotation[0], v[0], sizeof v[0]);
+    md_cross(v[0], v[1], b->rotation[2]);
+    md_cross(b->rotation[2], v[0], b->rotation[1]);
     for (int k = 0; k < 3; k++) {
-        double length = md_norm(b->turn[k]);
+        double length = md_norm(b->rotation[k]);
         for (int c = 0; c < 3; c++)
-            b->turn[k][c] /= length;
+            b->rotation[k][c] /= length;
     }
-    bool below = md_dot(v[2], b->turn[2]) < 0;
+    bool below = md_dot(v[2], b->rotation[2]) < 0;
     for (int c = 0; c < 3 && below; c++) {
         b->origin[c] += v[2][c];
         v[2][c] = -v[2][c];
     }
     for (int k = 1; k < 3; k++)
         for (int j = k - 1; j >= 0; j--) {
-            double sides = rint(md_dot(v[k], b->turn[j]) / md_dot(v[j], b->turn[j]));
+            double sides = rint(md_dot(v[k], b->rotation[j]) / md_dot(v[j], b->rotation[j]));
             for (int c = 0; c < 3; c++)
                 v[k][c] -= sides * v[j][c];
         }
@@ -91,15 +91,15 @@ static box box_of(const md_system *system) {
 
 /* A tilt of exactly half a side must not be rounded to more. */
 static double tilt(const box *b, int k, int j) {
-    double most = md_dot(b->cell.vector[j], b->turn[j]) * (0.5 - 1e-15);
-    return fmax(-most, fmin(most, md_dot(b->cell.vector[k], b->turn[j])));
+    double most = md_dot(b->cell.vector[j], b->rotation[j]) * (0.5 - 1e-15);
+    return fmax(-most, fmin(most, md_dot(b->cell.vector[k], b->rotation[j])));
 }
 
 static void write_box(FILE *file, const box *b) {
     for (int k = 0; k < 3; k++) {
-        double low = md_dot(b->origin, b->turn[k]);
-        fprintf(file, "%.17g %.17g %clo %chi\n", low, low + md_dot(b->cell.vector[k], b->turn[k]),
-                "xyz"[k], "xyz"[k]);
+        double low = md_dot(b->origin, b->rotation[k]);
+        fprintf(file, "%.17g %.17g %clo %chi\n", low,
+                low + md_dot(b->cell.vector[k], b->rotation[k]), "xyz"[k], "xyz"[k]);
     }
     if (fabs(tilt(b, 1, 0)) + fabs(tilt(b, 2, 0)) + fabs(tilt(b, 2, 1)) > 1e-12)
         fprintf(file, "%.17g %.17g %.17g xy xz yz\n", tilt(b, 1, 0), tilt(b, 2, 0), tilt(b, 2, 1));
@@ -107,7 +107,7 @@ static void write_box(FILE *file, const box *b) {
 
 static void write_turned(FILE *file, const box *b, const double v[3], double scale) {
     for (int k = 0; k < 3; k++)
-        fprintf(file, " %.17g", md_dot(v, b->turn[k]) * scale);
+        fprintf(file, " %.17g", md_dot(v, b->rotation[k]) * scale);
 }
 
 static void write_atoms(FILE *file, const box *b, const md_system *system,

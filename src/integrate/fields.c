@@ -92,8 +92,8 @@ static const md_stored_field COEFFICIENTS[] = {
     {"first_kick", MD_SCALAR(md_step_coefficients, first_kick)},
     {"drift", MD_SCALAR(md_step_coefficients, drift)},
     {"last_kick", MD_SCALAR(md_step_coefficients, last_kick)},
-    {"fire_speed_scale", MD_SCALAR(md_step_coefficients, speed_scale), .fallback = 1},
-    {"fire_force_scale", MD_SCALAR(md_step_coefficients, force_scale), .fallback = 1},
+    {"fire_speed_scale", MD_SCALAR(md_step_coefficients, speed_scale), .default_value = 1},
+    {"fire_force_scale", MD_SCALAR(md_step_coefficients, force_scale), .default_value = 1},
     {"inverse_deformation", MD_MATRIX(md_step_coefficients, inverse_deformation)},
     {"strain", MD_MATRIX(md_step_coefficients, strain)},
     {"barostat_velocity_scaling", MD_MATRIX(md_step_coefficients, velocity_scaling)},
@@ -123,7 +123,7 @@ static const md_stored_field CHAIN[] = {
 static const md_stored_field BAROSTAT[] = {
     {"strain_rates", MD_VECTOR(md_barostat, rate), .growable = true},
     {"deformation", MD_MATRIX(md_barostat, deformation.at), .required = true},
-    {"volume_ratio", MD_SCALAR(md_barostat, volume_ratio), .fallback = 1},
+    {"volume_ratio", MD_SCALAR(md_barostat, volume_ratio), .default_value = 1},
     {"next_deformation", MD_MATRIX(md_barostat, next_deformation.at), .required = true},
     {"log_increment", MD_MATRIX(md_barostat, increment.at)},
     {"increment", MD_MATRIX(md_barostat, growth.at)},
@@ -135,9 +135,10 @@ static const md_stored_field BAROSTAT[] = {
 
 static const md_stored_field FIRE[] = {
     {"timestep", MD_SCALAR(md_fire, timestep), .required = true},
-    {"mixing", MD_SCALAR(md_fire, mixing), .fallback = 0.1},
+    {"mixing", MD_SCALAR(md_fire, mixing), .default_value = 0.1},
     {"downhill_steps", MD_SCALAR(md_fire, downhill), MD_COUNT_RANGE},
-    {"converged_at", MD_SCALAR(md_fire, converged_at), .fallback = -1, MD_RANGE(-1, INT64_MAX / 4)},
+    {"converged_at", MD_SCALAR(md_fire, converged_at), .default_value = -1,
+     MD_RANGE(-1, INT64_MAX / 4)},
     {0},
 };
 

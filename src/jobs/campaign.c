@@ -197,9 +197,9 @@ static md_status average_values(md_campaign *self, const int *statuses, md_resul
         return MD_FAIL(
             error, "the combined results are not stored, since the first job could not write %s",
             self->settings.output.file);
-    return md_h5md_store_pooled(self->settings.output.file,
-                                self->jobs.replicas > 1 ? &self->pooled : NULL,
-                                swept ? &self->sweep : NULL, error);
+    return md_h5md_store_averages(self->settings.output.file,
+                                  self->jobs.replicas > 1 ? &self->pooled : NULL,
+                                  swept ? &self->sweep : NULL, error);
 }
 
 md_status md_campaign_pool(md_campaign *campaign, const int *statuses, md_error *error) {

@@ -10,7 +10,7 @@ const md_stored_field md_heat_flow_fields[] = {
     {"length", MD_SCALAR(md_heat_flow, length), .required = true},
     {"free_length", MD_SCALAR(md_heat_flow, free_length), .required = true},
     {"periodic", MD_SCALAR(md_heat_flow, periodic)},
-    {"paths", MD_SCALAR(md_heat_flow, paths), .fallback = 1, MD_RANGE(1, 2)},
+    {"paths", MD_SCALAR(md_heat_flow, paths), .default_value = 1, MD_RANGE(1, 2)},
     {0},
 };
 

@@ -48,3 +48,12 @@ void md_host_bins_fill(md_host_bins *host, const md_system *system, const md_ext
         *head = i;
     }
 }
+
+md_status md_host_bins_within(md_host_bins *host, const md_system *system, double range,
+                              md_error *error) {
+    MD_TRY(md_host_bins_create(host, system->count, error));
+    md_extent extent = md_host_extent(system);
+    md_list_criterion criterion = md_list_criterion_isotropic(range, 0);
+    md_host_bins_fill(host, system, &extent, &criterion);
+    return MD_OK;
+}

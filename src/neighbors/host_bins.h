@@ -14,6 +14,11 @@ typedef struct {
 md_status md_host_bins_create(md_host_bins *host, int count, md_error *error);
 void md_host_bins_destroy(md_host_bins *host);
 
+/* Creates and fills bins in which a search finds the atoms within `range`. Destroy them after a
+ * failure too. */
+md_status md_host_bins_within(md_host_bins *host, const md_system *system, double range,
+                              md_error *error);
+
 md_extent md_host_extent(const md_system *system);
 
 void md_host_bins_fill(md_host_bins *host, const md_system *system, const md_extent *extent,

@@ -23,9 +23,9 @@ static bool next_neighbor(const md_list *list, const md_system *system, md_searc
     int i = search->centre;
     while (md_search_next(&list->host.bins, search))
         if (!list->cutoffs ||
-            md_pair_cutoffs_list(list->cutoffs, &list->criterion, system->species[i],
-                                 system->species[search->atom],
-                                 system->layer[i] == system->layer[search->atom], search->d))
+            md_pair_cutoffs_include(list->cutoffs, &list->criterion, system->species[i],
+                                    system->species[search->atom],
+                                    system->layer[i] == system->layer[search->atom], search->d))
             return true;
     return false;
 }
@@ -111,12 +111,9 @@ md_status md_list_mean_length(const md_system *system, const md_pair_cutoffs *cu
                               md_error *error) {
     md_list list = {.criterion = md_list_criterion_isotropic(cutoffs->longest, MD_PAIR_SKIN),
                     .cutoffs = cutoffs};
-    md_status status = md_host_bins_create(&list.host, system->count, error);
+    md_status status =
+        md_host_bins_within(&list.host, system, cutoffs->longest + MD_PAIR_SKIN, error);
     *mean = 0;
-    if (status == MD_OK) {
-        md_extent extent = md_host_extent(system);
-        md_host_bins_fill(&list.host, system, &extent, &list.criterion);
-    }
     for (int k = 0; k < MD_EXTENT_SAMPLES && status == MD_OK; k++) {
         md_search search =
             md_search_begin(&list.host.bins, md_extent_sample_atom(k, system->count));

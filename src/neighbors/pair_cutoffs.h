@@ -15,9 +15,9 @@ typedef struct {
 
 /* Whether a list holds a pair that is now at the vector d. The criterion's cutoff stands for the
  * longest one, and is greater if the cell may shrink. */
-MD_INLINE bool md_pair_cutoffs_list(const md_pair_cutoffs *cutoffs,
-                                    const md_list_criterion *criterion, int species, int other,
-                                    bool same_layer, const double d[3]) {
+MD_INLINE bool md_pair_cutoffs_include(const md_pair_cutoffs *cutoffs,
+                                       const md_list_criterion *criterion, int species, int other,
+                                       bool same_layer, const double d[3]) {
     double cutoff = cutoffs->cutoff[species][other][same_layer];
     double range = cutoff / cutoffs->longest * criterion->cutoff + criterion->skin;
     return cutoff > 0 && md_dot(d, d) < range * range;

@@ -55,7 +55,7 @@ static void virial_to_stress(const md_setup *setup, double *virial) {
                                              system->velocity[k % 3][i] / MD_ACCELERATION_UNIT);
 }
 
-/* A neighbour counts up to the middle of its pair's cutoff zone. */
+/* A neighbour counts up to the middle of its pair's switching region. */
 static md_status count_bonds(const md_setup *setup, double *coordination, md_error *error) {
     const md_system *system = &setup->system;
     const md_bonded *bonded = &setup->potential.bonded;
@@ -73,23 +73,23 @@ static md_status count_bonds(const md_setup *setup, double *coordination, md_err
     return status;
 }
 
-/* `spare` has five zeros for each atom. ASE looks for its own names for masses and velocities, so
+/* `scratch` has five zeros for each atom. ASE looks for its own names for masses and velocities, so
  * they are written twice. */
 static md_status write_xyz(const md_setup *setup, const char *path, unsigned columns,
-                           md_frame *frame, double *spare, double energy, md_error *error) {
+                           md_frame *frame, double *scratch, double energy, md_error *error) {
     const md_system *system = &setup->system;
     size_t count = (size_t)system->count;
-    double *momenta = spare, *coordination = NULL;
+    double *momenta = scratch, *coordination = NULL;
     for (size_t k = 0; k < 3 * count; k++)
         momenta[k] =
             system->mass[k / 3] * system->velocity[k % 3][k / 3] / sqrt(MD_ACCELERATION_UNIT);
     if (frame->field[MD_FIELD_VIRIAL])
         virial_to_stress(setup, frame->field[MD_FIELD_VIRIAL]);
     if (wants(columns, MD_COLUMN_COORDINATION)) {
-        coordination = spare + 3 * count;
+        coordination = scratch + 3 * count;
         MD_TRY(count_bonds(setup, coordination, error));
     }
-    double *moves = setup->has_frozen_atoms ? spare + 4 * count : NULL;
+    double *moves = setup->has_frozen_atoms ? scratch + 4 * count : NULL;
     for (size_t i = 0; moves && i < count; i++)
         moves[i] = !(system->groups[i] & MD_FROZEN_BY_INPUT);
     const md_xyz_extra extras[] = {
@@ -112,11 +112,11 @@ static md_status write_temporary(md_setup *setup, md_backend *backend, const md_
     md_system_take_frame(system, frame);
     if (!md_xyz_is_named(output->path))
         return md_lammps_write(output->temporary, system, error);
-    double *spare = NULL;
-    MD_TRY(MD_ALLOCATE(spare, 5 * (size_t)system->count, error));
-    md_status status = write_xyz(setup, output->temporary, columns, frame, spare,
+    double *scratch = NULL;
+    MD_TRY(MD_ALLOCATE(scratch, 5 * (size_t)system->count, error));
+    md_status status = write_xyz(setup, output->temporary, columns, frame, scratch,
                                  backend->totals.potential_energy, error);
-    free(spare);
+    free(scratch);
     return status;
 }
 

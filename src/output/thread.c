@@ -134,7 +134,7 @@ md_status md_output_thread_sync(md_output_thread *self, md_error *error) {
     return md_h5md_flush(self->writer, true, error);
 }
 
-double md_output_thread_reach(md_output_thread *self) {
+double md_output_thread_largest_coordinate(md_output_thread *self) {
     return self->reach;
 }
 

@@ -25,7 +25,7 @@ md_status md_output_thread_add_result(md_output_thread *self, const md_result *r
 md_status md_output_thread_sync(md_output_thread *self, md_error *error);
 
 /* The largest coordinate in the frames written so far. */
-double md_output_thread_reach(md_output_thread *self);
+double md_output_thread_largest_coordinate(md_output_thread *self);
 
 /* Writes what is left, marks the file as md_h5md_writer_close does, and sets *reach to the largest
  * coordinate written. It then frees the output thread, which may be NULL. */

@@ -77,7 +77,7 @@ md_status md_record_step(md_simulation *self, md_error *error) {
         self->at.rows.frames++;
         self->at.closing_rows.frames = !is_regular(self, output->trajectory_every);
     }
-    warn_of_reach(self, md_output_thread_reach(self->output_thread));
+    warn_of_reach(self, md_output_thread_largest_coordinate(self->output_thread));
     if (output->structure && is_last(self))
         return md_final_structure_write(&self->setup, self->backend, output->structure,
                                         output->structure_columns, self->options.overwrite, error);

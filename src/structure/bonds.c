@@ -17,7 +17,7 @@ md_status md_bonds_create(md_bonds *bonds, const md_system *system, const md_bon
             bonds->longest[a][b] = longest_bond(bonded, a, b, contact);
             range = fmax(range, bonds->longest[a][b]);
         }
-    return md_bins_within(&bonds->host, system, range, error);
+    return md_host_bins_within(&bonds->host, system, range, error);
 }
 
 void md_bonds_destroy(md_bonds *bonds) {

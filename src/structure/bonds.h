@@ -5,10 +5,6 @@
 #include "forces/force.h"
 #include "structure/overlap.h"
 
-static inline bool md_bonded_sees(const md_bonded *bonded, int species) {
-    return bonded->species >> species & 1;
-}
-
 typedef struct {
     const md_system *system;
     md_host_bins host;

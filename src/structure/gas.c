@@ -3,8 +3,8 @@
 #include "structure/gas.h"
 
 #include "base/random.h"
+#include "neighbors/host_bins.h"
 #include "structure/edit.h"
-#include "structure/overlap.h"
 
 #include <inttypes.h>
 
@@ -129,7 +129,7 @@ static md_status scatter(md_system *system, const md_gas_settings *keys, const r
         draw_position(system, i, space, seed, 0);
     }
     md_host_bins host;
-    md_status status = md_bins_within(&host, system, distance, error);
+    md_status status = md_host_bins_within(&host, system, distance, error);
     if (status == MD_OK)
         *placed = place_atoms(&host.bins, system, first, space, seed);
     md_host_bins_destroy(&host);

@@ -300,7 +300,7 @@ md_status md_layer_images_find(const md_system *system, const md_potential *pote
     }
     md_status status = unwrap(&s.layers, system, &potential->bonded, error);
     if (status == MD_OK)
-        status = md_bins_within(&s.host, system, range, error);
+        status = md_host_bins_within(&s.host, system, range, error);
     for (int i = 0; i < system->count && status == MD_OK && !image->found; i++)
         find_nearest_image(&s, i, image);
     md_host_bins_destroy(&s.host);

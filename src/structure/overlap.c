@@ -1,19 +1,10 @@
 #include "structure/overlap.h"
 
-md_status md_bins_within(md_host_bins *host, const md_system *system, double range,
-                         md_error *error) {
-    MD_TRY(md_host_bins_create(host, system->count, error));
-    md_extent extent = md_host_extent(system);
-    md_list_criterion criterion = md_list_criterion_isotropic(range, 0);
-    md_host_bins_fill(host, system, &extent, &criterion);
-    return MD_OK;
-}
-
 md_status md_overlap_find(const md_system *system, double distance, md_overlap *overlap,
                           md_error *error) {
     *overlap = (md_overlap){0};
     md_host_bins host;
-    md_status status = md_bins_within(&host, system, distance, error);
+    md_status status = md_host_bins_within(&host, system, distance, error);
     for (int i = 0; status == MD_OK && i < system->count && !overlap->found; i++) {
         md_search search = md_search_begin(&host.bins, i);
         if (!md_search_next(&host.bins, &search))

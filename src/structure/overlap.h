@@ -4,11 +4,6 @@
 
 #include "neighbors/host_bins.h"
 
-/* Creates and fills bins in which a search finds the atoms within `range`. Destroy them after a
- * failure too. */
-md_status md_bins_within(md_host_bins *host, const md_system *system, double range,
-                         md_error *error);
-
 typedef struct {
     bool found, across_cell;
     int atom[2]; /* the second is the later one */

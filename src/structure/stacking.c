@@ -54,7 +54,7 @@ static bool faces_a_layer(const md_bins *bins, const md_system *system, const md
 md_status md_stacking_find(const md_system *system, const md_bonded *bonded, bool *stacked,
                            md_error *error) {
     md_host_bins host;
-    md_status status = md_bins_within(&host, system, fmax(FURTHEST, bonded->cutoff), error);
+    md_status status = md_host_bins_within(&host, system, fmax(FURTHEST, bonded->cutoff), error);
     int facing = 0;
     for (int k = 0; k < MD_EXTENT_SAMPLES && status == MD_OK; k++)
         facing +=

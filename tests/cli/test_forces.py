@@ -164,7 +164,8 @@ def test_layers_that_attract_are_a_solid():
     )
     config = f'structure = {{ file = "{GRAPHITE}"; }}; stages = ( {stage} );'
     stderr = md_run(config + potential([pair("C", "C", between)])).stderr
-    assert "vacuum" not in stderr and "stacked" not in stderr
+    assert "vacuum" not in stderr
+    assert "stacked" not in stderr
     assert series("cell")[-1, 2, 2] != series("cell")[0, 2, 2]
 
 

@@ -1,4 +1,4 @@
-"""Groups are chosen as asked, and follow their rules."""
+"""Groups are chosen as asked, and follow their settings."""
 
 from pathlib import Path
 
@@ -130,7 +130,7 @@ def test_a_group_has_its_own_bath(thermostat):
 
 
 @pytest.mark.parametrize(
-    ("groups", "rules", "expected"),
+    ("groups", "settings", "expected"),
     [
         ("x = [500, 600];", "fixed = true;", 'the group "g" is empty'),
         ("ids = [96];", "fixed = true;", "there is no atom 96"),
@@ -148,8 +148,8 @@ def test_a_group_has_its_own_bath(thermostat):
         ("", "temperature = 300; coupling_time = 1;", "too short for a timestep"),
     ],
 )
-def test_bad_groups(groups, rules, expected):
-    stage = f'{{ steps = 5; groups = ( {{ name = "g"; {rules} }} ); }}'
+def test_bad_groups(groups, settings, expected):
+    stage = f'{{ steps = 5; groups = ( {{ name = "g"; {settings} }} ); }}'
     assert expected in refusal(with_group(groups, stage))
 
 

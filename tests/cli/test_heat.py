@@ -98,9 +98,9 @@ def test_hnemd_and_green_kubo_agree_and_the_error_is_honest():
 
 def nemd_config(steps, wall=True):
     bath = 'thermostat = "langevin"; temperature'
-    rules = f'{{ name = "hot"; {bath} = 400; }}, {{ name = "cold"; {bath} = 200; }}'
-    rules += wall * ', { name = "wall"; fixed = true; }'
-    stage = f"{{ groups = ( {rules} ); steps = "
+    settings = f'{{ name = "hot"; {bath} = 400; }}, {{ name = "cold"; {bath} = 200; }}'
+    settings += wall * ', { name = "wall"; fixed = true; }'
+    stage = f"{{ groups = ( {settings} ); steps = "
     measure = "measure = { nemd = { bins = 12; }; spectrum = {}; };"
     stages = f'{stage} 3000; }}, {stage} {steps}; name = "s"; {measure} }}'
     cold = "[-1.0, 12.5]" if wall else "[8, 21]"

@@ -10,12 +10,12 @@ static const double RANGE = 2.1 + MD_SKIN, BOND = 1.44;
 typedef struct {
     double normal_scale; /* at the start */
     int64_t builds;
-} force_result;
+} list_history;
 
 /* Checks lists and forces as the system moves, and destroys it. */
-static force_result follow(md_system *system, double timestep, int checks, int steps_between) {
+static list_history follow(md_system *system, double timestep, int checks, int steps_between) {
     fixture *r = fixture_create(system, CARBON, &engine);
-    force_result result = {.normal_scale = assert_lists_equal_brute_force(r).normal_scale};
+    list_history result = {.normal_scale = assert_lists_equal_brute_force(r).normal_scale};
     for (int check = 0; check < checks; check++) {
         fixture_advance(r, timestep, steps_between);
         assert_lists_complete(r);
@@ -98,7 +98,7 @@ static void random_cells(void **state) {
 }
 
 /* The reference backend keeps the usual half-skin criterion on purpose. */
-static void assert_never_rebuilt(force_result result) {
+static void assert_never_rebuilt(list_history result) {
     if (engine.backend == MD_BACKEND_REFERENCE)
         assert_true(result.normal_scale == 1 && result.builds > 1);
     else

@@ -40,11 +40,11 @@ static md_status spawn(const peer *p, char *program, md_error *error) {
                                      0666);
     pid_t child = 0;
     int failure = posix_spawnp(&child, program, &actions, NULL, arguments, environ),
-        force_result = 0;
+        wait_status = 0;
     posix_spawn_file_actions_destroy(&actions);
     if (failure)
         return MD_REFUSE(error, "cannot run %s: %s", program, strerror(failure));
-    if (waitpid(child, &force_result, 0) != child || force_result != 0)
+    if (waitpid(child, &wait_status, 0) != child || wait_status != 0)
         return MD_FAIL(error, "%s failed; --inputs DIR keeps its %s", program, log);
     return MD_OK;
 }

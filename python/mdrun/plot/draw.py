@@ -52,7 +52,7 @@ def _show(axes: Axes, atoms: EllipseCollection, view: View) -> None:
 
 
 def _draw_atoms(figure: Figure, axes: Axes, views: Sequence[View]) -> EllipseCollection:
-    """Shows the first view, on scales that hold them all. A few stray atoms do not set those."""
+    """Shows the first view, on scales that hold them all. A few escaped atoms do not set those."""
     atoms = EllipseCollection(
         ATOM_WIDTH, ATOM_WIDTH, 0, units="xy", offsets=[(0, 0)], offset_transform=axes.transData
     )

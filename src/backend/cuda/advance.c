@@ -158,7 +158,7 @@ static md_status handle_stop_flag(md_cuda *self, md_gpu_stop_reason reason, int6
 
 /* The next batch toward step `end`. If `end` is the `last` step, the batch that reaches it
  * finishes. */
-static batch plan_batch(const md_cuda *self, int64_t end, bool last) {
+static batch choose_batch(const md_cuda *self, int64_t end, bool last) {
     /* Lists are likely to last as long as they, or the ones before them, already have. */
     double lasting = (double)(SHORTEST_BATCH + self->base.step - self->built_at + self->lifetime);
     double until_limit = fmax(1, self->time_left / self->system.timestep);
@@ -184,7 +184,7 @@ static md_status run_until(md_cuda *self, int64_t target, md_error *error) {
         MD_TRY(md_cuda_rebuild_if_due(self, error));
 
         int64_t start = base->step, first = self->system.step;
-        batch b = plan_batch(self, min64(target, rebuild_at), target < rebuild_at);
+        batch b = choose_batch(self, min64(target, rebuild_at), target < rebuild_at);
         MD_TRY(run_batch(self, &b, error));
 
         uint32_t stop_flag = self->host->status.stop_flag;
