@@ -5,10 +5,12 @@
 #include "model/elements.h"
 #include "model/velocities.h"
 #include "structure/defects.h"
+#include "structure/edit.h"
 #include "structure/honeycomb.h"
 
 #include <inttypes.h>
 #include <math.h>
+#include <string.h>
 
 static const double BOND = 1.44, TEMPERATURE = 600;
 
@@ -20,6 +22,12 @@ static const char *const STAGES[] = {
     [HNEMD] = ("ensemble = \"nvt\"; temperature = 300; steps = 1e9; "
                "measure = { hnemd = { drive = [0.0, 1e-5, 0.0]; }; };"),
 };
+
+static const double LAYER_SPACING = 3.4;
+static const char WALL[] = "walls = ( { axis = \"z\"; position = -2.92; "
+                           "lj93 = { epsilon = 0.02; sigma = 3.4; cutoff = 10; }; } );";
+static const char LJ[] = "pairs = ( { elements = [\"C\", \"C\"]; between = \"layers\"; "
+                         "lj = { epsilon = 0.00239; sigma = 3.41; cutoff = 10; }; } );";
 
 const bench_case bench_cases[] = {
     {"nve_1k", "960 atoms", {20, 12}, .timestep = 1},
@@ -60,6 +68,19 @@ const bench_case bench_cases[] = {
      {168, 150},
      1,
      .sheet = FREE_ATOM},
+    {"wall_24k", "nvt_24k on a 9-3 wall", {100, 60}, 1, .stage = NVT, .added_forces = WALL},
+    {"lj_20k",
+     "two layers of nve_10k, with Lennard-Jones between them",
+     {70, 36},
+     1,
+     .sheet = BILAYER,
+     .added_forces = LJ},
+    {"lj_200k",
+     "two layers of nve_100k, likewise",
+     {168, 150},
+     1,
+     .sheet = BILAYER,
+     .added_forces = LJ},
     {"frames_1m",
      "nve_1m writing positions every 10,000 steps",
      {576, 432},
@@ -104,12 +125,23 @@ static md_status add_free_atom(md_system *system, md_error *error) {
     return status;
 }
 
+/* Adds a second layer, in AB stacking. */
+static md_status stack(md_system *system, md_error *error) {
+    const double offset[3] = {0, BOND, LAYER_SPACING};
+    memcpy(system->cell.vector[2], offset, sizeof offset);
+    MD_TRY(md_edit_repeat(system, (const int64_t[]){1, 1, 2}, error));
+    system->cell.vector[2][1] = 0;
+    return MD_OK;
+}
+
 md_status bench_build(const bench_case *c, md_system *system, md_error *error) {
     MD_TRY(md_sheet_build(system, &(md_honeycomb){{MD_CARBON, MD_CARBON}, BOND}, c->cells, error));
     if (c->sheet == VACANCIES)
         MD_TRY(md_defects_vacate(system, 0.01, 1, error));
     if (c->sheet == MULTI_ELEMENT)
         MD_TRY(substitute_pairs(system, error));
+    if (c->sheet == BILAYER)
+        MD_TRY(stack(system, error));
     md_velocities_draw(system, TEMPERATURE, 1);
     return c->sheet == FREE_ATOM ? add_free_atom(system, error) : MD_OK;
 }
@@ -136,10 +168,10 @@ md_status bench_write_config(const bench_case *c, md_error *error) {
     else
         fputs("structure = { file = \"model.xyz\"; };\n", file);
     fprintf(file,
-            "potential = { tersoff = \"%s\"; };\ntimestep = %g;\nstages = ( { %s } );\n"
+            "potential = { tersoff = \"%s\"; %s };\ntimestep = %g;\nstages = ( { %s } );\n"
             "output = { thermo_every = %d; trajectory_every = %" PRId64
             "; fields = [\"position\"]; };\n",
-            bench_potential(c), c->timestep, STAGES[c->stage], BENCH_THERMO_EVERY,
-            c->trajectory_every);
+            bench_potential(c), c->added_forces ? c->added_forces : "", c->timestep,
+            STAGES[c->stage], BENCH_THERMO_EVERY, c->trajectory_every);
     return md_close_written(file, "run.cfg", error);
 }

@@ -4,7 +4,7 @@
 
 #include "model/system.h"
 
-typedef enum { PRISTINE, VACANCIES, MULTI_ELEMENT, FREE_ATOM } bench_sheet;
+typedef enum { PRISTINE, VACANCIES, MULTI_ELEMENT, FREE_ATOM, BILAYER } bench_sheet;
 
 typedef enum { NVE, NVT, NPT, TENSION, HNEMD } bench_stage;
 
@@ -15,6 +15,7 @@ typedef struct {
     bench_sheet sheet;
     bench_stage stage;
     bool by_default;
+    const char *added_forces; /* further keys of `potential`, or NULL. No peer runs such a case */
     int64_t trajectory_every;
     int64_t least_steps; /* to time, however long they take */
 } bench_case;

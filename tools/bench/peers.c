@@ -52,7 +52,8 @@ static md_status spawn(const peer *p, char *program, md_error *error) {
 static md_status write_and_run(const peer *p, peer_input *input, char *program,
                                bench_result *result, md_error *error) {
     MD_TRY(bench_build(input->c, &input->system, error));
-    if (input->system.elements.count > p->most_elements || !(p->stages & 1 << input->c->stage))
+    if (input->c->added_forces || input->system.elements.count > p->most_elements ||
+        !(p->stages & 1 << input->c->stage))
         return MD_OK;
     MD_TRY(md_tersoff_load(&input->potential, bench_potential(input->c), &input->system.elements, 0,
                            error));
