@@ -1,41 +1,12 @@
 include(${PROJECT_SOURCE_DIR}/cmake/Forces.cmake)
 
 # All of the engine but the dynamic kernel.
-add_library(md_engine STATIC
-  base/error.c base/lines.c base/memory.c base/memory_limit.c base/spelling.c
-  model/cell.c model/elements.c model/fields.c model/frame.c model/periodicity.c model/results.c
-  model/settings.c model/system.c model/thermo.c model/velocities.c
-  config/config.c config/differ.c config/group.c config/keys.c config/override.c config/print.c
-  config/read.c config/scan.c config/source.c config/sweep.c
-  neighbors/bins.c neighbors/criterion.c neighbors/extent.c neighbors/host_bins.c neighbors/list.c
-  formats/h5md_header.c formats/h5md_results.c formats/h5md_structure.c formats/h5md_writer.c
-  formats/hdf5_handle.c formats/hdf5_series.c formats/lammps_read.c formats/lammps_write.c
-  formats/output_path.c formats/structure_file.c formats/trajectory.c formats/xyz.c
-  formats/xyz_structure.c formats/xyz_write.c
-  forces/external.c forces/keys.c forces/pair_terms.c forces/potential.c forces/table.c
-  integrate/fields.c
-  backend/backend.c backend/cpu/coupled.c backend/cpu/cpu.c backend/cpu/dispatch.c
-  backend/cpu/simd_list.c backend/cpu/thread_tuner.c backend/host_state.c backend/keys.c
-  backend/reference/added_forces.c backend/reference/coupled.c backend/reference/reference.c backend/state.c
-  structure/bonds.c structure/checksum.c structure/defects.c structure/edit.c structure/gas.c
-  structure/groups.c structure/honeycomb.c structure/keys.c structure/lattice.c
-  structure/layer_images.c structure/layers.c
-  structure/modifiers.c structure/overlap.c structure/polycrystal.c structure/stacking.c
-  structure/structure.c
-  measure/averages.c measure/blocks.c measure/curve.c measure/cutoff_warning.c measure/elastic.c
-  measure/fft_window.c measure/force_constants.c measure/free_paths.c measure/geometry.c
-  measure/green_kubo.c measure/heat.c measure/heat_flow.c measure/hnemd.c measure/indentation.c measure/keys.c
-  measure/loading.c measure/measure.c measure/nemd.c measure/phonons.c measure/relaxation.c
-  measure/spectrum.c
-  stage/fields.c stage/keys.c stage/run.c stage/setup_cell.c stage/setup_groups.c
-  stage/stage_setup.c
-  output/energy_drift.c output/final_structure.c output/keys.c output/thread.c
-  checkpoint/checkpoint.c checkpoint/file.c checkpoint/format1.c checkpoint/format2.c
-  checkpoint/resume.c checkpoint/transfer.c
-  sim/access.c sim/blow_up.c sim/jobs.c sim/keys.c sim/needs.c sim/record.c sim/setup.c sim/simulation.c
-  sim/start.c sim/version.c
-  jobs/average.c jobs/campaign.c jobs/workers.c
-  ${md_force_sources})
+set(folders base model config neighbors formats forces integrate backend backend/cpu
+  backend/reference structure measure stage output checkpoint sim jobs)
+list(TRANSFORM folders APPEND /*.c OUTPUT_VARIABLE patterns)
+file(GLOB sources CONFIGURE_DEPENDS ${patterns})
+list(FILTER sources EXCLUDE REGEX backend/cpu/tile.c$)
+add_library(md_engine STATIC ${sources} ${md_force_sources})
 target_link_libraries(md_engine PUBLIC md_flags m md::hdf5 md::zlib
   PRIVATE md::libconfig md::lapacke md::fftw OpenMP::OpenMP_C Threads::Threads)
 

@@ -10,6 +10,7 @@
 #include "stage/keys.h"
 #include "stage/run.h"
 #include "structure/groups.h"
+#include "structure/input.h"
 #include "structure/structure.h"
 
 #include <math.h>

@@ -5,10 +5,6 @@
 #include "config/config.h"
 #include "structure/setup.h"
 
-/* Refuses keys that do not go together. */
-md_status md_structure_check_keys(const md_structure_settings *keys, const md_config *config,
-                                  md_error *error);
-
 /* Sets the system, layers, potential and volume of a setup that has its settings. */
 md_status md_structure_prepare(md_setup *setup, const md_config *config, const md_options *options,
                                md_error *error);

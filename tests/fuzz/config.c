@@ -4,7 +4,7 @@
 #include "sim/jobs.h"
 #include "stage/keys.h"
 #include "structure/groups.h"
-#include "structure/structure.h"
+#include "structure/input.h"
 
 #include <string.h>
 

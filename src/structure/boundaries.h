@@ -1,0 +1,11 @@
+/* Which axes of a structure are periodic, and the volume that its stress refers to. */
+#ifndef MD_STRUCTURE_BOUNDARIES_H
+#define MD_STRUCTURE_BOUNDARIES_H
+
+#include "config/config.h"
+#include "structure/setup.h"
+
+md_status md_structure_set_boundaries(md_setup *setup, const md_config *config, md_error *error);
+md_status md_structure_set_volume(md_setup *setup, const md_config *config, md_error *error);
+
+#endif

@@ -1,0 +1,16 @@
+/* The atoms that a user gives, in a file or in arrays. */
+#ifndef MD_STRUCTURE_INPUT_H
+#define MD_STRUCTURE_INPUT_H
+
+#include "config/config.h"
+#include "structure/setup.h"
+
+/* Refuses keys that do not go together. */
+md_status md_structure_check_keys(const md_structure_settings *keys, const md_config *config,
+                                  md_error *error);
+
+/* Sets the system and its boundaries from options->atoms, or else from structure.file. */
+md_status md_structure_input(md_setup *setup, const md_config *config, const md_options *options,
+                             md_error *error);
+
+#endif
