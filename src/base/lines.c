@@ -1,5 +1,6 @@
 #include "base/lines.h"
 
+#include "base/c_locale.h"
 #include "base/limits.h"
 #include "base/memory.h"
 
@@ -117,19 +118,62 @@ md_status md_close_written(FILE *file, const char *path, md_error *error) {
     return MD_OK;
 }
 
+size_t md_blank_length(const char *text) {
+    static const char *const WIDE[] = {u8"\u00A0", u8"\u1680", u8"\u2000", u8"\u2001", u8"\u2002",
+                                       u8"\u2003", u8"\u2004", u8"\u2005", u8"\u2006", u8"\u2007",
+                                       u8"\u2008", u8"\u2009", u8"\u200A", u8"\u200B", u8"\u202F",
+                                       u8"\u205F", u8"\u3000", u8"\uFEFF"};
+    if ((unsigned char)*text < 0x80)
+        return *text == ' ' || *text == '\t' || *text == '\v' || *text == '\f';
+    for (int k = 0; k < MD_COUNT_OF(WIDE); k++)
+        if (strncmp(text, WIDE[k], strlen(WIDE[k])) == 0)
+            return strlen(WIDE[k]);
+    return 0;
+}
+
+size_t md_span_blanks(const char *text) {
+    size_t length = 0;
+    for (size_t one = 0; (one = md_blank_length(text + length)) > 0;)
+        length += one;
+    return length;
+}
+
+size_t md_span_word(const char *text) {
+    size_t length = 0;
+    while (text[length] && md_blank_length(text + length) == 0)
+        length++;
+    return length;
+}
+
 char *md_next_word(char **cursor) {
-    return strtok_r(*cursor, " \t", cursor);
+    char *word = *cursor + md_span_blanks(*cursor), *end = word + md_span_word(word);
+    *cursor = end + md_blank_length(end);
+    *end = '\0';
+    return *word ? word : NULL;
+}
+
+/* As strtod does, but Fortran's 1.5d-7 is a number too. */
+static double read_number(const char *word, char **end) {
+    MD_USE_C_LOCALE;
+    double number = strtod(word, end);
+    char copy[128], *copy_end = NULL;
+    if (*end == word || (**end != 'd' && **end != 'D'))
+        return number;
+    snprintf(copy, sizeof copy, "%.*se%s", (int)(*end - word), word, *end + 1);
+    number = strtod(copy, &copy_end);
+    *end += copy_end - copy - (*end - word);
+    return number;
 }
 
 md_status md_parse_number(const char *word, double *number, md_error *error) {
     char *end = NULL;
-    *number = strtod(word, &end);
+    *number = read_number(word, &end);
     if (end != word && *end == '\0')
         return MD_OK;
     const char *hint = "";
     if (*end == ',')
         hint = ": write a decimal point, not a comma, and separate numbers with spaces";
     else if ((unsigned char)*end >= 0x80)
-        hint = ": it holds a character that is not ASCII, such as a no-break space or a long dash";
+        hint = ": it holds a character that is not ASCII, such as a long dash for a minus";
     return MD_REFUSE(error, "'%.60s' is not a number%s", word, hint);
 }

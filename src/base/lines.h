@@ -30,10 +30,18 @@ md_status md_check_utf8(const char *text, md_error *error);
 md_status md_open_for_writing(const char *path, FILE **file, md_error *error);
 md_status md_close_written(FILE *file, const char *path, md_error *error);
 
+/* A blank is a space, a tab, or another of Unicode's spaces, such as the no-break space. These
+ * count the bytes at the start of `text`: of one blank, of all blanks, and up to the first blank.
+ */
+size_t md_blank_length(const char *text);
+size_t md_span_blanks(const char *text);
+size_t md_span_word(const char *text);
+
 /* Cuts the next blank-separated word off *cursor, in place. NULL if there is none. */
 char *md_next_word(char **cursor);
 
-/* A word that is one number and nothing else. NaN and infinity count as numbers. */
+/* A word that is one number and nothing else, in any locale. The exponent may be Fortran's, as in
+ * 1.5d-7. NaN and infinity count as numbers. */
 md_status md_parse_number(const char *word, double *number, md_error *error);
 
 #endif
