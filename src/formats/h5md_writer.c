@@ -57,7 +57,9 @@ struct md_h5md_writer {
     time_series frames, samples;
 };
 
-static md_status status_of(const md_h5md_writer *writer, md_error *error) {
+/* Ends a call of the writer. */
+static md_status leave(md_h5md_writer *writer, md_error *error) {
+    md_h5_leave(&writer->h5);
     if (writer->h5.failed)
         return MD_FAIL(error, "cannot write %s: %s", writer->path, writer->h5.cause);
     return MD_OK;
@@ -177,6 +179,30 @@ static md_status allocate(const md_h5md_header *header, md_h5md_writer **writer,
     return md_string_set(&(*writer)->path, error, "%s", output->file);
 }
 
+static md_status fill(md_h5md_writer *self, const md_h5md_header *header, md_h5md_rows kept,
+                      md_error *error) {
+    if (self->h5.failed)
+        return MD_OK;
+    MD_TRY(md_h5md_write_header(&self->h5, header, error));
+    take_all_series(self, header);
+    md_h5_flush(&self->h5);
+    if (self->h5.failed || (kept.frames == 0 && kept.samples == 0))
+        return MD_OK;
+    md_h5 old;
+    md_h5_open(&old, self->path, false);
+    md_status status = copy_rows(self, header, &old, kept, error);
+    md_h5_close(&old);
+    return status;
+}
+
+static void open_to_append(md_h5md_writer *self, const md_h5md_header *header, const char *path) {
+    self->reopened = true;
+    self->frames = (time_series){.planned = self->frames.planned};
+    self->samples = (time_series){.planned = self->samples.planned};
+    md_h5_open(&self->h5, path, true);
+    take_all_series(self, header);
+}
+
 md_status md_h5md_writer_create(const md_h5md_header *header, const char *temporary,
                                 md_h5md_rows kept, md_h5md_writer **writer, md_error *error) {
     MD_TRY(allocate(header, writer, error));
@@ -184,35 +210,27 @@ md_status md_h5md_writer_create(const md_h5md_header *header, const char *tempor
     self->frames.planned += (double)kept.frames; /* they may have come at shorter intervals */
     self->samples.planned += (double)kept.samples;
     md_h5_create(&self->h5, temporary, fmax(self->frames.planned, self->samples.planned / 100));
-    MD_TRY(status_of(self, error));
-    MD_TRY(md_h5md_write_header(&self->h5, header, error));
-    take_all_series(self, header);
-    MD_TRY(md_h5md_flush(self, false, error));
-    if (kept.frames == 0 && kept.samples == 0)
-        return MD_OK;
-    md_h5 old;
-    md_h5_open(&old, self->path, false);
-    md_status status = copy_rows(self, header, &old, kept, error);
-    md_h5_close(&old);
-    return status == MD_OK ? md_h5md_flush(self, false, error) : status;
+    md_status status = fill(self, header, kept, error);
+    md_h5_close(&self->h5);
+    MD_TRY(status);
+    if (!self->h5.failed)
+        open_to_append(self, header, temporary);
+    return leave(self, error);
 }
 
 md_status md_h5md_writer_reopen(const md_h5md_header *header, md_h5md_writer **writer,
                                 md_error *error) {
     MD_TRY(allocate(header, writer, error));
-    md_h5md_writer *self = *writer;
-    self->reopened = true;
-    md_h5_open(&self->h5, self->path, true);
-    take_all_series(self, header);
-    md_h5md_mark_closed(&self->h5, MD_H5MD_OPEN);
-    return status_of(self, error);
+    open_to_append(*writer, header, (*writer)->path);
+    md_h5md_mark_closed(&(*writer)->h5, MD_H5MD_OPEN);
+    return leave(*writer, error);
 }
 
 md_status md_h5md_write_frame(md_h5md_writer *writer, int64_t step, double time, md_frame *frame,
                               md_error *error) {
     md_h5 *h5 = &writer->h5;
     md_h5_series *series = writer->frames.series;
-    md_h5_silence();
+    md_h5_enter(&writer->h5);
     double *force = frame->field[MD_FIELD_FORCE];
     for (size_t k = 0; force && k < md_frame_length(frame, MD_FIELD_FORCE); k++)
         force[k] *= MD_KJ_PER_MOL_PER_EV;
@@ -222,7 +240,7 @@ md_status md_h5md_write_frame(md_h5md_writer *writer, int64_t step, double time,
     md_h5_append(h5, &series[EDGES], H5T_NATIVE_DOUBLE, 1, frame->cell.vector);
     md_h5_append(h5, &series[TIME], H5T_NATIVE_DOUBLE, 1, &time);
     md_h5_append(h5, &series[STEP], H5T_NATIVE_INT64, 1, &step);
-    return status_of(writer, error);
+    return leave(writer, error);
 }
 
 /* Appends one member of each row. */
@@ -241,7 +259,7 @@ md_status md_h5md_write_thermo(md_h5md_writer *writer, const md_thermo *rows, in
                                md_error *error) {
     md_h5 *h5 = &writer->h5;
     md_h5_series *series = writer->samples.series;
-    md_h5_silence();
+    md_h5_enter(&writer->h5);
     for (int first = 0; first < count; first += ROWS_AT_ONCE) {
         int n = count - first < ROWS_AT_ONCE ? count - first : ROWS_AT_ONCE;
         for (int k = 0; k < COLUMN_COUNT; k++)
@@ -253,31 +271,32 @@ md_status md_h5md_write_thermo(md_h5md_writer *writer, const md_thermo *rows, in
         append_column(h5, &series[STEP], H5T_NATIVE_INT64, offsetof(md_thermo, step), rows + first,
                       n);
     }
-    return status_of(writer, error);
+    return leave(writer, error);
 }
 
 md_status md_h5md_write_result(md_h5md_writer *writer, const md_result *result, md_error *error) {
-    md_h5_silence();
-    MD_TRY(md_h5md_put_result(&writer->h5, "/results", result, error));
-    if (writer->is_replica)
-        MD_TRY(md_h5md_put_result(&writer->h5, "/replica_results", result, error));
-    return md_h5md_flush(writer, false, error);
+    md_h5_enter(&writer->h5);
+    md_status status = md_h5md_put_result(&writer->h5, "/results", result, error);
+    if (status == MD_OK && writer->is_replica)
+        status = md_h5md_put_result(&writer->h5, "/replica_results", result, error);
+    md_h5_leave(&writer->h5);
+    return status == MD_OK ? md_h5md_flush(writer, false, error) : status;
 }
 
 md_status md_h5md_flush(md_h5md_writer *writer, bool sync, md_error *error) {
-    md_h5_silence();
+    md_h5_enter(&writer->h5);
     (sync ? md_h5_sync : md_h5_flush)(&writer->h5);
-    return status_of(writer, error);
+    return leave(writer, error);
 }
 
 md_status md_h5md_writer_close(md_h5md_writer *writer, int64_t step, md_error *error) {
     if (!writer)
         return MD_OK;
-    md_h5_silence();
+    md_h5_enter(&writer->h5);
     if (step != MD_H5MD_OPEN)
         md_h5md_mark_closed(&writer->h5, step);
     md_h5_close(&writer->h5);
-    md_status status = status_of(writer, error);
+    md_status status = leave(writer, error);
     free(writer->path);
     free(writer);
     return status;

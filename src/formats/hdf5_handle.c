@@ -5,11 +5,44 @@
 #include <math.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/mman.h>
 #include <unistd.h>
 
-void md_h5_silence(void) {
+#ifndef H5_NO_DEPRECATED_SYMBOLS
+/* H5Eget_auto2 fails if the host set its handler through the older interface. */
+static bool has_old_handler(void) {
+    unsigned is_new = true;
+    H5Eauto_is_v2(H5E_DEFAULT, &is_new);
+    return !is_new;
+}
+#endif
+
+void md_h5_enter(md_h5 *h5) {
+    if (h5->entered)
+        return;
+    h5->entered = true;
+#ifndef H5_NO_DEPRECATED_SYMBOLS
+    if (has_old_handler()) {
+        H5Eget_auto1(&h5->host.old_handler, &h5->host.context);
+        H5Eset_auto1(NULL, NULL);
+        return;
+    }
+#endif
+    H5Eget_auto2(H5E_DEFAULT, &h5->host.handler, &h5->host.context);
     H5Eset_auto2(H5E_DEFAULT, NULL, NULL);
+}
+
+void md_h5_leave(md_h5 *h5) {
+    if (!h5->entered)
+        return;
+    h5->entered = false;
+    H5Eclear2(H5E_DEFAULT);
+#ifndef H5_NO_DEPRECATED_SYMBOLS
+    if (has_old_handler()) {
+        H5Eset_auto1(h5->host.old_handler, h5->host.context);
+        return;
+    }
+#endif
+    H5Eset_auto2(H5E_DEFAULT, h5->host.handler, h5->host.context);
 }
 
 bool md_h5_is_thread_safe(void) {
@@ -18,35 +51,36 @@ bool md_h5_is_thread_safe(void) {
 }
 
 bool md_h5_is_hdf5(const char *path) {
-    md_h5_silence();
-    return H5Fis_hdf5(path) > 0;
+    md_h5 h5 = {0};
+    md_h5_enter(&h5);
+    bool found = H5Fis_hdf5(path) > 0;
+    md_h5_leave(&h5);
+    return found;
 }
 
-/* The deepest entry of HDF5's error stack quotes the operating system, if that was at fault. */
-static herr_t note_cause(unsigned depth, const H5E_error2_t *entry, void *context) {
-    md_h5 *h5 = context;
-    if (depth == 0 && entry->desc) {
-        static const char LEAD[] = "error message = '";
-        const char *quoted = strstr(entry->desc, LEAD);
-        const char *cause = quoted ? quoted + strlen(LEAD) : entry->desc;
-        snprintf(h5->cause, sizeof h5->cause, "%.*s", (int)strcspn(cause, quoted ? "'" : "\n"),
-                 cause);
-    }
+/* The deepest entry of HDF5's error stack is the most specific. */
+static herr_t note_cause(unsigned depth, const H5E_error2_t *entry, void *h5) {
+    if (depth == 0 && entry->desc)
+        md_h5_fail(h5, entry->desc);
     return 0;
 }
 
 hid_t md_h5_check(md_h5 *h5, hid_t result) {
-    if (result < 0 && !h5->failed) {
-        h5->failed = true;
+    if (h5->disk.failure && !h5->failed)
+        md_h5_fail(h5, strerror(h5->disk.failure));
+    if (result < 0 && !h5->failed)
         H5Ewalk2(H5E_DEFAULT, H5E_WALK_UPWARD, note_cause, h5);
-    }
+    if (result < 0)
+        md_h5_fail(h5, "it is not laid out as expected");
     return result;
 }
 
 void md_h5_fail(md_h5 *h5, const char *cause) {
-    if (!h5->failed)
-        snprintf(h5->cause, sizeof h5->cause, "%s", cause);
+    if (h5->failed)
+        return;
+    snprintf(h5->cause, sizeof h5->cause, "%.*s", (int)strcspn(cause, "\n"), cause);
     h5->failed = true;
+    h5->disk.failure = ECANCELED;
 }
 
 hid_t md_h5_keep(md_h5 *h5, hid_t object) {
@@ -60,59 +94,60 @@ void md_h5_release(md_h5 *h5, int mark) {
         md_h5_check(h5, H5Idec_ref(h5->open[--h5->open_count]));
 }
 
-static hid_t begin(md_h5 *h5, bool writable) {
-    md_h5_silence();
-    *h5 = (md_h5){.file = H5I_INVALID_HID, .writable = writable};
+/* Opens the file with these flags of open(2), and returns the properties that lead HDF5 to it. */
+static hid_t begin(md_h5 *h5, const char *path, int flags) {
+    *h5 = (md_h5){.file = H5I_INVALID_HID};
+    md_h5_enter(h5);
+    int descriptor = (int)TEMP_FAILURE_RETRY(open(path, flags | O_CLOEXEC, 0666));
+    if (descriptor < 0) {
+        md_h5_fail(h5, strerror(errno));
+        return H5I_INVALID_HID;
+    }
+    h5->disk = (md_h5_disk){.descriptor = descriptor, .owner = getpid()};
+    hid_t driver = md_h5_keep(h5, md_h5_driver_register(flags == O_RDWR));
     hid_t access = md_h5_keep(h5, H5Pcreate(H5P_FILE_ACCESS));
-    md_h5_check(h5, H5Pset_fapl_sec2(access));
-    md_h5_check(h5, H5Pset_file_locking(access, false, true));
-    if (writable) /* a cached chunk would be written whole at each flush */
+    md_h5_check(h5, md_h5_driver_select(access, driver, &h5->disk));
+    if (flags != O_RDONLY) /* a cached chunk would be written whole at each flush */
         md_h5_check(h5, H5Pset_cache(access, 0, 0, 0, 0));
     return access;
 }
 
-/* A kill can lose earlier rows only while a node of a chunk index splits. Wide nodes, of twice the
- * number given here, put that off. */
+/* A node of a chunk index has twice the entries given here. Wide nodes seldom split, which spares
+ * the syncs that a split takes. */
 void md_h5_create(md_h5 *h5, const char *path, double chunks) {
-    hid_t access = begin(h5, true), creation = md_h5_keep(h5, H5Pcreate(H5P_FILE_CREATE));
+    hid_t access = begin(h5, path, O_RDWR | O_CREAT | O_TRUNC);
+    hid_t creation = md_h5_keep(h5, H5Pcreate(H5P_FILE_CREATE));
     md_h5_check(
         h5, H5Pset_istore_k(creation, (unsigned)fmin(32 + chunks / 2, MD_H5_WIDEST_NODE / 2.0)));
-    h5->file = md_h5_keep(h5, H5Fcreate(path, H5F_ACC_TRUNC, creation, access));
+    if (!h5->failed)
+        h5->file = md_h5_keep(h5, H5Fcreate(path, H5F_ACC_TRUNC, creation, access));
 }
 
-/* Large blocks of metadata let HDF5 write it in a few calls. Without a sieve buffer, closing a
- * dataset writes nothing, and so cannot fail. */
+/* Large blocks of metadata let HDF5 write it in a few calls. */
 void md_h5_create_with_user_block(md_h5 *h5, const char *path, hsize_t block_bytes) {
-    hid_t access = begin(h5, true), creation = md_h5_keep(h5, H5Pcreate(H5P_FILE_CREATE));
+    hid_t access = begin(h5, path, O_RDWR | O_CREAT | O_TRUNC);
+    hid_t creation = md_h5_keep(h5, H5Pcreate(H5P_FILE_CREATE));
     md_h5_check(h5, H5Pset_userblock(creation, block_bytes));
     md_h5_check(h5, H5Pset_meta_block_size(access, 1 << 15));
     md_h5_check(h5, H5Pset_sieve_buf_size(access, 0));
-    h5->file = md_h5_keep(h5, H5Fcreate(path, H5F_ACC_TRUNC, creation, access));
+    if (!h5->failed)
+        h5->file = md_h5_keep(h5, H5Fcreate(path, H5F_ACC_TRUNC, creation, access));
 }
 
 void md_h5_open(md_h5 *h5, const char *path, bool writable) {
-    hid_t access = begin(h5, writable);
-    h5->file = md_h5_keep(h5, H5Fopen(path, writable ? H5F_ACC_RDWR : H5F_ACC_RDONLY, access));
+    hid_t access = begin(h5, path, writable ? O_RDWR : O_RDONLY);
+    if (!h5->failed)
+        h5->file = md_h5_keep(h5, H5Fopen(path, writable ? H5F_ACC_RDWR : H5F_ACC_RDONLY, access));
 }
 
-static int descriptor_of(const md_h5 *h5) {
-    int *descriptor = NULL;
-    return H5Fget_vfd_handle(h5->file, H5P_DEFAULT, (void **)&descriptor) < 0 ? -1 : *descriptor;
-}
-
-static void check_system(md_h5 *h5, int failure) {
-    if (failure)
-        md_h5_fail(h5, strerror(failure));
-}
-
-/* HDF5 cannot close a file without flushing it, so it is given one in memory to flush to. */
 void md_h5_close(md_h5 *h5) {
-    if (h5->writable && h5->failed && h5->open_count > 0) {
-        int in_memory = memfd_create("discarded", MFD_CLOEXEC);
-        (void)dup2(in_memory, descriptor_of(h5));
-        close(in_memory);
-    }
+    if (h5->open_count > 0)
+        md_h5_enter(h5);
     md_h5_release(h5, 0);
+    if (h5->disk.owner && close(h5->disk.descriptor) != 0 && errno != EINTR)
+        md_h5_fail(h5, strerror(errno));
+    h5->disk.owner = 0;
+    md_h5_leave(h5);
 }
 
 static off_t end_of(md_h5 *h5) {
@@ -122,25 +157,25 @@ static off_t end_of(md_h5 *h5) {
 }
 
 void md_h5_reserve(md_h5 *h5, hsize_t bytes) {
-    off_t end = end_of(h5);
     h5->promised += bytes;
-    if (!h5->failed && bytes > 0)
-        check_system(h5, posix_fallocate(descriptor_of(h5), end, (off_t)h5->promised));
+    if (bytes > 0)
+        md_h5_disk_reserve(&h5->disk, end_of(h5), (off_t)h5->promised);
+    md_h5_check(h5, 0);
 }
 
 void md_h5_flush(md_h5 *h5) {
     if (!h5->failed)
         md_h5_check(h5, H5Fflush(h5->file, H5F_SCOPE_LOCAL));
-    off_t end = end_of(h5);
-    if (!h5->failed && h5->promised > 0)
-        check_system(h5, ftruncate(descriptor_of(h5), end) == 0 ? 0 : errno);
+    if (h5->promised > 0)
+        md_h5_disk_resize(&h5->disk, end_of(h5));
     h5->promised = 0;
+    md_h5_check(h5, 0);
 }
 
 void md_h5_sync(md_h5 *h5) {
     md_h5_flush(h5);
-    if (!h5->failed)
-        check_system(h5, fsync(descriptor_of(h5)) == 0 ? 0 : errno);
+    md_h5_disk_sync(&h5->disk);
+    md_h5_check(h5, 0);
 }
 
 hid_t md_h5_group(md_h5 *h5, hid_t parent, const char *name) {
@@ -274,15 +309,26 @@ hid_t md_h5_find(md_h5 *h5, const char *path) {
     return dataset < 0 ? dataset : md_h5_keep(h5, dataset);
 }
 
+/* H5MD prescribes strings of fixed length, and most programs write them with a variable one. HDF5
+ * converts neither between those nor between character sets, so they are read as they are stored.
+ */
 void md_h5_read_words(md_h5 *h5, const char *path, const char *attribute, int count,
                       char words[][MD_H5_WORD]) {
     int mark = h5->open_count;
     char *strings[MD_H5_MAX_RANK] = {NULL};
+    memset(words, 0, (size_t)count * MD_H5_WORD);
     hid_t object =
         md_h5_keep(h5, H5Aopen_by_name(h5->file, path, attribute, H5P_DEFAULT, H5P_DEFAULT));
-    bool fits = H5Sget_simple_extent_npoints(md_h5_keep(h5, H5Aget_space(object))) == count;
-    md_h5_check(h5, fits ? H5Aread(object, md_h5_string_type(h5), strings) : -1);
-    for (int k = 0; k < count; k++) {
+    hid_t type = md_h5_keep(h5, H5Tcopy(md_h5_keep(h5, H5Aget_type(object))));
+    bool variable = H5Tis_variable_str(type) > 0;
+    bool fits = H5Tget_class(type) == H5T_STRING &&
+                H5Sget_simple_extent_npoints(md_h5_keep(h5, H5Aget_space(object))) == count;
+    if (fits && !variable) {
+        md_h5_check(h5, H5Tset_size(type, MD_H5_WORD));
+        md_h5_check(h5, H5Tset_strpad(type, H5T_STR_NULLTERM));
+    }
+    md_h5_check(h5, fits ? H5Aread(object, type, variable ? (void *)strings : words) : -1);
+    for (int k = 0; k < count && variable; k++) {
         snprintf(words[k], MD_H5_WORD, "%s", strings[k] ? strings[k] : "");
         H5free_memory(strings[k]);
     }

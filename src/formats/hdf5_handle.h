@@ -4,14 +4,20 @@
 #define MD_FORMATS_HDF5_HANDLE_H
 
 #include "base/error.h"
-
-#include <hdf5.h>
+#include "formats/hdf5_driver.h"
 
 enum { MD_H5_MAX_RANK = 4, MD_H5_MAX_OPEN = 128, MD_H5_WORD = 32, MD_H5_WIDEST_NODE = 512 };
 
+/* It must stay in place while its file is open. */
 typedef struct {
     hid_t file;
-    bool writable, failed;
+    md_h5_disk disk;
+    bool entered, failed;
+    struct {
+        H5E_auto2_t handler;
+        herr_t (*old_handler)(void *context);
+        void *context;
+    } host;
     hsize_t promised; /* bytes that have been reserved since the last flush */
     char cause[256];
     int open_count;
@@ -23,16 +29,19 @@ typedef struct {
     hsize_t size[MD_H5_MAX_RANK];
 } md_h5_shape;
 
-/* Stops HDF5 from printing its errors. Each thread must call it. */
-void md_h5_silence(void);
+/* HDF5 reports each error to a handler of the thread, which the host program may have set and which
+ * otherwise prints. Entering turns that off, and leaving puts it back. Opening a file enters and
+ * closing it leaves, so these are only for a file that stays open between calls of the library. */
+void md_h5_enter(md_h5 *h5);
+void md_h5_leave(md_h5 *h5);
 
 /* Whether several threads may use HDF5, as they may in Debian's build of it. */
 bool md_h5_is_thread_safe(void);
 
 bool md_h5_is_hdf5(const char *path);
 
-/* None of these three takes HDF5's lock, so a file can be read while it is written. Creating
- * empties any file that is there. `chunks` is about the most chunks that a series will have. */
+/* Creating empties any file that is there. Only a file that md_h5_open has opened keeps its earlier
+ * rows through a kill. `chunks` is about the most chunks that a series will have. */
 void md_h5_create(md_h5 *h5, const char *path, double chunks);
 void md_h5_create_with_user_block(md_h5 *h5, const char *path, hsize_t block_bytes);
 void md_h5_open(md_h5 *h5, const char *path, bool writable);
@@ -40,8 +49,7 @@ void md_h5_open(md_h5 *h5, const char *path, bool writable);
 /* After a failure nothing more is written, so the file stays as it was last flushed. */
 void md_h5_close(md_h5 *h5);
 
-/* Reserves disk space for this many more bytes, since HDF5 leaves a broken file if it meets a full
- * disk itself. */
+/* Reserves disk space for this many more bytes, so that a full disk stops no flush halfway. */
 void md_h5_reserve(md_h5 *h5, hsize_t bytes);
 
 /* What has been flushed survives a kill, and what has been synced survives a power cut. */

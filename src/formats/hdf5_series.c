@@ -26,8 +26,7 @@ static md_h5_series describe(md_h5 *h5, hid_t dataset) {
     return series;
 }
 
-/* Chunks are large enough that one node indexes all the planned rows, since a kill while a node
- * splits can lose them. */
+/* Chunks are large enough that, within their limits, one node indexes all the planned rows. */
 static hsize_t rows_per_chunk(double row_bytes, double planned_rows) {
     double rows = fmax(planned_rows / MD_H5_WIDEST_NODE + 1, SMALL_CHUNK / row_bytes);
     return (hsize_t)fmax(fmin(rows, fmin(MOST_CHUNK_ROWS, LARGE_CHUNK / row_bytes)), 1);
