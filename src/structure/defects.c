@@ -5,6 +5,7 @@
 #include "model/elements.h"
 #include "neighbors/list.h"
 #include "structure/edit.h"
+#include "structure/nearby.h"
 
 /* In units of the longest bond. No bond crosses a slit this wide, and turned bonds this far apart
  * share no ring. */
@@ -82,26 +83,31 @@ static void offset_of(const md_system *system, const md_axes *axes, const double
     md_cell_nearest_image(&system->cell, axes, d);
 }
 
-/* Marks every atom within `radius` of this one. */
-static void mark_around(const md_system *system, int atom, double radius, bool *marked) {
-    md_axes axes = md_cell_axes(&system->cell);
+/* Marks every atom within `radius` of this one. The bins are from md_nearby_create. */
+static void mark_around(const md_system *system, const md_bins *bins, int atom, double radius,
+                        bool *marked) {
     double centre[3], d[3];
     md_gather(system->position, atom, centre);
-    for (int i = 0; i < system->count; i++) {
-        offset_of(system, &axes, centre, i, d);
-        marked[i] |= md_dot(d, d) < radius * radius;
+    for (md_search search = md_search_begin(bins, atom); md_nearby_next(bins, &search);) {
+        offset_of(system, &bins->extent.axes, centre, search.atom, d);
+        marked[search.atom] |= md_dot(d, d) < radius * radius;
     }
 }
 
 md_status md_defects_punch(md_system *system, int holes, double radius, double bonded,
                            uint64_t seed, md_error *error) {
     bool *gone = NULL;
+    md_host_bins nearby;
     MD_TRY(MD_ALLOCATE(gone, system->count, error));
-    for (int h = 0; h < holes; h++)
-        mark_around(system, random_atom(system, md_random(seed, MD_RANDOM_HOLES, 0, (uint32_t)h)),
-                    radius, gone);
-    MD_TRY(remove_marked(system, gone, error));
-    return md_edit_prune(system, bonded, error);
+    md_status status = md_nearby_create(&nearby, system, fmax(radius, bonded), error);
+    for (uint32_t h = 0; h < (uint32_t)holes && status == MD_OK; h++)
+        mark_around(system, &nearby.bins,
+                    random_atom(system, md_random(seed, MD_RANDOM_HOLES, 0, h)), radius, gone);
+    md_host_bins_destroy(&nearby);
+    if (status == MD_OK)
+        status = md_edit_remove(system, gone, error);
+    free(gone);
+    return status == MD_OK ? md_edit_prune(system, bonded, error) : status;
 }
 
 md_status md_defects_crack(md_system *system, double length, double degrees, double bonded,
@@ -143,8 +149,8 @@ static void turn_bond(md_system *system, const md_list *list, int i, size_t k) {
 }
 
 /* Returns how many were turned. */
-static int turn_bonds(md_system *system, const md_list *list, int count, uint64_t seed,
-                      bool *taken) {
+static int turn_bonds(md_system *system, const md_list *list, const md_bins *nearby, int count,
+                      uint64_t seed, bool *taken) {
     int turned = 0;
     for (uint32_t attempt = 0; turned < count && attempt < 100 * (uint32_t)count; attempt++) {
         md_random_bits bits = md_random(seed, MD_RANDOM_STONE_WALES, 0, attempt);
@@ -153,7 +159,7 @@ static int turn_bonds(md_system *system, const md_list *list, int count, uint64_
         if (taken[i] || !is_threefold(list, i) ||
             !is_threefold(list, list->neighbors[list->first[i] + k].atom))
             continue;
-        mark_around(system, i, TURNS_APART * list->criterion.cutoff, taken);
+        mark_around(system, nearby, i, TURNS_APART * list->criterion.cutoff, taken);
         turn_bond(system, list, i, k);
         turned++;
     }
@@ -164,12 +170,17 @@ md_status md_defects_turn_bonds(md_system *system, int count, double bonded, uin
                                 md_error *error) {
     bool *taken = NULL;
     md_list list;
+    md_host_bins nearby = {0};
     MD_TRY(MD_ALLOCATE(taken, system->count, error));
     md_status status = md_list_within(&list, system, bonded, error);
-    int turned = status == MD_OK ? turn_bonds(system, &list, count, seed, taken) : count;
+    if (status == MD_OK) /* the bins are not refilled, and a turn moves an atom by under a bond */
+        status = md_nearby_create(&nearby, system, (TURNS_APART + 1) * bonded, error);
+    int turned =
+        status == MD_OK ? turn_bonds(system, &list, &nearby.bins, count, seed, taken) : count;
     if (turned < count)
         status = MD_REFUSE(error, "there is room for only %d, at %g angstrom apart", turned,
                            TURNS_APART * bonded);
+    md_host_bins_destroy(&nearby);
     md_list_destroy(&list);
     free(taken);
     return status;

@@ -62,35 +62,38 @@ md_status md_edit_remove(md_system *system, const bool *gone, md_error *error) {
     return kept > 0 ? MD_OK : MD_REFUSE(error, "no atom is left");
 }
 
-typedef bool removal_test(const md_list *list, const bool *gone, int i);
+/* Marks atom i if it must go, and any others that must then go too. */
+typedef void removal_rule(const md_list *list, bool *gone, int i);
 
-static bool is_crowded(const md_list *list, const bool *gone, int i) {
+static void mark_if_crowded(const md_list *list, bool *gone, int i) {
     for (size_t entry = list->first[i]; entry < list->first[i + 1]; entry++)
-        if (list->neighbors[entry].atom < i && !gone[list->neighbors[entry].atom])
-            return true;
-    return false;
+        gone[i] |= list->neighbors[entry].atom < i && !gone[list->neighbors[entry].atom];
 }
 
-static bool dangles(const md_list *list, const bool *gone, int i) {
-    int bonds = 0;
-    for (size_t entry = list->first[i]; entry < list->first[i + 1]; entry++)
-        bonds += !gone[list->neighbors[entry].atom];
-    return bonds < 2;
+/* Only the one neighbour of a dangling atom can dangle in its turn, so this follows the chain. */
+static void mark_if_dangling(const md_list *list, bool *gone, int i) {
+    while (!gone[i]) {
+        int bonds = 0, neighbor = i;
+        for (size_t entry = list->first[i]; entry < list->first[i + 1]; entry++)
+            if (!gone[list->neighbors[entry].atom]) {
+                neighbor = list->neighbors[entry].atom;
+                bonds++;
+            }
+        if (bonds >= 2)
+            return;
+        gone[i] = true;
+        i = neighbor;
+    }
 }
 
-/* Sweeps through the atoms until a sweep removes none. */
-static md_status remove_where(md_system *system, double distance, removal_test *must_go,
+static md_status remove_where(md_system *system, double distance, removal_rule *mark,
                               md_error *error) {
     bool *gone = NULL;
     md_list list;
     MD_TRY(MD_ALLOCATE(gone, system->count, error));
     md_status status = md_list_within(&list, system, distance, error);
-    for (bool changed = status == MD_OK; changed;) {
-        changed = false;
-        for (int i = 0; i < system->count; i++)
-            if (!gone[i] && must_go(&list, gone, i))
-                changed = gone[i] = true;
-    }
+    for (int i = 0; i < system->count && status == MD_OK; i++)
+        mark(&list, gone, i);
     if (status == MD_OK)
         status = md_edit_remove(system, gone, error);
     md_list_destroy(&list);
@@ -99,9 +102,9 @@ static md_status remove_where(md_system *system, double distance, removal_test *
 }
 
 md_status md_edit_thin_out(md_system *system, double distance, md_error *error) {
-    return remove_where(system, distance, is_crowded, error);
+    return remove_where(system, distance, mark_if_crowded, error);
 }
 
 md_status md_edit_prune(md_system *system, double distance, md_error *error) {
-    return remove_where(system, distance, dangles, error);
+    return remove_where(system, distance, mark_if_dangling, error);
 }
