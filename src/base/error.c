@@ -1,5 +1,7 @@
 #include "base/error.h"
 
+#include "base/c_locale.h"
+
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
@@ -17,11 +19,13 @@ void md_warn(const md_options *options, const char *format, ...) {
     va_start(arguments, format);
     vsnprintf(warning.message, sizeof warning.message, format, arguments);
     va_end(arguments);
+    MD_USE_HOST_LOCALE;
     if (options->warn)
         options->warn(warning.message, options->context);
 }
 
 md_status md_heed_stop(const md_options *options, md_error *error) {
+    MD_USE_HOST_LOCALE;
     if (!options->should_stop || !options->should_stop(options->context))
         return MD_OK;
     md_error_set(error, "stopped on request");

@@ -1,20 +1,32 @@
 #include "config/tree.h"
 
+#include "base/c_locale.h"
 #include "base/lines.h"
 #include "base/memory.h"
 
 #include <string.h>
 
-md_status md_config_parse(const char *text, const char *path, md_config **config, md_error *error) {
+md_status md_config_create(const char *path, md_config **config, md_error *error) {
     MD_TRY(MD_ALLOCATE(*config, 1, error));
     md_config *self = *config;
     config_init(&self->tree);
     const char *slash = strrchr(path, '/');
     MD_TRY(md_string_set(&self->path, error, "%s", path));
-    MD_TRY(md_string_set(&self->folder, error, "%.*s", slash ? (int)(slash - path) : 1,
-                         slash ? path : "."));
+    return md_string_set(&self->folder, error, "%.*s", slash ? (int)(slash - path) : 1,
+                         slash ? path : ".");
+}
+
+/* libconfig ends by putting the thread in the global locale, not in the one that it had. */
+bool md_config_read_source(config_t *tree, const md_config_source *source) {
+    MD_USE_C_LOCALE;
+    return config_read_string(tree, source->text);
+}
+
+md_status md_config_parse(const char *text, const char *path, md_config **config, md_error *error) {
+    MD_TRY(md_config_create(path, config, error));
+    md_config *self = *config;
     MD_TRY(md_config_scan(&self->source, text, path, self->folder, error));
-    if (config_read_string(&self->tree, self->source.text))
+    if (md_config_read_source(&self->tree, &self->source))
         return MD_OK;
     const char *cause = config_error_text(&self->tree);
     md_error_set(error, "%s%s", cause,
@@ -72,7 +84,7 @@ md_status md_config_locate_setting_error(const md_config *config, const config_s
     unsigned line = config_setting_source_line(setting);
     md_error_prefix(error, "%s", path);
     if (line > 0)
-        md_config_source_locate_error(&config->source, (int)line, error);
+        md_config_source_locate_error(&md_config_original(config)->source, (int)line, error);
     else
         md_error_prefix(error, "command line%s", md_config_has(config, "sweep") ? " or sweep" : "");
     return status;

@@ -18,6 +18,10 @@ const char *md_config_path(const md_options *options);
 /* Parses a config's text. The path is for messages, and input paths are relative to it. */
 md_status md_config_parse(const char *text, const char *path, md_config **config, md_error *error);
 
+/* A copy for one job to change, whose cost does not grow with the sweep. The original must outlive
+ * it, and several threads may copy that at once. Destroy the copy after a failure too. */
+md_status md_config_copy(const md_config *original, md_config **config, md_error *error);
+
 void md_config_destroy(md_config *config);
 
 /* Checks each key's name, type and range. Rules that involve several keys are the caller's.
@@ -60,6 +64,10 @@ md_status md_config_resolve_path(const md_config *config, char **path, md_error 
 /* For a config whose `sweep` has a key and values. The length is 0 if those are no list. */
 const char *md_config_sweep_key(const md_config *config);
 int md_config_sweep_length(const md_config *config);
+
+/* Whether the swept key is this one or lies within it, however its dots and brackets are written.
+ */
+bool md_config_sweeps(const md_config *config, const char *key);
 
 /* Describes a value, and returns it if it is a number, or else NaN. */
 double md_config_sweep_value(const md_config *config, int index, char *text, size_t size);

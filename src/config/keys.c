@@ -19,6 +19,7 @@ size_t md_key_value_size(const md_key *key) {
     case MD_KEY_INTEGERS:
         return sizeof(int64_t);
     case MD_KEY_STRING:
+    case MD_KEY_WORDS:
         return sizeof(char *);
     default:
         return sizeof(int);
@@ -59,7 +60,7 @@ void md_keys_release(const md_key *keys, void *base) {
         char *field = (char *)base + key->offset, *owned = NULL;
         if (key->type == MD_KEY_GROUP)
             md_keys_release(key->members, field);
-        if (key->type == MD_KEY_STRING || key->item_size)
+        if (key->type == MD_KEY_STRING || key->type == MD_KEY_WORDS || key->item_size)
             memcpy(&owned, field, sizeof owned);
         size_t items = key->type == MD_KEY_LIST ? md_key_items(key, field, &(const char *){0}) : 0;
         for (size_t k = 0; k < items; k++)

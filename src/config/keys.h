@@ -12,6 +12,7 @@ typedef enum {
     MD_KEY_INTEGER,  /* int64_t */
     MD_KEY_BOOL,     /* int */
     MD_KEY_STRING,   /* char *, owned */
+    MD_KEY_WORDS,    /* char *, owned: a list of words, joined by spaces */
     MD_KEY_CHOICE,   /* int: an index into `choices` */
     MD_KEY_SET,      /* unsigned: a bit for each of `choices` */
     MD_KEY_ELEMENT,  /* int: the atomic number of a chemical symbol */

@@ -5,43 +5,15 @@
 
 #include <string.h>
 
-/* Adds a copy of `source` to `parent`, under `name` if that is a group. */
-static bool copy_setting(config_setting_t *parent, const char *name,
-                         const config_setting_t *source) {
-    config_setting_t *copy = config_setting_add(parent, name, config_setting_type(source));
-    if (!copy)
-        return false;
-    switch (config_setting_type(source)) {
-    case CONFIG_TYPE_INT:
-        return config_setting_set_int(copy, config_setting_get_int(source));
-    case CONFIG_TYPE_INT64:
-        return config_setting_set_int64(copy, config_setting_get_int64(source));
-    case CONFIG_TYPE_FLOAT:
-        return config_setting_set_float(copy, config_setting_get_float(source));
-    case CONFIG_TYPE_BOOL:
-        return config_setting_set_bool(copy, config_setting_get_bool(source));
-    case CONFIG_TYPE_STRING:
-        return config_setting_set_string(copy, config_setting_get_string(source));
-    default:
-        for (int k = 0; k < config_setting_length(source); k++) {
-            const config_setting_t *part = config_setting_get_elem(source, (unsigned)k);
-            if (!copy_setting(copy, config_setting_name(part), part))
-                return false;
-        }
-        return true;
-    }
-}
-
-/* libconfig cannot insert, so the elements from `index` on go round to the end of the list. */
+/* libconfig cannot insert, so the value is appended and then trades places with the old one. */
 static bool replace_element(config_setting_t *list, int index, const config_setting_t *value) {
-    int length = config_setting_length(list);
-    for (int k = index; k < length; k++) {
-        const config_setting_t *old = config_setting_get_elem(list, (unsigned)index);
-        if (!copy_setting(list, NULL, k == index ? value : old))
-            return false;
-        config_setting_remove_elem(list, (unsigned)index);
-    }
-    return true;
+    int last = config_setting_length(list);
+    if (!md_config_add_copy(list, NULL, value))
+        return false;
+    config_setting_t **elements = list->value.list->elements, *old = elements[index];
+    elements[index] = elements[last];
+    elements[last] = old;
+    return config_setting_remove_elem(list, (unsigned)last);
 }
 
 /* `part` is a key, or an index that was written in brackets. */
@@ -63,12 +35,12 @@ static md_status find_index(const config_setting_t *parent, const char *part, in
 
 static md_status assign(config_setting_t *parent, char *path, const config_setting_t *value,
                         md_error *error) {
-    const char *part = strtok_r(path, ".[] ", &path);
+    const char *part = strtok_r(path, MD_KEY_SEPARATORS, &path);
     if (!part)
         return MD_REFUSE(error, "the key is missing");
     int index = -1;
     MD_TRY(find_index(parent, part, &index, error));
-    if (path[strspn(path, ".[] ")] != '\0') {
+    if (path[strspn(path, MD_KEY_SEPARATORS)] != '\0') {
         config_setting_t *child = index >= 0 ? config_setting_get_elem(parent, (unsigned)index)
                                              : config_setting_get_member(parent, part);
         child = child ? child : config_setting_add(parent, part, CONFIG_TYPE_GROUP);
@@ -81,8 +53,8 @@ static md_status assign(config_setting_t *parent, char *path, const config_setti
                    ? MD_OK
                    : MD_REFUSE(error, "the value is of another type than the rest of its array");
     config_setting_remove(parent, part);
-    return copy_setting(parent, part, value) ? MD_OK
-                                             : MD_REFUSE(error, "'%s' cannot be a key", part);
+    return md_config_add_copy(parent, part, value) ? MD_OK
+                                                   : MD_REFUSE(error, "'%s' cannot be a key", part);
 }
 
 md_status md_config_assign(md_config *config, const char *key, const config_setting_t *value,
@@ -116,7 +88,7 @@ static md_status parse_value(config_t *tree, const char *value, const char *fold
     MD_TRY(md_string_set(&line, error, "value = %s\n", value));
     md_config_source source = {0};
     md_status status = md_config_scan(&source, line, NULL, folder, error);
-    if (status == MD_OK && !config_read_string(tree, source.text))
+    if (status == MD_OK && !md_config_read_source(tree, &source))
         status = MD_REFUSE(error, "%s in the value", config_error_text(tree));
     if (status == MD_OK && config_setting_length(tree->root) != 1)
         status = MD_REFUSE(error, "give one key=value at a time");

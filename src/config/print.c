@@ -18,11 +18,25 @@ static void print_real(FILE *out, double value) {
     fprintf(out, "%s%s", text, strpbrk(text, ".e") ? "" : ".0");
 }
 
+static void print_character(FILE *out, unsigned char c) {
+    fprintf(out, c < ' ' ? "\\x%02x" : c == '"' || c == '\\' ? "\\%c" : "%c", c);
+}
+
 static void print_string(FILE *out, const char *text) {
     fputc('"', out);
-    for (const unsigned char *c = (const unsigned char *)text; *c; c++)
-        fprintf(out, *c < ' ' ? "\\x%02x" : *c == '"' || *c == '\\' ? "\\%c" : "%c", *c);
+    for (; *text; text++)
+        print_character(out, (unsigned char)*text);
     fputc('"', out);
+}
+
+static void print_words(FILE *out, const char *words) {
+    fputs("[\"", out);
+    for (; *words; words++)
+        if (*words == ' ')
+            fputs("\", \"", out);
+        else
+            print_character(out, (unsigned char)*words);
+    fputs("\"]", out);
 }
 
 static void print_set(FILE *out, const md_key *key, unsigned set) {
@@ -51,6 +65,8 @@ static void print_value(FILE *out, const md_key *key, const void *field) {
         fputs(*(const int *)field ? "true" : "false", out);
     else if (key->type == MD_KEY_STRING)
         print_string(out, *(char *const *)field);
+    else if (key->type == MD_KEY_WORDS)
+        print_words(out, *(char *const *)field);
     else if (key->type == MD_KEY_CHOICE)
         print_string(out, key->choices[*(const int *)field]);
     else if (key->type == MD_KEY_ELEMENT)
@@ -68,6 +84,7 @@ static bool is_unset(const md_key *key, const void *field) {
     case MD_KEY_INTEGER:
         return *(const int64_t *)field == MD_UNSET;
     case MD_KEY_STRING:
+    case MD_KEY_WORDS:
         return *(char *const *)field == NULL;
     case MD_KEY_ANY:
         return true;

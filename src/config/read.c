@@ -101,6 +101,23 @@ static md_status read_elements(const config_setting_t *setting, md_type_elements
     return MD_OK;
 }
 
+/* One word needs no brackets. */
+static md_status read_words(const config_setting_t *setting, char **words, md_error *error) {
+    bool listed = config_setting_is_array(setting) || config_setting_is_list(setting);
+    int count = listed ? config_setting_length(setting) : 1;
+    if (count == 0 || count > MD_MAX_TYPES)
+        return MD_REFUSE(error, "must be a list of 1 to %d words", MD_MAX_TYPES);
+    for (unsigned k = 0; k < (unsigned)count; k++) {
+        const char *word = listed ? config_setting_get_string_elem(setting, (int)k)
+                                  : config_setting_get_string(setting);
+        if (!word || !*word || word[md_span_word(word)])
+            return MD_REFUSE(error, "must be a list of words, each in double quotes of its own");
+        MD_TRY(md_check_utf8(word, error));
+        MD_TRY(md_string_set(words, error, "%s%s%s", k ? *words : "", k ? " " : "", word));
+    }
+    return MD_OK;
+}
+
 /* Gives a list its zeroed items. */
 static md_status make_items(const md_key *key, char *field, int count, char **items,
                             md_error *error) {
@@ -116,6 +133,8 @@ static md_status read_values(const config_setting_t *setting, const md_key *key,
         return MD_OK;
     if (key->type == MD_KEY_ELEMENTS)
         return read_elements(setting, (void *)field, error);
+    if (key->type == MD_KEY_WORDS)
+        return read_words(setting, (void *)field, error);
     if (key->length == 0 && key->type != MD_KEY_SET && key->type != MD_KEY_INTEGERS)
         return read_value(setting, key, field, error);
     bool listed = config_setting_is_array(setting) || config_setting_is_list(setting);

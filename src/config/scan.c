@@ -1,5 +1,7 @@
 /* libconfig wraps large integers, reads 010 as 8 or 10 by version, lets an unclosed comment swallow
- * the file, exits the process on an @include of a folder, and calls most slips "syntax error". */
+ * the file, joins "C" "O" into one string, exits the process on an @include of a folder, and calls
+ * most slips "syntax error". The scanner refuses those by name. It also respells what has only one
+ * meaning: a no-break space, a Fortran exponent, and a comma that ends a list. */
 #include "config/source.h"
 
 #include "base/lines.h"
@@ -16,14 +18,20 @@ enum { MAX_NESTING = 32, MAX_KEYS = 256 };
 static const char WORD[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+.*";
 
 typedef struct {
+    char mark;
+    bool holds_sweep; /* it is the list `values` */
+    int keys, items;
+} bracket;
+
+typedef struct {
     md_config_source *source;
-    const char *at, *file, *folder;
+    char *at;
+    const char *file, *folder;
+    bracket *open; /* the brackets around this place, from 1, which included files share */
+    int nesting, first_nesting; /* here, and where this file began */
+    int include_depth;
     const char *pending; /* the text from here is not yet in the source */
     int pending_line;
-    int include_depth;
-    int nesting;
-    char open[MAX_NESTING + 1]; /* the brackets around this place, from 1 */
-    int keys[MAX_NESTING + 1];
     const char *key; /* the last name that was assigned to */
     int key_length;
     bool wants_value; /* and nothing has followed its = yet */
@@ -47,16 +55,43 @@ static md_status add_pending(scanner *s, md_error *error) {
     return MD_OK;
 }
 
-static const char *string_end(const char *quote) {
-    const char *at = quote + 1;
+/* Passes over blanks, line ends and comments. */
+static const char *next_token(const char *at) {
+    for (const char *end = NULL;;) {
+        at += md_span_blanks(at);
+        if (*at == '\n' || *at == '\r')
+            at++;
+        else if (*at == '#' || strncmp(at, "//", 2) == 0)
+            at += strcspn(at, "\n");
+        else if (strncmp(at, "/*", 2) == 0 && (end = strstr(at + 2, "*/")))
+            at = end + 2;
+        else
+            return at;
+    }
+}
+
+static bool is_in_list(const scanner *s) {
+    return s->open[s->nesting].mark == '[' || s->open[s->nesting].mark == '(';
+}
+
+static char *string_end(char *quote) {
+    char *at = quote + 1;
     for (; *at && *at != '"' && *at != '\n'; at++)
         at += at[0] == '\\' && at[1];
     return *at == '"' ? at : NULL;
 }
 
+/* In the path of an @include, \\ stands for a backslash and \" for a quote. */
+static void unescape(char *path) {
+    for (const char *from = path; *from; *path++ = *from++)
+        from += from[0] == '\\' && (from[1] == '\\' || from[1] == '"');
+    *path = '\0';
+}
+
 static md_status scan_include(scanner *s, md_error *error) {
-    const char *quote = s->at + strcspn(s->at, "\"\n");
-    const char *end = *quote == '"' ? string_end(quote) : NULL;
+    char *quote = s->at + strlen("@include");
+    quote += strcspn(quote, "\"\n");
+    char *end = *quote == '"' ? string_end(quote) : NULL;
     if (!end)
         return MD_REFUSE(error, "@include needs a file name in double quotes");
     if (s->include_depth == MD_MAX_INCLUDE_DEPTH)
@@ -66,19 +101,36 @@ static md_status scan_include(scanner *s, md_error *error) {
     MD_TRY(add_pending(s, error));
     char *path = NULL, *text = NULL;
     bool absolute = quote[1] == '/';
-    MD_TRY(md_string_set(&path, error, "%s%s%.*s", absolute ? "" : s->folder, absolute ? "" : "/",
-                         (int)(end - quote - 1), quote + 1));
+    *end = '\0';
+    unescape(quote + 1);
+    MD_TRY(md_string_set(&path, error, "%s%s%s", absolute ? "" : s->folder, absolute ? "" : "/",
+                         quote + 1));
     md_status status = md_lines_read_all(path, &text, error);
     if (status == MD_OK) {
-        status = scan_file(
-            (scanner){s->source, text, path, s->folder, .include_depth = s->include_depth + 1},
-            error);
+        status = scan_file((scanner){s->source, text, path, s->folder, s->open, s->nesting,
+                                     s->nesting, .include_depth = s->include_depth + 1},
+                           error);
         s->in_include = status != MD_OK;
     }
     free(path);
     free(text);
+    s->wants_value = false;
     s->pending = s->at = end + 1;
     return status;
+}
+
+static md_status scan_string(scanner *s, md_error *error) {
+    char *end = string_end(s->at);
+    if (!end)
+        return MD_REFUSE(error, "this string has no closing quote on its line");
+    for (const char *c = s->at; c < end; c += *c == '\\' ? 2 : 1)
+        if (*c == '\\' && strncasecmp(c, "\\x00", 4) == 0)
+            return MD_REFUSE(error, "a string cannot hold \\x00");
+    if (is_in_list(s) && end[1 + md_span_blanks(end + 1)] == '"')
+        return MD_REFUSE(error, "a comma is missing between two strings, which would be joined");
+    s->wants_value = false;
+    s->at = end + 1;
+    return MD_OK;
 }
 
 static md_status check_integer(const char *word, int length, md_error *error) {
@@ -102,11 +154,15 @@ static md_status check_integer(const char *word, int length, md_error *error) {
 
 static md_status scan_number(scanner *s, int length, md_error *error) {
     const char *word = s->at, *after = word + length;
-    bool in_list = s->open[s->nesting] == '[' || s->open[s->nesting] == '(';
-    if (!in_list && after[0] == ',' && isdigit((unsigned char)after[1]))
+    if (!is_in_list(s) && after[0] == ',' && isdigit((unsigned char)after[1]))
         return MD_REFUSE(error, "write a number with a decimal point, and with no comma in it");
     char *end = NULL;
     (void)strtod(word, &end);
+    if (end > word && (*end == 'd' || *end == 'D') &&
+        isdigit((unsigned char)end[1 + (end[1] == '+' || end[1] == '-')])) {
+        *end = 'e';
+        (void)strtod(word, &end);
+    }
     if (end + strspn(end, "L") < after)
         return MD_REFUSE(error, "%.*s is not a number: leave out any unit, and quote text", length,
                          word);
@@ -116,7 +172,7 @@ static md_status scan_number(scanner *s, int length, md_error *error) {
 static md_status scan_word(scanner *s, md_error *error) {
     const char *word = s->at;
     int length = (int)strspn(word, WORD);
-    char next = word[(size_t)length + strspn(word + length, " \t\n")];
+    char next = *next_token(word + length);
     bool logical = (length == 4 && strncasecmp(word, "true", 4) == 0) ||
                    (length == 5 && strncasecmp(word, "false", 5) == 0);
     if (!isalpha((unsigned char)*word)) {
@@ -124,7 +180,7 @@ static md_status scan_word(scanner *s, md_error *error) {
     } else if (next == '=' || next == ':') {
         if (s->wants_value)
             return MD_REFUSE(error, "has no value");
-        if (++s->keys[s->nesting] > MAX_KEYS)
+        if (++s->open[s->nesting].keys > MAX_KEYS)
             return MD_REFUSE(error, "a group is over the limit of %d keys", MAX_KEYS);
         s->key = word;
         s->key_length = length;
@@ -139,24 +195,44 @@ static md_status scan_word(scanner *s, md_error *error) {
     return MD_OK;
 }
 
+static md_status open_bracket(scanner *s, char mark, md_error *error) {
+    if (s->nesting == MAX_NESTING)
+        return MD_REFUSE(error, "brackets are over the limit of %d levels", MAX_NESTING);
+    const bracket *outer = &s->open[s->nesting];
+    if (mark == '{' && outer->mark == '(' && !outer->holds_sweep && outer->items >= MD_MAX_ITEMS)
+        return MD_REFUSE(error, "a list is over the limit of %d items", MD_MAX_ITEMS);
+    bool values = s->wants_value && s->key_length == 6 && strncmp(s->key, "values", 6) == 0;
+    s->open[++s->nesting] = (bracket){.mark = mark, .holds_sweep = values};
+    s->wants_value = false;
+    return MD_OK;
+}
+
+/* Lists are counted here, since libconfig takes seconds over millions of items. */
+static md_status scan_comma(scanner *s, md_error *error) {
+    bracket *list = &s->open[s->nesting];
+    char next = *next_token(s->at + 1);
+    if (next == ']' || next == ')')
+        *s->at = ' ';
+    else if (++list->items >= MD_MAX_JOBS && list->holds_sweep)
+        return MD_REFUSE(error, "the sweep is over the limit of %d runs", MD_MAX_JOBS);
+    return MD_OK;
+}
+
 static md_status scan_mark(scanner *s, md_error *error) {
     char mark = *s->at;
     if ((unsigned char)mark >= 0x80)
         return MD_REFUSE(error, "a character that is not ASCII stands outside a string: look for "
-                                "a curly quote, a long dash or a no-break space");
+                                "a curly quote or a long dash");
     if (mark == '\'')
         return MD_REFUSE(error, "text needs double quotes, not single ones");
     if (s->wants_value && strchr(";}", mark))
         return MD_REFUSE(error, "has no value");
-    if (strchr("{[(", mark)) {
-        s->wants_value = false;
-        if (s->nesting == MAX_NESTING)
-            return MD_REFUSE(error, "brackets are over the limit of %d levels", MAX_NESTING);
-        s->open[++s->nesting] = mark;
-        s->keys[s->nesting] = 0;
-    } else if (strchr("}])", mark) && s->nesting > 0) {
+    if (strchr("{[(", mark))
+        MD_TRY(open_bracket(s, mark, error));
+    else if (strchr("}])", mark) && s->nesting > s->first_nesting)
         s->nesting--;
-    }
+    else if (mark == ',' && is_in_list(s))
+        MD_TRY(scan_comma(s, error));
     if (strchr(";{}", mark))
         s->key = NULL;
     s->at++;
@@ -164,20 +240,22 @@ static md_status scan_mark(scanner *s, md_error *error) {
 }
 
 static md_status scan_token(scanner *s, md_error *error) {
-    const char *at = s->at;
-    if (*at == '#' || strncmp(at, "//", 2) == 0) {
-        s->at += strcspn(at, "\n");
+    char *at = s->at;
+    size_t blanks = md_span_blanks(at);
+    if (blanks > 0) {
+        memset(at, ' ', blanks);
+        s->at += blanks;
+    } else if (*at == '#' || strncmp(at, "//", 2) == 0) {
+        s->at += strcspn(at, "\r\n");
+        if (s->at[0] == '\r' && s->at[1] && !strchr("\r\n", s->at[1]))
+            return MD_REFUSE(error, "lines end in a lone carriage return. Use LF or CRLF");
     } else if (strncmp(at, "/*", 2) == 0) {
-        const char *end = strstr(at + 2, "*/");
+        char *end = strstr(at + 2, "*/");
         if (!end)
             return MD_REFUSE(error, "this /* comment is never closed");
         s->at = end + 2;
     } else if (*at == '"') {
-        const char *end = string_end(at);
-        if (!end)
-            return MD_REFUSE(error, "this string has no closing quote on its line");
-        s->wants_value = false;
-        s->at = end + 1;
+        return scan_string(s, error);
     } else if (strncmp(at, "@include", 8) == 0) {
         return scan_include(s, error);
     } else {
@@ -192,8 +270,8 @@ static md_status scan_file(scanner s, md_error *error) {
     md_status status = MD_OK;
     while (*s.at && status == MD_OK)
         status = scan_token(&s, error);
-    if (status == MD_OK && s.nesting > 0)
-        status = MD_REFUSE(error, "the text ends with a '%c' still open", s.open[s.nesting]);
+    if (status == MD_OK && s.nesting > s.first_nesting)
+        status = MD_REFUSE(error, "the text ends with a '%c' still open", s.open[s.nesting].mark);
     if (status == MD_OK)
         status = add_pending(&s, error);
     if (status == MD_OK || s.in_include || !s.file)
@@ -206,5 +284,10 @@ static md_status scan_file(scanner s, md_error *error) {
 
 md_status md_config_scan(md_config_source *source, const char *text, const char *file,
                          const char *folder, md_error *error) {
-    return scan_file((scanner){source, text, file, folder, .include_depth = 0}, error);
+    char *copy = NULL;
+    bracket open[MAX_NESTING + 1] = {0};
+    MD_TRY(md_string_set(&copy, error, "%s", text));
+    md_status status = scan_file((scanner){source, copy, file, folder, open, .nesting = 0}, error);
+    free(copy);
+    return status;
 }

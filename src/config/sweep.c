@@ -3,16 +3,31 @@
 
 #include <string.h>
 
+static const config_setting_t *values_of(const md_config *config) {
+    return config_lookup(&md_config_original(config)->tree, "sweep.values");
+}
+
 static const config_setting_t *value_of(const md_config *config, int index) {
-    return config_setting_get_elem(config_lookup(&config->tree, "sweep.values"), (unsigned)index);
+    return config_setting_get_elem(values_of(config), (unsigned)index);
 }
 
 const char *md_config_sweep_key(const md_config *config) {
     return config_setting_get_string(config_lookup(&config->tree, "sweep.key"));
 }
 
+bool md_config_sweeps(const md_config *config, const char *key) {
+    const char *swept = md_config_sweep_key(config);
+    for (size_t length = 0; *key; key += length + (key[length] == '.'), swept += length) {
+        swept += strspn(swept, MD_KEY_SEPARATORS);
+        length = strcspn(key, ".");
+        if (strcspn(swept, MD_KEY_SEPARATORS) != length || strncmp(swept, key, length) != 0)
+            return false;
+    }
+    return true;
+}
+
 int md_config_sweep_length(const md_config *config) {
-    const config_setting_t *values = config_lookup(&config->tree, "sweep.values");
+    const config_setting_t *values = values_of(config);
     return config_setting_is_group(values) ? 0 : config_setting_length(values);
 }
 

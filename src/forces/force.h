@@ -120,9 +120,10 @@ struct md_bonded_force {
     const md_named_text *builtin; /* parameter sets that need no file; the first is the default */
 
     /* Fills in all of `bonded` but `force` and `elements`. `source` is a built-in name or a path.
-     * The file may lack the species whose bits are in `optional`. Destroy the result after a
-     * failure too. */
-    md_status (*load)(md_bonded *bonded, const char *source, unsigned optional, md_error *error);
+     * `labels` is potential.labels, or NULL. The file may lack the species whose bits are in
+     * `optional`. Destroy the result after a failure too. */
+    md_status (*load)(md_bonded *bonded, const char *source, const char *labels, unsigned optional,
+                      md_error *error);
     void (*destroy)(md_bonded *bonded);
 
     md_switching_region (*switching_region)(const md_bonded *bonded, int species, int other);

@@ -33,6 +33,7 @@ static const md_key WALL[] = {
 
 const md_key md_potential_keys[] = {
     MD_BONDED_FORCES(BONDED_FORCE)
+    {"labels", MD_KEY_WORDS, MD_IN(md_potential_settings, labels)},
     {"inner_cutoff", MD_KEY_REAL, MD_IN(md_potential_settings, inner_cutoff),
      MD_POSITIVE(MD_MAX_CUTOFF)},
     {"pairs", MD_KEY_LIST, MD_LIST(md_potential_settings, pairs, pair_count), .members = PAIR},

@@ -37,6 +37,7 @@ md_status md_potential_load_bonded(md_potential *potential, const md_potential_s
         md_config_group_enter(&(md_config_group){config, "potential"}, "%s", bonded->force->name);
     return md_config_locate_error(config, key.path,
                                   bonded->force->load(bonded, keys->source[keys->bonded],
+                                                      keys->labels,
                                                       species_in_pairs(keys, elements), error),
                                   error);
 }

@@ -1,5 +1,6 @@
 #include "model/results.h"
 
+#include "base/checksum.h"
 #include "base/memory.h"
 
 #include <math.h>
@@ -12,10 +13,37 @@ md_status md_table_add(md_table *table, const double *row, md_error *error) {
     return MD_OK;
 }
 
+static size_t *bucket_of(const md_results *results, const char *stage) {
+    return &results->newest[md_checksum(0, stage, strlen(stage)) % results->buckets];
+}
+
+static void link_result(md_results *results, size_t k) {
+    const char *stage = results->item[k].stage;
+    size_t *newest = bucket_of(results, stage ? stage : "");
+    results->earlier[k] = *newest;
+    *newest = k + 1;
+}
+
+/* Makes room in the hash table for one more result. */
+static md_status grow_index(md_results *results, md_error *error) {
+    if (results->count < results->buckets)
+        return MD_OK;
+    size_t buckets = 2 * results->buckets + 16, *block = NULL;
+    MD_TRY(MD_ALLOCATE(block, 2 * buckets, error));
+    free(results->newest);
+    results->buckets = buckets;
+    results->newest = block;
+    results->earlier = block + buckets;
+    for (size_t k = 0; k < results->count; k++)
+        link_result(results, k);
+    return MD_OK;
+}
+
 /* Takes every `stride`-th value, times `factor`. */
 static md_status add(md_results *results, md_result result, size_t stride, double factor,
                      md_error *error) {
     MD_TRY(MD_RESERVE(results->item, results->capacity, results->count + 1, error));
+    MD_TRY(grow_index(results, error));
     result.stage = result.stage ? result.stage : results->stage;
     const char **strings[] = {&result.stage, &result.name, &result.unit, &result.text};
     size_t length = md_result_length(&result), bytes = 0;
@@ -35,7 +63,8 @@ static md_status add(md_results *results, md_result result, size_t stride, doubl
             *strings[s] = next;
             next = stpcpy(next, original) + 1;
         }
-    results->item[results->count++] = result;
+    results->item[results->count] = result;
+    link_result(results, results->count++);
     return MD_OK;
 }
 
@@ -70,13 +99,30 @@ void md_results_add_column(md_results *results, const char *name, const char *un
     results->status = add(results, result, table->width, factor, &results->error);
 }
 
+static bool is_of_stage(const md_result *result, const char *stage) {
+    return result->stage && strcmp(result->stage, stage) == 0;
+}
+
 const md_result *md_results_find(const md_results *results, const char *stage, const char *name) {
-    for (size_t k = results->count; k-- > 0;) {
-        const md_result *result = &results->item[k];
-        if (strcmp(result->name, name) == 0 && (!stage || strcmp(result->stage, stage) == 0))
+    size_t k = stage && results->count > 0 ? *bucket_of(results, stage) : results->count;
+    for (; k > 0; k = stage ? results->earlier[k - 1] : k - 1) {
+        const md_result *result = &results->item[k - 1];
+        if (strcmp(result->name, name) == 0 && (!stage || is_of_stage(result, stage)))
             return result;
     }
     return NULL;
+}
+
+size_t md_results_of_stage(const md_results *results, const char *stage, size_t *first) {
+    size_t count = 0;
+    *first = 0;
+    for (size_t k = results->count > 0 ? *bucket_of(results, stage) : 0; k > 0;
+         k = results->earlier[k - 1])
+        if (is_of_stage(&results->item[k - 1], stage)) {
+            *first = k - 1;
+            count++;
+        }
+    return count;
 }
 
 md_status md_results_status(const md_results *results, md_error *error) {
@@ -89,5 +135,6 @@ void md_results_destroy(md_results *results) {
     for (size_t k = 0; k < results->count; k++)
         free((void *)results->item[k].values);
     free(results->item);
+    free(results->newest);
     *results = (md_results){0};
 }

@@ -24,6 +24,10 @@ typedef struct {
     md_result *item;
     md_status status;
     md_error error;
+
+    /* A hash table by stage, as a run may have thousands. Its entries are 1 + an index into `item`,
+     * or 0. `newest` begins the chain of each bucket, and `earlier` continues it. */
+    size_t buckets, *newest, *earlier;
 } md_results;
 
 /* Copies `result`, with all that it points to. */
@@ -43,6 +47,9 @@ void md_results_add_column(md_results *results, const char *name, const char *un
 /* The last result of this name in this stage, or in any stage if `stage` is NULL. Returns NULL if
  * there is none. */
 const md_result *md_results_find(const md_results *results, const char *stage, const char *name);
+
+/* Returns how many results a stage has, and sets the index of the first. They stand together. */
+size_t md_results_of_stage(const md_results *results, const char *stage, size_t *first);
 
 md_status md_results_status(const md_results *results, md_error *error);
 void md_results_destroy(md_results *results);

@@ -93,6 +93,7 @@ typedef struct {
 typedef struct {
     char *source[MD_MAX_FORCES]; /* by MD_BONDED_*: a built-in name or a path */
     int bonded;                  /* the one that the run uses */
+    char *labels;                /* of the sets to take from that file, with spaces between them */
     double inner_cutoff;
     md_pair_settings *pairs;
     md_wall_settings *walls;

@@ -15,10 +15,10 @@ static md_status count(const md_config *config, const md_settings *settings, md_
         return MD_OK;
     MD_TRY(md_config_group_need(&sweep, "key", "a sweep", error));
     MD_TRY(md_config_group_need(&sweep, "values", "a sweep", error));
-    const char *key = settings->sweep_key + strspn(settings->sweep_key, ".[] ");
-    if (strncmp(key, "sweep", 5) == 0 || strncmp(key, "replicas", 8) == 0 ||
-        strncmp(key, "output.file", 11) == 0)
-        return md_config_group_refuse(&sweep, "key", error, "\"%s\" cannot be swept", key);
+    if (md_config_sweeps(config, "sweep") || md_config_sweeps(config, "replicas") ||
+        md_config_sweeps(config, "output.file"))
+        return md_config_group_refuse(&sweep, "key", error, "\"%s\" cannot be swept",
+                                      settings->sweep_key);
     jobs->values = md_config_sweep_length(config);
     if (jobs->values == 0)
         return md_config_group_refuse(&sweep, "values", error,

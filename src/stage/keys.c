@@ -269,12 +269,6 @@ static md_status resolve_stage(const md_config_group *section, md_settings *sett
     md_stage *stage = &settings->stages[s];
     if (stage->steps == MD_UNSET)
         return md_config_group_refuse(section, "", error, "a stage needs 'steps'");
-    if (!stage->name)
-        MD_TRY(md_string_set(&stage->name, error, "stage%d", s + 1));
-    for (int earlier = 0; earlier < s; earlier++)
-        if (strcmp(settings->stages[earlier].name, stage->name) == 0)
-            return md_config_group_refuse(section, "", error, "two stages have the name \"%s\"",
-                                          stage->name);
     MD_TRY(resolve_ensemble(section, stage, settings->timestep, error));
     for (int r = 0; r < stage->group_count; r++) {
         md_config_group setting = md_config_group_enter(section, "groups.[%d]", r);
@@ -285,12 +279,46 @@ static md_status resolve_stage(const md_config_group *section, md_settings *sett
                                    &stage->measure, error);
 }
 
+typedef struct {
+    const char *name;
+    int index;
+} stage_name;
+
+static int compare_names(const void *a, const void *b) {
+    const stage_name *x = a, *y = b;
+    int order = strcmp(x->name, y->name);
+    return order ? order : x->index - y->index;
+}
+
+/* Gives each stage its default name. Sorting then brings equal names together. */
+static md_status name_stages(md_settings *settings, const md_config_group *top, md_error *error) {
+    int count = settings->stage_count, repeated = count;
+    for (int s = 0; s < count; s++)
+        if (!settings->stages[s].name)
+            MD_TRY(md_string_set(&settings->stages[s].name, error, "stage%d", s + 1));
+    stage_name *names = NULL;
+    MD_TRY(MD_ALLOCATE(names, (unsigned)count, error));
+    for (int s = 0; s < count; s++)
+        names[s] = (stage_name){settings->stages[s].name, s};
+    qsort(names, (size_t)count, sizeof *names, compare_names);
+    for (int k = 1; k < count; k++)
+        if (names[k].index < repeated && strcmp(names[k - 1].name, names[k].name) == 0)
+            repeated = names[k].index;
+    free(names);
+    if (repeated == count)
+        return MD_OK;
+    md_config_group section = md_config_group_enter(top, "stages.[%d]", repeated);
+    return md_config_group_refuse(&section, "", error, "two stages have the name \"%s\"",
+                                  settings->stages[repeated].name);
+}
+
 md_status md_stages_resolve(md_settings *settings, const md_config *config, int64_t *total_steps,
                             md_error *error) {
     const md_config_group top = {config, ""};
     if (settings->stage_count == 0)
         return md_config_group_refuse(&top, "stages", error,
                                       "a run needs a stage, as in stages = ( { steps = 1000; } );");
+    MD_TRY(name_stages(settings, &top, error));
     for (int s = 0; s < settings->stage_count; s++) {
         md_config_group section = md_config_group_enter(&top, "stages.[%d]", s);
         const md_stage *stage = &settings->stages[s];

@@ -2,6 +2,9 @@
 
 #include "base/lines.h"
 #include "base/memory.h"
+#include "forces/file_kind.h"
+#include "forces/tersoff/labels.h"
+#include "forces/unit_tag.h"
 #include "model/elements.h"
 
 #include <math.h>
@@ -14,11 +17,18 @@ static const char *const PARAMETERS[NUMBERS] = {"m",         "gamma", "lambda3",
                                                 "R",         "D",     "lambda1", "A"};
 
 typedef struct {
-    md_tersoff *potential;
+    const char *names[3];
+    md_tersoff_entry numbers;
     int line;
-    int word_count; /* of the present entry, which may run over several lines */
-    char *words[WORDS];
+} file_entry;
 
+typedef struct {
+    md_tersoff *potential;
+    int line;      /* that a refusal is about */
+    double per_ev; /* the file's energy units in one eV */
+    file_entry *entries;
+    size_t count, capacity;
+    md_tersoff_labels labels;
     bool seen[MD_MAX_ELEMENTS * MD_MAX_ELEMENTS * MD_MAX_ELEMENTS];
 } parser;
 
@@ -56,48 +66,60 @@ static md_status check_entry(md_tersoff_entry *entry, bool is_pair, md_error *er
     return MD_OK;
 }
 
-static md_status take_entry(parser *p, md_error *error) {
+static md_status add_entry(parser *p, char *const words[WORDS], md_error *error) {
+    MD_TRY(MD_RESERVE(p->entries, p->capacity, p->count + 1, error));
+    file_entry *entry = &p->entries[p->count++];
+    *entry = (file_entry){{words[0], words[1], words[2]}, .line = p->line};
+    for (int k = 0; k < 3; k++)
+        md_tersoff_labels_note(&p->labels, words[k]);
+    return parse_entry(words + 3, &entry->numbers, error);
+}
+
+/* An entry may run over several lines, but ends with one. */
+static md_status parse_lines(parser *p, char *text, md_error *error) {
+    char *words[WORDS];
+    int count = 0;
+    for (char *line = NULL; count <= WORDS && (line = strsep(&text, "\n")) && (text || *line);) {
+        p->line++;
+        MD_TRY(md_check_utf8(line, error));
+        line[strcspn(line, "#")] = '\0';
+        for (char *word = NULL; (word = md_next_word(&line)); count++)
+            if (count < WORDS)
+                words[count] = word;
+        if (count == WORDS) {
+            count = 0;
+            MD_TRY(add_entry(p, words, error));
+        }
+    }
+    if (count > 0)
+        return MD_REFUSE(error, "an entry is 3 elements and %d numbers, and this has %d words",
+                         NUMBERS, count);
+    return MD_OK;
+}
+
+static md_status take_entry(parser *p, const file_entry *from, md_error *error) {
     md_tersoff *potential = p->potential;
     int species[3], index = 0;
     bool wanted = true;
     for (int k = 0; k < 3; k++) {
-        species[k] = md_elements_find(&potential->elements, md_element_find(p->words[k]));
+        species[k] = md_tersoff_labels_species(&p->labels, from->names[k]);
         wanted &= species[k] >= 0;
         potential->species |= species[k] >= 0 ? 1U << species[k] : 0;
         index = index * potential->elements.count + species[k];
     }
-    md_tersoff_entry entry;
-    MD_TRY(parse_entry(p->words + 3, &entry, error));
     if (!wanted)
         return MD_OK;
+    p->line = from->line;
     if (p->seen[index])
-        return MD_REFUSE(error, "a second entry for %s %s %s", p->words[0], p->words[1],
-                         p->words[2]);
+        return MD_REFUSE(error, "a second entry for %s %s %s", from->names[0], from->names[1],
+                         from->names[2]);
+    md_tersoff_entry entry = from->numbers;
     MD_TRY(check_entry(&entry, species[1] == species[2], error));
+    entry.A /= p->per_ev;
+    entry.B /= p->per_ev;
     p->seen[index] = true;
     potential->entries[index] = entry;
     potential->cutoff = fmax(potential->cutoff, entry.R + entry.D);
-    return MD_OK;
-}
-
-static md_status parse_lines(parser *p, char *text, md_error *error) {
-    for (char *line = NULL; (line = strsep(&text, "\n")) && (text || *line);) {
-        p->line++;
-        MD_TRY(md_check_utf8(line, error));
-        line[strcspn(line, "#")] = '\0';
-        for (char *word = NULL; (word = md_next_word(&line)); p->word_count++)
-            if (p->word_count < WORDS)
-                p->words[p->word_count] = word;
-        if (p->word_count > WORDS)
-            break;
-        if (p->word_count == WORDS) {
-            p->word_count = 0;
-            MD_TRY(take_entry(p, error));
-        }
-    }
-    if (p->word_count > 0)
-        return MD_REFUSE(error, "an entry is 3 elements and %d numbers, and this has %d words",
-                         NUMBERS, p->word_count);
     return MD_OK;
 }
 
@@ -118,28 +140,67 @@ static md_status complete(const parser *p, const char *source, unsigned optional
     int n = elements->count;
     for (int s = 0; s < n; s++)
         if (!md_tersoff_has(potential, s) && !(optional >> s & 1))
-            return MD_REFUSE(error,
-                             "%s has no parameters for %s, an element of the structure, and no "
-                             "term of potential.pairs names it",
-                             source, md_element_symbol(elements->number[s]));
+            return MD_REFUSE(
+                error,
+                "%s has no parameters for %s, an element of the structure, and no "
+                "term of potential.pairs names it%s%s",
+                source, md_element_symbol(elements->number[s]),
+                *p->labels.others
+                    ? ". These names in the file are no chemical symbols, with or without a label: "
+                    : "",
+                p->labels.others);
     for (int index = 0; index < n * n * n; index++) {
         int i = index / n / n, j = index / n % n, k = index % n;
         if (!md_tersoff_has(potential, i) || !md_tersoff_has(potential, j) ||
             !md_tersoff_has(potential, k))
             potential->entries[index] = empty_entry(potential, i, k);
         else if (!p->seen[index])
-            return MD_REFUSE(error, "%s has no entry for %s %s %s", source,
-                             md_element_symbol(elements->number[i]),
-                             md_element_symbol(elements->number[j]),
-                             md_element_symbol(elements->number[k]));
+            return MD_REFUSE(error, "%s has no entry for %s %s %s", source, p->labels.of[i].name,
+                             p->labels.of[j].name, p->labels.of[k].name);
     }
     if (potential->species && potential->cutoff == 0)
         return MD_REFUSE(error, "%s has a cutoff of 0 for every entry", source);
     return MD_OK;
 }
 
-md_status md_tersoff_load(md_tersoff *potential, const char *source, const md_elements *elements,
-                          unsigned optional, md_error *error) {
+/* Says where the file was refused, and what it seems to be for. */
+static md_status explain(const parser *p, const char *source, md_status status, md_error *error) {
+    if (status == MD_OK)
+        return MD_OK;
+    const char *kind = md_potential_file_kind(source, p->potential->text);
+    md_error cause = *error;
+    md_error_set(error, "%s:%d: %s", source, p->line, cause.message);
+    if (kind)
+        md_error_prefix(error,
+                        "the file looks like %s, and md-run reads only those for LAMMPS's plain "
+                        "pair style tersoff",
+                        kind);
+    return status;
+}
+
+/* The entries borrow their names from `copy`, the file's text, which is cut up. */
+static md_status parse(parser *p, char *copy, const char *source, md_error *error) {
+    MD_TRY(explain(p, source, parse_lines(p, copy, error), error));
+    const char *ending = strrchr(source, '.');
+    if (ending && strcmp(ending, ".gw") == 0)
+        return explain(p, source,
+                       MD_REFUSE(error, "the entries of a .gw file have the form of Tersoff's, but "
+                                        "belong to another formula"),
+                       error);
+    MD_TRY(explain(p, source, md_unit_tag_read(p->potential->text, &p->per_ev, &p->line, error),
+                   error));
+    if (md_tersoff_labels_check(&p->labels, error) != MD_OK) {
+        md_error_prefix(error, "%s", source);
+        return MD_BAD_INPUT;
+    }
+    for (size_t k = 0; k < p->count; k++)
+        MD_TRY(explain(p, source, take_entry(p, &p->entries[k], error), error));
+    return MD_OK;
+}
+
+md_status md_tersoff_load_labelled(md_tersoff *potential, const char *source, const char *labels,
+                                   const md_elements *elements, unsigned optional,
+                                   md_error *error) {
     *potential = (md_tersoff){.elements = *elements};
     size_t n = (size_t)elements->count;
     MD_TRY(MD_ALLOCATE(potential->entries, n * n * n, error));
@@ -149,12 +210,11 @@ md_status md_tersoff_load(md_tersoff *potential, const char *source, const md_el
 
     char *copy = NULL;
     MD_TRY(md_string_set(&copy, error, "%s", potential->text));
-    parser p = {.potential = potential};
-    md_status status = parse_lines(&p, copy, error);
+    parser p = {.potential = potential, .labels = {.elements = elements, .chosen = labels}};
+    md_status status = parse(&p, copy, source, error);
+    if (status == MD_OK)
+        status = complete(&p, source, optional, error);
+    free(p.entries);
     free(copy);
-    if (status != MD_OK) {
-        md_error_prefix(error, "%s:%d", source, p.line);
-        return status;
-    }
-    return complete(&p, source, optional, error);
+    return status;
 }

@@ -7,11 +7,12 @@
 _Static_assert(sizeof(md_tersoff_entry) == 14 * sizeof(double),
                "checkpoints hold a checksum of the 14 numbers of each entry, and of nothing else");
 
-static md_status load(md_bonded *bonded, const char *source, unsigned optional, md_error *error) {
+static md_status load(md_bonded *bonded, const char *source, const char *labels, unsigned optional,
+                      md_error *error) {
     md_tersoff *potential = NULL;
     MD_TRY(MD_ALLOCATE(potential, 1, error));
     bonded->parameters = potential;
-    MD_TRY(md_tersoff_load(potential, source, &bonded->elements, optional, error));
+    MD_TRY(md_tersoff_load_labelled(potential, source, labels, &bonded->elements, optional, error));
     size_t count = (size_t)bonded->elements.count;
     bonded->species = potential->species;
     bonded->cutoff = potential->cutoff;
