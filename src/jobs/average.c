@@ -90,9 +90,10 @@ md_status md_average_replicas(const md_results *replicas, int count, const md_se
     md_status status = MD_ALLOCATE(each, count, error);
     for (int s = 0; s < settings->stage_count; s++) {
         averaged->stage = settings->stages[s].name;
-        for (size_t k = 0; k < first->count && status == MD_OK; k++) {
+        size_t start = 0, length = md_results_of_stage(first, averaged->stage, &start);
+        for (size_t k = start; k < start + length && status == MD_OK; k++) {
             const md_result *like = &first->item[k];
-            if (strcmp(like->stage, averaged->stage) != 0 || is_error(like))
+            if (is_error(like))
                 continue;
             if (like->rank == 0)
                 average_number(replicas, count, like, each, averaged);

@@ -2,6 +2,7 @@
  * workers.c runs the jobs. */
 #include "jobs/campaign.h"
 
+#include "base/c_locale.h"
 #include "base/memory.h"
 #include "checkpoint/resume.h"
 #include "formats/h5md_results.h"
@@ -14,7 +15,7 @@
 
 static md_status check_job(md_campaign *self, md_setup *setup, const md_options *options,
                            md_error *error) {
-    MD_TRY(md_setup_create(setup, options, error));
+    MD_TRY(md_setup_create_job(setup, self->config, options, error));
     MD_TRY(md_needs_check_memory(setup, error));
     md_resume resume = {0};
     md_status status = options->resume ? md_resume_find(setup, &resume, error) : MD_OK;
@@ -89,6 +90,7 @@ static md_status prepare(md_campaign *self, md_error *error) {
 }
 
 md_status md_check(const md_options *options, md_needs *needs, md_error *error) {
+    MD_USE_C_LOCALE;
     md_campaign *campaign = NULL;
     MD_TRY(MD_ALLOCATE(campaign, 1, error));
     campaign->options = *options;
@@ -103,6 +105,7 @@ md_status md_check(const md_options *options, md_needs *needs, md_error *error) 
 }
 
 md_status md_campaign_create(const md_options *options, md_campaign **campaign, md_error *error) {
+    MD_USE_C_LOCALE;
     MD_TRY(MD_ALLOCATE(*campaign, 1, error));
     (*campaign)->options = *options;
     md_status status = prepare(*campaign, error);
@@ -157,13 +160,16 @@ static md_status label_sweep(md_campaign *self, md_error *error) {
     size_t count = (size_t)self->jobs.values;
     double *numbers = NULL;
     char *lines = NULL;
+    size_t used = 0, capacity = 0;
     bool numeric = true;
     md_status status = MD_ALLOCATE(numbers, count, error);
     for (size_t v = 0; v < count && status == MD_OK; v++) {
         char text[128];
         numbers[v] = md_config_sweep_value(self->config, (int)v, text, sizeof text);
         numeric &= !isnan(numbers[v]);
-        status = md_string_set(&lines, error, "%s%s%s", v ? lines : "", v ? "\n" : "", text);
+        status = MD_RESERVE(lines, capacity, used + sizeof text + 1, error);
+        if (status == MD_OK)
+            used += (size_t)snprintf(lines + used, capacity - used, "%s%s", v ? "\n" : "", text);
     }
     if (status == MD_OK) {
         md_results_add(&self->sweep,
@@ -203,6 +209,7 @@ static md_status average_values(md_campaign *self, const int *statuses, md_resul
 }
 
 md_status md_campaign_pool(md_campaign *campaign, const int *statuses, md_error *error) {
+    MD_USE_C_LOCALE;
     if (!has_several_jobs(campaign))
         return MD_OK;
     md_results *values = NULL;

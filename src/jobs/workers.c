@@ -7,6 +7,7 @@
 #include "base/memory.h"
 #include "formats/hdf5_handle.h"
 #include "jobs/campaign.h"
+#include "sim/simulation.h"
 
 #include <pthread.h>
 #include <stdatomic.h>
@@ -69,7 +70,8 @@ static md_status run_to_end(worker *self, md_simulation *simulation, md_error *e
 static md_status run_job(worker *self, md_error *error) {
     MD_TRY(md_heed_stop(&self->options, error));
     md_simulation *simulation = NULL;
-    md_status status = md_simulation_create(&self->options, &simulation, error);
+    md_status status =
+        md_simulation_create_job(self->pool->campaign->config, &self->options, &simulation, error);
     if (status != MD_OK)
         return status == MD_STOPPED ? status : MD_BAD_INPUT;
     status = run_to_end(self, simulation, error);

@@ -1,5 +1,6 @@
 #include "output/thread.h"
 
+#include "base/c_locale.h"
 #include "base/clock.h"
 #include "base/memory.h"
 
@@ -56,6 +57,7 @@ static md_status write_buffer(md_output_thread *self, buffer *p, md_error *error
 }
 
 static void *write_buffers(void *context) {
+    MD_USE_C_LOCALE;
     md_output_thread *self = context;
     pthread_mutex_lock(&self->mutex);
     while (self->writing || !self->closing) {

@@ -1,9 +1,12 @@
 /* The functions of mdrun.h that get and set a simulation's atoms. */
 #include "sim/simulation.h"
 
+#include "base/c_locale.h"
+
 #include <string.h>
 
 md_status md_simulation_get(md_simulation *simulation, md_state *state, md_error *error) {
+    MD_USE_C_LOCALE;
     MD_TRY(md_simulation_check_usable(simulation, error));
     md_backend *backend = simulation->backend;
     const md_system *system = &simulation->setup.system;
@@ -47,6 +50,7 @@ static md_status check_vectors(const md_setup *setup, const double *positions,
 
 md_status md_simulation_set(md_simulation *simulation, const double *cell, const double *positions,
                             const double *velocities, md_error *error) {
+    MD_USE_C_LOCALE;
     md_simulation *self = simulation;
     md_system *system = &self->setup.system;
     MD_TRY(md_simulation_check_usable(self, error));

@@ -12,6 +12,10 @@ static const int64_t ENERGY_CHECK_EVERY = 10000;
 
 static const double CHECKPOINT_SECONDS = 300;
 
+/* A checkpoint holds every stage, so one before each of many short measurements would cost more
+ * than they do. It is left out until the run has gone on for this many times its cost. */
+static const double CHECKPOINT_COSTS = 10;
+
 static const double MICROMETRE = 1e4;
 
 static void warn_of_drift(md_simulation *self) {
@@ -92,27 +96,33 @@ md_status md_record_results(md_simulation *self, md_error *error) {
     return MD_OK;
 }
 
-/* Elastic constants and phonons can be stopped, but not resumed halfway. */
-static bool measures_at_length(const md_settings *settings) {
-    for (int s = 0; s < settings->stage_count; s++)
-        if (md_measure_elastic.applies(&settings->stages[s]) ||
-            md_measure_phonons.applies(&settings->stages[s]))
+/* Elastic constants and phonons can be stopped, but not resumed halfway. So a checkpoint is written
+ * before them: at the end of their stage, or of the last one with steps. */
+static bool is_about_to_measure(const md_simulation *self) {
+    const md_settings *settings = &self->setup.settings;
+    const md_stage *stage = self->run.stage, *end = settings->stages + settings->stage_count;
+    do
+        if (md_measure_elastic.applies(stage) || md_measure_phonons.applies(stage))
             return true;
+    while (++stage < end && stage->steps == 0);
     return false;
 }
 
 bool md_record_wants_checkpoint(const md_simulation *self) {
     const md_settings *settings = &self->setup.settings;
     int64_t every = settings->output.checkpoint_every;
+    double since = md_clock_seconds() - self->checkpointed_at;
     return is_last(self) || is_regular(self, every) ||
-           (every == MD_UNSET && md_clock_seconds() - self->checkpointed_at > CHECKPOINT_SECONDS) ||
-           (md_stage_run_is_over(&self->run) && measures_at_length(settings));
+           (every == MD_UNSET && since > CHECKPOINT_SECONDS) ||
+           (md_stage_run_is_over(&self->run) &&
+            since > CHECKPOINT_COSTS * self->checkpoint_seconds && is_about_to_measure(self));
 }
 
 /* The output rows that a checkpoint counts reach the disk first. That also leaves the output thread
  * idle, so only one thread is in HDF5. */
 md_status md_record_checkpoint(md_simulation *self, md_error *error) {
     md_stage_run *run = &self->run;
+    double began = md_clock_seconds();
     MD_TRY(md_output_thread_sync(self->output_thread, error));
     MD_TRY(md_stage_run_save(run, error));
     md_checkpoint borrowed = {.inputs = self->setup.inputs,
@@ -132,6 +142,7 @@ md_status md_record_checkpoint(md_simulation *self, md_error *error) {
     free(borrowed.config);
     free(path);
     self->checkpointed_at = md_clock_seconds();
+    self->checkpoint_seconds = self->checkpointed_at - began;
     return status;
 }
 

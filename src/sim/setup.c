@@ -112,10 +112,16 @@ static md_status prepare(md_setup *setup, md_config *config, const md_options *o
     return check_stages(setup, config, options, error);
 }
 
-md_status md_setup_create(md_setup *setup, const md_options *options, md_error *error) {
+md_status md_setup_create_job(md_setup *setup, const md_config *parsed, const md_options *options,
+                              md_error *error) {
     *setup = (md_setup){0};
-    MD_TRY(md_config_open(options, &setup->config, error));
+    MD_TRY(parsed ? md_config_copy(parsed, &setup->config, error)
+                  : md_config_open(options, &setup->config, error));
     return prepare(setup, setup->config, options, error);
+}
+
+md_status md_setup_create(md_setup *setup, const md_options *options, md_error *error) {
+    return md_setup_create_job(setup, NULL, options, error);
 }
 
 void md_setup_destroy(md_setup *setup) {

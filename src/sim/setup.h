@@ -6,6 +6,12 @@
 
 /* Touches no output. Destroy the setup after a failure too. */
 md_status md_setup_create(md_setup *setup, const md_options *options, md_error *error);
+
+/* The same, from the options' config if that is already `parsed`, so that a sweep is parsed once.
+ * It may be NULL, and must otherwise outlive the setup. */
+md_status md_setup_create_job(md_setup *setup, const md_config *parsed, const md_options *options,
+                              md_error *error);
+
 void md_setup_destroy(md_setup *setup);
 
 #endif

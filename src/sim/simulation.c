@@ -1,6 +1,7 @@
 /* The functions of mdrun.h that run the stages on a backend. */
 #include "sim/simulation.h"
 
+#include "base/c_locale.h"
 #include "base/clock.h"
 
 #include <stdlib.h>
@@ -55,6 +56,7 @@ static void report_progress(md_simulation *self) {
         return;
     self->reported_at = md_clock_seconds();
     md_report report = md_simulation_report(self);
+    MD_USE_HOST_LOCALE;
     self->options.progress(&report, self->options.context);
 }
 
@@ -66,6 +68,7 @@ md_status md_simulation_check_usable(const md_simulation *self, md_error *error)
 }
 
 md_status md_simulation_advance(md_simulation *simulation, int64_t steps, md_error *error) {
+    MD_USE_C_LOCALE;
     md_simulation *self = simulation;
     MD_TRY(md_simulation_check_usable(self, error));
     while (steps > 0 && self->backend->step < self->at.total_steps) {
@@ -121,6 +124,7 @@ static bool is_complete(const md_simulation *self) {
 }
 
 md_status md_simulation_close(md_simulation *simulation, md_error *error) {
+    MD_USE_C_LOCALE;
     md_simulation *self = simulation;
     md_status status = MD_OK;
     if (self->output_thread && !self->broken && !is_complete(self))
@@ -132,6 +136,7 @@ md_status md_simulation_close(md_simulation *simulation, md_error *error) {
 }
 
 void md_simulation_destroy(md_simulation *simulation) {
+    MD_USE_C_LOCALE;
     if (!simulation)
         return;
     md_record_close(simulation, is_complete(simulation), &(md_error){0});

@@ -25,7 +25,12 @@ struct md_simulation {
 
     int64_t pace; /* the most steps between two looks at the clock; 0 after a stage has ended */
     double reported_at, checkpointed_at;
+    double checkpoint_seconds; /* that the last one took to write */
 };
+
+/* In start.c. As md_simulation_create, with the `parsed` config of md_setup_create_job. */
+md_status md_simulation_create_job(const md_config *parsed, const md_options *options,
+                                   md_simulation **simulation, md_error *error);
 
 /* In simulation.c. Finishes each stage that is over and begins the next, until one has steps to
  * take. */

@@ -1,6 +1,7 @@
 /* The function of mdrun.h that starts a simulation, from the beginning or from a checkpoint. */
 #include "sim/simulation.h"
 
+#include "base/c_locale.h"
 #include "base/clock.h"
 #include "base/memory.h"
 #include "checkpoint/resume.h"
@@ -137,8 +138,9 @@ static md_status leave_complete(md_simulation *self, md_error *error) {
 }
 
 /* A run whose checkpoint is of step 0 simply starts again, which gives the same state. */
-static md_status start(md_simulation *self, md_resume *resume, md_error *error) {
-    MD_TRY(md_setup_create(&self->setup, &self->options, error));
+static md_status start(md_simulation *self, const md_config *parsed, md_resume *resume,
+                       md_error *error) {
+    MD_TRY(md_setup_create_job(&self->setup, parsed, &self->options, error));
     MD_TRY(md_needs_check_memory(&self->setup, error));
     if (self->options.no_output)
         return begin(self, error);
@@ -162,12 +164,13 @@ static md_status start(md_simulation *self, md_resume *resume, md_error *error) 
     return afresh ? MD_OK : md_simulation_pass_stages(self, error);
 }
 
-md_status md_simulation_create(const md_options *options, md_simulation **simulation,
-                               md_error *error) {
+md_status md_simulation_create_job(const md_config *parsed, const md_options *options,
+                                   md_simulation **simulation, md_error *error) {
+    MD_USE_C_LOCALE;
     MD_TRY(MD_ALLOCATE(*simulation, 1, error));
     (*simulation)->options = *options;
     md_resume resume = {0};
-    md_status status = start(*simulation, &resume, error);
+    md_status status = start(*simulation, parsed, &resume, error);
     md_checkpoint_destroy(&resume.checkpoint);
     if (status != MD_OK) {
         (*simulation)->broken = true;
@@ -175,4 +178,9 @@ md_status md_simulation_create(const md_options *options, md_simulation **simula
         *simulation = NULL;
     }
     return status;
+}
+
+md_status md_simulation_create(const md_options *options, md_simulation **simulation,
+                               md_error *error) {
+    return md_simulation_create_job(NULL, options, simulation, error);
 }
