@@ -3,14 +3,18 @@
 import os
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 from urllib.parse import unquote
 
 import ase
+import ase.data
 import h5py
 import numpy as np
 from ase.calculators.singlepoint import SinglePointCalculator
 from numpy.typing import NDArray
+
+if TYPE_CHECKING:
+    import MDAnalysis
 
 Results = dict[str, dict[str, Any]]
 
@@ -36,7 +40,13 @@ class Output:
         self.path = Path(path).absolute()
 
     def open(self) -> h5py.File:
-        return h5py.File(self.path, "r", locking=False)
+        try:
+            return h5py.File(self.path, "r", locking=False)
+        except OSError as error:
+            # While MDAnalysis or h5py has the file open in this process, HDF5 wants their setting.
+            if "locking flag" not in str(error):
+                raise
+            return h5py.File(self.path, "r")
 
     @property
     def results(self) -> Results:
@@ -63,6 +73,28 @@ class Output:
                 series |= {name: file["thermo/temperature"][name] for name in ("step", "time")}
             rows = min(map(len, series.values()), default=0)
             return {name: dataset[:rows] for name, dataset in series.items()}
+
+    def universe(self) -> "MDAnalysis.Universe":
+        """The trajectory in MDAnalysis, with masses and elements. It keeps the file open.
+
+        Atoms are named by their elements. Each layer is a residue, whose `resid` is the layer id.
+        """
+        import MDAnalysis  # only this method needs the package
+
+        with self.open() as file:
+            group = file[_ATOMS]
+            symbols = np.array(ase.data.chemical_symbols, dtype=object)[group["species"][:]]
+            masses = group["mass"][:]
+            layers = group.get("layer", np.zeros(len(masses), int))[:]
+        ids, residues = np.unique(layers, return_inverse=True)
+        universe = MDAnalysis.Universe.empty(
+            len(masses), len(ids), atom_resindex=residues, residue_segindex=np.zeros(len(ids), int)
+        )
+        for name in ("names", "types", "elements"):
+            universe.add_TopologyAttr(name, symbols.copy())
+        universe.add_TopologyAttr("masses", masses)
+        universe.add_TopologyAttr("resids", ids)
+        return universe.load_new(str(self.path), format="H5MD")
 
     def __len__(self) -> int:
         """The number of frames."""

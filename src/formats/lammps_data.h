@@ -1,18 +1,14 @@
-/* LAMMPS data files, in metal units. */
+/* LAMMPS data files. */
 #ifndef MD_FORMATS_LAMMPS_DATA_H
 #define MD_FORMATS_LAMMPS_DATA_H
 
-#include "model/settings.h"
-#include "model/system.h"
+#include "formats/reading.h"
 
 #define MD_FS_PER_PS 1000.0
 
-/* Atoms come in order of id, unwrapped by their image flags, and all axes are periodic. Molecule
- * ids become layer ids, unless they are all 0. The settings supply structure.elements and the
- * groups that a column chooses. *lines gets each atom's line. The caller frees that and destroys
- * the system, after a failure too. */
-md_status md_lammps_read(const char *path, const md_settings *settings, md_system *system,
-                         int64_t **lines, md_error *error);
+/* Atoms come in order of id, unwrapped by their image flags, and all axes are periodic. The units
+ * are those that the title names, or else metal. */
+md_status md_lammps_read(md_reading *reading, md_error *error);
 
 /* The types that a file of this system has: one for each pair of an element and a mass, in the
  * order in which they first appear. */
@@ -23,9 +19,9 @@ typedef struct {
 
 md_status md_lammps_types_of(const md_system *system, md_lammps_types *types, md_error *error);
 
-/* Writes the atomic style, which has no layer ids. The system is rotated into the frame that LAMMPS
- * needs. An open axis gets enough vacuum for the energy to be the same whatever `boundary` says of
- * it. */
+/* Writes metal units and the atomic style, which has no layer ids. The system is rotated into the
+ * frame that LAMMPS needs. An open axis gets enough vacuum for the energy to be the same whatever
+ * `boundary` says of it. */
 md_status md_lammps_write(const char *path, const md_system *system, md_error *error);
 
 #endif

@@ -1,316 +1,325 @@
 #include "formats/lammps_data.h"
 
-#include "base/lines.h"
 #include "base/memory.h"
+#include "base/spelling.h"
+#include "formats/lammps_header.h"
 #include "model/elements.h"
 
 #include <ctype.h>
 #include <inttypes.h>
-#include <math.h>
 #include <string.h>
+#include <strings.h>
 
-enum { MOST_WORDS = 16, LABEL_LENGTH = 32 };
+enum { LABEL_LENGTH = 32 };
 
+/* The columns of the Atoms section, from 0. Three image flags may follow the last. */
 typedef struct {
-    int64_t id, line, molecule;
-    int type; /* from 0 */
-    bool has_velocity;
-    double position[3], velocity[3];
-} row;
+    const char *name;
+    int molecule; /* 0 if it has none */
+    int type, x, columns;
+} atom_style;
+
+enum { ATOMIC, CHARGE, MOLECULAR, FULL };
+
+static const atom_style STYLES[] = {
+    [ATOMIC] = {"atomic", 0, 1, 2, 5},
+    [CHARGE] = {"charge", 0, 1, 3, 6},
+    [MOLECULAR] = {"molecular", 1, 2, 3, 6},
+    [FULL] = {"full", 1, 2, 4, 7},
+    {"bond", 1, 2, 3, 6},
+    {"angle", 1, 2, 3, 6},
+    {"template", 2, 1, 5, 8},
+    {"dipole", 0, 1, 3, 9},
+    {"spin", 0, 1, 2, 9},
+};
 
 typedef struct reader reader;
 typedef md_status line_parser(reader *r, md_error *error);
 
 struct reader {
-    md_lines lines;
-    char *words[MOST_WORDS], *comment; /* of the current line */
-    int word_count;
-    line_parser *section; /* NULL in a section that is skipped */
-    char style[LABEL_LENGTH];
+    md_reading *reading;
+    md_words line;
+    line_parser *section;
+    const atom_style *style; /* NULL until the file shows it */
 
-    int64_t atoms, types;
-    md_cell cell;
-    double mass[MD_MAX_TYPES]; /* 0 if not given */
-    char label[MD_MAX_TYPES][LABEL_LENGTH];
-    row *rows;
-    size_t row_count, row_capacity, velocity_count;
+    md_lammps_header header;
+    double mass[MD_MAX_TYPES + 1]; /* by type, from 1; 0 if not given */
+    char label[MD_MAX_TYPES + 1][LABEL_LENGTH];
+    md_lammps_atoms atoms;
+    bool *has_velocity;
+    size_t velocity_count;
 };
 
-static md_status parse_numbers(const reader *r, int first, int count, double *numbers,
-                               md_error *error) {
-    if (first + count > r->word_count)
-        return MD_REFUSE(error, "the line has too few numbers");
-    for (int k = 0; k < count; k++)
-        MD_TRY(md_parse_number(r->words[first + k], &numbers[k], error));
-    return MD_OK;
-}
-
-static md_status parse_whole(const reader *r, int word, const char *what, double least, double most,
-                             int64_t *whole, md_error *error) {
-    double number = 0;
-    MD_TRY(parse_numbers(r, word, 1, &number, error));
-    if (!(number >= least && number <= most) || number != floor(number))
-        return MD_REFUSE(error, "%s must be a whole number from %.0f to a limit of %.0f, not %s",
-                         what, least, most, r->words[word]);
-    *whole = (int64_t)number;
-    return MD_OK;
+static md_status parse_header(reader *r, md_error *error) {
+    return md_lammps_parse_header(&r->line, &r->header, error);
 }
 
 /* A type is given by its number or by its label. */
-static md_status parse_type(const reader *r, int word, int *type, md_error *error) {
-    for (*type = 0; *type < r->types; ++*type)
-        if (!isdigit((unsigned char)*r->words[word]) &&
-            strcmp(r->label[*type], r->words[word]) == 0)
+static md_status parse_type(const reader *r, const md_words *line, int word, int *type,
+                            md_error *error) {
+    for (*type = 1; *type <= r->header.types; ++*type)
+        if (!isdigit((unsigned char)*line->word[word]) &&
+            strcmp(r->label[*type], line->word[word]) == 0)
             return MD_OK;
+    if (r->header.types == 0)
+        return MD_REFUSE(error, "the header has no line such as '1 atom types'");
     int64_t number = 0;
-    MD_TRY(parse_whole(r, word, "the atom type", 1, (double)r->types, &number, error));
-    *type = (int)number - 1;
-    return MD_OK;
-}
-
-static bool has_word(const reader *r, int k, const char *word) {
-    return k < r->word_count && strcmp(r->words[k], word) == 0;
-}
-
-/* The box's origin is left out: moving it changes nothing. */
-static md_status parse_header(reader *r, md_error *error) {
-    static const char *const LOWS[] = {"xlo", "ylo", "zlo"}, *const VECTORS[] = {"avec", "bvec",
-                                                                                 "cvec"};
-    double numbers[3] = {0}, (*vector)[3] = r->cell.vector;
-    if (has_word(r, 1, "atoms")) {
-        MD_TRY(parse_whole(r, 0, "the number of atoms", 1, MD_MAX_ATOMS, &r->atoms, error));
-        return md_system_check_count(r->atoms, error);
-    }
-    if (has_word(r, 1, "atom") && has_word(r, 2, "types"))
-        return parse_whole(r, 0, "the number of types", 1, MD_MAX_TYPES, &r->types, error);
-    for (int k = 0; k < 3; k++) {
-        if (has_word(r, 3, VECTORS[k]))
-            return parse_numbers(r, 0, 3, vector[k], error);
-        if (has_word(r, 2, LOWS[k])) {
-            MD_TRY(parse_numbers(r, 0, 2, numbers, error));
-            vector[k][k] = numbers[1] - numbers[0];
-        }
-    }
-    if (has_word(r, 3, "xy")) {
-        MD_TRY(parse_numbers(r, 0, 3, numbers, error));
-        vector[1][0] = numbers[0];
-        vector[2][0] = numbers[1];
-        vector[2][1] = numbers[2];
-    }
+    MD_TRY(md_words_whole(line, word, "the atom type", 1, (double)r->header.types, &number, error));
+    *type = (int)number;
     return MD_OK;
 }
 
 static md_status parse_label(reader *r, md_error *error) {
     int type = 0;
-    MD_TRY(parse_type(r, 0, &type, error));
-    snprintf(r->label[type], LABEL_LENGTH, "%s", r->word_count > 1 ? r->words[1] : "");
+    MD_TRY(parse_type(r, &r->line, 0, &type, error));
+    snprintf(r->label[type], LABEL_LENGTH, "%s", r->line.count > 1 ? r->line.word[1] : "");
     return MD_OK;
 }
 
 static md_status parse_mass(reader *r, md_error *error) {
     int type = 0;
-    MD_TRY(parse_type(r, 0, &type, error));
-    MD_TRY(parse_numbers(r, 1, 1, &r->mass[type], error));
+    MD_TRY(parse_type(r, &r->line, 0, &type, error));
+    MD_TRY(md_words_numbers(&r->line, 1, 1, &r->mass[type], error));
     if (!(r->mass[type] > 0))
         return MD_REFUSE(error, "a mass must be positive");
+    if (r->line.count > 2)
+        md_reading_leave_out(r->reading, "'%.30s' after a mass", r->line.word[2]);
     if (!r->label[type][0])
-        snprintf(r->label[type], LABEL_LENGTH, "%s", r->comment);
+        snprintf(r->label[type], LABEL_LENGTH, "%s", r->line.comment);
     return MD_OK;
 }
 
-typedef struct {
-    const char *name;
-    int type,
-        x; /* columns; a molecule id precedes a type in column 2, and image flags may follow z */
-} atom_style;
+static bool has_columns_of(const md_words *line, const atom_style *style) {
+    return line->count == style->columns || line->count == style->columns + 3;
+}
 
-/* If the file does not name the style, the number of columns decides. A charge is told from a type
- * by its decimal point. */
-static md_status find_style(const reader *r, atom_style *style, md_error *error) {
-    static const atom_style STYLES[] = {{"atomic", 1, 2},    {"charge", 1, 3}, {"full", 2, 4},
-                                        {"molecular", 2, 3}, {"bond", 2, 3},   {"angle", 2, 3}};
-    for (int k = 0; k < MD_COUNT_OF(STYLES); k++) {
-        *style = STYLES[k];
-        bool fits = r->word_count == style->x + 3 || r->word_count == style->x + 6;
-        if (strcmp(r->style, style->name) == 0)
-            return fits ? MD_OK
-                        : MD_REFUSE(error, "style %s has %d or %d columns, and this line has %d",
-                                    style->name, style->x + 3, style->x + 6, r->word_count);
-        if (!r->style[0] && fits &&
-            (style->x != 3 || (style->type == 1 && strchr(r->words[2], '.'))))
+/* Six columns start with "id type charge" or with "id molecule type". This looks through the rest
+ * of the section for a line that only one of the two fits. A decimal point marks a charge. */
+static md_status tell_charge_from_molecule(reader *r, md_words *ahead, md_error *error) {
+    bool same_types = true;
+    for (int64_t passed = 1; passed < r->line.lines.number; passed++)
+        MD_TRY(md_lines_next(&ahead->lines, error));
+    for (int64_t seen = 0; seen<r->header.atoms; seen += ahead->count> 0) {
+        MD_TRY(md_words_next(ahead, "#", error));
+        if (md_words_ended(ahead))
+            break;
+        if (!has_columns_of(ahead, &STYLES[CHARGE]))
+            continue;
+        int second = 0, third = 0;
+        bool charge = parse_type(r, ahead, 1, &second, error) == MD_OK;
+        bool molecular =
+            !strchr(ahead->word[2], '.') && parse_type(r, ahead, 2, &third, error) == MD_OK;
+        r->style = &STYLES[molecular ? MOLECULAR : CHARGE];
+        if (!charge || !molecular)
             return MD_OK;
+        same_types &= second == third;
     }
-    return MD_REFUSE(error, "the atom style is unknown: name it as in 'Atoms # atomic'. It may be "
-                            "atomic, charge, full, molecular, bond or angle");
+    return same_types || r->header.has_bonds
+               ? MD_OK
+               : MD_REFUSE(error, "the atom style is unknown, since the columns fit two: write "
+                                  "'Atoms # charge' or 'Atoms # molecular'");
+}
+
+/* If the file does not name the style, the columns decide. */
+static md_status guess_style(reader *r, md_error *error) {
+    for (int k = FULL; k >= ATOMIC; k--)
+        r->style = has_columns_of(&r->line, &STYLES[k]) ? &STYLES[k] : r->style;
+    if (!r->style)
+        return MD_REFUSE(error, "the atom style is unknown: name it as in 'Atoms # atomic'");
+    if (r->style != &STYLES[CHARGE])
+        return MD_OK;
+    md_words ahead;
+    md_status status = md_words_open(&ahead, r->line.lines.path, error);
+    if (status == MD_OK)
+        status = tell_charge_from_molecule(r, &ahead, error);
+    md_words_close(&ahead);
+    return status;
+}
+
+/* The style may have an accelerator's suffix, as in atomic/kk. */
+static md_status find_named_style(reader *r, md_error *error) {
+    const char *name = r->line.comment;
+    size_t length = strcspn(name, "/");
+    r->style = NULL;
+    for (int k = 0; k < MD_COUNT_OF(STYLES); k++)
+        if (strncasecmp(name, STYLES[k].name, length) == 0 && !STYLES[k].name[length])
+            r->style = &STYLES[k];
+    return r->style || length == 0
+               ? MD_OK
+               : MD_REFUSE(error,
+                           "md-run does not read the atom style '%.60s'. It reads atomic, charge, "
+                           "full, molecular, bond, angle, template, dipole and spin",
+                           name);
 }
 
 static md_status parse_atom(reader *r, md_error *error) {
-    atom_style style;
-    row atom = {.line = r->lines.number};
-    MD_TRY(find_style(r, &style, error));
-    MD_TRY(parse_whole(r, 0, "an id", 0, 0x1p53, &atom.id, error));
-    if (style.type == 2)
-        MD_TRY(parse_whole(r, 1, "a molecule id", -INT32_MAX, INT32_MAX, &atom.molecule, error));
-    MD_TRY(parse_type(r, style.type, &atom.type, error));
-    MD_TRY(parse_numbers(r, style.x, 3, atom.position, error));
-    for (int k = 0; style.x + 3 + k < r->word_count; k++) {
+    const md_words *line = &r->line;
+    if (!r->style)
+        MD_TRY(guess_style(r, error));
+    const atom_style *style = r->style;
+    if (!has_columns_of(line, style))
+        return MD_REFUSE(error, "style %s has %d or %d columns, and this line has %d", style->name,
+                         style->columns, style->columns + 3, line->count);
+    md_lammps_atom atom = {.line = line->lines.number};
+    MD_TRY(md_words_whole(line, 0, "an id", 0, 0x1p53, &atom.id, error));
+    if (style->molecule)
+        MD_TRY(md_words_whole(line, style->molecule, "a molecule id", -INT32_MAX, INT32_MAX,
+                              &atom.molecule, error));
+    MD_TRY(parse_type(r, line, style->type, &atom.type, error));
+    MD_TRY(md_words_numbers(line, style->x, 3, atom.position, error));
+    for (int k = 0; style->columns + k < line->count; k++) {
         int64_t image = 0;
-        MD_TRY(parse_whole(r, style.x + 3 + k, "an image flag", -1e9, 1e9, &image, error));
+        MD_TRY(md_words_whole(line, style->columns + k, "an image flag", -1e9, 1e9, &image, error));
         for (int c = 0; c < 3; c++)
-            atom.position[c] += (double)image * r->cell.vector[k][c];
+            atom.position[c] += (double)image * r->header.vector[k][c];
     }
-    if ((int64_t)r->row_count == r->atoms)
-        return MD_REFUSE(error, "the file announces %" PRId64 " atoms, and has more", r->atoms);
-    MD_TRY(MD_RESERVE(r->rows, r->row_capacity, r->row_count + 1, error));
-    r->rows[r->row_count++] = atom;
-    return MD_OK;
+    if ((int64_t)r->atoms.count == r->header.atoms)
+        return MD_REFUSE(error, "the file announces %" PRId64 " atoms, and has more",
+                         r->header.atoms);
+    return md_lammps_atoms_add(&r->atoms, &atom, error);
 }
 
-static int by_id(const void *a, const void *b) {
-    int64_t x = ((const row *)a)->id, y = ((const row *)b)->id;
+static int compare_id(const void *id, const void *atom) {
+    int64_t x = *(const int64_t *)id, y = ((const md_lammps_atom *)atom)->id;
     return (x > y) - (x < y);
 }
 
 static md_status parse_velocity(reader *r, md_error *error) {
-    row key = {0};
-    MD_TRY(parse_whole(r, 0, "an id", 0, 0x1p53, &key.id, error));
-    row *atom = r->rows ? bsearch(&key, r->rows, r->row_count, sizeof key, by_id) : NULL;
-    if (!atom || atom->has_velocity)
-        return MD_REFUSE(error, "id %" PRId64 " %s", key.id,
+    int64_t id = 0;
+    MD_TRY(md_words_whole(&r->line, 0, "an id", 0, 0x1p53, &id, error));
+    md_lammps_atom *first = r->atoms.atom;
+    md_lammps_atom *atom =
+        first ? bsearch(&id, first, r->atoms.count, sizeof *first, compare_id) : NULL;
+    if (!r->has_velocity)
+        MD_TRY(MD_ALLOCATE(r->has_velocity, r->header.atoms, error));
+    if (!atom || r->has_velocity[atom - first])
+        return MD_REFUSE(error, "id %" PRId64 " %s", id,
                          atom ? "has a velocity already" : "is not among the Atoms before it");
-    MD_TRY(parse_numbers(r, 1, 3, atom->velocity, error));
-    for (int c = 0; c < 3; c++)
-        atom->velocity[c] /= MD_FS_PER_PS;
-    atom->has_velocity = true;
+    if (r->line.count > 4)
+        md_reading_leave_out(r->reading, "the columns after vz in Velocities");
+    r->has_velocity[atom - first] = true;
     r->velocity_count++;
-    return MD_OK;
+    return md_words_numbers(&r->line, 1, 3, atom->velocity, error);
 }
 
-static void end_section(reader *r) {
-    if (r->section == parse_atom && r->rows)
-        qsort(r->rows, r->row_count, sizeof *r->rows, by_id);
+static md_status skip_line(reader *r, md_error *error) {
+    return md_lammps_is_header_line(&r->line)
+               ? MD_REFUSE(error, "the header line '%s' must stand before the first section",
+                           md_words_quote(&r->line).text)
+               : MD_OK;
 }
 
-static void begin_section(reader *r) {
-    end_section(r);
-    r->section = has_word(r, 0, "Atoms")                              ? parse_atom
-                 : has_word(r, 0, "Velocities")                       ? parse_velocity
-                 : has_word(r, 0, "Masses")                           ? parse_mass
-                 : has_word(r, 0, "Atom") && has_word(r, 2, "Labels") ? parse_label
-                                                                      : NULL;
+/* The sections of LAMMPS, but for those of a force field's coefficients. md-run needs no topology,
+ * since the positions decide the bonds. */
+static const struct {
+    const char *title;
+    line_parser *parse;
+} SECTIONS[] = {
+    {"Atoms", parse_atom},
+    {"Velocities", parse_velocity},
+    {"Masses", parse_mass},
+    {"Atom Type Labels", parse_label},
+    {"Bonds", skip_line},
+    {"Angles", skip_line},
+    {"Dihedrals", skip_line},
+    {"Impropers", skip_line},
+    {"CMAP", skip_line},
+    {"Bond Type Labels", skip_line},
+    {"Angle Type Labels", skip_line},
+    {"Dihedral Type Labels", skip_line},
+    {"Improper Type Labels", skip_line},
+};
+
+static md_status refuse_section(const md_words *line, md_error *error) {
+    md_quotation title = md_words_quote(line);
+    for (int k = 0; k < MD_COUNT_OF(SECTIONS); k++)
+        if (md_edit_distance(title.text, SECTIONS[k].title) <= (int)strlen(SECTIONS[k].title) / 3)
+            return MD_REFUSE(error, "LAMMPS has no section '%s'; the nearest is '%s'", title.text,
+                             SECTIONS[k].title);
+    return MD_REFUSE(error,
+                     "'%s' is not a section that md-run knows. Remove it with its lines, or start "
+                     "it with # if it is a comment",
+                     title.text);
+}
+
+static bool has_number(const md_words *line) {
+    for (int k = 0; k < line->count; k++)
+        if (strchr("+-.0123456789", *line->word[k]) && strpbrk(line->word[k], "0123456789"))
+            return true;
+    return false;
+}
+
+static void change_section(reader *r, line_parser *section) {
     if (r->section == parse_atom)
-        snprintf(r->style, sizeof r->style, "%.*s", (int)strcspn(r->comment, "/"), r->comment);
+        md_lammps_atoms_sort(&r->atoms);
+    r->section = section;
 }
 
-/* A line with no digit in it is the title of a section. */
 static md_status parse_line(reader *r, md_error *error) {
-    char *comment = r->lines.line, *text = strsep(&comment, "#");
-    bool is_title = !strpbrk(text, "0123456789");
-    r->comment = comment ? md_next_word(&comment) : NULL;
-    r->comment = r->comment ? r->comment : "";
-    r->word_count = 0;
-    for (char *word = NULL; r->word_count < MOST_WORDS && (word = md_next_word(&text));)
-        r->words[r->word_count++] = word;
-    if (r->word_count > 0 && is_title)
-        begin_section(r);
-    return r->word_count > 0 && !is_title && r->section ? r->section(r, error) : MD_OK;
+    const md_words *line = &r->line;
+    for (int k = 0; k < MD_COUNT_OF(SECTIONS); k++)
+        if (md_words_match(line, 0, SECTIONS[k].title)) {
+            change_section(r, SECTIONS[k].parse);
+            return r->section == parse_atom ? find_named_style(r, error) : MD_OK;
+        }
+    if (md_words_match(line, 1, "Coeffs")) {
+        change_section(r, skip_line);
+        md_reading_leave_out(r->reading, "the section '%s'", md_words_quote(line).text);
+        return MD_OK;
+    }
+    return has_number(line) ? r->section(r, error) : refuse_section(line, error);
 }
 
 static md_status parse_file(reader *r, md_error *error) {
-    MD_TRY(md_lines_next(&r->lines, error)); /* the title */
-    for (;;) {
-        MD_TRY(md_lines_next(&r->lines, error));
-        if (!r->lines.line)
-            break;
-        md_status status = parse_line(r, error);
-        if (status != MD_OK) {
-            md_error_prefix(error, "%s:%" PRId64, r->lines.path, r->lines.number);
-            return status;
-        }
+    md_lines *lines = &r->line.lines;
+    MD_TRY(md_lines_next(lines, error));
+    if (lines->line)
+        MD_TRY(md_locate_line(
+            lines->path, 1, md_lammps_parse_title(lines->line, &r->atoms.units, r->reading, error),
+            error));
+    while (!md_words_ended(&r->line)) {
+        MD_TRY(md_words_next(&r->line, "#", error));
+        if (r->line.count > 0)
+            MD_TRY(md_locate_line(lines->path, lines->number, parse_line(r, error), error));
     }
-    end_section(r);
-    if (r->row_count == 0 || (int64_t)r->row_count != r->atoms ||
-        (r->velocity_count > 0 && r->velocity_count != r->row_count))
+    change_section(r, NULL);
+    size_t count = r->atoms.count;
+    if (count == 0 || (int64_t)count != r->header.atoms ||
+        (r->velocity_count > 0 && r->velocity_count != count))
         return MD_REFUSE(
             error, "%s announces %" PRId64 " atoms, and has %zu in Atoms and %zu in Velocities",
-            r->lines.path, r->atoms, r->row_count, r->velocity_count);
+            lines->path, r->header.atoms, count, r->velocity_count);
     return MD_OK;
 }
 
-/* A label counts only if the mass could be one of its isotopes: VMD calls carbon CA. */
-static md_status element_of(const reader *r, int type, int *number, md_error *error) {
-    double mass = r->mass[type];
-    *number = md_element_find(r->label[type]);
-    if (mass > 0 && !(*number && fabs(mass / md_element_mass(*number) - 1) < 0.25))
-        *number = md_element_with_mass(mass);
-    return *number ? MD_OK
-                   : MD_REFUSE(error,
-                               "the file does not show the element of type %d: name each type's, "
-                               "as in structure.elements = [\"C\"];",
-                               type + 1);
-}
-
-static md_status take_atom(const reader *r, md_type_elements *elements, int i, md_system *system,
-                           md_error *error) {
-    const row *atom = &r->rows[i];
-    int *number = &elements->number[atom->type];
-    if (i > 0 && atom->id == atom[-1].id)
-        return MD_REFUSE(error, "two atoms have the id %" PRId64, atom->id);
-    if (*number == 0)
-        MD_TRY(element_of(r, atom->type, number, error));
-    if (atom->molecule != 0) /* a file with only zeros gives no layers */
-        MD_TRY(md_system_set_layer(system, i, (double)atom->molecule, error));
-    const double *mass = r->mass[atom->type] > 0 ? &r->mass[atom->type] : NULL;
-    return md_system_set_atom(system, i, *number, mass, atom->position, atom->velocity, error);
-}
-
-static md_status make_system(const reader *r, md_type_elements elements, md_system *system,
-                             int64_t **lines, md_error *error) {
-    if (elements.count > 0 && elements.count != r->types)
+static md_status make_system(reader *r, md_error *error) {
+    int named = r->reading->settings->structure.elements.count, labelled[MD_MAX_TYPES + 1] = {0};
+    if (named > 0 && named != r->header.types)
         return MD_REFUSE(error, "%s has %" PRId64 " atom types, and structure.elements names %d",
-                         r->lines.path, r->types, elements.count);
-    MD_TRY(md_system_create(system, r->atoms, error));
-    MD_TRY(MD_ALLOCATE(*lines, r->atoms, error));
-    system->cell = r->cell;
-    for (int i = 0; i < system->count; i++) {
-        (*lines)[i] = r->rows[i].line;
-        md_status status = take_atom(r, &elements, i, system, error);
-        if (status != MD_OK) {
-            md_error_prefix(error, "%s:%" PRId64, r->lines.path, r->rows[i].line);
-            return status;
-        }
+                         r->line.lines.path, r->header.types, named);
+    for (int type = 1; type <= r->header.types; type++)
+        labelled[type] = md_element_find(r->label[type]);
+    for (size_t i = 0; i < r->atoms.count; i++) {
+        md_lammps_atom *atom = &r->atoms.atom[i];
+        atom->mass = r->mass[atom->type];
+        atom->labelled = labelled[atom->type];
+        MD_TRY(md_reading_groups_of(r->reading, atom->type, &atom->groups, error));
     }
-    return MD_OK;
+    memcpy(r->atoms.cell.vector, r->header.vector, sizeof r->header.vector);
+    return md_lammps_atoms_convert(&r->atoms, r->reading, error);
 }
 
-static md_status mark_groups(const reader *r, const md_settings *settings, md_system *system,
-                             md_error *error) {
-    for (int g = 0; g < settings->group_count; g++) {
-        const md_group_settings *group = &settings->groups[g];
-        if (group->column && (strcmp(group->column, "type") != 0 || group->column_index > 0))
-            return MD_REFUSE(
-                error,
-                "the group \"%s\" needs the column \"%s\", and LAMMPS data has only \"type\"",
-                group->name, group->column);
-        for (int i = 0; group->column && i < system->count; i++)
-            if (r->rows[i].type + 1 == group->value)
-                system->groups[i] |= 1U << g;
-    }
-    return MD_OK;
-}
-
-md_status md_lammps_read(const char *path, const md_settings *settings, md_system *system,
-                         int64_t **lines, md_error *error) {
-    reader r = {.section = parse_header, .cell.periodic = {true, true, true}};
-    *system = (md_system){0};
-    md_status status = md_lines_open(&r.lines, path, error);
+md_status md_lammps_read(md_reading *reading, md_error *error) {
+    reader r = {.reading = reading,
+                .section = parse_header,
+                .atoms = {.units = md_lammps_metal, .cell.periodic = {true, true, true}}};
+    md_status status = md_words_open(&r.line, reading->settings->structure.file, error);
     if (status == MD_OK)
         status = parse_file(&r, error);
     if (status == MD_OK)
-        status = make_system(&r, settings->structure.elements, system, lines, error);
-    if (status == MD_OK)
-        status = mark_groups(&r, settings, system, error);
-    md_lines_close(&r.lines);
-    free(r.rows);
+        status = make_system(&r, error);
+    md_words_close(&r.line);
+    free(r.atoms.atom);
+    free(r.has_velocity);
     return status;
 }

@@ -17,21 +17,14 @@ md_status md_xyz_open(md_xyz *xyz, const char *path, md_error *error) {
 
 void md_xyz_close(md_xyz *xyz) {
     md_lines_close(&xyz->lines);
-    free(xyz->comment);
+    free(xyz->comment.text);
     for (int k = 0; k < MD_XYZ_MAX_COLUMNS; k++)
         free(xyz->columns[k].values);
     *xyz = (md_xyz){0};
 }
 
-static char *find_value(const md_xyz *xyz, const char *key) {
-    for (int k = 0; k < xyz->key_count; k++)
-        if (strcasecmp(xyz->keys[k], key) == 0)
-            return xyz->values[k];
-    return NULL;
-}
-
 const char *md_xyz_value(const md_xyz *xyz, const char *key) {
-    return find_value(xyz, key);
+    return md_xyz_comment_find(&xyz->comment, key);
 }
 
 const md_xyz_column *md_xyz_column_of(const md_xyz *xyz, const char *name) {
@@ -56,7 +49,7 @@ static md_status parse_value(const char *word, double *value, md_error *error) {
 
 static md_status parse_values(char *text, double *numbers, int count, md_error *error) {
     /* Commas separate only inside brackets: elsewhere they would be decimal commas. */
-    const char *separators = text[0] == '[' ? " \t,[]" : " \t{}";
+    const char *separators = text[0] == '[' ? " ,[]" : " {}";
     int found = 0;
     for (char *word = NULL; (word = strtok_r(text, separators, &text)); found++)
         if (found < count)
@@ -77,48 +70,6 @@ md_status md_xyz_numbers(const md_xyz *xyz, const char *key, double *numbers, in
     return status;
 }
 
-/* The end of the token that starts at `text`: a quoted string, a bracketed list or a bare word. */
-static char *token_end(char *text, const char *stops) {
-    char *at = text;
-    if (*at == '"' || *at == '\'') {
-        for (at++; *at && *at != *text; at++)
-            at += at[0] == '\\' && at[1];
-        return at;
-    }
-    for (int depth = 0; *at && (depth > 0 || !strchr(stops, *at)); at++)
-        depth += (*at == '[' || *at == '{') - (*at == ']' || *at == '}');
-    return at;
-}
-
-/* Cuts a token off *cursor, drops its quotes, and says whether '=' follows. */
-static char *cut_token(char **cursor, const char *stops, bool *assigned) {
-    char *token = *cursor + strspn(*cursor, " \t");
-    char *end = token_end(token, stops);
-    bool quoted = *token == '"' || *token == '\'';
-    char *rest = end + (quoted && *end);
-    rest += strspn(rest, " \t");
-    *assigned = *rest == '=';
-    *cursor = rest + *assigned;
-    *end = '\0';
-    return token + quoted;
-}
-
-/* Anything that is not key=value is free text, as in a plain XYZ file. */
-static md_status split_comment(md_xyz *xyz, md_error *error) {
-    xyz->key_count = 0;
-    for (char *cursor = xyz->comment; *cursor;) {
-        bool assigned = false;
-        const char *key = cut_token(&cursor, " \t=", &assigned);
-        if (!assigned)
-            continue;
-        if (xyz->key_count == MD_XYZ_MAX_KEYS)
-            return MD_REFUSE(error, "the line is over the limit of %d keys", MD_XYZ_MAX_KEYS);
-        xyz->keys[xyz->key_count] = key;
-        xyz->values[xyz->key_count++] = cut_token(&cursor, " \t", &assigned);
-    }
-    return MD_OK;
-}
-
 static void add_column(md_xyz *xyz, const char *name, char type, int width) {
     md_xyz_column *column = &xyz->columns[xyz->column_count++];
     column->name = name;
@@ -127,8 +78,9 @@ static void add_column(md_xyz *xyz, const char *name, char type, int width) {
 }
 
 static md_status declare_columns(md_xyz *xyz, md_error *error) {
-    char *cursor = find_value(xyz, "Properties");
+    char *cursor = md_xyz_comment_find(&xyz->comment, "Properties");
     xyz->column_count = 0;
+    xyz->has_undeclared_columns = false;
     if (!cursor) {
         add_column(xyz, "species", 'S', 1);
         add_column(xyz, "pos", 'R', 3);
@@ -148,12 +100,15 @@ static md_status declare_columns(md_xyz *xyz, md_error *error) {
     return MD_OK;
 }
 
-/* A symbol, or an atomic number in its place. */
-static md_status parse_species(const char *word, double *number, md_error *error) {
+/* OVITO writes a type that has no name as Type_1. */
+static md_status parse_species(const char *word, double *species, md_error *error) {
+    const char *digits = strncasecmp(word, "Type_", 5) == 0 ? word + 5 : word;
     char *end = NULL;
-    long given = strtol(word, &end, 10);
-    *number = *end == '\0' && md_element_exists(given) ? (double)given : md_element_find(word);
-    return *number > 0 ? MD_OK : MD_REFUSE(error, "'%.60s' is not a chemical element", word);
+    long given = strtol(digits, &end, 10);
+    *species = *end == '\0' && given > 0 ? -(double)given : md_element_find(word);
+    return *species != 0
+               ? MD_OK
+               : MD_REFUSE(error, "'%.60s' is not a chemical element, or a type from 1 on", word);
 }
 
 static md_status parse_atom(md_xyz *xyz, size_t atom, md_error *error) {
@@ -161,6 +116,7 @@ static md_status parse_atom(md_xyz *xyz, size_t atom, md_error *error) {
     for (int k = 0; k < xyz->column_count; k++) {
         md_xyz_column *column = &xyz->columns[k];
         size_t width = (size_t)column->width;
+        bool is_species = strcasecmp(column->name, "species") == 0;
         MD_TRY(MD_RESERVE(column->values, column->capacity, (atom + 1) * width, error));
         for (size_t c = 0; c < width; c++) {
             const char *word = md_next_word(&cursor);
@@ -169,24 +125,26 @@ static md_status parse_atom(md_xyz *xyz, size_t atom, md_error *error) {
             if (!word)
                 return MD_REFUSE(error, "the line ends before its '%.60s' column is complete",
                                  column->name);
-            if (column->type == 'L')
+            if (is_species && (column->type == 'S' || column->type == 'I'))
+                MD_TRY(parse_species(word, value, error));
+            else if (column->type == 'L')
                 MD_TRY(parse_value(word, value, error));
             else if (column->type != 'S')
                 MD_TRY(md_parse_number(word, value, error));
-            else if (strcasecmp(column->name, "species") == 0)
-                MD_TRY(parse_species(word, value, error));
         }
     }
-    if (md_xyz_value(xyz, "Properties") && md_next_word(&cursor))
+    const char *more = md_next_word(&cursor);
+    if (more && md_xyz_value(xyz, "Properties"))
         return MD_REFUSE(error, "the line has more columns than Properties declares");
+    xyz->has_undeclared_columns |= more && *more != '#';
     return MD_OK;
 }
 
 static md_status parse_count(md_xyz *xyz, md_error *error) {
-    const char *line = xyz->lines.line;
+    const char *line = xyz->lines.line + md_span_blanks(xyz->lines.line);
     char *end = NULL;
     long long count = strtoll(line, &end, 10);
-    if (end == line || end[strspn(end, " \t")] || count < 1)
+    if (end == line || end[md_span_blanks(end)] || count < 1)
         return MD_REFUSE(error, "a frame must start with its number of atoms, not with '%.60s'%s",
                          line, xyz->first_line ? ". Is the last frame's count too low?" : "");
     MD_TRY(md_system_check_count(count, error));
@@ -204,8 +162,7 @@ static md_status parse_row(md_xyz *xyz, int64_t row, md_error *error) {
         return parse_count(xyz, error);
     if (row > 1)
         return parse_atom(xyz, (size_t)row - 2, error);
-    MD_TRY(md_string_set(&xyz->comment, error, "%s", xyz->lines.line));
-    MD_TRY(split_comment(xyz, error));
+    MD_TRY(md_xyz_comment_parse(&xyz->comment, xyz->lines.line, error));
     return declare_columns(xyz, error);
 }
 
@@ -214,7 +171,7 @@ md_status md_xyz_next(md_xyz *xyz, md_error *error) {
     xyz->count = 0;
     do
         MD_TRY(md_lines_next(lines, error));
-    while (lines->line && !lines->line[strspn(lines->line, " \t")]);
+    while (lines->line && !lines->line[md_span_blanks(lines->line)]);
     if (!lines->line)
         return MD_OK;
 

@@ -3,15 +3,18 @@
 #define MD_FORMATS_XYZ_H
 
 #include "base/lines.h"
+#include "formats/xyz_comment.h"
 #include "model/system.h"
 
-enum { MD_XYZ_MAX_COLUMNS = 64, MD_XYZ_MAX_KEYS = 256 };
+enum { MD_XYZ_MAX_COLUMNS = 64 };
 
 typedef struct {
     const char *name;
     char type; /* S, R, I or L */
     int width;
-    double *values; /* [atom][width]: species as atomic numbers, logicals as 1 and 0 */
+    /* [atom][width]. A logical is 1 or 0. A species is the atomic number of its symbol, or minus
+     * the number that stands in a symbol's place. Other strings are NaN. */
+    double *values;
     size_t capacity;
 } md_xyz_column;
 
@@ -20,10 +23,9 @@ typedef struct {
     int count;          /* atoms in the current frame; 0 after the last */
     int64_t first_line; /* where its atom count stands */
 
-    char *comment; /* the frame's second line, cut into the keys and values below */
-    int key_count, column_count;
-    const char *keys[MD_XYZ_MAX_KEYS];
-    char *values[MD_XYZ_MAX_KEYS];
+    md_xyz_comment comment;
+    int column_count;
+    bool has_undeclared_columns; /* in a frame with no Properties */
     md_xyz_column columns[MD_XYZ_MAX_COLUMNS];
 } md_xyz;
 
@@ -40,10 +42,5 @@ const double *md_xyz_column_values(const md_xyz *xyz, const char *name, int widt
 /* The value of a key that the frame has, as exactly `count` numbers or logicals. */
 md_status md_xyz_numbers(const md_xyz *xyz, const char *key, double *numbers, int count,
                          md_error *error);
-
-/* The line of an atom of the current frame. */
-static inline int64_t md_xyz_line_of(const md_xyz *xyz, int atom) {
-    return xyz->first_line + 2 + atom;
-}
 
 #endif

@@ -1,53 +1,77 @@
 #include "formats/xyz_structure.h"
 
 #include "base/units.h"
+#include "formats/words.h"
+#include "formats/xyz_unused.h"
 
 #include <inttypes.h>
 #include <math.h>
 #include <string.h>
-#include <strings.h>
 
 /* The columns that describe a system. ASE writes `masses` and `momenta`, GPUMD `mass` and `vel`. */
 typedef struct {
-    const double *species, *position, *mass, *velocity, *momentum, *layer;
+    const double *species, *number, *type, *position, *mass, *masses, *velocity, *momentum, *layer;
     const md_xyz_column *move_mask;
+    bool by_type; /* structure.elements names the types */
 } columns;
 
-static const double *either(const md_xyz *xyz, const char *name, const char *other, int width) {
-    const double *values = md_xyz_column_values(xyz, name, width);
-    return values ? values : md_xyz_column_values(xyz, other, width);
-}
-
-/* Refuses columns that are meant to change the run, but cannot be used. */
-static md_status refuse_unusable(const md_xyz *xyz, md_error *error) {
-    for (int k = 0; k < xyz->column_count; k++) {
-        const md_xyz_column *column = &xyz->columns[k];
-        if (strcasecmp(column->name, "velo") == 0 || strcasecmp(column->name, "velocities") == 0)
-            return MD_REFUSE(error,
-                             "the unit of the '%s' column is unknown: convert it to angstrom/fs "
-                             "and name it 'vel', or rename it to leave it out",
-                             column->name);
-        if (strcasecmp(column->name, "layer") == 0 &&
-            (column->width != 1 || !strchr("IR", column->type)))
-            return MD_REFUSE(error,
-                             "the '%s' column must hold one whole number for each atom, as "
-                             "layer:I:1 does. Rename it to leave it out",
-                             column->name);
-    }
+/* *values stays as it is if the frame has no such column. */
+static md_status find_column(const md_xyz *xyz, const char *name, int width, const double **values,
+                             md_error *error) {
+    const md_xyz_column *column = md_xyz_column_of(xyz, name);
+    if (column && (column->width != width || !strchr("IR", column->type)))
+        return MD_REFUSE(error,
+                         "the '%s' column must hold %s for each atom. Rename it to leave it out",
+                         column->name,
+                         width == 3                      ? "three numbers"
+                         : strncmp(name, "mass", 4) == 0 ? "one number"
+                                                         : "one whole number");
+    *values = column ? column->values : *values;
     return MD_OK;
 }
 
-static md_status find_columns(const md_xyz *xyz, columns *found, md_error *error) {
-    *found = (columns){.species = either(xyz, "species", "Z", 1),
-                       .position = either(xyz, "pos", "positions", 3),
-                       .mass = either(xyz, "mass", "masses", 1),
-                       .velocity = md_xyz_column_values(xyz, "vel", 3),
-                       .momentum = md_xyz_column_values(xyz, "momenta", 3),
-                       .layer = md_xyz_column_values(xyz, "layer", 1),
-                       .move_mask = md_xyz_column_of(xyz, "move_mask")};
-    if (!found->species || !found->position)
+/* LAMMPS's dump xyz writes 1, 2, ... for the types, and few structures are made of H, He, ... */
+static bool species_are_types(const double *species, int count) {
+    uint64_t seen = 0;
+    for (int i = 0; i < count; i++) {
+        if (!(species[i] < 0 && species[i] >= -MD_MAX_TYPES))
+            return false;
+        seen |= 1ULL << (int)(-species[i] - 1);
+    }
+    return (seen & (seen + 1)) == 0;
+}
+
+static md_status find_elements(const md_xyz *xyz, const md_reading *reading, columns *found,
+                               md_error *error) {
+    const md_xyz_column *type = md_xyz_column_of(xyz, "type");
+    found->type = type && type->type != 'S' ? md_xyz_column_values(xyz, "type", 1) : NULL;
+    found->species = md_xyz_column_values(xyz, "species", 1);
+    if (!found->species || md_xyz_column_values(xyz, "Z", 1))
+        MD_TRY(find_column(xyz, "Z", 1, &found->number, error));
+    if (!found->species && !found->number && !found->type)
         return MD_REFUSE(error, "Properties must have species:S:1 and pos:R:3");
-    return refuse_unusable(xyz, error);
+    found->by_type =
+        reading->settings->structure.elements.count > 0 ||
+        (!found->number && (!found->species || species_are_types(found->species, xyz->count)));
+    return MD_OK;
+}
+
+static md_status find_columns(const md_xyz *xyz, const md_reading *reading, columns *found,
+                              md_error *error) {
+    *found = (columns){.move_mask = md_xyz_column_of(xyz, "move_mask")};
+    MD_TRY(find_elements(xyz, reading, found, error));
+    MD_TRY(find_column(xyz, md_xyz_column_of(xyz, "pos") ? "pos" : "positions", 3, &found->position,
+                       error));
+    MD_TRY(find_column(xyz, "masses", 1, &found->masses, error));
+    found->mass = found->masses;
+    MD_TRY(find_column(xyz, "mass", 1, &found->mass, error));
+    MD_TRY(find_column(xyz, "vel", 3, &found->velocity, error));
+    MD_TRY(find_column(xyz, "momenta", 3, &found->momentum, error));
+    MD_TRY(find_column(xyz, "layer", 1, &found->layer, error));
+    if (found->move_mask && found->move_mask->type == 'S')
+        return MD_REFUSE(error, "the 'move_mask' column must be logical, as move_mask:L:1 is");
+    return found->position ? MD_OK
+                           : MD_REFUSE(error, "Properties must have species:S:1 and pos:R:3");
 }
 
 static md_status read_cell(const md_xyz *xyz, md_cell *cell, md_error *error) {
@@ -55,11 +79,13 @@ static md_status read_cell(const md_xyz *xyz, md_cell *cell, md_error *error) {
     double lattice[9] = {0}, periodic[3] = {has_lattice, has_lattice, has_lattice};
     if (has_lattice)
         MD_TRY(md_xyz_numbers(xyz, "Lattice", lattice, 9, error));
-    if (md_xyz_value(xyz, "pbc"))
-        MD_TRY(md_xyz_numbers(xyz, "pbc", periodic, 3, error));
+    const char *pbc = md_xyz_value(xyz, "pbc");
+    bool for_all = pbc && md_word_is_among(pbc, "T F true false");
+    if (pbc)
+        MD_TRY(md_xyz_numbers(xyz, "pbc", periodic, for_all ? 1 : 3, error));
     for (int k = 0; k < 9; k++) {
         cell->vector[k / 3][k % 3] = lattice[k];
-        cell->periodic[k / 3] = periodic[k / 3] != 0;
+        cell->periodic[k / 3] = periodic[for_all ? 0 : k / 3] != 0;
     }
     return MD_OK;
 }
@@ -74,35 +100,55 @@ static md_status read_mask(const md_xyz_column *mask, int i, md_system *system, 
     return MD_OK;
 }
 
-static md_status read_atom(const columns *from, int i, md_system *system, md_error *error) {
+static md_status read_element(const columns *from, int i, md_reading *reading, double *number,
+                              md_error *error) {
+    if (!from->by_type) {
+        *number = from->species ? fabs(from->species[i]) : from->number[i];
+        if (from->number && from->number[i] != *number)
+            md_reading_leave_out(reading, "the column 'Z', which disagrees with 'species'");
+        return MD_OK;
+    }
+    bool numbered = from->species && from->species[i] < 0;
+    if (!numbered && !from->type)
+        return MD_REFUSE(error, "the file gives the atom's element, and no type number for "
+                                "structure.elements to name");
+    int element = 0;
+    MD_TRY(md_reading_element_of(reading, numbered ? -from->species[i] : from->type[i], &element,
+                                 error));
+    *number = element;
+    return MD_OK;
+}
+
+/* ASE keeps the columns `mass` and `vel` as they were when it changes the atoms. */
+static bool disagree(double a, double b) {
+    return !(fabs(a - b) <= 1e-6 + 1e-4 * fabs(a));
+}
+
+static md_status read_atom(const columns *from, int i, md_reading *reading, md_error *error) {
+    md_system *system = &reading->system;
     size_t first = 3 * (size_t)i;
     const double *motion = from->velocity ? from->velocity : from->momentum, rest[3] = {0, 0, 0};
-    MD_TRY(md_system_set_atom(system, i, from->species[i], from->mass ? &from->mass[i] : NULL,
+    double number = 0;
+    MD_TRY(read_element(from, i, reading, &number, error));
+    MD_TRY(md_system_set_atom(system, i, number, from->mass ? &from->mass[i] : NULL,
                               &from->position[first], motion ? &motion[first] : rest, error));
-    for (int c = 0; c < 3 && !from->velocity; c++)
-        system->velocity[c][i] =
-            system->velocity[c][i] / system->mass[i] * sqrt(MD_ACCELERATION_UNIT);
+    if (from->masses && disagree(system->mass[i], from->masses[i]))
+        md_reading_leave_out(reading, "the column 'masses', which disagrees with 'mass'");
+    for (size_t c = 0; c < 3 && from->momentum; c++) {
+        double velocity = from->momentum[first + c] / system->mass[i] * sqrt(MD_ACCELERATION_UNIT);
+        if (!from->velocity)
+            system->velocity[c][i] = velocity;
+        else if (disagree(velocity, system->velocity[c][i]))
+            md_reading_leave_out(reading, "the column 'momenta', which disagrees with 'vel'");
+    }
     if (from->layer)
         MD_TRY(md_system_set_layer(system, i, from->layer[i], error));
     return from->move_mask ? read_mask(from->move_mask, i, system, error) : MD_OK;
 }
 
-md_status md_xyz_to_system(const md_xyz *xyz, md_system *system, md_error *error) {
-    MD_TRY(md_system_create(system, xyz->count, error));
-    MD_TRY(read_cell(xyz, &system->cell, error));
-    columns found;
-    md_status status = find_columns(xyz, &found, error);
-    int atom = -1; /* the comment line */
-    while (status == MD_OK && ++atom < xyz->count)
-        status = read_atom(&found, atom, system, error);
-    if (status != MD_OK)
-        md_error_prefix(error, "%s:%" PRId64, xyz->lines.path, md_xyz_line_of(xyz, atom));
-    return status;
-}
-
 static md_status mark_groups(const md_xyz *xyz, const md_settings *settings, md_system *system,
                              md_error *error) {
-    for (int g = 0; settings && g < settings->group_count; g++) {
+    for (int g = 0; g < settings->group_count; g++) {
         const md_group_settings *group = &settings->groups[g];
         if (!group->column)
             continue;
@@ -119,35 +165,40 @@ static md_status mark_groups(const md_xyz *xyz, const md_settings *settings, md_
     return MD_OK;
 }
 
-static md_status read_frame(md_xyz *xyz, int64_t frame, const md_settings *settings,
-                            md_system *system, int64_t *first_atom_line, md_error *error) {
-    int64_t frames = 0;
-    for (; frame < 0 || frames <= frame; frames++) {
-        MD_TRY(md_xyz_next(xyz, error));
-        if (xyz->count == 0)
-            break;
-        if (frame >= 0 && frames < frame)
-            continue;
-        md_system_destroy(system);
-        *first_atom_line = md_xyz_line_of(xyz, 0);
-        MD_TRY(md_xyz_to_system(xyz, system, error));
-        MD_TRY(mark_groups(xyz, settings, system, error));
+md_status md_xyz_convert(const md_xyz *xyz, md_reading *reading, md_error *error) {
+    const char *path = xyz->lines.path;
+    columns found;
+    MD_TRY(md_reading_create_system(reading, xyz->count, error));
+    MD_TRY(read_cell(xyz, &reading->system.cell, error));
+    MD_TRY(md_locate_line(path, xyz->first_line + 1, find_columns(xyz, reading, &found, error),
+                          error));
+    MD_TRY(
+        md_locate_line(path, xyz->first_line + 1, md_xyz_name_unused(xyz, reading, error), error));
+    for (int i = 0; i < xyz->count; i++) {
+        reading->lines[i] = xyz->first_line + 2 + i;
+        MD_TRY(
+            md_locate_line(path, reading->lines[i], read_atom(&found, i, reading, error), error));
     }
-    if (frames == 0)
-        return MD_REFUSE(error, "%s is empty", xyz->lines.path);
-    if (frames <= frame)
-        return MD_REFUSE(error, "%s has no frame %" PRId64 ": its frames are 0 to %" PRId64,
-                         xyz->lines.path, frame, frames - 1);
+    return mark_groups(xyz, reading->settings, &reading->system, error);
+}
+
+static md_status next_frame(void *file, bool *found, md_error *error) {
+    md_xyz *xyz = file;
+    MD_TRY(md_xyz_next(xyz, error));
+    *found = xyz->count > 0;
     return MD_OK;
 }
 
-md_status md_xyz_read_system(const char *path, int64_t frame, const md_settings *settings,
-                             md_system *system, int64_t *first_atom_line, md_error *error) {
+static md_status convert_frame(void *file, md_reading *reading, md_error *error) {
+    return md_xyz_convert(file, reading, error);
+}
+
+md_status md_xyz_read(md_reading *reading, md_error *error) {
     md_xyz xyz;
-    *system = (md_system){0};
-    md_status status = md_xyz_open(&xyz, path, error);
+    md_status status = md_xyz_open(&xyz, reading->settings->structure.file, error);
     if (status == MD_OK)
-        status = read_frame(&xyz, frame, settings, system, first_atom_line, error);
+        status = md_reading_find_frame(reading, (md_frame_reader){next_frame, convert_frame}, &xyz,
+                                       error);
     md_xyz_close(&xyz);
     return status;
 }

@@ -111,7 +111,7 @@ def test_bad_data_files(old, new, expected):
 @pytest.mark.parametrize(
     ("assignment", "expected"),
     [
-        ('structure.elements=["C"]', "only to a LAMMPS data file"),
+        ('structure.elements=["C"]', "applies to structure.file alone"),
         ('structure.elements=["Q"]', "not a chemical symbol"),
         ("output.structure=a.pdb", "must end in .xyz"),
         ("output.structure=none/a.xyz", "No such file"),

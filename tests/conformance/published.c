@@ -13,16 +13,16 @@ typedef struct {
 } reference_file;
 
 static void open_reference(reference_file *file, const char *path) {
-    md_system system;
+    md_reading reading = {.settings = &(md_settings){0}};
     ASSERT_OK(md_xyz_open(&file->xyz, path, &error));
     ASSERT_OK(md_xyz_next(&file->xyz, &error));
-    ASSERT_OK(md_xyz_to_system(&file->xyz, &system, &error));
+    ASSERT_OK(md_xyz_convert(&file->xyz, &reading, &error));
     const char *field = md_xyz_value(&file->xyz, "force_field");
     snprintf(file->potential, sizeof file->potential,
              field ? "%s/reference/pairs/%s.cfg" : "%s/potentials/%s", MD_DATA,
              field ? field : md_xyz_value(&file->xyz, "potential"));
-    file->r = fixture_create(&system, file->potential, &engine);
-    md_system_destroy(&system);
+    file->r = fixture_create(&reading.system, file->potential, &engine);
+    md_reading_destroy(&reading);
 }
 
 static void close_reference(reference_file *file) {

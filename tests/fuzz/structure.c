@@ -12,15 +12,15 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     settings.structure.file = (char *)file_of(data, size);
     settings.groups = &group;
     settings.group_count = (int)(size % 2);
+    if (size % 3 == 0)
+        settings.structure.elements = (md_type_elements){2, {5, 7}};
 
     md_error error;
-    md_system system = {0};
-    int64_t *lines = NULL;
+    md_reading reading = {.settings = &settings};
     md_structure_format(settings.structure.file, &(md_format){0}, &error);
-    if (md_structure_read(&settings, MD_FUZZ_FORMAT, &system, &lines, &error) == MD_OK &&
-        md_cell_check(&system.cell, &error) == MD_OK)
-        md_overlap_find(&system, MD_MIN_DISTANCE, &(md_overlap){0}, &error);
-    md_system_destroy(&system);
-    free(lines);
+    if (md_structure_read(&reading, MD_FUZZ_FORMAT, &error) == MD_OK &&
+        md_cell_check(&reading.system.cell, &error) == MD_OK)
+        md_overlap_find(&reading.system, MD_MIN_DISTANCE, &(md_overlap){0}, &error);
+    md_reading_destroy(&reading);
     return 0;
 }

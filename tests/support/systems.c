@@ -29,8 +29,10 @@ md_system make_sheet(int nx, int ny, double temperature) {
 md_system read_system(const char *name) {
     char path[1024];
     snprintf(path, sizeof path, "%s/%s", MD_DATA, name);
-    md_system system;
-    int64_t line = 0;
-    ASSERT_OK(md_xyz_read_system(path, -1, NULL, &system, &line, &error));
+    md_reading reading = {.settings = &(md_settings){.structure = {.file = path, .frame = -1}}};
+    ASSERT_OK(md_xyz_read(&reading, &error));
+    md_system system = reading.system;
+    reading.system = (md_system){0};
+    md_reading_destroy(&reading);
     return system;
 }
