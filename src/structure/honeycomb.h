@@ -1,4 +1,4 @@
-/* Sheets, tubes and polycrystals of a honeycomb lattice. Destroy the system after a failure too. */
+/* Sheets and polycrystals of a honeycomb lattice. Destroy the system after a failure too. */
 #ifndef MD_STRUCTURE_HONEYCOMB_H
 #define MD_STRUCTURE_HONEYCOMB_H
 
@@ -23,11 +23,6 @@ md_status md_sheet_build(md_system *system, const md_honeycomb *lattice, const i
 /* The same sheet from two-atom cells, with a along x and b at 60 degrees to it. */
 md_status md_primitive_build(md_system *system, const md_honeycomb *lattice, const int64_t cells[2],
                              md_error *error);
-
-/* An (n, m) tube about the z axis, of the whole number of periods that comes nearest to `length`.
- */
-md_status md_tube_build(md_system *system, const md_honeycomb *lattice, const int64_t chirality[2],
-                        double length, md_error *error);
 
 /* A periodic sheet of Voronoi grains with random centres and orientations. Atoms at the boundaries
  * are thinned out, but not relaxed. */

@@ -3,7 +3,7 @@
 #include "base/memory.h"
 
 #include "model/elements.h"
-#include "structure/honeycomb.h"
+#include "structure/tube.h"
 
 #include <math.h>
 
@@ -60,21 +60,30 @@ static md_status build_sheet(md_system *system, const md_honeycomb *lattice,
     return MD_OK;
 }
 
+/* A relaxed tube has no one bond length, so `bond` stays unset. */
+static md_status build_tube(md_setup *setup, const md_honeycomb *lattice, md_error *error) {
+    const md_structure_settings *keys = &setup->settings.structure;
+    MD_TRY(md_tube_build(&setup->system, lattice, keys->chirality, keys->length,
+                         isnan(keys->bond) ? &setup->potential.bonded : NULL, &setup->rolled_length,
+                         error));
+    setup->rolled_length *= fabs((double)keys->modifiers.repeat[2]); /* an unset count is -1 */
+    return MD_OK;
+}
+
 md_status md_lattice_build(md_setup *setup, const md_config *config, md_error *error) {
     md_structure_settings *keys = &setup->settings.structure;
     const md_bonded *bonded = &setup->potential.bonded;
-    if (isnan(keys->bond))
-        keys->bond = bonded->force->honeycomb_bond(bonded);
+    double bond = isnan(keys->bond) ? bonded->force->honeycomb_bond(bonded) : keys->bond;
     MD_TRY(md_config_refuse_if(
-        isnan(keys->bond), config, "structure",
+        isnan(bond), config, "structure",
         "needs 'bond': the lattice has no relaxed bond length with this potential", error));
     md_elements elements = md_lattice_elements(keys);
-    md_honeycomb lattice = {{elements.number[0], elements.number[elements.count - 1]}, keys->bond};
+    md_honeycomb lattice = {{elements.number[0], elements.number[elements.count - 1]}, bond};
     md_system *system = &setup->system;
     if (keys->shape == MD_SHAPE_TUBE)
-        return md_config_locate_error(
-            config, "structure.chirality",
-            md_tube_build(system, &lattice, keys->chirality, keys->length, error), error);
+        return md_config_locate_error(config, "structure.chirality",
+                                      build_tube(setup, &lattice, error), error);
+    keys->bond = bond;
     md_status status = keys->shape == MD_SHAPE_POLYCRYSTAL
                            ? md_polycrystal_build(system, &lattice, keys->size, (int)keys->grains,
                                                   (uint64_t)setup->settings.seed, error)

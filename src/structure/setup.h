@@ -7,6 +7,7 @@
 #include "formats/h5md_header.h"
 #include "model/results.h"
 #include "model/settings.h"
+#include "model/volume.h"
 
 /* Checksums of the inputs, by which a resumed run recognises its files even if they have moved. */
 typedef struct {
@@ -23,10 +24,15 @@ typedef struct {
     int atoms, layer_count;
     int removed_rotations; /* rotations that the drawn velocities lack */
     bool has_frozen_atoms;
+    const char *likely_fault; /* in the input, to blame if the run drifts or blows up; or NULL */
 
-    /* Times md_cell_periodic_size, this is the volume for the stress, or NaN. */
-    double volume_per_size;
+    bool crosses_vacuum[3]; /* for each periodic axis */
+    bool left_out[3];       /* of the volume: those same axes, or none */
+    double volume_per_size; /* for md_volume_of. NaN if there is no volume */
+    bool thickness_is_estimated;
+    double format1_volume_per_size; /* for a checkpoint that stores none. It leaves no axis out */
 
+    double rolled_length;    /* of a built tube, before it was relaxed */
     double lattice_sites;    /* of a built honeycomb sheet, before any defects; otherwise NaN */
     double pair_list_length; /* the estimated mean length of an atom's list for pair forces */
     int64_t total_steps;
@@ -34,7 +40,7 @@ typedef struct {
 } md_setup;
 
 static inline double md_setup_volume(const md_setup *setup, const md_cell *cell) {
-    return setup->volume_per_size * md_cell_periodic_size(cell);
+    return md_volume_of(cell, setup->left_out, setup->volume_per_size);
 }
 
 /* The degrees of freedom at the start, if no atom is constrained. */
