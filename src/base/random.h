@@ -24,6 +24,7 @@ typedef enum {
     MD_RANDOM_BAROSTAT,
     MD_RANDOM_REPLICAS,
     MD_RANDOM_GAS,
+    MD_RANDOM_BUCKLING,
 } md_random_purpose;
 
 typedef struct {

@@ -36,10 +36,14 @@ md_status md_fit_solve(const md_fit *fit, const md_table *table, double coeffici
         values[r] = row[fit->y];
     }
     int n = (int)rows;
-    bool solved = rows >= terms &&
-                  LAPACKE_dgels(LAPACK_COL_MAJOR, 'N', n, fit->terms, 1, matrix, n, values, n) == 0;
+
+    /* dgels also fails if the points do not fix the curve or hold a NaN, which leaves no fit. */
+    int info = rows < terms
+                   ? 1
+                   : LAPACKE_dgels(LAPACK_COL_MAJOR, 'N', n, fit->terms, 1, matrix, n, values, n);
     for (size_t k = 0; k < 3; k++)
-        coefficient[k] = solved && k < terms ? values[k] : NAN;
+        coefficient[k] = info == 0 && k < terms ? values[k] : NAN;
     free(matrix);
-    return MD_OK;
+    return info == LAPACK_WORK_MEMORY_ERROR ? MD_FAIL(error, "out of host memory in LAPACK's dgels")
+                                            : MD_OK;
 }

@@ -1,6 +1,7 @@
 /* Elastic constants at 0 K: central differences of the stress, with the atoms relaxed at each
  * strain.
  */
+#include "measure/buckling.h"
 #include "measure/geometry.h"
 #include "measure/scratch_backend.h"
 
@@ -65,6 +66,19 @@ static md_status add_strained_stress(calculation *calc, int column, double strai
     return MD_OK;
 }
 
+/* A minimisation has made this test already. */
+static void warn_of_saddle(calculation *calc) {
+    const md_stage *stage = calc->context->stage;
+    if (stage->keep_flat == true || (md_stage_minimizes(stage) && stage->steps > 0))
+        return;
+    md_system_take_motion(&calc->strained, &calc->relaxed);
+    if (md_buckling_try(&calc->strained, NULL, calc->context) == MD_SADDLE)
+        md_warn(calc->context->options,
+                "stage \"%s\": the elastic constants are those of a saddle, since the structure is "
+                "exactly flat and would buckle. Measure them in a minimisation",
+                stage->name);
+}
+
 static md_status compute(calculation *calc, md_error *error) {
     const md_measure_context *context = calc->context;
     MD_TRY(md_system_copy(&calc->relaxed, context->system, error));
@@ -73,6 +87,7 @@ static md_status compute(calculation *calc, md_error *error) {
     MD_TRY(md_scratch_backend_create(context, &calc->relaxed, &calc->scratch_backend, error));
     MD_TRY(relax(calc, &calc->relaxed, error));
     MD_TRY(md_backend_fetch_system(calc->scratch_backend, &calc->relaxed, error));
+    warn_of_saddle(calc);
     for (int k = 0; k < 12; k++)
         if (md_periodicity_allows(context->periodicity, k / 2))
             MD_TRY(add_strained_stress(

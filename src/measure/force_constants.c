@@ -23,7 +23,7 @@ static md_status build(supercell *s, const md_measure_context *context, md_cell 
                        md_error *error) {
     MD_TRY(md_system_copy(&s->atoms, context->system, error));
     MD_TRY(md_backend_fetch_system(context->backend, &s->atoms, error));
-    memcpy(s->atoms.cell.periodic, context->periodicity->cell.periodic, sizeof cell->periodic);
+    MD_TRY(md_periodicity_open(context->periodicity, &s->atoms, error));
     *cell = s->atoms.cell;
     md_axes axes = md_cell_axes(cell);
     int64_t copies[3];

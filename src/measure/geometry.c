@@ -4,7 +4,11 @@
 #include <string.h>
 
 double md_context_volume(const md_measure_context *context, const md_cell *cell) {
-    return context->volume_per_size * md_cell_periodic_size(cell);
+    return md_volume_of(cell, context->left_out, context->volume_per_size);
+}
+
+bool md_context_volume_is_given(const md_measure_context *context) {
+    return !isnan(context->settings->structure.volume);
 }
 
 double md_context_area(const md_measure_context *context, const md_cell *cell) {
@@ -20,7 +24,7 @@ double md_context_lattice_constant(const md_measure_context *context, const md_c
 /* The volume of a ribbon or tube is taken to be its area times the usual thickness. */
 double md_context_thickness(const md_measure_context *context) {
     const md_cell *cell = &context->backend->cell;
-    if (md_cell_periodic_count(cell) < 2)
+    if (md_cell_periodic_count(cell) < 2 || md_context_volume_is_given(context))
         return MD_USUAL_THICKNESS;
     return md_context_volume(context, cell) / md_context_area(context, cell);
 }

@@ -10,6 +10,9 @@ double md_context_area(const md_measure_context *context, const md_cell *cell);
 double md_context_lattice_constant(const md_measure_context *context, const md_cell *cell);
 double md_context_thickness(const md_measure_context *context);
 
+/* Whether the volume is structure.volume, as for a ribbon or a tube. */
+bool md_context_volume_is_given(const md_measure_context *context);
+
 /* The virial with its kinetic part, in eV. */
 md_matrix md_context_pressure(const md_backend *backend);
 

@@ -171,6 +171,8 @@ static md_status finish(md_measurement *self, const md_measure_context *context,
     md_table *table = &self->table;
     md_estimate kappa = estimate_of(self, ALL - PRODUCT), late = estimate_of(self, LATE);
     double temperature = estimate_of(self, TEMPERATURE).mean;
+    if (!md_heat_is_warm(context, "conductivity", temperature))
+        return MD_OK;
     double factor = MD_W_PER_M_PER_EV_PER_ANGSTROM_FS /
                     (MD_BOLTZMANN * temperature * temperature * estimate_of(self, VOLUME).mean);
     double window = fmin((double)self->every, (double)context->elapsed) * context->stage->timestep;

@@ -4,7 +4,25 @@
 
 static const int64_t CHECK_EVERY = 20000;
 
+/* In K. Rounding alone can leave atoms at rest with a small part of this. */
+static const double COLDEST = 1e-3;
+
+bool md_heat_is_warm(const md_measure_context *context, const char *result, double temperature) {
+    if (!(temperature >= COLDEST))
+        md_warn(context->options,
+                "stage \"%s\" gives no %s, since its temperature is 0 K. Give the atoms one with "
+                "velocities.temperature or a thermostat",
+                context->stage->name, result);
+    return temperature >= COLDEST;
+}
+
 md_status md_heat_check(const md_measure_context *context, md_error *error) {
+    const md_bath_settings *bath = &context->stage->bath;
+    if (fmax(bath->temperature, bath->final_temperature) < COLDEST)
+        return MD_REFUSE(error,
+                         "a conductivity needs a temperature of at least %g K, and the stage's "
+                         "'temperature' is %g K",
+                         COLDEST, bath->temperature);
     if (isnan(context->volume_per_size))
         return MD_REFUSE(error, "a conductivity needs structure.volume, with fewer than two "
                                 "periodic axes");
@@ -59,9 +77,8 @@ bool md_heat_meets_target(const md_measure_context *context, md_estimate estimat
 
 void md_heat_add_kappa(const md_measure_context *context, md_estimate kappa) {
     const md_stage *stage = context->stage;
-    md_results_add_estimate(context->results, "kappa", MD_KAPPA_UNIT, kappa.mean,
-                            isnan(kappa.error) ? INFINITY : kappa.error);
-    if (md_cell_periodic_count(&context->backend->cell) >= 2)
+    md_results_add_estimate(context->results, "kappa", MD_KAPPA_UNIT, kappa.mean, kappa.error);
+    if (!md_context_volume_is_given(context))
         md_results_add_number(context->results, "thickness", "Angstrom",
                               md_context_thickness(context));
     else

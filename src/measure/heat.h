@@ -13,7 +13,11 @@ typedef struct {
     double all[3], out_of_plane[3]; /* the second from the velocities along the normal alone */
 } md_current;
 
-/* Refuses a structure that has no volume. */
+/* Whether atoms of this mean temperature have any thermal motion. If not, it warns that the stage
+ * gives no `result`. */
+bool md_heat_is_warm(const md_measure_context *context, const char *result, double temperature);
+
+/* Refuses a structure that has no volume, and a thermostat at 0 K. */
 md_status md_heat_check(const md_measure_context *context, md_error *error);
 
 /* Has the integrator sum the heat current of these integration groups, given as a bit mask. */

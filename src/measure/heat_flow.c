@@ -14,7 +14,7 @@ const md_stored_field md_heat_flow_fields[] = {
     {0},
 };
 
-static void measure_length(md_heat_flow *flow, const md_system *system) {
+static void measure_length(md_heat_flow *flow, const md_system *system, const bool left_out[3]) {
     const double *x = system->position[flow->axis];
     double high = flow->low = x[0];
     for (int i = 0; i < system->count; i++) {
@@ -22,7 +22,7 @@ static void measure_length(md_heat_flow *flow, const md_system *system) {
         high = fmax(high, x[i]);
     }
     for (int k = 0; k < 3; k++)
-        if (system->cell.periodic[k])
+        if (system->cell.periodic[k] && !left_out[k])
             flow->length = fmax(flow->length, fabs(system->cell.vector[k][flow->axis]));
     flow->periodic = flow->length > (high - flow->low) / 2;
     if (!flow->periodic)
@@ -50,7 +50,7 @@ md_heat_flow md_heat_flow_find(const md_measure_context *context, const md_integ
             flow.axis = c;
     flow.sign = copysign(1, to[flow.axis] - from[flow.axis]);
     flow.middle = (to[flow.axis] + from[flow.axis]) / 2;
-    measure_length(&flow, system);
+    measure_length(&flow, system, context->left_out);
     flow.free_length = flow.length * members[MD_GROUP_FREE] / system->count;
 
     /* A wall or a vacuum blocks the second path, through the periodic boundary. */

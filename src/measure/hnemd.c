@@ -82,6 +82,8 @@ static md_status finish(md_measurement *self, const md_measure_context *context,
     (void)error;
     const md_blocks *blocks = &((accumulators *)self->state)->blocks;
     double temperature = md_blocks_estimate(blocks, TEMPERATURE).mean;
+    if (!md_heat_is_warm(context, "conductivity", temperature))
+        return MD_OK;
     double factor =
         MD_W_PER_M_PER_EV_PER_ANGSTROM_FS / (temperature * md_blocks_estimate(blocks, VOLUME).mean *
                                              md_norm(context->stage->measure.drive));

@@ -105,13 +105,17 @@ static md_status sample(md_measurement *self, const md_measure_context *context,
     return add_point(self, context, middle, mean, error);
 }
 
-/* The slope at zero strain of a parabola through the first points. */
-static md_status first_slope(const md_measurement *self, size_t column, double *slope,
-                             md_error *error) {
+/* The slope at zero strain of a parabola through the first points. A compressed sheet that has
+ * buckled shows no modulus, so those points are left out. */
+static md_status first_slope(const md_measurement *self, const md_measure_context *context,
+                             size_t column, double *slope, md_error *error) {
     const curve *c = self->state;
     const md_table *table = &self->table;
     md_fit fit = {STRAIN, column, 0, 0, 3, {0, 1, 2}};
     size_t unbroken = c->peak.fractured ? c->peak.peak_row + 1 : table->rows;
+    if (direction_of(context->stage) < 0 && *context->buckled_in != MD_UNSET &&
+        (size_t)*context->buckled_in < unbroken)
+        unbroken = (size_t)*context->buckled_in;
     while (fit.end < unbroken &&
            (fit.end < 3 || fabs(md_table_row(table, fit.end)[STRAIN]) < FITTED_STRAIN + 1e-9))
         fit.end++;
@@ -128,9 +132,9 @@ static md_status finish(md_measurement *self, const md_measure_context *context,
     md_results *results = context->results;
     bool tension = md_stage_loaded_component(context->stage) < 3;
     double modulus = NAN, lateral = NAN;
-    MD_TRY(first_slope(self, NOMINAL, &modulus, error));
+    MD_TRY(first_slope(self, context, NOMINAL, &modulus, error));
     if (tension && md_stage_frees_cell(context->stage))
-        MD_TRY(first_slope(self, LATERAL, &lateral, error));
+        MD_TRY(first_slope(self, context, LATERAL, &lateral, error));
 
     const double *highest = md_table_row(table, c->peak.peak_row);
     const double *peak = c->failure_row ? md_table_row(table, c->failure_row) : highest;

@@ -8,6 +8,7 @@
 #include "model/periodicity.h"
 #include "model/results.h"
 #include "model/thermo.h"
+#include "model/volume.h"
 
 /* What a measurement can see. `check` and `request_sums` get only the members before `backend`. */
 typedef struct {
@@ -17,7 +18,8 @@ typedef struct {
     const md_options *options;         /* for warnings */
     const md_periodicity *periodicity; /* as the stage began */
     int atoms;
-    double volume_per_size; /* times md_cell_periodic_size, the volume. NaN if there is none */
+    double volume_per_size; /* for md_volume_of. NaN if there is no volume */
+    const bool *left_out;   /* [3] the axes that the volume leaves out */
     double lattice_sites;   /* of a built sheet before any defects, or NaN */
     md_system *system; /* as the stage began. A measurement that is under way may fetch into it */
     const uint8_t *integration_groups;
@@ -26,7 +28,8 @@ typedef struct {
 
     md_backend *backend;
     const md_thermo *now;
-    int64_t elapsed; /* steps of the stage */
+    int64_t elapsed;           /* steps of the stage */
+    const int64_t *buckled_in; /* the strain increment that first buckled, or MD_UNSET */
     md_results *results;
 } md_measure_context;
 

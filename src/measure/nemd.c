@@ -121,6 +121,8 @@ static md_status finish(md_measurement *self, const md_measure_context *context,
                                         [DIFFERENCE] = "temperature_difference"};
     const accumulators *t = self->state;
     md_results *results = context->results;
+    if (!md_heat_is_warm(context, "conductance", context->now->temperature))
+        return MD_OK;
     md_estimate conductance = conductance_of(t, context);
     md_estimate shown = md_estimate_scale(conductance, MD_GW_PER_M2_PER_EV_PER_ANGSTROM2_FS);
     md_results_add_estimate(results, "conductance", MD_CONDUCTANCE_UNIT, shown.mean, shown.error);

@@ -21,8 +21,8 @@ static md_status sample(md_measurement *self, const md_measure_context *context,
     int64_t converged_at = backend->integrator_state.fire.converged_at;
     t->relaxations++;
     t->failures += converged_at < 0;
-    t->iterations +=
-        (converged_at < 0 ? backend->step : converged_at) - backend->integrator.first_step;
+    t->iterations += context->elapsed - self->last_sample -
+                     (converged_at < 0 ? 0 : backend->step - converged_at);
     return MD_OK;
 }
 

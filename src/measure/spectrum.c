@@ -174,7 +174,8 @@ static md_status finish(md_measurement *self, const md_measure_context *context,
     const accumulators *t = self->state;
     md_table *table = &self->table;
     const md_samples *samples = &context->integrator->samples;
-    if (t->windows == 0)
+    if (t->windows == 0 ||
+        !md_heat_is_warm(context, "spectrum", t->temperatures / (double)t->windows))
         return MD_OK;
     double spacing = md_table_row(table, 1)[FREQUENCY], kinetic = 0, windows = (double)t->windows;
     for (size_t k = 0; k < table->rows; k++)

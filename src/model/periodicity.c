@@ -3,29 +3,62 @@
 #include "base/memory.h"
 #include "model/stage.h"
 
-static const double SLICE = 0.25; /* angstrom */
+/* In angstrom. A narrower gap may be missed. */
+static const double SLICE = 1;
 
-static md_status find_vacuum(const md_system *system, const double dual[3], double cutoff,
-                             bool *found, md_error *error) {
+static double fraction_of(const md_system *system, const double dual[3], int i) {
+    double r[3];
+    md_gather(system->position, i, r);
+    return md_dot(dual, r) - floor(md_dot(dual, r));
+}
+
+md_status md_gap_find(md_gap *gap, const md_system *system, const double dual[3], md_error *error) {
     double height = 1 / md_norm(dual);
-    *found = height > (system->count + 1.0) * cutoff;
-    if (*found)
-        return MD_OK;
-    size_t slices = (size_t)(height / SLICE) + 1;
-    bool *filled = NULL;
-    MD_TRY(MD_ALLOCATE(filled, slices, error));
+    size_t slices = (size_t)fmin(height / SLICE, 2.0 * system->count) + 1;
+    struct {
+        bool filled;
+        double low, high;
+    } *slice = NULL;
+    MD_TRY(MD_ALLOCATE(slice, slices, error));
+    double previous = -1; /* the highest atom, one cell down */
     for (int i = 0; i < system->count; i++) {
-        double r[3];
-        md_gather(system->position, i, r);
-        double fraction = md_dot(dual, r) - floor(md_dot(dual, r));
-        filled[(size_t)(fraction * (double)slices) % slices] = true;
+        double fraction = fraction_of(system, dual, i);
+        size_t k = (size_t)fmin(fraction * (double)slices, (double)slices - 1);
+        slice[k].low = slice[k].filled ? fmin(slice[k].low, fraction) : fraction;
+        slice[k].high = fmax(slice[k].high, fraction);
+        slice[k].filled = true;
+        previous = fmax(previous, fraction - 1);
     }
-    double gap = 0;
-    for (size_t k = 0; k < 2 * slices; k++) {
-        gap = filled[k % slices] ? 0 : gap + height / (double)slices;
-        *found |= gap > cutoff;
+    *gap = (md_gap){0};
+    for (size_t k = 0; k < slices; k++) {
+        if (!slice[k].filled)
+            continue;
+        if ((slice[k].low - previous) * height > gap->width)
+            *gap = (md_gap){(slice[k].low - previous) * height, (slice[k].low + previous) / 2};
+        previous = slice[k].high;
     }
-    free(filled);
+    free(slice);
+    return MD_OK;
+}
+
+md_status md_periodicity_open(const md_periodicity *periodicity, md_system *system,
+                              md_error *error) {
+    md_axes axes = md_cell_axes(&system->cell);
+    for (int k = 0; k < 3; k++) {
+        if (!system->cell.periodic[k] || periodicity->cell.periodic[k])
+            continue;
+        md_gap gap;
+        MD_TRY(md_gap_find(&gap, system, axes.dual[k], error));
+        double r[3], first = 0;
+        for (int i = 0; i < system->count; i++) {
+            md_gather(system->position, i, r);
+            double image = floor(md_dot(axes.dual[k], r) - gap.middle);
+            first = i == 0 ? image : first;
+            for (int c = 0; c < 3; c++)
+                system->position[c][i] -= (image - first) * system->cell.vector[k][c];
+        }
+        system->cell.periodic[k] = false;
+    }
     return MD_OK;
 }
 
@@ -71,14 +104,14 @@ static void choose_axes(md_periodicity *periodicity) {
 }
 
 md_status md_periodicity_find(md_periodicity *periodicity, const md_system *system, double cutoff,
-                              md_error *error) {
+                              const bool vacuum[3], md_error *error) {
     *periodicity = (md_periodicity){.cell = system->cell};
     md_axes axes = md_cell_axes(&system->cell);
     for (int k = 0; k < 3; k++) {
-        bool vacuum = false;
+        md_gap gap = {0};
         if (system->cell.periodic[k])
-            MD_TRY(find_vacuum(system, axes.dual[k], cutoff, &vacuum, error));
-        periodicity->cell.periodic[k] &= !vacuum;
+            MD_TRY(md_gap_find(&gap, system, axes.dual[k], error));
+        periodicity->cell.periodic[k] &= !vacuum[k] && gap.width <= cutoff;
     }
     periodicity->count = md_cell_periodic_count(&periodicity->cell);
     choose_axes(periodicity);

@@ -15,8 +15,21 @@ typedef struct {
     bool inside[3];
 } md_periodicity;
 
-/* A gap wider than `cutoff` is a vacuum. */
+/* The widest slab of a periodic cell that holds no atom. */
+typedef struct {
+    double width;  /* in angstrom */
+    double middle; /* as a fraction of the cell */
+} md_gap;
+
+/* `dual` is that of a periodic axis. */
+md_status md_gap_find(md_gap *gap, const md_system *system, const double dual[3], md_error *error);
+
+/* Opens the axes that are known to cross a `vacuum`, and any with a gap wider than `cutoff`. */
 md_status md_periodicity_find(md_periodicity *periodicity, const md_system *system, double cutoff,
+                              const bool vacuum[3], md_error *error);
+
+/* Opens the same axes of a system, and first joins any atoms that straddle their boundaries. */
+md_status md_periodicity_open(const md_periodicity *periodicity, md_system *system,
                               md_error *error);
 
 /* Whether both axes of one of Voigt's components are inside. */

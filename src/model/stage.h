@@ -95,7 +95,7 @@ typedef struct {
     double timestep;
     md_bath_settings bath;
     double stress[6], barostat_time;
-    int cell;
+    int cell, keep_flat;
     double tolerance;
     md_stage_group *groups;
     int group_count;

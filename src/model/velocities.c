@@ -126,6 +126,19 @@ void md_velocities_draw_atom(md_system *system, int atom, double temperature, ui
     draw(system, atom, MD_BOLTZMANN * temperature * MD_ACCELERATION_UNIT, seed);
 }
 
+void md_velocities_draw_mobile(md_system *system, const bool *mobile, double temperature,
+                               uint64_t seed) {
+    double dof = 0;
+    for (int i = 0; i < system->count; i++) {
+        if (mobile[i])
+            draw(system, i, 1, seed);
+        else
+            md_scatter(system->velocity, i, (double[]){0, 0, 0});
+        dof += 3 * mobile[i];
+    }
+    scale_to(system, 0.5 * dof * MD_BOLTZMANN * temperature);
+}
+
 double md_velocities_draw(md_system *system, double temperature, uint64_t seed) {
 #pragma omp parallel for if (system->count > 100000)
     for (int i = 0; i < system->count; i++)

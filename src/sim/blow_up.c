@@ -30,6 +30,7 @@ static md_status replay_to_last_good(md_stage_run *run, int64_t *blown_at, md_er
 typedef struct {
     int atom, nearest;
     double move, distance; /* its move in the next step, and its distance to the nearest atom */
+    bool across_boundary;
 } fastest_atom;
 
 static fastest_atom find_fastest_atom(const md_system *system, const double *force,
@@ -40,17 +41,19 @@ static fastest_atom find_fastest_atom(const md_system *system, const double *for
         for (int c = 0; c < 3; c++)
             move[c] = timestep * (system->velocity[c][i] + push * *force++);
         if (md_norm(move) > found.move)
-            found = (fastest_atom){i, i, md_norm(move), INFINITY};
+            found = (fastest_atom){i, i, md_norm(move), INFINITY, false};
     }
     md_axes axes = md_cell_axes(&system->cell);
     for (int j = 0; j < system->count; j++) {
         double d[3];
         for (int c = 0; c < 3; c++)
             d[c] = system->position[c][j] - system->position[c][found.atom];
+        double direct = md_norm(d);
         md_cell_nearest_image(&system->cell, &axes, d);
         if (j != found.atom && md_norm(d) < found.distance) {
             found.nearest = j;
             found.distance = md_norm(d);
+            found.across_boundary = found.distance < direct;
         }
     }
     return found;
@@ -61,9 +64,13 @@ static fastest_atom find_fastest_atom(const md_system *system, const double *for
 static void explain(const md_stage_run *run, fastest_atom fastest, int64_t step, md_error *why) {
     const md_system *system = &run->setup->system;
     md_error cause;
-    if (fastest.distance < CLOSE && run->backend->step == run->at.first_step)
+    const char *fault = run->setup->likely_fault;
+    if (fastest.distance < CLOSE && run->backend->step == run->at.first_step &&
+        !(fault && fastest.across_boundary))
         md_error_set(&cause, "atom %d, only %.2g angstrom from it: minimise first", fastest.nearest,
                      fastest.distance);
+    else if (fault)
+        md_error_set(&cause, "%s", fault);
     else
         md_error_set(&cause, "the timestep of %g fs: try a shorter one",
                      run->backend->integrator.timestep);

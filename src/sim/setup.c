@@ -4,11 +4,12 @@
 #include "forces/keys.h"
 #include "formats/h5md_results.h"
 #include "formats/output_path.h"
-#include "model/velocities.h"
 #include "output/final_structure.h"
 #include "sim/jobs.h"
+#include "stage/first_velocities.h"
 #include "stage/keys.h"
 #include "stage/run.h"
+#include "stage/vacuum.h"
 #include "structure/groups.h"
 #include "structure/input.h"
 #include "structure/structure.h"
@@ -42,6 +43,7 @@ static md_status check_stages(md_setup *setup, const md_config *config, const md
             config, section.path, md_stage_check(setup, &setup->settings.stages[s], options, error),
             error));
     }
+    md_stages_warn_of_vacuum(setup, options);
     return MD_OK;
 }
 
@@ -68,21 +70,6 @@ static md_status resolve_output(md_settings *settings, const md_options *options
     return options->no_output ? MD_OK : check_output(*file, settings, options, error);
 }
 
-/* Walls give the atoms linear and angular momentum, so with walls the motion that the draw removes
- * still counts among the degrees of freedom. */
-static void draw_velocities(md_setup *setup) {
-    md_system *system = &setup->system;
-    double dof = md_velocities_draw(system, setup->settings.initial_temperature,
-                                    (uint64_t)setup->settings.seed);
-    if (md_potential_conserves_momentum(&setup->potential)) {
-        setup->removed_rotations = (int)(md_setup_dof(setup) - dof);
-        return;
-    }
-    for (int c = 0; c < 3 && dof > 0; c++)
-        for (int i = 0; i < system->count; i++)
-            system->velocity[c][i] *= sqrt(md_setup_dof(setup) / dof);
-}
-
 static md_status prepare(md_setup *setup, md_config *config, const md_options *options,
                          md_error *error) {
     md_settings *settings = &setup->settings;
@@ -107,8 +94,7 @@ static md_status prepare(md_setup *setup, md_config *config, const md_options *o
             config, "output.structure",
             check_output(settings->output.structure, settings, options, error), error));
 
-    if (!isnan(settings->initial_temperature))
-        draw_velocities(setup);
+    MD_TRY(md_stages_draw_velocities(setup, error));
     return check_stages(setup, config, options, error);
 }
 

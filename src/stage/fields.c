@@ -9,6 +9,8 @@ const md_stored_field md_stage_progress_fields[] = {
     {"removed_rotations", MD_SCALAR(md_stage_progress, removed_rotations), MD_RANGE(0, 3)},
     {"energy_offset", MD_SCALAR(md_stage_progress, energy_offset)},
     {"thermo", MD_STRUCT(md_stage_progress, now, md_thermo_fields)},
+    {"volume_per_size", MD_SCALAR(md_stage_progress, volume_per_size)},
+    {"axis_is_left_out_of_volume", MD_VECTOR(md_stage_progress, left_out)},
     {"first_step", MD_SCALAR(md_stage_progress, first_step), .required = true, MD_COUNT_RANGE},
     {"strain_increment", MD_SCALAR(md_stage_progress, increment_index), MD_COUNT_RANGE},
     {"increment_first_step", MD_SCALAR(md_stage_progress, increment_first_step), .required = true,
@@ -17,6 +19,9 @@ const md_stored_field md_stage_progress_fields[] = {
     {"constrained_kinetic_energy", MD_SCALAR(md_stage_progress, constrained_kinetic)},
     {"converged", MD_SCALAR(md_stage_progress, converged)},
     {"stop_early", MD_SCALAR(md_stage_progress, stop_early)},
+    {"stability", MD_SCALAR(md_stage_progress, stability), MD_RANGE(0, 2)},
+    {"buckled_in_increment", MD_SCALAR(md_stage_progress, buckled_in), .default_value = MD_UNSET,
+     MD_RANGE(MD_UNSET, INT32_MAX)},
     {0},
 };
 

@@ -1,7 +1,11 @@
 #include "stage/run.h"
 
 #include "base/clock.h"
+#include "base/memory.h"
 #include "base/units.h"
+#include "measure/buckling.h"
+
+#include <string.h>
 
 /* Steps between checks for convergence. A minimiser that has converged stands still until then. */
 static const int64_t CONVERGENCE_EVERY = 50;
@@ -18,6 +22,7 @@ static md_measure_context context_of(md_setup *setup, const md_stage *stage,
                                 .periodicity = &stage_setup->periodicity,
                                 .atoms = setup->atoms,
                                 .volume_per_size = setup->volume_per_size,
+                                .left_out = setup->left_out,
                                 .lattice_sites = setup->lattice_sites,
                                 .system = &setup->system,
                                 .integration_groups = stage_setup->integration_groups,
@@ -39,14 +44,6 @@ md_status md_stage_check(md_setup *setup, const md_stage *stage, const md_option
     md_measure_context context = context_of(setup, stage, &stage_setup, options);
     if (status == MD_OK)
         status = md_measurements_check(&context, error);
-    if (status == MD_OK &&
-        stage_setup.periodicity.count < md_cell_periodic_count(&setup->system.cell) &&
-        (md_stage_load(stage) || md_stage_frees_cell(stage)))
-        md_warn(
-            options,
-            "stage \"%s\": an axis is periodic across a vacuum. It is not scaled, but stress in "
-            "GPa counts its volume: open it with structure.periodic",
-            stage->name);
     md_stage_setup_destroy(&stage_setup);
     return status;
 }
@@ -76,6 +73,8 @@ static void observe(md_stage_run *run) {
 
 void md_stage_run_prepare(md_stage_run *run) {
     run->at.removed_rotations = run->setup->removed_rotations;
+    run->at.volume_per_size = run->setup->volume_per_size;
+    memcpy(run->at.left_out, run->setup->left_out, sizeof run->at.left_out);
     run->stage_setup.dof = md_setup_dof(run->setup);
     observe(run);
 }
@@ -109,8 +108,33 @@ static md_status check_moved_atoms(const md_stage_run *run, double *const positi
     return MD_OK;
 }
 
+/* The atoms' velocities wait in the setup's system for the next stage. A constrained atom would
+ * keep moving at its own, so the backend gets none. */
+static md_status start_minimizer(md_stage_run *run, md_error *error) {
+    md_system at_rest = run->setup->system;
+    md_integrator integrator = run->stage_setup.integrator;
+    for (int k = 0; k < integrator.cell.count; k++)
+        integrator.cell.stress_volume[k] *=
+            md_cell_periodic_size(&at_rest.cell) / run->stage_setup.first_size;
+    double *zeros = NULL;
+    if (integrator.constrains_atoms)
+        MD_TRY(MD_ALLOCATE(zeros, at_rest.count, error));
+    for (int c = 0; c < 3 && zeros; c++)
+        at_rest.velocity[c] = zeros;
+    run->rollback_expires = 0;
+    md_status status = md_backend_begin(run->backend, &integrator, &at_rest,
+                                        run->stage_setup.integration_groups, error);
+    free(zeros);
+    return status;
+}
+
 static md_status start_with_setup(md_stage_run *run, md_error *error) {
     md_system *system = &run->setup->system;
+    if (md_stage_minimizes(run->stage)) {
+        run->at.removed_rotations = run->stage_setup.removed_rotations;
+        run->at.constrained_kinetic = 0;
+        return start_minimizer(run, error);
+    }
     if (md_stage_setup_set_velocities(&run->stage_setup, run->stage, run->setup))
         md_warn(run->options,
                 "stage \"%s\": its thermostat only scales velocities, so atoms that were at rest "
@@ -126,6 +150,15 @@ static md_status start_with_setup(md_stage_run *run, md_error *error) {
                             run->stage_setup.integration_groups, error);
 }
 
+/* A run that takes no steps shows the atoms as its last stage would start them. */
+static md_status stop_constrained_atoms(md_stage_run *run, md_error *error) {
+    md_system *system = &run->setup->system;
+    for (int i = 0; i < system->count; i++)
+        if (run->stage_setup.integration_groups[i] == MD_GROUP_CONSTRAINED)
+            md_scatter(system->velocity, i, (double[]){0, 0, 0});
+    return md_backend_begin(run->backend, &(md_integrator){0}, system, NULL, error);
+}
+
 /* The host's copy of the atoms is brought up to date only where a stage needs it. */
 static md_status start_integrator(md_stage_run *run, md_error *error) {
     md_setup *setup = run->setup;
@@ -139,6 +172,10 @@ static md_status start_integrator(md_stage_run *run, md_error *error) {
         MD_TRY(md_stage_setup_create(&run->stage_setup, setup, run->stage,
                                      run->at.removed_rotations, error));
     if (run->stage->steps == 0) {
+        const md_settings *settings = &setup->settings;
+        if (setup->total_steps == 0 && run->stage == &settings->stages[settings->stage_count - 1] &&
+            reads_atoms && run->stage_setup.integrator.constrains_atoms)
+            return stop_constrained_atoms(run, error);
         run->stage_setup.dof = dof;
         return MD_OK;
     }
@@ -156,6 +193,7 @@ static void set_context(md_stage_run *run) {
     run->context = context_of(run->setup, run->stage, &run->stage_setup, run->options);
     run->context.backend = run->backend;
     run->context.now = &run->at.now;
+    run->context.buckled_in = &run->at.buckled_in;
     run->context.results = run->results;
     run->context.elapsed = run->backend->step - run->at.first_step;
 }
@@ -178,6 +216,8 @@ md_status md_stage_run_begin(md_stage_run *run, const md_stage *stage, md_error 
     run->at.first_step = run->backend->step;
     run->at.first_time = run->at.now.time;
     run->at.stop_early = false;
+    run->at.stability = MD_STABLE;
+    run->at.buckled_in = MD_UNSET;
     begin_increment(run, 0);
 
     bool had_setup = run->at.has_setup;
@@ -205,8 +245,26 @@ md_status md_stage_run_roll_back(md_stage_run *run, md_error *error) {
                               error);
 }
 
+/* An output holds results for one volume only, so the checkpoint's stays in use. */
+static void restore_volume(md_stage_run *run) {
+    md_setup *setup = run->setup;
+    double wanted = md_setup_volume(setup, &run->rollback.reference_cell);
+    if (run->at.volume_per_size == 0)
+        run->at.volume_per_size = setup->format1_volume_per_size;
+    bool had_vacuum = memcmp(setup->left_out, run->at.left_out, sizeof setup->left_out) != 0;
+    setup->volume_per_size = run->at.volume_per_size;
+    memcpy(setup->left_out, run->at.left_out, sizeof setup->left_out);
+    double kept = md_setup_volume(setup, &run->rollback.reference_cell);
+    if (had_vacuum)
+        md_warn(run->options,
+                "the checkpoint's volume counts the vacuum, and the run keeps that volume. "
+                "Multiply its stresses, moduli and conductivities by %.6g",
+                kept / wanted);
+}
+
 md_status md_stage_run_resume(md_stage_run *run, const md_stage *stage, md_error *error) {
     run->stage = stage;
+    restore_volume(run);
     run->stage_setup.integrator.steps = run->rollback.integrator.steps = stage->steps;
     run->rollback.integrator.samples = run->stage_setup.integrator.samples;
     double *position[3], *velocity[3];
@@ -274,14 +332,46 @@ static md_status start_next_increment(md_stage_run *run, md_error *error) {
     md_matrix change = md_matrix_add(md_matrix_diagonal(1), increment / (1 + reached), mode);
     MD_TRY(md_backend_fetch_system(run->backend, system, error));
     md_system_deform(system, &change);
-
-    md_integrator integrator = run->stage_setup.integrator;
-    for (int k = 0; k < integrator.cell.count; k++)
-        integrator.cell.stress_volume[k] *=
-            md_cell_periodic_size(&system->cell) / run->stage_setup.first_size;
     begin_increment(run, run->at.increment_index + 1);
-    return md_backend_begin(run->backend, &integrator, system, run->stage_setup.integration_groups,
-                            error);
+    return start_minimizer(run, error);
+}
+
+/* The shear modulus is that of the flat sheet. Under a stress target that compresses it, a buckled
+ * sheet would fold up without end. */
+static bool may_buckle(const md_stage *stage) {
+    bool compressed = false;
+    for (int k = 0; k < 6; k++)
+        compressed |= k < 3 ? stage->stress[k] < 0 : fabs(stage->stress[k]) > 0;
+    return !compressed && stage->shear.component == MD_UNSET;
+}
+
+/* Tests a minimisation that has converged. If it is on a flat saddle and `may_go_on`, it starts
+ * again from the buckled atoms. */
+static md_status leave_saddle(md_stage_run *run, bool may_go_on, md_error *error) {
+    md_system *system = &run->setup->system;
+    if (run->stage->keep_flat == true ||
+        (run->at.stability == MD_SADDLE && !may_buckle(run->stage)))
+        return MD_OK;
+    md_system trial;
+    md_status status = md_system_copy(&trial, system, error);
+    if (status == MD_OK)
+        status = md_backend_fetch_system(run->backend, &trial, error);
+    md_stability stability =
+        status == MD_OK
+            ? md_buckling_try(&trial, run->stage_setup.integration_groups, &run->context)
+            : MD_STABLE;
+    if (stability == MD_SADDLE && may_go_on && may_buckle(run->stage)) {
+        md_system_take_motion(system, &trial);
+        status = start_minimizer(run, error);
+        run->at.converged = false;
+        run->at.stability = MD_STABLE;
+        MD_DEFAULT(run->at.buckled_in, run->at.increment_index);
+        observe(run);
+    } else if (stability != MD_STABLE) {
+        run->at.stability = (int)stability;
+    }
+    md_system_destroy(&trial);
+    return status;
 }
 
 static int64_t left_in_increment(const md_stage_run *run) {
@@ -307,8 +397,10 @@ md_status md_stage_run_advance(md_stage_run *run, int64_t steps, md_error *error
     MD_TRY(status);
     observe(run);
 
-    run->at.converged =
-        minimizing && steps == due && backend->integrator_state.fire.converged_at >= 0;
+    bool converged = minimizing && backend->integrator_state.fire.converged_at >= 0;
+    run->at.converged = converged && steps == due;
+    if (converged && left_in_increment(run) == 0)
+        MD_TRY(leave_saddle(run, run->at.converged, error));
     bool between_increments = left_in_increment(run) == 0 && !md_stage_run_is_over(run);
     if (minimizing && !between_increments)
         return MD_OK;
@@ -326,6 +418,14 @@ int64_t md_stage_run_steps_left(const md_stage_run *run) {
 }
 
 md_status md_stage_run_finish(md_stage_run *run, md_error *error) {
+    if (run->at.stability != MD_STABLE)
+        md_warn(run->options,
+                "stage \"%s\": the structure has stayed exactly flat, %s. Set keep_flat = true "
+                "if that is meant",
+                run->stage->name,
+                run->at.stability == MD_SADDLE
+                    ? "on a saddle of the energy from which it would buckle"
+                    : "and may be on a saddle: the test of its stability could not run");
     MD_TRY(md_measurements_sample(&run->measurements, &run->context, true, &(bool){false}, error));
     return md_measurements_finish(&run->measurements, &run->context, error);
 }

@@ -13,11 +13,15 @@ typedef struct {
     int removed_rotations; /* rotations that are at zero */
     double energy_offset;  /* the conserved energy less the kinetic, potential and tallied ones */
     md_thermo now;
+    double volume_per_size; /* this and `left_out` are the setup's. 0 if a checkpoint has none */
+    bool left_out[3];
 
     int64_t first_step, increment_index, increment_first_step;
     double first_time, constrained_kinetic;
-    bool converged;  /* in this increment */
-    bool stop_early; /* a measurement has asked to end the stage */
+    bool converged;     /* in this increment */
+    bool stop_early;    /* a measurement has asked to end the stage */
+    int stability;      /* the md_stability of a minimisation that has stayed flat */
+    int64_t buckled_in; /* the first increment in which the minimiser left a saddle, or MD_UNSET */
 } md_stage_progress;
 
 typedef struct {

@@ -23,7 +23,7 @@ md_status md_stage_setup_create(md_stage_setup *stage_setup, const md_setup *set
     stage_setup->integrator.seed = (uint64_t)setup->settings.seed;
     stage_setup->integrator.mass = md_system_total_mass(system) / MD_ACCELERATION_UNIT;
     MD_TRY(md_periodicity_find(&stage_setup->periodicity, system,
-                               md_potential_widest_gap(&setup->potential), error));
+                               md_potential_widest_gap(&setup->potential), setup->left_out, error));
     MD_TRY(MD_ALLOCATE(stage_setup->integration_groups, system->count, error));
     MD_TRY(md_stage_setup_groups(stage_setup, setup, stage, error));
     return md_stage_setup_cell(stage_setup, setup, stage, error);

@@ -6,6 +6,10 @@
 #include "structure/setup.h"
 
 md_status md_structure_set_boundaries(md_setup *setup, const md_config *config, md_error *error);
-md_status md_structure_set_volume(md_setup *setup, const md_config *config, md_error *error);
+
+/* For the finished system. Finds the axes that cross a vacuum, and leaves them out of the volume.
+ */
+md_status md_structure_set_volume(md_setup *setup, const md_config *config,
+                                  const md_options *options, md_error *error);
 
 #endif

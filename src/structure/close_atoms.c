@@ -58,6 +58,8 @@ md_status md_refuse_close_atoms(const md_setup *setup, const int64_t *lines, md_
         "limit of %g. %s",
         source_of(setup), here, overlap.atom[1], overlap.across_cell ? "a periodic image of " : "",
         overlap.atom[0], there, overlap.distance, MD_MIN_DISTANCE,
-        overlap.across_cell ? "If the cell is only a placeholder, set structure.periodic"
+        overlap.across_cell ? "Atoms are too close across the periodic boundary: is the cell too "
+                              "short, or is an atom on its edge listed twice? If the cell is only "
+                              "a placeholder, set structure.periodic"
                             : "Is an atom listed twice, or are the coordinates not in angstrom?");
 }

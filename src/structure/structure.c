@@ -3,6 +3,7 @@
 #include "neighbors/list.h"
 #include "structure/boundaries.h"
 #include "structure/checksum.h"
+#include "structure/contacts.h"
 #include "structure/gas.h"
 #include "structure/input.h"
 #include "structure/lattice.h"
@@ -49,6 +50,7 @@ md_status md_structure_prepare(md_setup *setup, const md_config *config, const m
     if (setup->settings.structure.lattice == MD_UNSET) {
         MD_TRY(md_structure_input(setup, config, options, error));
         MD_TRY(load_bonded(setup, config, &setup->system.elements, error));
+        MD_TRY(md_contacts_check(setup, options, error));
         setup->inputs.structure = md_structure_checksum(&setup->system);
     } else {
         md_elements elements = md_lattice_elements(&setup->settings.structure);
@@ -77,5 +79,5 @@ md_status md_structure_prepare(md_setup *setup, const md_config *config, const m
         MD_TRY(md_list_mean_length(&setup->system, &setup->potential.pairs.cutoffs,
                                    &setup->pair_list_length, error));
     MD_TRY(warn_of_stacking(setup, options, error));
-    return md_structure_set_volume(setup, config, error);
+    return md_structure_set_volume(setup, config, options, error);
 }
