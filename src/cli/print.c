@@ -48,7 +48,7 @@ void print_results(const md_result *results, size_t count) {
         print_padded(result->name, strlen(result->name), NAME_WIDTH);
         for (size_t k = 0; k < (result->rank ? result->shape[0] : 1); k++)
             printf(result->rank ? " %.4f" : error ? " %.7g" : " %.9g", result->values[k]);
-        if (error)
+        if (error && isfinite(*error->values))
             printf(" +- %.2g", *error->values);
         printf("%s%s\n", *result->unit ? " " : "", result->unit);
         result += error != NULL;
@@ -65,7 +65,9 @@ static void print_cells(const md_result *results, size_t count, int row) {
         if (row < 0)
             snprintf(cell, sizeof cell, "%s%s%s", column->name, *column->unit ? ", " : "",
                      column->unit);
-        else if (error)
+        else if (!isfinite(column->values[row]))
+            snprintf(cell, sizeof cell, "-");
+        else if (error && isfinite(error->values[row]))
             snprintf(cell, sizeof cell, "%.7g +- %.2g", column->values[row], error->values[row]);
         else
             snprintf(cell, sizeof cell, "%.7g", column->values[row]);
