@@ -1,6 +1,7 @@
 // The table of launchers through which the C side of the cuda backend calls the kernels.
 #include "forces/pair_table.h"
 #include "halo_exchange.cuh"
+#include "probe.h"
 #include "tile.cuh"
 
 namespace MD_PRECISION {
@@ -51,3 +52,19 @@ const md_gpu_kernels *md_gpu_kernels_mixed(void) {
 #endif
     return &MD_PRECISION::KERNELS;
 }
+
+// Every kernel is compiled for the same GPUs, so one stands for all.
+#if !MD_DOUBLE
+static __global__ void probe_kernel() {
+}
+
+cudaError_t md_gpu_probe(void) {
+    cudaFuncAttributes attributes;
+    return cudaFuncGetAttributes(&attributes, probe_kernel);
+}
+
+const int *md_gpu_architectures(void) {
+    static const int ARCHITECTURES[] = {__CUDA_ARCH_LIST__, 0};
+    return ARCHITECTURES;
+}
+#endif

@@ -33,10 +33,10 @@ endif()
 add_library(md_whole INTERFACE)
 target_link_libraries(md_whole INTERFACE md_engine)
 if(MD_CUDA)
-  target_sources(md_engine PRIVATE backend/cuda/advance.c backend/cuda/cuda.c
-    backend/cuda/list_policy.c backend/cuda/memory.c backend/cuda/pair_list.c
+  target_sources(md_engine PRIVATE backend/cuda/advance.c backend/cuda/calls.c backend/cuda/cuda.c
+    backend/cuda/device.c backend/cuda/list_policy.c backend/cuda/memory.c backend/cuda/pair_list.c
     backend/cuda/rebuild.c backend/cuda/tiling.c)
-  target_link_libraries(md_engine PUBLIC md_kernels)
+  target_link_libraries(md_engine PUBLIC md_kernels PRIVATE ${CMAKE_DL_LIBS})
   target_link_libraries(md_whole INTERFACE md_kernels md_dynamic)
 else()
   target_sources(md_engine PRIVATE backend/cuda/absent.c)
@@ -67,8 +67,8 @@ file(GLOB configs CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/configs/*.cfg)
 list(TRANSFORM configs REPLACE ".*/(.*)[.]cfg" "\\1;\\1.cfg")
 md_embed(md_examples configs ${configs})
 
-add_executable(md-run cli/campaign.c cli/main.c cli/print.c cli/progress.c cli/stop.c
-  ${CMAKE_CURRENT_BINARY_DIR}/md_examples.c)
+add_executable(md-run cli/campaign.c cli/launcher.c cli/main.c cli/print.c cli/progress.c
+  cli/stop.c ${CMAKE_CURRENT_BINARY_DIR}/md_examples.c)
 target_link_libraries(md-run PRIVATE md_whole)
 if(MD_MPI)
   target_sources(md-run PRIVATE cli/ranks_mpi.c)

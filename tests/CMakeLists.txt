@@ -71,8 +71,16 @@ md_add_engine_test(child-launch "cuda dynamic"
   ${CMAKE_CURRENT_SOURCE_DIR}/child_launch.sh ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
 
 if(MD_CUDA)
-  md_add_test_program(test-gpu gpu/coupled.c gpu/failures.c gpu/main.c gpu/memory.c
-    gpu/repeatability.c)
+  md_add_test_program(test-devices unit/devices.c)
+  set(wrapped dlopen dlsym cudaDeviceGetAttribute cudaDriverGetVersion cudaGetDeviceCount
+    cudaGetDeviceProperties cudaGetDeviceProperties_v2 cudaSetDevice cudaStreamCreateWithFlags
+    md_gpu_architectures md_gpu_probe)
+  list(TRANSFORM wrapped PREPEND LINKER:--wrap=)
+  target_link_options(test-devices PRIVATE ${wrapped})
+  add_test(NAME devices COMMAND test-devices)
+
+  md_add_test_program(test-gpu gpu/coupled.c gpu/failures.c gpu/host_program.c gpu/main.c
+    gpu/memory.c gpu/repeatability.c)
   foreach(precision mixed double)
     foreach(engine "cuda flat" "cuda flat one-step" "cuda dynamic")
       md_add_engine_test(gpu "${engine} ${precision}" test-gpu)

@@ -14,6 +14,8 @@ from ase.constraints import FixAtoms
 from . import _library as lib
 from ._config import group_text, value_text
 
+ANY_DEVICE = -1  # MD_ANY_DEVICE
+
 Path = str | os.PathLike[str]
 Config = Path | Mapping[str, Any]
 

@@ -8,7 +8,7 @@ from typing import Any
 import ase
 
 from . import _library as lib
-from ._request import Config, Path, Request
+from ._request import ANY_DEVICE, Config, Path, Request
 from .output import Output
 from .simulation import Simulation
 
@@ -45,7 +45,7 @@ def run(
 ) -> Output:
     """As md-run does, with the arguments of Simulation. Ctrl-C leaves a checkpoint."""
     flags: dict[str, Any] = {"overwrite": overwrite, "resume": resume, "threads": threads}
-    flags |= {"device": device or 0, "output": output or True}
+    flags |= {"device": ANY_DEVICE if device is None else device, "output": output or True}
     request, campaign = Request(config, atoms, settings, **flags), c.c_void_p()
     try:
         request.call("md_campaign_create", c.byref(request.options), c.byref(campaign))

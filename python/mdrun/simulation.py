@@ -13,7 +13,7 @@ from ase.calculators.singlepoint import SinglePointCalculator
 from numpy.typing import ArrayLike, NDArray
 
 from . import _library as lib
-from ._request import Config, Path, Request
+from ._request import ANY_DEVICE, Config, Path, Request
 from .output import Results
 
 Array = NDArray[np.float64]
@@ -69,9 +69,10 @@ class Simulation:
         overwrite: bool = False,
         resume: bool = False,
         threads: int = 0,
-        device: int = 0,
+        device: int | None = None,
     ) -> None:
-        flags = {"overwrite": overwrite, "resume": resume, "threads": threads, "device": device}
+        flags = {"overwrite": overwrite, "resume": resume, "threads": threads}
+        flags["device"] = ANY_DEVICE if device is None else device
         self._request = Request(config, atoms, settings, output, **flags)
         self._handle = c.c_void_p()
         weakref.finalize(self, self._destroy, self._handle, self._request)
@@ -121,6 +122,11 @@ class Simulation:
     @property
     def backend(self) -> str:
         return lib.text_of(self._report().backend)
+
+    @property
+    def hardware(self) -> str:
+        """What the backend runs on, with the reason if "auto" took the CPU."""
+        return lib.text_of(self._report().hardware)
 
     @property
     def output_path(self) -> str | None:

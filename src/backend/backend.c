@@ -5,6 +5,7 @@
 #include "backend/reference/reference.h"
 
 #include <inttypes.h>
+#include <stdio.h>
 #include <string.h>
 
 /* A run fails once its cell has been stretched or shrunk by more than this factor. */
@@ -62,25 +63,41 @@ static md_status check_totals(md_backend *backend, md_error *error) {
     return md_backend_check_stretch(backend, error);
 }
 
-int md_backend_choose(const md_engine_settings *engine) {
-    md_error why;
-    if (engine->backend != MD_BACKEND_AUTO)
-        return engine->backend;
-    return md_cuda_available(&why) ? MD_BACKEND_CUDA : MD_BACKEND_CPU;
+static bool falls_back(const md_engine_settings *engine, md_cuda_verdict verdict) {
+    return engine->backend == MD_BACKEND_AUTO &&
+           (verdict == MD_CUDA_ABSENT || verdict == MD_CUDA_UNUSABLE);
 }
 
-static md_status create(const md_backend_input *input, md_backend **backend, md_error *error) {
-    int kind = md_backend_choose(&input->engine);
-    if (kind == MD_BACKEND_CUDA)
-        return md_cuda_create(input, backend, error);
-    if (kind == MD_BACKEND_CPU)
-        return md_cpu_create(input, backend, error);
-    return md_reference_create(input, backend, error);
+int md_backend_choose(const md_engine_settings *engine) {
+    if (engine->backend != MD_BACKEND_AUTO)
+        return engine->backend;
+    md_cuda_verdict verdict = md_cuda_find(&(int){engine->device}, false, &(md_error){0});
+    return falls_back(engine, verdict) ? MD_BACKEND_CPU : MD_BACKEND_CUDA;
+}
+
+static md_status create(md_backend_input input, md_backend **backend, md_error *error) {
+    if (input.engine.backend == MD_BACKEND_REFERENCE)
+        return md_reference_create(&input, backend, error);
+    if (input.engine.backend == MD_BACKEND_CPU)
+        return md_cpu_create(&input, backend, error);
+    md_error why;
+    md_cuda_verdict verdict = md_cuda_find(&input.engine.device, true, &why);
+    if (verdict == MD_CUDA_USABLE)
+        return md_cuda_create(&input, backend, error);
+    if (!falls_back(&input.engine, verdict))
+        return MD_REFUSE(error, "the cuda backend needs a GPU: %s", why.message);
+    MD_TRY(md_cpu_create(&input, backend, error));
+    char *hardware = (*backend)->hardware;
+    size_t used = strlen(hardware);
+    snprintf(hardware + used, sizeof(*backend)->hardware - used, " (not on a GPU: %.500s)",
+             why.message);
+    (*backend)->gpu_unusable = verdict == MD_CUDA_UNUSABLE;
+    return MD_OK;
 }
 
 md_status md_backend_create(const md_backend_input *input, md_backend **backend, md_error *error) {
     *backend = NULL;
-    MD_TRY(create(input, backend, error));
+    MD_TRY(create(*input, backend, error));
     (*backend)->atoms = input->system->count;
     (*backend)->potential = input->potential;
     return md_backend_begin(*backend, &(md_integrator){0}, input->system, NULL, error);

@@ -60,7 +60,8 @@ typedef struct {
 struct md_backend {
     const md_backend_ops *ops;
     int kind, precision; /* MD_BACKEND_* and MD_PRECISION_*, as resolved */
-    char hardware[300];
+    char hardware[600];  /* with the reason, if "auto" took the CPU */
+    bool gpu_unusable;   /* that reason deserves a warning, since the machine has a GPU */
     int atoms;
     md_integrator integrator;
     md_cell reference_cell; /* as the stage began */
@@ -82,7 +83,7 @@ struct md_backend {
     bool many_steps;
 };
 
-/* The MD_BACKEND_* that "auto" stands for here, or the one that is named. */
+/* The MD_BACKEND_* that is named, or that "auto" stands for here unless the GPU proves busy. */
 int md_backend_choose(const md_engine_settings *engine);
 
 /* Chooses the backend and evaluates step 0. Destroy it after a failure too. */

@@ -1,4 +1,5 @@
 /* md-run: the command line of the library. */
+#include "base/checksum.h"
 #include "base/named_text.h"
 #include "cli/campaign.h"
 #include "cli/print.h"
@@ -9,6 +10,8 @@
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
 
 static const char USAGE[] =
     "usage: md-run CONFIG [options]\n"
@@ -20,7 +23,8 @@ static const char USAGE[] =
     "  --kernel flat|dynamic              of the cuda backend (flat)\n"
     "  --precision mixed|double           of the arithmetic (mixed)\n"
     "  --threads N                        of the cpu backend and of spectra (all)\n"
-    "  --device N                         CUDA device (0; replicas use all)\n"
+    "  --device N                         CUDA device (the first usable; replicas use all)\n"
+    "  --independent                      ignore the other tasks of srun or mpirun\n"
     "  --set key=value                    change a key, as in --set 'stages.[0].steps=100'\n"
     "  --output FILE                      in place of output.file\n"
     "  --overwrite                        replace an existing output, with no backup\n"
@@ -40,6 +44,7 @@ static const struct option FLAGS[] = {
     {"precision", required_argument, NULL, 'e'},
     {"threads", required_argument, NULL, 't'},
     {"device", required_argument, NULL, 'd'},
+    {"independent", no_argument, NULL, 'i'},
     {"set", required_argument, NULL, 's'},
     {"output", required_argument, NULL, 'o'},
     {"overwrite", no_argument, NULL, 'w'},
@@ -56,7 +61,7 @@ static const struct option FLAGS[] = {
 typedef struct {
     md_options options;
     char **overrides; /* owned, with room for one for each argument */
-    bool quiet, has_device, check;
+    bool quiet, independent, check;
     double max_seconds;
     bool finished; /* by a flag that only prints */
 } command;
@@ -102,8 +107,10 @@ static md_status take_flag(command *cmd, int code, const char *name, const char 
     case 't':
         return parse_count(name, value, 1, &options->threads);
     case 'd':
-        cmd->has_device = true;
         return parse_count(name, value, 0, &options->device);
+    case 'i':
+        cmd->independent = true;
+        return MD_OK;
     case 'o':
         options->output_path = value;
         return *value ? MD_OK : refuse_usage("md-run: error: --output needs a file name\n");
@@ -195,6 +202,28 @@ static md_status check(const md_options *options, progress *display) {
     return status;
 }
 
+static uint32_t add_text(uint32_t sum, const char *text) {
+    return text ? md_checksum(sum, text, strlen(text) + 1) : sum;
+}
+
+/* Joined processes divide the jobs of one config, so any other config would be skipped. */
+static md_status check_same_command(const md_options *options, md_error *error) {
+    char *folder = getcwd(NULL, 0);
+    uint32_t sum =
+        add_text(add_text(add_text(0, folder), options->config_path), options->output_path);
+    free(folder);
+    for (int k = 0; k < options->override_count; k++)
+        if (strncmp(options->overrides[k], "engine.", strlen("engine.")) != 0)
+            sum = add_text(sum, options->overrides[k]);
+    int extremes[2] = {(int)(sum >> 1), -(int)(sum >> 1)};
+    ranks_take_largest(extremes, 2);
+    if (extremes[0] == -extremes[1])
+        return MD_OK;
+    return MD_REFUSE(error,
+                     "the MPI processes share the jobs of one config, but they differ in their "
+                     "config, folder, --set or --output. Add --independent to run each on its own");
+}
+
 static md_status run(command cmd) {
     progress display = progress_create(cmd.quiet);
     cmd.options.warn = progress_warn;
@@ -204,18 +233,18 @@ static md_status run(command cmd) {
     if (cmd.check)
         return check(&cmd.options, &display);
     stop_watch(cmd.max_seconds);
-    md_placement place;
-    if (!ranks_begin(&place)) {
-        progress_error(&display, "this md-run was built without MPI, so it must be one process");
-        return MD_BAD_INPUT;
-    }
-    place.every_device = !cmd.has_device;
+    md_error error;
+    md_placement place = {
+        .size = 1, .node_size = 1, .every_device = cmd.options.device == MD_ANY_DEVICE};
+    md_status status = cmd.independent ? MD_OK : ranks_join(&place, &error);
     display.terminal &= place.size == 1;
+    if (status == MD_OK)
+        status = check_same_command(&cmd.options, &error);
 
     /* No process starts unless all can. The highest rank that cannot start says why. */
-    md_error error;
     md_campaign *campaign = NULL;
-    md_status status = md_campaign_create(&cmd.options, &campaign, &error);
+    if (status == MD_OK)
+        status = md_campaign_create(&cmd.options, &campaign, &error);
     int worst[2] = {(int)status, status == MD_OK ? -1 : place.rank};
     ranks_take_largest(worst, 2);
     if (worst[1] == place.rank)
@@ -234,7 +263,9 @@ static md_status run(command cmd) {
 }
 
 int main(int argc, char **argv) {
-    command cmd = {.overrides = calloc((size_t)argc, sizeof(char *)), .max_seconds = INFINITY};
+    command cmd = {.options.device = MD_ANY_DEVICE,
+                   .overrides = calloc((size_t)argc, sizeof(char *)),
+                   .max_seconds = INFINITY};
     md_status status = cmd.overrides ? parse_command(&cmd, argc, argv) : MD_FAILED;
     if (status == MD_OK && !cmd.finished)
         status = run(cmd);

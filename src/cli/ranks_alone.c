@@ -1,14 +1,19 @@
 /* ranks.h for a build without MPI. */
 #include "cli/ranks.h"
 
-#include <stdlib.h>
-#include <string.h>
+#include "cli/launcher.h"
 
-bool ranks_begin(md_placement *place) {
-    *place = (md_placement){.size = 1, .node_size = 1};
-    const char *size =
-        getenv("OMPI_COMM_WORLD_SIZE") ? getenv("OMPI_COMM_WORLD_SIZE") : getenv("PMI_SIZE");
-    return !size || strcmp(size, "1") == 0;
+#include <stdlib.h>
+
+md_status ranks_join(md_placement *place, md_error *error) {
+    (void)place;
+    const char *evidence = launcher_find().evidence;
+    if (!evidence)
+        return MD_OK;
+    return MD_REFUSE(error,
+                     "this md-run was built without MPI, but was started as one of several tasks "
+                     "(%s=%s), which would each repeat every job. " RANKS_ADVICE,
+                     evidence, getenv(evidence));
 }
 
 void ranks_take_largest(int *values, int count) {

@@ -35,6 +35,8 @@ typedef struct {
     bool periodic[3];
 } md_atoms;
 
+enum { MD_ANY_DEVICE = -1 }; /* the first CUDA device that can be used */
+
 /* Initialise this struct to zeros. Only the callbacks and their context need outlive
  * md_simulation_create. */
 typedef struct {
@@ -48,7 +50,7 @@ typedef struct {
     bool overwrite;          /* replace an existing output, with no backup */
     bool resume;             /* go on from <output>.ckpt, if there is one */
     int threads;             /* the most CPU threads; 0 lets OpenMP choose */
-    int device;              /* CUDA device number */
+    int device;              /* CUDA device number, or MD_ANY_DEVICE */
     int job;                 /* which of the config's replicas and sweep values; see md_campaign */
     int sharing;             /* simulations that are to run side by side on the GPU; 0 is 1 */
 

@@ -12,7 +12,10 @@
 #include <pthread.h>
 #include <stdatomic.h>
 
-enum { MOST_ON_A_GPU = 8 }; /* CUDA has so many queues to a device */
+enum {
+    MOST_ON_A_GPU = 8,  /* CUDA has so many queues to a device */
+    MOST_DEVICES = 256, /* that a process looks at */
+};
 
 typedef struct {
     const md_campaign *campaign;
@@ -98,35 +101,48 @@ static void *work(void *context) {
 /* How a process spreads its jobs. */
 typedef struct {
     int workers;
-    int first_device, device_stride, devices; /* those of this process */
-    int sharing, threads;                     /* for each job */
+    int device[MOST_DEVICES], devices; /* those of this process; none if it runs on the CPU */
+    int sharing, threads;              /* for each job */
 } layout;
 
-/* The processes of a node divide its GPUs, or share them if they outnumber them. */
+/* The processes of a node divide its usable GPUs, or share them if they outnumber them. A process
+ * opens only GPUs of its own, so that it locks no other's in exclusive mode. */
+static void choose_devices(layout *l, const md_placement *place, int named, int jobs) {
+    md_error why; /* each job that falls back to the CPU reports its own */
+    int usable[MOST_DEVICES] = {named}, count = 1;
+    if (place->every_device || named == MD_ANY_DEVICE) {
+        count = 0;
+        for (int device = 0; device < md_cuda_device_count() && device < MOST_DEVICES; device++)
+            if (md_cuda_find(&device, false, &why) == MD_CUDA_USABLE)
+                usable[count++] = device;
+    }
+    if (count == 0)
+        return;
+    int stride = md_clamp_count(place->node_size, count);
+    for (int k = place->node_rank % count; k < count && l->devices < jobs; k += stride)
+        if (md_cuda_find(&usable[k], true, &why) == MD_CUDA_USABLE)
+            l->device[l->devices++] = usable[k];
+}
+
 static layout lay_out(const md_campaign *campaign, const md_placement *place, int jobs) {
     const md_engine_settings *engine = &campaign->settings.engine;
-    md_error none;
-    bool gpu = (engine->backend == MD_BACKEND_AUTO || engine->backend == MD_BACKEND_CUDA) &&
-               md_cuda_available(&none);
-    layout l = {.first_device = engine->device, .devices = 1, .sharing = 1};
-    if (!md_h5_is_thread_safe())
+    layout l = {.sharing = 1};
+    if (jobs > 1 && !md_h5_is_thread_safe())
         jobs = 1;
+    if (engine->backend == MD_BACKEND_AUTO || engine->backend == MD_BACKEND_CUDA)
+        choose_devices(&l, place, engine->device, jobs);
     int threads = md_engine_threads(engine);
-    if (!gpu) {
+    if (l.devices == 0) {
         l.workers = md_clamp_count(jobs, threads);
         l.threads = threads / l.workers;
         return l;
     }
-    if (place->every_device) {
-        int devices = md_cuda_device_count();
-        l.first_device = place->node_rank % devices;
-        l.device_stride = place->node_size;
-        l.devices = (devices - 1 - l.first_device) / place->node_size + 1;
-    }
-    int room =
-        md_cuda_persistent_atoms(l.first_device, engine->precision) / (int)campaign->needs.atoms;
-    l.sharing =
-        md_clamp_count((jobs + l.devices - 1) / l.devices, md_clamp_count(room, MOST_ON_A_GPU));
+    int room = MOST_ON_A_GPU; /* for jobs, on the smallest of the devices */
+    for (int k = 0; k < l.devices; k++)
+        room = md_clamp_count(md_cuda_persistent_atoms(l.device[k], engine->precision) /
+                                  (int)campaign->needs.atoms,
+                              room);
+    l.sharing = md_clamp_count((jobs + l.devices - 1) / l.devices, room);
     l.workers = md_clamp_count(jobs, l.sharing * l.devices);
     l.threads = md_clamp_count(threads / l.workers, threads);
     return l;
@@ -144,7 +160,8 @@ md_status md_campaign_run(const md_campaign *campaign, const md_placement *place
     for (int w = 0; w < l.workers; w++) {
         worker *one = &workers[w];
         *one = (worker){.pool = &pool, .options = campaign->options};
-        one->options.device = l.first_device + w % l.devices * l.device_stride;
+        if (l.devices > 0)
+            one->options.device = l.device[w % l.devices];
         one->options.sharing = l.sharing;
         one->options.threads = l.threads;
         one->options.warn = pass_warning;

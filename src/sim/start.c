@@ -31,6 +31,8 @@ static md_status start_backend(md_simulation *self, md_error *error) {
                               md_final_structure_fields(settings->output.structure_columns)};
     input.fields |= settings->output.trajectory_every > 0 ? settings->output.fields : 0;
     MD_TRY(md_backend_create(&input, &self->backend, error));
+    if (self->backend->gpu_unusable)
+        md_warn(&self->options, "this run is on %s", self->backend->hardware);
     settings->engine.backend = self->backend->kind;
     settings->engine.precision = self->backend->precision;
     self->run = (md_stage_run){.setup = setup,

@@ -81,7 +81,8 @@ md_engine_settings engine_from_words(int count, char *const *words) {
     md_error why = {"this processor lacks that instruction set"};
     int simd = engine.diagnostics.simd;
     if (!md_cpu_kernel_choose(engine.precision, &simd) ||
-        (engine.backend == MD_BACKEND_CUDA && !md_cuda_available(&why))) {
+        (engine.backend == MD_BACKEND_CUDA &&
+         md_cuda_find(&engine.device, true, &why) != MD_CUDA_USABLE)) {
         printf("skipped: %s\n", why.message);
         exit(SKIPPED);
     }

@@ -1,9 +1,11 @@
 /* Takes the place of the cuda backend in a build without CUDA. */
 #include "backend/cuda/cuda.h"
 
-bool md_cuda_available(md_error *why) {
-    md_error_set(why, "the cuda backend needs a GPU, and this program was built without CUDA");
-    return false;
+/* NOLINTNEXTLINE(readability-non-const-parameter) */
+md_cuda_verdict md_cuda_find(int *device, bool open, md_error *why) {
+    (void)device, (void)open;
+    md_error_set(why, "this program was built without CUDA");
+    return MD_CUDA_ABSENT;
 }
 
 int md_cuda_device_count(void) {
@@ -18,6 +20,5 @@ int md_cuda_persistent_atoms(int device, int precision) {
 md_status md_cuda_create(const md_backend_input *input, md_backend **backend, md_error *error) {
     (void)input;
     (void)backend;
-    md_cuda_available(error);
-    return MD_BAD_INPUT;
+    return MD_FAIL(error, "internal error: this program has no cuda backend");
 }

@@ -209,7 +209,6 @@ static md_status run_until(md_cuda *self, int64_t target, md_error *error) {
 }
 
 md_status md_cuda_get_ready(md_cuda *self, md_error *error) {
-    MD_CUDA_TRY(cudaSetDevice(self->engine.device));
     MD_TRY(md_cuda_take_integrator(self, error));
     MD_TRY(md_cuda_choose_launches(self, error));
     return clear_stop_flag(self, error);
@@ -227,7 +226,6 @@ md_status md_cuda_advance(md_backend *backend, int64_t steps, md_error *error) {
     md_gpu_system *system = &self->system;
     double timestep = backend->integrator.timestep;
     int64_t target = backend->step + steps;
-    MD_CUDA_TRY(cudaSetDevice(self->engine.device));
     system->timestep = timestep;
     for (int c = 0; c < 3; c++)
         system->centre_velocity[c] = backend->totals.momentum[c] / self->total_mass;

@@ -3,6 +3,7 @@
 #define MD_BACKEND_CUDA_CONTEXT_H
 
 #include "backend/backend.h"
+#include "backend/cuda/device.h"
 #include "gpu.h"
 
 /* Returns from the calling function, which has an `error`, unless a CUDA call succeeds. */
@@ -60,6 +61,7 @@ typedef struct {
 typedef struct {
     md_backend base;
     md_engine_settings engine;
+    md_cuda_visit visit; /* of the call that is under way */
     const md_gpu_kernels *kernels;
     const md_gpu_stepper *stepper; /* NVE or coupled, as the integrator needs */
     md_integrator integrator;      /* as the kernels see it */
@@ -88,12 +90,11 @@ typedef struct {
 md_status md_cuda_status(cudaError_t status, const char *call, md_error *error);
 md_status md_cuda_allocate(md_cuda *self, const md_backend_input *input, md_error *error);
 md_status md_cuda_reserve(md_cuda *self, md_buffer_id id, size_t bytes, md_error *error);
+/* Each returns when the copy is complete, so its source may then be changed or freed. */
 md_status md_cuda_upload(md_cuda *self, void *to, const void *from, size_t bytes, md_error *error);
-/* Returns when the copy is complete. */
 md_status md_cuda_download(md_cuda *self, void *to, const void *from, size_t bytes,
                            md_error *error);
-/* Grows a buffer if necessary, and copies into it. The source is not pinned, so it may be freed
- * at once. */
+/* Grows a buffer if necessary, and uploads into it. */
 md_status md_cuda_store(md_cuda *self, md_buffer_id id, const void *from, size_t bytes,
                         md_error *error);
 void md_cuda_release(md_cuda *self);
@@ -117,6 +118,20 @@ md_status md_cuda_build_pair_list(md_cuda *self, const md_extent *extent, md_err
 md_status md_cuda_first_lists(md_cuda *self, md_error *error);
 void md_cuda_widen_lists(md_cuda *self, md_gpu_stop_reason reason, int64_t lifetime);
 md_status md_cuda_rebuild_if_due(md_cuda *self, md_error *error);
+
+/* cuda.c. These need the simulation's device to be current. */
+extern const md_backend_ops md_cuda_inner_ops;
+
+/* calls.c. Each of these makes the device current, calls the inner one, and puts back the caller's.
+ */
+extern const md_backend_ops md_cuda_ops;
+md_status md_cuda_begin_call(md_backend *backend, md_error *error);
+md_status md_cuda_end_call(md_backend *backend, md_status status); /* returns that status */
+
+/* Evaluates to the status of `call`, which is made on the backend's device. */
+#define MD_CUDA_ON_DEVICE(backend, error, call)                                                    \
+    md_cuda_end_call((backend),                                                                    \
+                     md_cuda_begin_call((backend), (error)) == MD_OK ? (call) : MD_FAILED)
 
 /* advance.c */
 md_status md_cuda_get_ready(md_cuda *self, md_error *error); /* for the next launches */

@@ -8,18 +8,6 @@
 #include <stdio.h>
 #include <string.h>
 
-bool md_cuda_available(md_error *why) {
-    int count = 0;
-    cudaError_t status = cudaGetDeviceCount(&count);
-    if (status == cudaSuccess && count > 0)
-        return true;
-    (void)cudaGetLastError();
-    md_error_set(why, "the cuda backend needs a GPU, and found none: %s",
-                 status == cudaErrorInsufficientDriver ? "the NVIDIA driver is missing or too old"
-                                                       : cudaGetErrorString(status));
-    return false;
-}
-
 static const md_gpu_kernels *kernels_for(int precision) {
     return precision == MD_PRECISION_MIXED ? md_gpu_kernels_mixed() : md_gpu_kernels_double();
 }
@@ -28,11 +16,6 @@ static const md_gpu_kernels *kernels_for(int precision) {
 static int persistent_blocks(const struct cudaDeviceProp *device, const md_gpu_kernels *kernels) {
     size_t threads = (size_t)device->regsPerMultiprocessor / (16 * kernels->real_bytes);
     return device->multiProcessorCount * (int)(threads / MD_GPU_MAX_THREADS);
-}
-
-int md_cuda_device_count(void) {
-    int count = 0;
-    return cudaGetDeviceCount(&count) == cudaSuccess ? count : 0;
 }
 
 /* In double, a tile is limited by its shared memory: nine reals an atom, and a tenth to spare. */
@@ -51,7 +34,6 @@ static md_status fetch(md_backend *backend, md_frame *frame, md_error *error) {
     md_cuda *self = (md_cuda *)backend;
     double *scratch = (void *)self->scratch_identity;
     size_t room = 3 * (size_t)frame->count;
-    MD_CUDA_TRY(cudaSetDevice(self->engine.device));
     for (int f = 0; f < MD_FIELD_COUNT; f++) {
         size_t length = frame->field[f] ? md_frame_length(frame, f) : 0;
         for (size_t first = 0; first < length; first += room) {
@@ -72,21 +54,21 @@ static md_status read_samples(md_backend *backend, md_error *error) {
                             md_samples_length(samples) * sizeof *samples->value, error);
 }
 
+/* Pinning only makes the transfers faster, and some systems do not support it or limit it. */
 static md_status pin(md_backend *backend, const md_frame *frame, md_error *error) {
-    (void)backend;
+    (void)backend, (void)error;
     for (int f = 0; f < MD_FIELD_COUNT; f++)
         if (frame->field[f])
-            MD_CUDA_TRY(cudaHostRegister(frame->field[f],
-                                         md_frame_length(frame, f) * sizeof(double),
-                                         cudaHostRegisterDefault));
+            (void)cudaHostRegister(frame->field[f], md_frame_length(frame, f) * sizeof(double),
+                                   cudaHostRegisterDefault);
     return MD_OK;
 }
 
 static void unpin(md_backend *backend, const md_frame *frame) {
     (void)backend;
     for (int f = 0; f < MD_FIELD_COUNT; f++)
-        if (frame->field[f] && cudaHostUnregister(frame->field[f]) != cudaSuccess)
-            (void)cudaGetLastError(); /* pin had failed before this field */
+        if (frame->field[f])
+            (void)cudaHostUnregister(frame->field[f]);
 }
 
 static md_status export_pairs(md_cuda *self, md_pair *pairs, unsigned *count, md_error *error) {
@@ -108,25 +90,17 @@ static md_status list_pairs(md_backend *backend, md_pairs *pairs, md_error *erro
     return md_cuda_download(self, pairs->pair, on_device, count * sizeof(md_pair), error);
 }
 
+/* calls.c frees the host's memory, which it must do even if the device cannot be reached. */
 static void destroy(md_backend *backend) {
     md_cuda *self = (md_cuda *)backend;
     md_cuda_release(self);
     if (self->system.stream)
         (void)cudaStreamDestroy(self->system.stream);
-    free(self->host_table);
-    free(self->kinds);
-    free(self);
 }
 
 static md_status open_device(md_cuda *self, md_error *error) {
     const md_engine_settings *engine = &self->engine;
-    int count = 0;
-    MD_CUDA_TRY(cudaGetDeviceCount(&count));
-    if (engine->device >= count)
-        return MD_REFUSE(error, "there is no CUDA device %d: the devices are 0 to %d",
-                         engine->device, count - 1);
     struct cudaDeviceProp device;
-    MD_CUDA_TRY(cudaSetDevice(engine->device));
     MD_CUDA_TRY(cudaGetDeviceProperties(&device, engine->device));
     MD_CUDA_TRY(cudaStreamCreateWithFlags(&self->system.stream, cudaStreamNonBlocking));
     snprintf(self->base.hardware, sizeof self->base.hardware, "%s", device.name);
@@ -172,7 +146,6 @@ static md_status load(md_backend *backend, const md_system *atoms,
     for (int i = 0; i < atoms->count; i++)
         self->kinds[i] =
             (uint8_t)((integration_groups ? integration_groups[i] << 4 : 0) | atoms->species[i]);
-    MD_CUDA_TRY(cudaSetDevice(self->engine.device));
     MD_TRY(md_cuda_upload(self, kinds, self->kinds, (size_t)atoms->count, error));
     MD_TRY(upload_vectors(self, atoms->position, error));
     MD_CUDA_TRY(self->kernels->load_positions(system, scratch, kinds));
@@ -184,7 +157,6 @@ static md_status load(md_backend *backend, const md_system *atoms,
 static md_status save(md_backend *backend, const md_backend_state *state, md_error *error) {
     md_cuda *self = (md_cuda *)backend;
     double *scratch = (void *)self->scratch_identity;
-    MD_CUDA_TRY(cudaSetDevice(self->engine.device));
     for (int p = 0; p < MD_STATE_ARRAYS && state->array[p]; p++) {
         MD_CUDA_TRY(self->kernels->export_array(&self->system, (md_state_array)p, scratch));
         MD_TRY(md_cuda_download(self, state->array[p], scratch,
@@ -206,25 +178,34 @@ static md_status restore(md_backend *backend, const md_backend_state *state, md_
     return md_cuda_get_ready(self, error);
 }
 
-static const md_backend_ops OPS = {.load = load,
-                                   .evaluate = md_cuda_evaluate,
-                                   .advance = md_cuda_advance,
-                                   .fetch = fetch,
-                                   .save = save,
-                                   .restore = restore,
-                                   .list_pairs = list_pairs,
-                                   .destroy = destroy,
-                                   .read_samples = read_samples,
-                                   .pin = pin,
-                                   .unpin = unpin};
+const md_backend_ops md_cuda_inner_ops = {.load = load,
+                                          .evaluate = md_cuda_evaluate,
+                                          .advance = md_cuda_advance,
+                                          .fetch = fetch,
+                                          .save = save,
+                                          .restore = restore,
+                                          .list_pairs = list_pairs,
+                                          .destroy = destroy,
+                                          .read_samples = read_samples,
+                                          .pin = pin,
+                                          .unpin = unpin};
+
+static md_status prepare(md_cuda *self, const md_backend_input *input, md_error *error) {
+    MD_TRY(open_device(self, error));
+    bool has_pairs = input->potential->pairs.count > 0;
+    self->may_persist &= !has_pairs;
+    MD_TRY(md_cuda_allocate(self, input, error));
+    if (has_pairs)
+        MD_TRY(md_cuda_create_pair_forces(self, input, error));
+    return load_constants(self, input, error);
+}
 
 md_status md_cuda_create(const md_backend_input *input, md_backend **backend, md_error *error) {
-    if (!md_cuda_available(error))
-        return MD_BAD_INPUT;
     md_cuda *self = NULL;
     MD_TRY(MD_ALLOCATE(self, 1, error));
     const md_engine_settings *engine = &input->engine;
-    self->base = (md_backend){.ops = &OPS, .kind = MD_BACKEND_CUDA, .precision = engine->precision};
+    self->base =
+        (md_backend){.ops = &md_cuda_ops, .kind = MD_BACKEND_CUDA, .precision = engine->precision};
     *backend = &self->base;
     self->engine = *engine;
     self->kernels = kernels_for(engine->precision);
@@ -243,11 +224,5 @@ md_status md_cuda_create(const md_backend_input *input, md_backend **backend, md
         .fail_child_launch = engine->diagnostics.fail_child_launch,
         .poll_limit = (int)engine->diagnostics.poll_limit,
     };
-    MD_TRY(open_device(self, error));
-    bool has_pairs = input->potential->pairs.count > 0;
-    self->may_persist &= !has_pairs;
-    MD_TRY(md_cuda_allocate(self, input, error));
-    if (has_pairs)
-        MD_TRY(md_cuda_create_pair_forces(self, input, error));
-    return load_constants(self, input, error);
+    return MD_CUDA_ON_DEVICE(*backend, error, prepare(self, input, error));
 }

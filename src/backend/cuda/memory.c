@@ -35,6 +35,7 @@ md_status md_cuda_reserve(md_cuda *self, md_buffer_id id, size_t bytes, md_error
 
 md_status md_cuda_upload(md_cuda *self, void *to, const void *from, size_t bytes, md_error *error) {
     MD_CUDA_TRY(cudaMemcpyAsync(to, from, bytes, cudaMemcpyHostToDevice, self->system.stream));
+    MD_CUDA_TRY(cudaStreamSynchronize(self->system.stream));
     return MD_OK;
 }
 

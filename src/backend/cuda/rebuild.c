@@ -115,7 +115,8 @@ static md_status build_tile_tables(md_cuda *self, const md_extent *extent, md_er
     *build_stats = (md_gpu_build_stats){.low = {INT32_MAX, INT32_MAX, INT32_MAX},
                                         .high = {INT32_MIN, INT32_MIN, INT32_MIN}};
     MD_TRY(reserve_tables(self, error));
-    MD_TRY(md_cuda_upload(self, on_device, build_stats, sizeof *build_stats, error));
+    MD_CUDA_TRY(cudaMemcpyAsync(on_device, build_stats, sizeof *build_stats, cudaMemcpyHostToDevice,
+                                system->stream));
     MD_CUDA_TRY(self->kernels->fill_bins(system, &bins));
     MD_CUDA_TRY(self->kernels->build_tiles(system, &bins, self->wide_margin, on_device));
     MD_TRY(md_cuda_download(self, build_stats, on_device, sizeof *build_stats, error));

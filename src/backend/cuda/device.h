@@ -1,0 +1,25 @@
+/* Borrows the calling thread for a CUDA device.
+ *
+ * The library's caller may use CUDA too, and may call from any thread. What it calls its current
+ * device is the driver's current context of that thread, so that is what is saved and put back.
+ * cudaSetDevice could not do that: for a thread that had no context, it would create one on
+ * device 0, which takes memory there and locks that device if it is in exclusive mode. */
+#ifndef MD_BACKEND_CUDA_DEVICE_H
+#define MD_BACKEND_CUDA_DEVICE_H
+
+#include <cuda.h>
+#include <cuda_runtime_api.h>
+#include <stdbool.h>
+
+/* Initialise it to zeros. It serves any number of visits, one at a time. */
+typedef struct {
+    CUresult (*get_context)(CUcontext *context), (*set_context)(CUcontext context);
+    CUcontext callers;
+    bool saved;
+} md_cuda_visit;
+
+/* Makes the device current. Call md_cuda_leave after a failure too. */
+cudaError_t md_cuda_enter(md_cuda_visit *visit, int device);
+void md_cuda_leave(md_cuda_visit *visit);
+
+#endif
