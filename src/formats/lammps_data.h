@@ -7,7 +7,7 @@
 #define MD_FS_PER_PS 1000.0
 
 /* Atoms come in order of id, unwrapped by their image flags, and all axes are periodic. The units
- * are those that the title names, or else metal. */
+ * are those that the title or a comment names, or else metal. */
 md_status md_lammps_read(md_reading *reading, md_error *error);
 
 /* The types that a file of this system has: one for each pair of an element and a mass, in the

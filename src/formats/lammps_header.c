@@ -17,12 +17,19 @@ static const char *next_name(const char **cursor, bool *assigned) {
     return name;
 }
 
-md_status md_lammps_parse_title(const char *title, md_lammps_units *units, md_reading *reading,
+static md_status take_units(const char *name, md_lammps_header *header, md_error *error) {
+    if (header->units.name && strcasecmp(header->units.name, name) != 0)
+        return MD_REFUSE(error, "the file names both %s and %s units: leave only the right one",
+                         header->units.name, name);
+    return md_lammps_find_units(name, &header->units, error);
+}
+
+md_status md_lammps_parse_units(const char *text, md_lammps_header *header, md_reading *reading,
                                 md_error *error) {
     /* The other styles' names, such as Si and nano, are also words of ordinary titles. */
     static const char PLAIN[] = "metal real lj", ALL[] = "metal real lj si cgs electron micro nano";
     char before[32] = "", name[32];
-    for (const char *cursor = title; *cursor; memcpy(before, name, sizeof name)) {
+    for (const char *cursor = text; *cursor; memcpy(before, name, sizeof name)) {
         bool assigned = false;
         const char *start = next_name(&cursor, &assigned);
         snprintf(name, sizeof name, "%.*s", (int)(cursor - start), start);
@@ -30,11 +37,11 @@ md_status md_lammps_parse_title(const char *title, md_lammps_units *units, md_re
             strcasecmp(before, "units") == 0 || (assigned && md_word_is_among(before, "unit"));
         if (tagged &&
             md_word_is_among(name, assigned || islower((unsigned char)*name) ? ALL : PLAIN))
-            return md_lammps_find_units(name, units, error);
-        if (tagged && assigned && !md_word_is_among(name, "A Ang*"))
-            md_reading_leave_out(reading, "the title's units '%s' (it takes metal units)", name);
+            MD_TRY(take_units(name, header, error));
+        else if (tagged && assigned && !md_word_is_among(name, "A Ang*"))
+            md_reading_leave_out(reading, "the units '%s', which are no style of LAMMPS", name);
         if (strcasecmp(name, "units") == 0 && md_word_is_among(before, PLAIN))
-            MD_TRY(md_lammps_find_units(before, units, error));
+            MD_TRY(take_units(before, header, error));
     }
     return MD_OK;
 }
@@ -49,10 +56,12 @@ typedef struct {
 } header_line;
 
 static const header_line LINES[] = {
-    {"atoms", 1, ATOMS, 0},           {"atom types", 1, TYPES, 0}, {"xlo xhi", 2, BOUNDS, 0},
-    {"ylo yhi", 2, BOUNDS, 1},        {"zlo zhi", 2, BOUNDS, 2},   {"xy xz yz", 3, TILTS, 0},
-    {"avec", 3, VECTOR, 0},           {"bvec", 3, VECTOR, 1},      {"cvec", 3, VECTOR, 2},
-    {"abc origin", 3, NOT_NEEDED, 0}, {"bonds", 1, BONDS, 0},      {"bond types", 1, BONDS, 0},
+    {"atoms", 1, ATOMS, 0},    {"atom types", 1, TYPES, 0},
+    {"xlo", 2, BOUNDS, 0},     {"ylo", 2, BOUNDS, 1},
+    {"zlo zhi", 2, BOUNDS, 2}, {"xy xz yz", 3, TILTS, 0},
+    {"avec", 3, VECTOR, 0},    {"bvec", 3, VECTOR, 1},
+    {"cvec", 3, VECTOR, 2},    {"abc origin", 3, NOT_NEEDED, 0},
+    {"bonds", 1, BONDS, 0},    {"bond types", 1, BONDS, 0},
 };
 
 /* The first words of the counts that md-run does not need. */

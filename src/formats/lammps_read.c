@@ -85,7 +85,8 @@ static md_status parse_mass(reader *r, md_error *error) {
     if (r->line.count > 2)
         md_reading_leave_out(r->reading, "'%.30s' after a mass", r->line.word[2]);
     if (!r->label[type][0])
-        snprintf(r->label[type], LABEL_LENGTH, "%s", r->line.comment);
+        snprintf(r->label[type], LABEL_LENGTH, "%.*s", (int)md_span_word(r->line.comment),
+                 r->line.comment);
     return MD_OK;
 }
 
@@ -138,7 +139,8 @@ static md_status guess_style(reader *r, md_error *error) {
 
 /* The style may have an accelerator's suffix, as in atomic/kk. */
 static md_status find_named_style(reader *r, md_error *error) {
-    const char *name = r->line.comment;
+    char name[LABEL_LENGTH];
+    snprintf(name, sizeof name, "%.*s", (int)md_span_word(r->line.comment), r->line.comment);
     size_t length = strcspn(name, "/");
     r->style = NULL;
     for (int k = 0; k < MD_COUNT_OF(STYLES); k++)
@@ -147,7 +149,7 @@ static md_status find_named_style(reader *r, md_error *error) {
     return r->style || length == 0
                ? MD_OK
                : MD_REFUSE(error,
-                           "md-run does not read the atom style '%.60s'. It reads atomic, charge, "
+                           "md-run does not read the atom style '%s'. It reads atomic, charge, "
                            "full, molecular, bond, angle, template, dipole and spin",
                            name);
 }
@@ -257,6 +259,10 @@ static void change_section(reader *r, line_parser *section) {
 
 static md_status parse_line(reader *r, md_error *error) {
     const md_words *line = &r->line;
+    if (r->section == parse_header || !has_number(line))
+        MD_TRY(md_lammps_parse_units(line->comment, &r->header, r->reading, error));
+    if (line->count == 0)
+        return MD_OK;
     for (int k = 0; k < MD_COUNT_OF(SECTIONS); k++)
         if (md_words_match(line, 0, SECTIONS[k].title)) {
             change_section(r, SECTIONS[k].parse);
@@ -274,13 +280,12 @@ static md_status parse_file(reader *r, md_error *error) {
     md_lines *lines = &r->line.lines;
     MD_TRY(md_lines_next(lines, error));
     if (lines->line)
-        MD_TRY(md_locate_line(
-            lines->path, 1, md_lammps_parse_title(lines->line, &r->atoms.units, r->reading, error),
-            error));
+        MD_TRY(md_locate_line(lines->path, 1,
+                              md_lammps_parse_units(lines->line, &r->header, r->reading, error),
+                              error));
     while (!md_words_ended(&r->line)) {
         MD_TRY(md_words_next(&r->line, "#", error));
-        if (r->line.count > 0)
-            MD_TRY(md_locate_line(lines->path, lines->number, parse_line(r, error), error));
+        MD_TRY(md_locate_line(lines->path, lines->number, parse_line(r, error), error));
     }
     change_section(r, NULL);
     size_t count = r->atoms.count;
@@ -305,14 +310,14 @@ static md_status make_system(reader *r, md_error *error) {
         atom->labelled = labelled[atom->type];
         MD_TRY(md_reading_groups_of(r->reading, atom->type, &atom->groups, error));
     }
+    r->atoms.units = r->header.units.name ? r->header.units : md_lammps_metal;
     memcpy(r->atoms.cell.vector, r->header.vector, sizeof r->header.vector);
     return md_lammps_atoms_convert(&r->atoms, r->reading, error);
 }
 
 md_status md_lammps_read(md_reading *reading, md_error *error) {
-    reader r = {.reading = reading,
-                .section = parse_header,
-                .atoms = {.units = md_lammps_metal, .cell.periodic = {true, true, true}}};
+    reader r = {
+        .reading = reading, .section = parse_header, .atoms.cell.periodic = {true, true, true}};
     md_status status = md_words_open(&r.line, reading->settings->structure.file, error);
     if (status == MD_OK)
         status = parse_file(&r, error);

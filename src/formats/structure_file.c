@@ -34,9 +34,8 @@ static void observe(const md_words *line, opening *seen) {
     }
     if (line->lines.number == 1)
         return;
-    bool is_xyz_comment = seen->starts_with_count && seen->lines == 2;
     seen->counts_atoms |=
-        !is_xyz_comment && is_count(line->word[0]) && md_words_match(line, 1, "atoms");
+        !seen->starts_with_count && is_count(line->word[0]) && md_words_match(line, 1, "atoms");
     seen->has_frames |= line->count > 1 && md_word_is_among(line->word[1], "configuration*");
     if (seen->poscar_lines >= 0 && seen->poscar_lines < 4) {
         bool fits = numbers == 3 || (numbers == 1 && seen->poscar_lines == 0);

@@ -21,8 +21,7 @@ md_status md_words_next(md_words *words, const char *comment_marks, md_error *er
     words->count = 0;
     MD_TRY(md_lines_next(&words->lines, error));
     char *rest = words->lines.line, *text = strsep(&rest, comment_marks);
-    const char *comment = rest ? md_next_word(&rest) : NULL;
-    words->comment = comment ? comment : "";
+    words->comment = rest ? rest + md_span_blanks(rest) : "";
     for (char *word = NULL; text && (word = md_next_word(&text));) {
         MD_TRY(MD_RESERVE(words->word, words->capacity, (size_t)words->count + 1, error));
         words->word[words->count++] = word;

@@ -8,7 +8,7 @@ typedef struct {
     md_lines lines;
     char **word; /* of the present line */
     int count;
-    const char *comment; /* the first word of its comment, or "" */
+    const char *comment; /* from its first word on, or "" */
     size_t capacity;
 } md_words;
 

@@ -1,6 +1,7 @@
 #include "structure/input.h"
 
 #include "formats/structure_file.h"
+#include "model/periodicity.h"
 #include "structure/boundaries.h"
 #include "structure/close_atoms.h"
 #include "structure/lattice.h"
@@ -19,13 +20,50 @@ md_status md_structure_check_keys(const md_structure_settings *keys, const md_co
                                "applies to structure.file alone", error);
 }
 
+/* In angstrom, between the outermost atoms through the boundary of an axis. */
+static double gap_at_boundary(const md_system *system, const double dual[3]) {
+    double low = INFINITY, high = -INFINITY;
+    for (int i = 0; i < system->count; i++) {
+        double r[3];
+        md_gather(system->position, i, r);
+        low = fmin(low, md_dot(dual, r));
+        high = fmax(high, md_dot(dual, r));
+    }
+    return (1 - (high - low)) / md_norm(dual);
+}
+
+/* A sheet at z = 0 that was wrapped into its cell is in two parts once z is open. */
+static md_status warn_of_wrapping(const md_setup *setup, const md_options *options,
+                                  md_error *error) {
+    static const double BOND = 2, VACUUM = 5; /* angstrom */
+    const md_system *system = &setup->system;
+    const md_structure_settings *keys = &setup->settings.structure;
+    if (keys->periodic[0] == MD_UNSET || md_cell_check(&system->cell, error) != MD_OK)
+        return MD_OK;
+    md_periodicity bonded;
+    md_axes axes = md_cell_axes(&system->cell);
+    MD_TRY(md_periodicity_find(&bonded, system, VACUUM, error));
+    for (int k = 0; k < 3; k++) {
+        bool opens_vacuum =
+            system->cell.periodic[k] && !keys->periodic[k] && !bonded.cell.periodic[k];
+        if (opens_vacuum && fabs(gap_at_boundary(system, axes.dual[k])) < BOND)
+            md_warn(options,
+                    "%s: structure.periodic opens axis %c, but atoms lie on both sides of that "
+                    "boundary, and are now a cell apart. Leave it periodic, or centre the atoms",
+                    keys->file, "abc"[k]);
+    }
+    return MD_OK;
+}
+
 static md_status check_file(md_setup *setup, const md_config *config, const md_options *options,
-                            md_reading *reading, md_error *error) {
+                            md_reading *reading, md_format format, md_error *error) {
     setup->system = reading->system;
     reading->system = (md_system){0};
     if (reading->unused[0])
         md_warn(options, "%s: md-run does not use %s", setup->settings.structure.file,
                 reading->unused);
+    if (format != MD_FORMAT_LAMMPS) /* its box may be one that LAMMPS shrank around the atoms */
+        MD_TRY(warn_of_wrapping(setup, options, error));
     MD_TRY(md_structure_set_boundaries(setup, config, error));
     return md_config_locate_error(config, "structure.file",
                                   md_refuse_close_atoms(setup, reading->lines, error), error);
@@ -48,7 +86,7 @@ static md_status read_file(md_setup *setup, const md_config *config, const md_op
     md_status status = md_config_locate_error(config, "structure.file",
                                               md_structure_read(&reading, format, error), error);
     if (status == MD_OK)
-        status = check_file(setup, config, options, &reading, error);
+        status = check_file(setup, config, options, &reading, format, error);
     md_reading_destroy(&reading);
     return status;
 }

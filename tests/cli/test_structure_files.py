@@ -90,7 +90,7 @@ def test_the_energies_of_lammps(name, settings, potential):
     assert energies()[0] == pytest.approx(potential, abs=1e-5)
 
 
-@pytest.mark.parametrize("tag", ["units = real", "UNITS: Real", "units real", "(real units)"])
+@pytest.mark.parametrize("tag", ["units = real", "UNITS: Real", "(real units)", "\n# units real"])
 def test_a_title_gives_the_units(tag):
     read_quietly(changed(sample("real-units.data"), "units = real", tag), OPEN_Z)
     assert energies()[1] == pytest.approx(0.49626, abs=1e-5)
@@ -316,6 +316,23 @@ def test_wide_blanks_separate_keys(blank):
     assert_alike(frame, frame_of(ase.io.read("ase.xyz")), 1e-9)
 
 
+def test_a_comment_that_counts_atoms_is_no_data_file():
+    assert_alike(read_quietly(2 * "2\n2 atoms\nB 0 0 0\nN 1.4 0 0\n"), {"species": [5, 7]})
+
+
+def test_opening_the_boundary_that_a_sheet_lies_across_is_warned_of():
+    atoms = warm_boron_nitride()
+    atoms.write("POSCAR")
+    assert "lie on both sides" not in read(Path("POSCAR").read_text(), OPEN_Z)[1]
+    atoms.translate([0, 0, -8])
+    atoms.wrap()
+    atoms.write("POSCAR")
+    assert "lie on both sides" not in read(Path("POSCAR").read_text())[1]
+    assert (
+        "opens axis c, but atoms lie on both sides" in read(Path("POSCAR").read_text(), OPEN_Z)[1]
+    )
+
+
 def test_one_pbc_value_is_for_all_axes():
     assert_alike(read_quietly(changed(XYZ, '"T T F"', "F")), {"periodic": False})
 
@@ -335,7 +352,7 @@ LEFT_OUT = {
     "the column 'Z', which disagrees": with_columns("Z:I:1", "6"),
     "the column 'masses', which disagrees": with_columns("mass:R:1:masses:R:1", "12 13"),
     "the column 'momenta', which disagrees": with_columns("vel:R:3:momenta:R:3", "0 0 0 1 0 0"),
-    "the title's units 'nm'": changed(DIMER, "title", "units = nm"),
+    "the units 'nm'": changed(DIMER, "title", "units = nm"),
     "the section 'BondBond13 Coeffs'": DIMER + "\nBondBond13 Coeffs\n\n1 0 1 1\n",
     "the column 'omegax'": changed(DUMP, "zs", "zs omegax").replace("0.5\n", "0.5 1\n"),
     "the lattice velocities": changed(CONTCAR, "T\n\n", f"T\n{LATTICE_VELOCITIES}\n"),
@@ -362,6 +379,8 @@ REFUSED = {
     "in:8: the box is given both": changed(DIMER, "zhi\n", "zhi\n9 0 0 avec\n"),
     "in:20: the header line '1 0 0 xy xz yz'": DIMER + "Bonds\n1 1 1 2\n1 0 0 xy xz yz\n",
     "in:1: the units 'lj'": changed(DIMER, "title", "units = lj"),
+    "in:14: the file names both real and metal": "real units"
+    + changed(DIMER, "Atoms", "Atoms # atomic , units metal")[5:],
     "atom style 'sphere'": changed(DIMER, "Atoms", "Atoms # sphere"),
     "the columns fit two": DIMER.replace("1 1 1 1 1", "1 1 2 1 1 1").replace("2 2 2", "2 1 1 2"),
     "the file does not show the element of type 1: name": sample("sheet.dump"),
