@@ -13,6 +13,7 @@ from typing import Any
 import ase
 import ase.io
 from ase.constraints import FixAtoms
+from ase.io.formats import UnknownFileTypeError
 
 _OPENERS: dict[str, Callable[[Path], Any]] = {"gz": gzip.open, "bz2": bz2.open, "xz": lzma.open}
 
@@ -67,7 +68,10 @@ def main() -> int:
         else:
             convert(name, Path(source).absolute(), Path(target), int(stride))
     except Exception as error:  # ASE's readers raise every kind for a bad file
-        print(f"md-convert: {source}: {type(error).__name__}: {error}", file=sys.stderr)
+        cause = f"{type(error).__name__}: {error}" if str(error) else "ASE cannot parse it"
+        if isinstance(error, UnknownFileTypeError):
+            cause = "ASE cannot tell its format: name it with --format"
+        print(f"md-convert: {source}: {cause}", file=sys.stderr)
         return 2
     return 0
 
