@@ -40,13 +40,12 @@ static md_status warn_of_wrapping(const md_setup *setup, const md_options *optio
     const md_structure_settings *keys = &setup->settings.structure;
     if (keys->periodic[0] == MD_UNSET || md_cell_check(&system->cell, error) != MD_OK)
         return MD_OK;
-    md_periodicity bonded;
     md_axes axes = md_cell_axes(&system->cell);
-    MD_TRY(md_periodicity_find(&bonded, system, VACUUM, error));
     for (int k = 0; k < 3; k++) {
-        bool opens_vacuum =
-            system->cell.periodic[k] && !keys->periodic[k] && !bonded.cell.periodic[k];
-        if (opens_vacuum && fabs(gap_at_boundary(system, axes.dual[k])) < BOND)
+        md_gap widest = {0};
+        if (system->cell.periodic[k] && !keys->periodic[k])
+            MD_TRY(md_gap_find(&widest, system, axes.dual[k], error));
+        if (widest.width > VACUUM && fabs(gap_at_boundary(system, axes.dual[k])) < BOND)
             md_warn(options,
                     "%s: structure.periodic opens axis %c, but atoms lie on both sides of that "
                     "boundary, and are now a cell apart. Leave it periodic, or centre the atoms",
