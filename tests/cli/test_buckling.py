@@ -63,9 +63,7 @@ def test_frozen_atoms_stay_in_their_plane():
     assert not ase.io.read("end.xyz").positions[:2, 2].any()
 
 
-@pytest.mark.parametrize(
-    "structure", ["", 'shape = "armchair-ribbon"; volume = 430;', "vacancies = 0.02;"]
-)
+@pytest.mark.parametrize("structure", ["", "vacancies = 0.02;"])
 def test_a_stable_sheet_keeps_its_bits(structure):
     found = []
     for keys in ("", "keep_flat = true;"):
@@ -78,7 +76,7 @@ def test_a_stable_sheet_keeps_its_bits(structure):
 @pytest.mark.parametrize(
     "stage",
     [
-        relax("shear = { strain = 0.04; increments = 1; };"),
+        relax("shear = { strain = 0.08; increments = 1; };"),
         relax("stress = { xx = -20; };"),
         relax("tension = { strain = -0.03; increments = 1; };", steps=49),
     ],

@@ -121,10 +121,12 @@ def test_a_solid_has_no_vacuum():
 
 def test_a_checkpoint_that_counted_the_vacuum_keeps_its_volume():
     text = config(graphene(0.02), "steps = 1;") + "output = { thermo_every = 1; };"
+    md_run(text, "--set", "stages.[0].steps=3")
+    right = series("stress")[:, 0, 0]
     md_run(text)
     change("stage/volume_per_size", np.zeros_like)
     change("stage/axis_is_left_out_of_volume", np.zeros_like)
     for steps in (2, 3):
         warning = md_run(text, "--resume", "--set", f"stages.[0].steps={steps}").stderr
         assert "conductivities by 5.97" in warning
-        assert series("stress")[-1, 0, 0] == pytest.approx(3.564, rel=0.01)
+        assert series("stress")[-1, 0, 0] == pytest.approx(right[steps] * 3.35 / 20)
