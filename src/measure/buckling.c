@@ -6,8 +6,6 @@
 #include "measure/scratch_backend.h"
 #include "structure/bonds.h"
 
-#include <string.h>
-
 /* In angstrom. The bonds of a flat structure leave their plane by less than FLAT. NOISE is the size
  * of a random displacement, and a trial mode grows from FIRST_HEIGHT by doubling. */
 static const double FLAT = 5e-3, NOISE = 1e-3, FIRST_HEIGHT = 0.01;
@@ -81,8 +79,8 @@ static bool may_move(const test *t, int i) {
            !(t->integration_groups && t->integration_groups[i] == MD_GROUP_CONSTRAINED);
 }
 
-/* Puts the trial atoms at `height` times the mode, plus noise, but never behind a wall. */
-static void displace(test *t, double height, double noise) {
+/* Puts the atoms of `to` at `height` times the mode, plus noise, but never behind a wall. */
+static void displace(const test *t, double height, double noise, md_system *to) {
     for (int i = 0; i < t->flat->count; i++) {
         double by = height * t->mode[i], r[3];
         if (noise > 0) {
@@ -95,12 +93,12 @@ static void displace(test *t, double height, double noise) {
         if (!may_move(t, i) ||
             md_walls_check_position(&t->context->potential->walls, r, &behind) != MD_OK)
             md_gather(t->flat->position, i, r);
-        md_scatter(t->trial.position, i, r);
+        md_scatter(to->position, i, r);
     }
 }
 
 static md_status gain_at(test *t, double height, double *gain, md_error *error) {
-    displace(t, height, 0);
+    displace(t, height, 0, &t->trial);
     MD_TRY(md_backend_begin(t->scratch_backend, &(md_integrator){0}, &t->trial, NULL, error));
     *gain = t->flat_energy - t->scratch_backend->totals.potential_energy;
     return MD_OK;
@@ -171,7 +169,7 @@ static md_status try_noise(test *t, int most_steps, double *height, md_error *er
     md_integrator fire = md_fire_integrator(t->flat->count, md_system_least_mass(t->flat), 1e-10);
     fire.constrains_atoms = t->integration_groups && t->context->integrator->constrains_atoms;
     md_backend *backend = t->scratch_backend;
-    displace(t, 0, NOISE);
+    displace(t, 0, NOISE, &t->trial);
     MD_TRY(md_backend_begin(backend, &fire, &t->trial, t->integration_groups, error));
     for (int done = 0; done < most_steps && backend->integrator_state.fire.converged_at < 0;
          done += STEPS_PER_CHECK) {
@@ -228,12 +226,8 @@ md_stability md_buckling_try(md_system *system, const uint8_t *integration_group
     double height = 0;
     md_error error;
     md_status status = find_height(&t, &height, &error);
-    if (status == MD_OK && height != 0) {
-        displace(&t, height, NOISE);
-        for (int c = 0; c < 3; c++)
-            memcpy(system->position[c], t.trial.position[c],
-                   (size_t)system->count * sizeof(double));
-    }
+    if (status == MD_OK && t.mode && height != 0)
+        displace(&t, height, NOISE, system);
     md_backend_destroy(t.scratch_backend);
     md_frame_destroy(&t.frame);
     md_system_destroy(&t.trial);
