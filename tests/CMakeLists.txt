@@ -37,10 +37,12 @@ endfunction()
 md_add_test_program(test-model unit/model.c)
 md_add_test_program(test-thread-tuner unit/thread_tuner.c)
 md_add_test_program(test-library unit/library.c)
+md_add_test_program(test-host unit/host.c)
 md_add_test_program(test-conformance conformance/brute_force.c conformance/coupled.c
   conformance/dynamics.c conformance/forces.c conformance/gas.c conformance/lists.c
   conformance/test_case.c conformance/main.c conformance/published.c)
 add_test(NAME model COMMAND test-model)
+add_test(NAME host COMMAND test-host)
 add_test(NAME thread-tuner COMMAND test-thread-tuner)
 add_test(NAME misspelt-backend COMMAND test-conformance refrence sheet_perfect.xyz)
 set_tests_properties(misspelt-backend PROPERTIES WILL_FAIL ON)

@@ -1,11 +1,13 @@
 """mdrun.h, for ctypes."""
 
 import ctypes as c
+import os
 from functools import cache
 from pathlib import Path
 from typing import Any
 
 OK, FAILED, BAD_INPUT, STOPPED = range(4)
+_OMP_PAUSE_SOFT = 1
 
 
 class Error(RuntimeError):
@@ -123,6 +125,8 @@ def library() -> c.CDLL:
     loaded.md_simulation_report.restype = Report
     loaded.md_simulation_layers.restype = c.c_int64
     loaded.md_campaign_describe.restype = CampaignReport
+    # A forked child would wait for ever for OpenMP's threads, so they end before a fork.
+    os.register_at_fork(before=lambda: loaded.omp_pause_resource_all(_OMP_PAUSE_SOFT))
     return loaded
 
 

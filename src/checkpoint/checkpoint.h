@@ -12,6 +12,8 @@ typedef struct {
     int64_t stages_begun;
     int64_t total_steps; /* at most: a stage may stop early */
     double first_dof;
+    md_matrix first_cell;      /* zeros in an older checkpoint */
+    uint32_t history_checksum; /* in the last row of the output's history */
     md_energy_drift energy_drift;
     md_h5md_rows rows;
     md_h5md_rows closing_rows; /* the rows written only because the run ended */

@@ -29,12 +29,12 @@ md_status md_checkpoint_refuse(const char *path, md_error *error, const char *fo
 /* A short read or write sets no errno, so these two set it first. */
 static bool read_at(int descriptor, void *data, size_t bytes, off_t at) {
     errno = EIO;
-    return pread(descriptor, data, bytes, at) == (ssize_t)bytes;
+    return TEMP_FAILURE_RETRY(pread(descriptor, data, bytes, at)) == (ssize_t)bytes;
 }
 
 static bool write_at(int descriptor, const void *data, size_t bytes, off_t at) {
     errno = ENOSPC;
-    return pwrite(descriptor, data, bytes, at) == (ssize_t)bytes;
+    return TEMP_FAILURE_RETRY(pwrite(descriptor, data, bytes, at)) == (ssize_t)bytes;
 }
 
 static bool checksum_up_to(int descriptor, off_t end, uint32_t *sum) {

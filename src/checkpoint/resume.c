@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "checkpoint/file.h"
+#include "checkpoint/match.h"
 #include "forces/keys.h"
 #include "formats/output_path.h"
 #include "stage/keys.h"
@@ -47,10 +48,10 @@ static void allow_interval(int64_t *old, int64_t now) {
 }
 
 /* Gives the old settings each new value that may differ. */
-static md_status allow_changes(md_settings *old, const md_setup *setup, int64_t stages_begun,
-                               md_error *error) {
-    const md_settings *now = &setup->settings;
-    const md_config_group top = {setup->config, ""};
+static md_status allow_changes(md_settings *old, const md_settings *now, const md_config *config,
+                               const md_checkpoint *checkpoint, md_error *error) {
+    const md_config_group top = {config, ""};
+    int64_t stages_begun = checkpoint->state.step > 0 ? checkpoint->run.stages_begun : 0;
     old->engine = now->engine;
     old->output.checkpoint_every = now->output.checkpoint_every;
     old->output.structure_columns = now->output.structure_columns;
@@ -76,6 +77,13 @@ static md_status allow_changes(md_settings *old, const md_setup *setup, int64_t 
     return MD_OK;
 }
 
+/* Call it after allow_changes. */
+static bool differ(const md_settings *old, md_settings now, md_config_group *key) {
+    now.stage_count = old->stage_count;
+    now.output.structure = NULL;
+    return md_config_differ(old, &now, key);
+}
+
 static md_status compare_layers(const md_checkpoint *checkpoint, const md_setup *setup,
                                 const char *path, md_error *error) {
     if (checkpoint->inputs.layers == setup->inputs.layers)
@@ -90,20 +98,17 @@ static md_status compare(md_settings *old, const md_setup *setup, md_resume *res
     const md_checkpoint *checkpoint = &resume->checkpoint;
     if (checkpoint->run.stages_begun < 1 || checkpoint->run.stages_begun > old->stage_count)
         return md_checkpoint_refuse(path, error, "its field run/stages_begun is out of range");
-    MD_TRY(allow_changes(old, setup, checkpoint->state.step > 0 ? checkpoint->run.stages_begun : 0,
-                         error));
+    MD_TRY(allow_changes(old, &setup->settings, setup->config, checkpoint, error));
     resume->more_stages = setup->settings.stage_count > old->stage_count;
-    md_settings now = setup->settings;
-    now.stage_count = old->stage_count;
-    now.output.structure = NULL;
 
     const md_config_group top = {setup->config, ""};
     md_config_group key = top;
     if (checkpoint->inputs.potential != setup->inputs.potential)
         key = md_config_group_enter(&top, "potential.%s", setup->potential.bonded.force->name);
     else if (checkpoint->inputs.structure != setup->inputs.structure)
-        key = md_config_group_enter(&top, now.structure.file ? "structure.file" : "structure");
-    else if (!md_config_differ(old, &now, &key))
+        key = md_config_group_enter(&top, setup->settings.structure.file ? "structure.file"
+                                                                         : "structure");
+    else if (!differ(old, setup->settings, &key))
         return compare_layers(checkpoint, setup, path, error);
     return md_config_group_refuse(
         &key, "", error,
@@ -122,6 +127,11 @@ static md_status apply_defaults(md_settings *old, const md_config *config, const
         MD_DEFAULT(old->structure.bond, now->bond);
     for (int k = 0; k < 3 && !md_config_has(setup->config, "structure.periodic"); k++)
         MD_DEFAULT(old->structure.periodic[k], now->periodic[k]);
+    /* An older program rolled a tube from the sheet's bond. Its atoms are in the checkpoint. */
+    const md_bonded *bonded = &setup->potential.bonded;
+    if (now->shape == MD_SHAPE_TUBE && isnan(now->bond) &&
+        fabs(old->structure.bond - bonded->force->honeycomb_bond(bonded)) < 1e-12)
+        old->structure.bond = NAN;
     if (!isnan(now->thickness))
         MD_DEFAULT(old->structure.thickness, MD_USUAL_THICKNESS);
     MD_TRY(md_potential_fill_defaults(&old->potential, error));
@@ -129,19 +139,31 @@ static md_status apply_defaults(md_settings *old, const md_config *config, const
     return md_stages_resolve(old, config, &(int64_t){0}, error);
 }
 
+typedef struct {
+    md_config *config;
+    md_settings settings;
+} stored_config;
+
+/* Destroy it after a failure too. */
+static md_status read_stored(const char *text, const char *path, const md_setup *setup,
+                             stored_config *stored, md_error *error) {
+    MD_TRY(md_config_parse(text, path, &stored->config, error));
+    MD_TRY(md_config_read(stored->config, setup->settings.keys, &stored->settings, error));
+    return apply_defaults(&stored->settings, stored->config, setup, error);
+}
+
+static void destroy_stored(stored_config *stored) {
+    md_settings_destroy(&stored->settings);
+    md_config_destroy(stored->config);
+}
+
 static md_status check_settings(const md_setup *setup, md_resume *resume, const char *path,
                                 md_error *error) {
-    md_config *config = NULL;
-    md_settings old = {0};
-    md_status status = md_config_parse(resume->checkpoint.config, path, &config, error);
+    stored_config old = {0};
+    md_status status = read_stored(resume->checkpoint.config, path, setup, &old, error);
     if (status == MD_OK)
-        status = md_config_read(config, setup->settings.keys, &old, error);
-    if (status == MD_OK)
-        status = apply_defaults(&old, config, setup, error);
-    if (status == MD_OK)
-        status = compare(&old, setup, resume, path, error);
-    md_settings_destroy(&old);
-    md_config_destroy(config);
+        status = compare(&old.settings, setup, resume, path, error);
+    destroy_stored(&old);
     return status;
 }
 
@@ -177,14 +199,44 @@ static md_status check_stage(const md_setup *setup, md_checkpoint *c, const char
                  : MD_OK;
 }
 
-static md_status check_output(const char *output, md_resume *resume, const char *path,
+/* A resume that was killed before its first checkpoint has left its own config in the output. */
+static void match_config(md_h5 *output, const md_checkpoint *c, const md_setup *setup) {
+    char *text = md_h5_read_text(output, "/parameters/config");
+    stored_config old = {0}, new = {0};
+    md_error why;
+    if (text && strcmp(text, c->config) != 0) {
+        bool allowed = read_stored(c->config, "", setup, &old, &why) == MD_OK &&
+                       read_stored(text, "", setup, &new, &why) == MD_OK &&
+                       allow_changes(&old.settings, &new.settings, new.config, c, &why) == MD_OK;
+        md_config_group key = {new.config, ""};
+        if (!allowed || differ(&old.settings, new.settings, &key)) {
+            md_error_set(&why, MD_FOREIGN_OUTPUT "its config differs in %s",
+                         allowed ? key.path : "its stages");
+            md_h5_fail(output, why.message);
+        }
+    }
+    destroy_stored(&old);
+    destroy_stored(&new);
+    free(text);
+}
+
+static md_status check_output(const md_setup *setup, md_resume *resume, const char *path,
                               md_error *error) {
+    const char *output = setup->settings.output.file;
+    md_checkpoint *c = &resume->checkpoint;
     md_h5 h5;
     md_h5_open(&h5, output, false);
-    resume->closed = md_h5md_closed_at(&h5) == resume->checkpoint.state.step;
+    resume->closed = md_h5md_closed_at(&h5) == c->state.step;
+    resume->has_closing_rows = md_match_rows(&h5, c);
+    match_config(&h5, c, setup);
+    md_status status = md_match_atoms(&h5, c, setup, error);
+    hid_t history = md_h5_find(&h5, MD_H5MD_HISTORY);
+    resume->can_grow = resume->closed && history >= 0 &&
+                       md_h5_shape_of(&h5, history).size[0] == (hsize_t)c->run.rows.history;
+    md_h5md_read_first_cell(&h5, &c->run.first_cell);
     md_h5_close(&h5);
     if (!h5.failed)
-        return MD_OK;
+        return status;
     return MD_REFUSE(error, "cannot resume with %s: %s. Restore it, or remove %s to start again",
                      output, h5.cause, path);
 }
@@ -201,7 +253,7 @@ md_status md_resume_find(const md_setup *setup, md_resume *resume, md_error *err
     if (resume->found && status == MD_OK && resume->checkpoint.state.step > 0)
         status = check_stage(setup, &resume->checkpoint, path, error);
     if (resume->found && status == MD_OK)
-        status = check_output(output, resume, path, error);
+        status = check_output(setup, resume, path, error);
     free(path);
     return status;
 }

@@ -55,7 +55,20 @@ static md_status conclude(md_campaign *campaign, const int *statuses, progress *
     return failures > 0 ? MD_FAILED : status;
 }
 
+/* No job starts until every process has cleared its old files. */
+static md_status clear(const md_campaign *campaign, const md_placement *place, progress *display) {
+    md_error error;
+    int status = (int)md_campaign_clear(campaign, place, &error);
+    if (status != MD_OK)
+        progress_error(display, error.message);
+    ranks_take_largest(&status, 1);
+    return (md_status)status;
+}
+
 md_status campaign_run(md_campaign *campaign, const md_placement *place, progress *display) {
+    md_status cleared = clear(campaign, place, display);
+    if (cleared != MD_OK)
+        return cleared;
     md_campaign_report report = md_campaign_describe(campaign);
     if (place->rank == 0 && !display->quiet)
         printf("md-run %s: %d job%s in %d process%s\n", md_version(), report.jobs,

@@ -272,10 +272,5 @@ int main(int argc, char **argv) {
     for (int k = 0; k < cmd.options.override_count; k++)
         free(cmd.overrides[k]);
     free(cmd.overrides);
-
-    /* HDF5's exit handler crashes on a file that could not be closed, as on a full disk. */
-    fflush(stdout);
-    if (status == MD_FAILED)
-        _Exit((int)status);
     return status == MD_STOPPED ? stop_exit_status() : (int)status;
 }

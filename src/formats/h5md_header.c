@@ -25,6 +25,7 @@ static md_status write_parameters(md_h5 *h5, const md_h5md_header *header, md_er
     md_h5_string(h5, group, "device", header->device);
     md_h5_attribute(h5, group, "format", H5T_NATIVE_INT, 0, &(const int){FORMAT_VERSION});
     md_h5_attribute(h5, group, "seed", H5T_NATIVE_INT64, 0, &header->settings->seed);
+    md_h5_attribute(h5, group, "job", H5T_NATIVE_INT, 0, &header->job);
     md_h5_attribute(h5, group, "degrees_of_freedom", H5T_NATIVE_DOUBLE, 0, &header->dof);
     md_h5_attribute(h5, group, "closed_at_step", H5T_NATIVE_INT64, 0,
                     &(const int64_t){MD_H5MD_OPEN});
@@ -55,8 +56,8 @@ static void write_box(md_h5 *h5, hid_t group, const md_h5md_header *header) {
     md_h5_attribute(h5, box, "dimension", H5T_NATIVE_INT, 0, &(const int){3});
     md_h5_strings(h5, box, "boundary", 3, boundary);
     if (header->settings->output.trajectory_every == 0)
-        md_h5_array(h5, box, "edges", H5T_NATIVE_DOUBLE, (md_h5_shape){2, {3, 3}}, cell->vector,
-                    "Angstrom");
+        md_h5_array(h5, box, "edges", H5T_NATIVE_DOUBLE, (md_h5_shape){2, {3, 3}},
+                    header->first_cell.at, "Angstrom");
 }
 
 md_status md_h5md_write_header(md_h5 *h5, const md_h5md_header *header, md_error *error) {
@@ -76,10 +77,46 @@ md_status md_h5md_write_header(md_h5 *h5, const md_h5md_header *header, md_error
     return MD_OK;
 }
 
-bool md_h5md_has_layers(const char *path) {
+/* Returns a negative id if frames are on, since box/edges is then a group. */
+static hid_t find_first_cell(md_h5 *h5) {
+    hid_t edges = md_h5_find(h5, MD_H5MD_ATOMS "/box/edges");
+    md_h5_shape shape = edges < 0 ? (md_h5_shape){0} : md_h5_shape_of(h5, edges);
+    return shape.rank == 2 && shape.size[0] == 3 && shape.size[1] == 3 ? edges : H5I_INVALID_HID;
+}
+
+void md_h5md_read_first_cell(md_h5 *h5, md_matrix *cell) {
+    hid_t edges = find_first_cell(h5);
+    if (edges >= 0)
+        md_h5_read_rows(h5, edges, H5T_NATIVE_DOUBLE, 0, 3, cell->at);
+}
+
+void md_h5md_write_first_cell(md_h5 *h5, const md_matrix *cell) {
+    int mark = h5->open_count;
+    hid_t edges = find_first_cell(h5);
+    if (edges >= 0)
+        md_h5_check(h5,
+                    H5Dwrite(edges, H5T_NATIVE_DOUBLE, H5S_ALL, H5S_ALL, H5P_DEFAULT, cell->at));
+    md_h5_release(h5, mark);
+}
+
+static bool has_parameter(const md_h5 *h5, const char *name) {
+    return H5Aexists_by_name(h5->file, "/parameters", name, H5P_DEFAULT) > 0;
+}
+
+int64_t md_h5md_job_of(const char *path) {
     md_h5 h5;
     md_h5_open(&h5, path, false);
-    bool found = md_h5_find(&h5, MD_H5MD_ATOMS "/layer") >= 0;
+    int64_t job = has_parameter(&h5, "job") ? md_h5_get_integer(&h5, "/parameters", "job")
+                  : has_parameter(&h5, "closed_at_step") ? MD_H5MD_UNKNOWN_JOB
+                                                         : 0;
+    md_h5_close(&h5);
+    return job;
+}
+
+bool md_h5md_heads_jobs(const char *path) {
+    md_h5 h5;
+    md_h5_open(&h5, path, false);
+    bool found = has_parameter(&h5, "pooled_checksum");
     md_h5_close(&h5);
     return found;
 }

@@ -55,6 +55,7 @@ struct md_h5md_writer {
     char *path;
     bool reopened, is_replica;
     time_series frames, samples;
+    md_h5_series history;
 };
 
 /* Ends a call of the writer. */
@@ -138,6 +139,10 @@ static void take_all_series(md_h5md_writer *self, const md_h5md_header *header) 
         take_trajectory(self, header);
     if (self->samples.planned > 0)
         take_thermo(self, header);
+    self->history = self->reopened
+                        ? md_h5_series_open(&self->h5, MD_H5MD_HISTORY)
+                        : md_h5_series_create(&self->h5, MD_H5MD_HISTORY, H5T_NATIVE_INT64,
+                                              (md_h5_shape){1, {2}}, NULL, 1);
 }
 
 double md_h5md_series_bytes(const md_h5md_header *header) {
@@ -166,6 +171,7 @@ static md_status copy_rows(md_h5md_writer *self, const md_h5md_header *header, m
         if (samples->dataset && samples->rows == 0)
             MD_TRY(md_h5_series_copy(&self->h5, samples, old, (hsize_t)kept.samples, error));
     }
+    MD_TRY(md_h5_series_copy(&self->h5, &self->history, old, (hsize_t)kept.history, error));
     return old->failed ? MD_REFUSE(error, "cannot resume with %s: %s", self->path, old->cause)
                        : MD_OK;
 }
@@ -186,7 +192,7 @@ static md_status fill(md_h5md_writer *self, const md_h5md_header *header, md_h5m
     MD_TRY(md_h5md_write_header(&self->h5, header, error));
     take_all_series(self, header);
     md_h5_flush(&self->h5);
-    if (self->h5.failed || (kept.frames == 0 && kept.samples == 0))
+    if (self->h5.failed || kept.frames + kept.samples + kept.history == 0)
         return MD_OK;
     md_h5 old;
     md_h5_open(&old, self->path, false);
@@ -271,6 +277,21 @@ md_status md_h5md_write_thermo(md_h5md_writer *writer, const md_thermo *rows, in
         append_column(h5, &series[STEP], H5T_NATIVE_INT64, offsetof(md_thermo, step), rows + first,
                       n);
     }
+    return leave(writer, error);
+}
+
+md_status md_h5md_write_history(md_h5md_writer *writer, int64_t step, uint32_t checksum,
+                                md_error *error) {
+    md_h5_enter(&writer->h5);
+    md_h5_append(&writer->h5, &writer->history, H5T_NATIVE_INT64, 1, (int64_t[]){step, checksum});
+    return leave(writer, error);
+}
+
+md_status md_h5md_rewind(md_h5md_writer *writer, const md_matrix *first_cell, md_error *error) {
+    md_h5_enter(&writer->h5);
+    for (int k = 0; k < VALUE + COLUMN_COUNT; k++)
+        writer->frames.series[k].rows = writer->samples.series[k].rows = 0;
+    md_h5md_write_first_cell(&writer->h5, first_cell);
     return leave(writer, error);
 }
 

@@ -23,6 +23,12 @@ md_status md_h5md_write_frame(md_h5md_writer *writer, int64_t step, double time,
 md_status md_h5md_write_thermo(md_h5md_writer *writer, const md_thermo *rows, int count,
                                md_error *error);
 
+md_status md_h5md_write_history(md_h5md_writer *writer, int64_t step, uint32_t checksum,
+                                md_error *error);
+
+/* At step 0, makes the next frame and thermo row replace the first. */
+md_status md_h5md_rewind(md_h5md_writer *writer, const md_matrix *first_cell, md_error *error);
+
 md_status md_h5md_write_result(md_h5md_writer *writer, const md_result *result, md_error *error);
 
 md_status md_h5md_flush(md_h5md_writer *writer, bool sync, md_error *error);

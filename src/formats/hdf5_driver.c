@@ -33,6 +33,7 @@ typedef struct held_write {
     size_t size;
     int level;
     bool gains_entries;
+    size_t used; /* of a node that gains entries, the bytes before the zeros that now end it */
     char bytes[];
 } held_write;
 
@@ -96,15 +97,23 @@ static herr_t read_at(md_h5_disk *disk, haddr_t address, size_t size, char *byte
 
 /* ---- The order of writes ---- */
 
-/* A kill can cut a write short at any page, so a node's count of entries rises only after they are
- * there. A power failure keeps no order but that of syncs, which a split alone is worth. */
+/* A kill can cut a write short at any page. So a node's new entries come first, then their count,
+ * and last the key that leads to them. */
+static void write_one(md_h5_disk *disk, const held_write *one) {
+    size_t start = sizeof(node_start), used = one->gains_entries ? one->used : 0;
+    write_at(disk, one->address + used, one->size - used, one->bytes + used);
+    if (one->gains_entries) {
+        write_at(disk, one->address, start, one->bytes);
+        write_at(disk, one->address + start, used - start, one->bytes + start);
+    }
+}
+
+/* A power failure keeps no order but that of syncs, which only a split is worth. */
 static void write_held(driven_file *file) {
     for (held_write *one = file->held; one; one = file->held) {
-        size_t late = one->gains_entries ? sizeof(node_start) : 0;
         if (file->has_new_node && one->level > HEADER_LEVEL)
             md_h5_disk_sync(file->disk);
-        write_at(file->disk, one->address + late, one->size - late, one->bytes + late);
-        write_at(file->disk, one->address, late, one->bytes);
+        write_one(file->disk, one);
         file->held = one->next;
         free(one);
     }
@@ -119,15 +128,19 @@ static void write_held_if_overlapped(driven_file *file, haddr_t address, size_t 
         write_held(file);
 }
 
-static void hold(driven_file *file, held_write description, const void *bytes) {
-    held_write *one = malloc(sizeof *one + description.size), **place = &file->held;
+static void hold(driven_file *file, const held_write *description, const void *bytes) {
+    held_write *one = malloc(sizeof *one + description->size), **place = &file->held;
     if (!one) {
         file->disk->failure = ENOMEM;
         return;
     }
-    while (*place && (*place)->level >= description.level)
+    while (*place && (*place)->level >= description->level)
         place = &(*place)->next;
-    *one = description;
+    *one = *description;
+    one->used = one->size;
+    if (one->gains_entries && read_at(file->disk, one->address, one->size, one->bytes) == 0)
+        while (one->used > sizeof(node_start) && one->bytes[one->used - 1] == 0)
+            one->used--;
     memcpy(one->bytes, bytes, one->size);
     one->next = *place;
     *place = one;
@@ -147,10 +160,10 @@ static bool hold_replacement(driven_file *file, H5FD_mem_t type, haddr_t address
     if (!replaces || (type == H5FD_MEM_BTREE && !is_node))
         return false;
     hold(file,
-         (held_write){.address = address,
-                      .size = size,
-                      .level = is_node ? new.level : HEADER_LEVEL,
-                      .gains_entries = is_node &&new.entries > old.entries},
+         &(held_write){.address = address,
+                       .size = size,
+                       .level = is_node ? new.level : HEADER_LEVEL,
+                       .gains_entries = is_node &&new.entries > old.entries},
          bytes);
     return true;
 }

@@ -335,6 +335,21 @@ void md_h5_read_words(md_h5 *h5, const char *path, const char *attribute, int co
     md_h5_release(h5, mark);
 }
 
+char *md_h5_read_text(md_h5 *h5, const char *path) {
+    int mark = h5->open_count;
+    char *stored = NULL;
+    hid_t dataset = md_h5_check(h5, md_h5_find(h5, path));
+    hid_t type = md_h5_keep(h5, H5Dget_type(dataset));
+    bool fits = H5Tis_variable_str(type) > 0 &&
+                H5Sget_simple_extent_npoints(md_h5_keep(h5, H5Dget_space(dataset))) == 1;
+    md_h5_check(h5, fits ? H5Dread(dataset, type, H5S_ALL, H5S_ALL, H5P_DEFAULT, &stored) : -1);
+    char *text = stored ? strdup(stored) : NULL;
+    md_h5_check(h5, text ? 0 : -1);
+    H5free_memory(stored);
+    md_h5_release(h5, mark);
+    return text;
+}
+
 void md_h5_read_rows(md_h5 *h5, hid_t dataset, hid_t memory_type, hsize_t first, hsize_t rows,
                      void *values) {
     int mark = h5->open_count;

@@ -104,7 +104,8 @@ hid_t md_h5_dataset(md_h5 *h5, hid_t parent, const char *name, hid_t type, hid_t
 hid_t md_h5_find(md_h5 *h5, const char *path);
 md_h5_shape md_h5_shape_of(md_h5 *h5, hid_t dataset);
 void md_h5_read_words(md_h5 *h5, const char *path, const char *attribute, int count,
-                      char words[][MD_H5_WORD]); /* at most MD_H5_MAX_RANK */
+                      char words[][MD_H5_WORD]);    /* at most MD_H5_MAX_RANK */
+char *md_h5_read_text(md_h5 *h5, const char *path); /* the caller frees it; NULL on failure */
 void md_h5_read_rows(md_h5 *h5, hid_t dataset, hid_t memory_type, hsize_t first, hsize_t rows,
                      void *values);
 

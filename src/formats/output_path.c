@@ -39,11 +39,17 @@ md_status md_output_check(const char *path, md_error *error) {
 /* Some cluster file systems have no locks. There every file counts as free. */
 static bool take_lock(int descriptor) {
     for (int k = 0; k < LOCK_TRIES; k++) {
-        if (flock(descriptor, LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK)
+        if (TEMP_FAILURE_RETRY(flock(descriptor, LOCK_EX | LOCK_NB)) == 0 || errno != EWOULDBLOCK)
             return true;
         usleep(MICROSECONDS_BETWEEN_TRIES);
     }
     return false;
+}
+
+/* Closing alone would leave the lock with any child that the host has forked meanwhile. */
+static void unlock_and_close(int descriptor) {
+    (void)flock(descriptor, LOCK_UN);
+    close(descriptor);
 }
 
 static md_status refuse_busy(const char *path, md_error *error) {
@@ -63,7 +69,7 @@ md_status md_output_check_idle(const char *path, md_error *error) {
     if (descriptor < 0)
         return MD_OK;
     bool idle = take_lock(descriptor);
-    close(descriptor);
+    unlock_and_close(descriptor);
     return idle ? MD_OK : refuse_busy(path, error);
 }
 
@@ -141,12 +147,30 @@ md_status md_output_make_way(const md_output *output, bool overwrite, char **bac
     return status;
 }
 
+md_status md_output_clear(const char *path, bool overwrite, md_error *error) {
+    char *checkpoint = NULL, *backup = NULL;
+    MD_TRY(md_string_set(&checkpoint, error, "%s" MD_CHECKPOINT_SUFFIX, path));
+    bool is_clear = !exists(path) && !exists(checkpoint);
+    free(checkpoint);
+    if (is_clear)
+        return MD_OK;
+    md_output output;
+    md_status status = md_output_claim(&output, path, error);
+    if (status == MD_OK)
+        status = md_output_make_way(&output, overwrite, &backup, error);
+    if (status == MD_OK && overwrite)
+        status = move(path, NULL, error);
+    md_output_release(&output);
+    free(backup);
+    return status;
+}
+
 /* Returns the error number. */
 static int sync_path(const char *path) {
     int descriptor = open(path, O_RDONLY | O_CLOEXEC);
     if (descriptor < 0)
         return errno;
-    int failure = fsync(descriptor) == 0 ? 0 : errno;
+    int failure = TEMP_FAILURE_RETRY(fsync(descriptor)) == 0 ? 0 : errno;
     close(descriptor);
     return failure;
 }
@@ -163,7 +187,7 @@ md_status md_file_commit(const char *temporary, const char *path, md_error *erro
 }
 
 md_status md_output_publish(md_output *output, md_error *error) {
-    (void)flock(output->lock, LOCK_SH);
+    (void)TEMP_FAILURE_RETRY(flock(output->lock, LOCK_SH));
     MD_TRY(md_file_commit(output->temporary, output->path, error));
     free(output->temporary);
     output->temporary = NULL;
@@ -176,12 +200,12 @@ static void drop_temporary(md_output *output) {
     free(output->temporary);
     output->temporary = NULL;
     if (output->lock >= 0)
-        close(output->lock);
+        unlock_and_close(output->lock);
 }
 
 void md_output_keep(md_output *output) {
     int lock = open_to_lock(output->path);
-    (void)flock(lock, LOCK_SH);
+    (void)TEMP_FAILURE_RETRY(flock(lock, LOCK_SH));
     drop_temporary(output);
     output->lock = lock;
 }

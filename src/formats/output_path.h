@@ -7,6 +7,7 @@
 
 #define MD_TEMPORARY_SUFFIX ".part"
 #define MD_CHECKPOINT_SUFFIX ".ckpt"
+#define MD_LAST_GOOD_SUFFIX ".last-good.xyz" /* in place of the extension */
 
 /* Refuses a path that cannot be written. Changes nothing. */
 md_status md_output_check(const char *path, md_error *error);
@@ -28,6 +29,10 @@ md_status md_output_claim(md_output *output, const char *path, md_error *error);
  * then names and the caller frees. With `overwrite`, only removes the checkpoint. */
 md_status md_output_make_way(const md_output *output, bool overwrite, char **backup,
                              md_error *error);
+
+/* Claims a path for a moment, and leaves neither a file nor a checkpoint there. They are backed up
+ * as md_output_make_way does, unless `overwrite` removes them. */
+md_status md_output_clear(const char *path, bool overwrite, md_error *error);
 
 /* Renames the temporary file to the path. */
 md_status md_output_publish(md_output *output, md_error *error);

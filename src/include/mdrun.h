@@ -130,7 +130,10 @@ md_status md_simulation_get(md_simulation *simulation, md_state *state, md_error
 
 /* Replaces what is not NULL, and evaluates the forces there. The cell is nine numbers, and does not
  * carry the atoms along. A stage that moves the cell, indents or minimises takes this only before
- * its first step. For forces alone, create a simulation with no_output and a stage of 0 steps. */
+ * its first step. For forces alone, create a simulation with no_output and a stage of 0 steps.
+ *
+ * A fixed or moved atom takes its new position, but keeps its velocity. What is set at step 0
+ * replaces the first frame and thermo row. */
 md_status md_simulation_set(md_simulation *simulation, const double *cell, const double *positions,
                             const double *velocities, md_error *error);
 
@@ -196,8 +199,15 @@ typedef struct {
 /* Checks all input, and runs and writes nothing. */
 md_status md_check(const md_options *options, md_needs *needs, md_error *error);
 
-/* For a campaign with an output_path. Runs this process's jobs side by side, and sets their entries
- * of statuses[jobs]. A job that fails stops no other, and is no failure of this call. */
+/* Unless the options say `resume`, backs up the old files of this process's jobs, or with
+ * `overwrite` removes them. Rank 0 does the same for any further jobs that the earlier run had.
+ * Several processes should each call this, and wait for the others, before md_campaign_run. */
+md_status md_campaign_clear(const md_campaign *campaign, const md_placement *place,
+                            md_error *error);
+
+/* For a campaign with an output_path. Calls md_campaign_clear, runs this process's jobs side by
+ * side, and sets their entries of statuses[jobs]. A job that fails stops no other, and is no
+ * failure of this call. */
 md_status md_campaign_run(const md_campaign *campaign, const md_placement *place,
                           md_job_watcher *watch, int *statuses, md_error *error);
 

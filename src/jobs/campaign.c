@@ -4,6 +4,7 @@
 
 #include "base/c_locale.h"
 #include "base/memory.h"
+#include "base/signals.h"
 #include "checkpoint/resume.h"
 #include "formats/h5md_results.h"
 #include "formats/output_path.h"
@@ -13,10 +14,24 @@
 
 #include <stdio.h>
 
+/* A sweep may vary the inputs, and output.structure. */
+static md_status note_files(md_campaign *self, const md_settings *settings,
+                            const md_options *options, md_error *error) {
+    const char *path = settings->output.structure;
+    if (path) {
+        int end = md_path_stem_length(path);
+        int stem = options->job > 0 ? end - snprintf(NULL, 0, ".%d", options->job) : end;
+        MD_TRY(md_string_set(&self->structures[options->job / self->jobs.replicas], error, "%.*s%s",
+                             stem, path, path + end));
+    }
+    return md_old_files_note_job(&self->old_files, settings, options, error);
+}
+
 static md_status check_job(md_campaign *self, md_setup *setup, const md_options *options,
                            md_error *error) {
     MD_TRY(md_setup_create_job(setup, self->config, options, error));
     MD_TRY(md_needs_check_memory(setup, error));
+    MD_TRY(note_files(self, &setup->settings, options, error));
     md_resume resume = {0};
     md_status status = options->resume ? md_resume_find(setup, &resume, error) : MD_OK;
     md_needs one = md_needs_of(setup), *all = &self->needs;
@@ -35,6 +50,7 @@ static md_status check_job(md_campaign *self, md_setup *setup, const md_options 
 
 /* Every value of a sweep is checked before any job touches an output. */
 static md_status check_values(md_campaign *self, md_options options, md_error *error) {
+    MD_TRY(MD_ALLOCATE(self->structures, self->jobs.values, error));
     for (int v = 0; v < self->jobs.values; v++) {
         md_setup setup;
         options.job = v * self->jobs.replicas;
@@ -114,6 +130,22 @@ md_status md_campaign_create(const md_options *options, md_campaign **campaign, 
         *campaign = NULL;
     }
     return status;
+}
+
+md_status md_campaign_clear(const md_campaign *campaign, const md_placement *place,
+                            md_error *error) {
+    MD_USE_C_LOCALE;
+    const md_old_files *old = &campaign->old_files;
+    const char *output = campaign->settings.output.file;
+    int replicas = campaign->jobs.replicas, jobs = replicas * campaign->jobs.values;
+    if (campaign->options.resume || !has_several_jobs(campaign))
+        return MD_OK;
+    if (place->rank == 0)
+        MD_TRY(md_old_files_clear_surplus(old, output, campaign->structures[0], jobs, error));
+    for (int job = place->rank; job < jobs; job += place->size)
+        MD_TRY(
+            md_old_files_clear_job(old, output, campaign->structures[job / replicas], job, error));
+    return MD_OK;
 }
 
 md_campaign_report md_campaign_describe(const md_campaign *campaign) {
@@ -210,6 +242,7 @@ static md_status average_values(md_campaign *self, const int *statuses, md_resul
 
 md_status md_campaign_pool(md_campaign *campaign, const int *statuses, md_error *error) {
     MD_USE_C_LOCALE;
+    MD_DISCARD_SIGXFSZ;
     if (!has_several_jobs(campaign))
         return MD_OK;
     md_results *values = NULL;
@@ -226,6 +259,10 @@ void md_campaign_destroy(md_campaign *campaign) {
         return;
     md_results_destroy(&campaign->pooled);
     md_results_destroy(&campaign->sweep);
+    for (int v = 0; campaign->structures && v < campaign->jobs.values; v++)
+        free(campaign->structures[v]);
+    free(campaign->structures);
+    free(campaign->old_files.inputs);
     md_settings_destroy(&campaign->settings);
     md_config_destroy(campaign->config);
     free(campaign);

@@ -4,6 +4,7 @@
 
 #include "model/results.h"
 #include "sim/jobs.h"
+#include "sim/old_files.h"
 
 struct md_campaign {
     md_options options;
@@ -13,6 +14,8 @@ struct md_campaign {
     /* Only with more than one job. */
     md_settings settings; /* of the first */
     md_needs needs;
+    md_old_files old_files;
+    char **structures; /* [value] its output.structure before a job's number is put in, or NULL */
     md_results pooled, sweep;
 };
 

@@ -3,8 +3,8 @@
 #include "base/c_locale.h"
 #include "base/clock.h"
 #include "base/memory.h"
+#include "base/signals.h"
 
-#include <pthread.h>
 #include <stdatomic.h>
 #include <string.h>
 
@@ -115,25 +115,19 @@ md_status md_output_thread_add_frame(md_output_thread *self, double time, md_err
     return send_buffer(self, error);
 }
 
-/* Waits for the output thread to be idle. The caller may then use the writer, until it next sends a
- * buffer. */
-static void await_thread(md_output_thread *self) {
+md_h5md_writer *md_output_thread_wait(md_output_thread *self) {
+    if (!self)
+        return NULL;
     pthread_mutex_lock(&self->mutex);
     while (self->writing)
         pthread_cond_wait(&self->changed, &self->mutex);
     pthread_mutex_unlock(&self->mutex);
+    return self->writer;
 }
 
-md_status md_output_thread_add_result(md_output_thread *self, const md_result *result,
-                                      md_error *error) {
-    await_thread(self);
-    return md_h5md_write_result(self->writer, result, error);
-}
-
-md_status md_output_thread_sync(md_output_thread *self, md_error *error) {
+md_status md_output_thread_flush(md_output_thread *self, bool sync, md_error *error) {
     MD_TRY(send_buffer(self, error));
-    await_thread(self);
-    return md_h5md_flush(self->writer, true, error);
+    return md_h5md_flush(md_output_thread_wait(self), sync, error);
 }
 
 double md_output_thread_largest_coordinate(md_output_thread *self) {
@@ -161,7 +155,7 @@ md_status md_output_thread_create(md_h5md_writer *writer, const md_output_settin
             MD_TRY(backend->ops->pin(backend, frame, error));
     }
 
-    int failure = pthread_create(&self->thread, NULL, write_buffers, self);
+    int failure = md_thread_create_without_signals(&self->thread, write_buffers, self);
     self->running = failure == 0;
     return failure ? MD_FAIL(error, "cannot start the output thread: %s", strerror(failure))
                    : MD_OK;

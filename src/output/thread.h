@@ -17,12 +17,12 @@ md_status md_output_thread_add_thermo(md_output_thread *self, const md_thermo *r
                                       md_error *error);
 md_status md_output_thread_add_frame(md_output_thread *self, double time, md_error *error);
 
-/* Writes the result at once. */
-md_status md_output_thread_add_result(md_output_thread *self, const md_result *result,
-                                      md_error *error);
+/* Waits for the thread, which may be NULL, to be idle. The caller may then use the writer that this
+ * returns, until it next adds a row or a frame. */
+md_h5md_writer *md_output_thread_wait(md_output_thread *self);
 
-/* Returns once all that was added is on the disk. */
-md_status md_output_thread_sync(md_output_thread *self, md_error *error);
+/* Returns once all that was added is in the file, and with `sync` on the disk. */
+md_status md_output_thread_flush(md_output_thread *self, bool sync, md_error *error);
 
 /* The largest coordinate in the frames written so far. */
 double md_output_thread_largest_coordinate(md_output_thread *self);

@@ -2,6 +2,8 @@
 #include "sim/simulation.h"
 
 #include "base/c_locale.h"
+#include "base/signals.h"
+#include "structure/checksum.h"
 
 #include <string.h>
 
@@ -48,9 +50,30 @@ static md_status check_vectors(const md_setup *setup, const double *positions,
     return MD_OK;
 }
 
+/* The input or the present stage may hold an atom fixed, or move it at a constant velocity. */
+static bool has_prescribed_velocity(const md_simulation *self, size_t atom) {
+    const uint8_t *groups = self->run.stage_setup.integration_groups;
+    return self->setup.system.groups[atom] & MD_FROZEN_BY_INPUT ||
+           (groups && groups[atom] == MD_GROUP_CONSTRAINED);
+}
+
+md_status md_simulation_load(md_simulation *self, md_error *error) {
+    const md_system *system = &self->setup.system;
+    bool at_start = self->backend->step == 0;
+    if (at_start && !self->options.no_output) {
+        md_system_destroy(&self->given);
+        MD_TRY(md_system_copy(&self->given, system, error));
+    }
+    MD_TRY(md_stage_run_load(&self->run, error));
+    if (at_start)
+        md_simulation_note_start(self);
+    return MD_OK;
+}
+
 md_status md_simulation_set(md_simulation *simulation, const double *cell, const double *positions,
                             const double *velocities, md_error *error) {
     MD_USE_C_LOCALE;
+    MD_DISCARD_SIGXFSZ;
     md_simulation *self = simulation;
     md_system *system = &self->setup.system;
     MD_TRY(md_simulation_check_usable(self, error));
@@ -67,12 +90,13 @@ md_status md_simulation_set(md_simulation *simulation, const double *cell, const
     for (size_t i = 0; i < (size_t)system->count; i++) {
         if (positions)
             md_scatter(system->position, (int)i, &positions[3 * i]);
-        if (velocities)
+        if (velocities && !has_prescribed_velocity(self, i))
             md_scatter(system->velocity, (int)i, &velocities[3 * i]);
     }
-    md_status status = md_stage_run_load(&self->run, error);
+    uint32_t checksum = self->output_thread ? md_structure_checksum(system) : 0;
+    md_status status = md_simulation_load(self, error);
+    if (status == MD_OK && self->output_thread)
+        status = md_record_set(self, checksum, error);
     self->broken = status != MD_OK;
-    if (self->backend->step == 0)
-        self->at.energy_drift = md_energy_drift_begin(&self->run.at.now, system->count);
     return status;
 }

@@ -1,11 +1,13 @@
 /* Writes what falls due at a step: thermo rows, frames, results, checkpoints and warnings. */
 #include "sim/simulation.h"
 
+#include "base/checksum.h"
 #include "base/clock.h"
 #include "base/memory.h"
 #include "output/final_structure.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 /* With thermo rows off or rare, the energy drift is still checked this often. */
 static const int64_t ENERGY_CHECK_EVERY = 10000;
@@ -22,6 +24,13 @@ static void warn_of_drift(md_simulation *self) {
     if (self->warned_of_drift || !md_energy_drift_is_excessive(&self->at.energy_drift))
         return;
     self->warned_of_drift = true;
+    if (self->setup.likely_fault) {
+        md_warn(&self->options,
+                "the conserved energy has drifted by %+.2g eV/atom at step %" PRId64
+                ". The likely cause is %s",
+                self->at.energy_drift.change, self->run.at.now.step, self->setup.likely_fault);
+        return;
+    }
     md_warn(&self->options,
             "the conserved energy has drifted by %+.2g eV/atom at step %" PRId64 ". Try a shorter "
             "timestep than %g fs: edges and vacancies need 0.25 fs, and breaking bonds less",
@@ -61,7 +70,7 @@ int64_t md_record_steps_until_due(const md_simulation *self) {
     return steps;
 }
 
-md_status md_record_step(md_simulation *self, md_error *error) {
+static md_status record_step(md_simulation *self, bool overwrite, md_error *error) {
     const md_output_settings *output = &self->setup.settings.output;
     const md_thermo *now = &self->run.at.now;
     if (now->step > 0 && !md_stage_minimizes(self->run.stage) &&
@@ -84,15 +93,52 @@ md_status md_record_step(md_simulation *self, md_error *error) {
     warn_of_reach(self, md_output_thread_largest_coordinate(self->output_thread));
     if (output->structure && is_last(self))
         return md_final_structure_write(&self->setup, self->backend, output->structure,
-                                        output->structure_columns, self->options.overwrite, error);
+                                        output->structure_columns, overwrite, error);
     return MD_OK;
+}
+
+md_status md_record_step(md_simulation *self, md_error *error) {
+    return record_step(self, self->options.overwrite, error);
+}
+
+static md_status add_to_history(md_simulation *self, const uint32_t *words, size_t count,
+                                md_error *error) {
+    self->at.history_checksum =
+        md_checksum(self->at.history_checksum, words, count * sizeof *words);
+    self->at.rows.history++;
+    return md_h5md_write_history(md_output_thread_wait(self->output_thread), self->backend->step,
+                                 self->at.history_checksum, error);
+}
+
+/* The history begins with what the config does not tell. */
+md_status md_record_start(md_simulation *self, md_error *error) {
+    const md_input_checksums *inputs = &self->setup.inputs;
+    const char *backend = md_backend_names[self->backend->kind];
+    const uint32_t words[] = {inputs->structure, inputs->potential, inputs->layers,
+                              md_checksum(0, backend, strlen(backend)),
+                              self->backend->precision == MD_PRECISION_DOUBLE};
+    return add_to_history(self, words, MD_COUNT_OF(words), error);
+}
+
+/* Before the first step, what was written of step 0 is written again. */
+md_status md_record_set(md_simulation *self, uint32_t atoms_checksum, md_error *error) {
+    const uint32_t words[] = {atoms_checksum, (uint32_t)self->backend->step};
+    MD_TRY(add_to_history(self, words, MD_COUNT_OF(words), error));
+    if (self->backend->step > 0)
+        return MD_OK;
+    MD_TRY(md_output_thread_flush(self->output_thread, false, error));
+    MD_TRY(md_h5md_rewind(md_output_thread_wait(self->output_thread), &self->at.first_cell, error));
+    self->at.rows.frames = self->at.rows.samples = 0;
+    MD_TRY(record_step(self, true, error));
+    return is_last(self) ? md_record_checkpoint(self, error)
+                         : md_output_thread_flush(self->output_thread, false, error);
 }
 
 md_status md_record_results(md_simulation *self, md_error *error) {
     for (; self->output_thread && self->results_written < self->results.count;
          self->results_written++)
-        MD_TRY(md_output_thread_add_result(self->output_thread,
-                                           &self->results.item[self->results_written], error));
+        MD_TRY(md_h5md_write_result(md_output_thread_wait(self->output_thread),
+                                    &self->results.item[self->results_written], error));
     return MD_OK;
 }
 
@@ -123,12 +169,12 @@ bool md_record_wants_checkpoint(const md_simulation *self) {
 md_status md_record_checkpoint(md_simulation *self, md_error *error) {
     md_stage_run *run = &self->run;
     double began = md_clock_seconds();
-    MD_TRY(md_output_thread_sync(self->output_thread, error));
+    MD_TRY(md_output_thread_flush(self->output_thread, true, error));
     MD_TRY(md_stage_run_save(run, error));
     md_checkpoint borrowed = {.inputs = self->setup.inputs,
                               .run = self->at,
                               .stage = run->at,
-                              .system = self->setup.system,
+                              .system = self->given.count > 0 ? self->given : self->setup.system,
                               .stage_setup = run->stage_setup,
                               .state = run->rollback,
                               .measurements = run->measurements,

@@ -3,8 +3,10 @@
 
 #include "base/c_locale.h"
 #include "base/clock.h"
+#include "base/signals.h"
 
 #include <stdlib.h>
+#include <unistd.h>
 
 /* Steps are taken in batches that last between these times, unless an output falls due sooner. */
 static const double SHORT_SECONDS = 0.2, LONG_SECONDS = 0.8;
@@ -43,6 +45,7 @@ static md_status take_steps(md_simulation *self, int64_t most, md_error *error) 
 
 /* A checkpoint is written before its stage is finished, so that a resume can lengthen the stage. */
 static md_status take_batch(md_simulation *self, int64_t most, md_error *error) {
+    md_system_destroy(&self->given);
     MD_TRY(take_steps(self, min64(most, md_record_steps_until_due(self)), error));
     MD_TRY(md_record_step(self, error));
     if (self->output_thread && md_record_wants_checkpoint(self))
@@ -60,17 +63,28 @@ static void report_progress(md_simulation *self) {
     self->options.progress(&report, self->options.context);
 }
 
+/* A forked child has neither the output thread nor the GPU, and shares its parent's files. */
+static bool is_inherited(const md_simulation *self) {
+    return (self->output_thread || (self->backend && self->backend->kind == MD_BACKEND_CUDA)) &&
+           self->process != getpid();
+}
+
+static md_status check_process(const md_simulation *self, md_error *error) {
+    if (is_inherited(self))
+        return MD_REFUSE(error, "a simulation with an output or on the GPU cannot be used after a "
+                                "fork: create it in the child process");
+    return MD_OK;
+}
+
 md_status md_simulation_check_usable(const md_simulation *self, md_error *error) {
+    MD_TRY(check_process(self, error));
     if (self->broken || self->closed)
         return MD_REFUSE(error, "the simulation %s",
                          self->closed ? "is closed" : "cannot go on after its failure or stop");
     return MD_OK;
 }
 
-md_status md_simulation_advance(md_simulation *simulation, int64_t steps, md_error *error) {
-    MD_USE_C_LOCALE;
-    md_simulation *self = simulation;
-    MD_TRY(md_simulation_check_usable(self, error));
+static md_status advance(md_simulation *self, int64_t steps, md_error *error) {
     while (steps > 0 && self->backend->step < self->at.total_steps) {
         int64_t step = self->backend->step;
         MD_TRY(md_heed_stop(&self->options, error));
@@ -83,6 +97,16 @@ md_status md_simulation_advance(md_simulation *simulation, int64_t steps, md_err
         report_progress(self);
     }
     return MD_OK;
+}
+
+/* Between calls the output thread stays out of HDF5, so the host may use it, fork or exit. */
+md_status md_simulation_advance(md_simulation *simulation, int64_t steps, md_error *error) {
+    MD_USE_C_LOCALE;
+    MD_DISCARD_SIGXFSZ;
+    MD_TRY(md_simulation_check_usable(simulation, error));
+    md_status status = advance(simulation, steps, error);
+    md_output_thread_wait(simulation->output_thread);
+    return status;
 }
 
 md_report md_simulation_report(const md_simulation *simulation) {
@@ -125,7 +149,9 @@ static bool is_complete(const md_simulation *self) {
 
 md_status md_simulation_close(md_simulation *simulation, md_error *error) {
     MD_USE_C_LOCALE;
+    MD_DISCARD_SIGXFSZ;
     md_simulation *self = simulation;
+    MD_TRY(check_process(self, error));
     md_status status = MD_OK;
     if (self->output_thread && !self->broken && !is_complete(self))
         status = md_record_checkpoint(self, error);
@@ -137,13 +163,15 @@ md_status md_simulation_close(md_simulation *simulation, md_error *error) {
 
 void md_simulation_destroy(md_simulation *simulation) {
     MD_USE_C_LOCALE;
-    if (!simulation)
+    MD_DISCARD_SIGXFSZ;
+    if (!simulation || is_inherited(simulation))
         return;
     md_record_close(simulation, is_complete(simulation), &(md_error){0});
     md_stage_run_destroy(&simulation->run);
     md_results_destroy(&simulation->results);
     md_backend_destroy(simulation->backend);
     md_setup_destroy(&simulation->setup);
+    md_system_destroy(&simulation->given);
     free(simulation->backup_path);
     free(simulation);
 }

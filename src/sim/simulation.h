@@ -17,6 +17,8 @@ struct md_simulation {
 
     md_output output;
     md_output_thread *output_thread; /* NULL with no output, and once closed */
+    pid_t process;                   /* that created it */
+    md_system given; /* with an output, the atoms that a script set before the first step */
     char *backup_path;
     size_t results_written;
     bool was_complete, closed;
@@ -38,8 +40,16 @@ md_status md_simulation_pass_stages(md_simulation *self, md_error *error);
 
 md_status md_simulation_check_usable(const md_simulation *self, md_error *error);
 
+/* In start.c. Keeps what the rest of the run needs to know of step 0. */
+void md_simulation_note_start(md_simulation *self);
+
+/* In access.c. Gives the backend the setup's system, whose atoms a script has set. */
+md_status md_simulation_load(md_simulation *self, md_error *error);
+
 /* In record.c. md_record_step writes the rows, frame and structure that are due at this step. */
 md_status md_record_step(md_simulation *self, md_error *error);
+md_status md_record_start(md_simulation *self, md_error *error);
+md_status md_record_set(md_simulation *self, uint32_t atoms_checksum, md_error *error);
 md_status md_record_results(md_simulation *self, md_error *error);
 md_status md_record_checkpoint(md_simulation *self, md_error *error);
 bool md_record_wants_checkpoint(const md_simulation *self);

@@ -52,7 +52,7 @@ def test_each_write_may_be_the_one_that_breaks(how):
 
 @pytest.mark.parametrize("then", [1, 100])
 def test_no_chunk_index_splits(then):
-    """A kill during a split would lose frames. Each node of an index begins with this signature."""
+    """A split costs syncs, so the index fits the run. Each node begins with this signature."""
     config = sheet([40, 20], "{ steps = 600; }") + "output = { trajectory_every = 1; };"
     md_run(config)
     longer = config.replace("steps = 600", "steps = 1100")
