@@ -263,6 +263,8 @@ static md_status parse_line(reader *r, md_error *error) {
         MD_TRY(md_lammps_parse_units(line->comment, &r->header, r->reading, error));
     if (line->count == 0)
         return MD_OK;
+    if (isdigit((unsigned char)*line->word[0]))
+        return r->section(r, error);
     for (int k = 0; k < MD_COUNT_OF(SECTIONS); k++)
         if (md_words_match(line, 0, SECTIONS[k].title)) {
             change_section(r, SECTIONS[k].parse);
