@@ -78,17 +78,27 @@ static bool belongs(const voronoi_grains *voronoi, int g, const double offset[2]
 /* A radius that holds the whole grain, which is convex. It is that of the first circle that the
  * grain does not reach, plus room for a sharp corner. */
 static double reach_of(const voronoi_grains *voronoi, int g) {
-    double step = voronoi->lattice->bond;
+    double step = voronoi->lattice->bond, turn = 0; /* where the last circle was inside, in turns */
     for (int ring = 1;; ring++) {
         bool inside = false;
-        for (int k = 0; k < 16 * ring && !inside; k++) {
-            double angle = 2 * M_PI * k / (16 * ring);
+        int points = 16 * ring, first = (int)(turn * points);
+        for (int tried = 0; tried < points && !inside; tried++) { /* outward from `first` */
+            int k = (first + points + (tried % 2 ? -(tried + 1) : tried) / 2) % points;
+            double angle = 2 * M_PI * k / points;
             inside = belongs(voronoi, g,
                              (const double[]){ring * step * cos(angle), ring * step * sin(angle)});
+            turn = (double)k / points;
         }
         if (!inside)
             return (ring + 3) * step;
     }
+}
+
+/* Narrows a span of x to where |slope x + intercept| < half. */
+static void clip(double span[2], double slope, double intercept, double half) {
+    double a = (-half - intercept) / slope, b = (half - intercept) / slope;
+    span[0] = fmax(span[0], fmin(a, b));
+    span[1] = fmin(span[1], fmax(a, b));
 }
 
 /* Adds the grain's atoms to *count, and stores them too unless `system` is NULL. */
@@ -99,8 +109,15 @@ static md_status lay_grain(voronoi_grains *voronoi, int g, md_system *system, in
     double spacing = sqrt(3) * voronoi->lattice->bond, cosine = cos(this_grain->angle),
            sine = sin(this_grain->angle);
     int rows = (int)ceil(reach_of(voronoi, g) / (1.5 * voronoi->lattice->bond)) + 1;
-    for (int j = -rows; j <= rows; j++)
-        for (int k = -2 * rows; k <= 2 * rows + 1; k++) {
+    for (int j = -rows; j <= rows; j++) {
+        /* Site k of this row is at x = (j + k) spacing / 2, and at most half a bond above `base`.
+         * Only those near the cell are tried, which in a narrow strip are few. */
+        double base = 1.5 * j * voronoi->lattice->bond, span[2] = {j - 2 * rows, j + 2 * rows + 1};
+        clip(span, cosine * spacing / 2, -sine * base, voronoi->size[0] / 2 + spacing);
+        clip(span, sine * spacing / 2, cosine * base, voronoi->size[1] / 2 + spacing);
+        if (span[0] > span[1])
+            continue;
+        for (int k = (int)ceil(span[0]) - j; k <= span[1] - j; k++) {
             int sublattice = k & 1, i = (k - sublattice) / 2;
             double x = spacing * (i + 0.5 * j + 0.5 * sublattice);
             double y = voronoi->lattice->bond * (1.5 * j + 0.5 * sublattice);
@@ -115,6 +132,7 @@ static md_status lay_grain(voronoi_grains *voronoi, int g, md_system *system, in
                 MD_TRY(md_system_set_element(system, (int)atom,
                                              voronoi->lattice->element[sublattice], error));
         }
+    }
     return MD_OK;
 }
 
