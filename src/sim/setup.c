@@ -6,6 +6,8 @@
 #include "formats/output_path.h"
 #include "output/final_structure.h"
 #include "sim/jobs.h"
+#include "sim/run_limits.h"
+#include "sim/size_limits.h"
 #include "stage/first_velocities.h"
 #include "stage/keys.h"
 #include "stage/run.h"
@@ -82,6 +84,9 @@ static md_status prepare(md_setup *setup, md_config *config, const md_options *o
     MD_TRY(md_structure_check_keys(&settings->structure, config, error));
     MD_TRY(md_groups_check_keys(settings, config, error));
     MD_TRY(md_stages_resolve(settings, config, &setup->total_steps, error));
+    if (settings->structure.lattice == MD_UNSET)
+        MD_TRY(md_structure_input(setup, config, options, error));
+    MD_TRY(md_size_limits_check(setup, error));
     MD_TRY(md_structure_prepare(setup, config, options, error));
     MD_TRY(md_groups_select(settings, &setup->system, config, error));
     md_status output = resolve_output(settings, options, error);
@@ -95,7 +100,8 @@ static md_status prepare(md_setup *setup, md_config *config, const md_options *o
             check_output(settings->output.structure, settings, options, error), error));
 
     MD_TRY(md_stages_draw_velocities(setup, error));
-    return check_stages(setup, config, options, error);
+    MD_TRY(check_stages(setup, config, options, error));
+    return md_run_limits_check(setup, options, error);
 }
 
 md_status md_setup_create_job(md_setup *setup, const md_config *parsed, const md_options *options,

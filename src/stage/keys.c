@@ -266,6 +266,27 @@ static md_status resolve_ensemble(const md_config_group *section, md_stage *stag
                       SHORTEST_BAROSTAT, error);
 }
 
+/* These limits need no atoms, so they are checked before any are built. */
+static md_status check_counts(const md_config_group *section, const md_stage *stage,
+                              md_error *error) {
+    const int64_t *mesh = stage->measure.phonons.mesh;
+    int baths = !isnan(stage->bath.temperature);
+    for (int r = 0; r < stage->group_count; r++)
+        baths += !isnan(stage->groups[r].bath.temperature);
+    if (stage->group_count > MD_MAX_STAGE_GROUPS)
+        return md_config_group_refuse(section, "", error,
+                                      "the stage is over the limit of %d entries in 'groups'",
+                                      MD_MAX_STAGE_GROUPS);
+    if (baths > MD_MAX_BATHS)
+        return md_config_group_refuse(section, "", error, "the stage is over the limit of %d baths",
+                                      MD_MAX_BATHS);
+    if (mesh[0] * mesh[1] * mesh[2] > MD_MAX_PHONON_MESH)
+        return md_config_group_refuse(section, "", error,
+                                      "the phonon mesh is over the limit of %d points",
+                                      MD_MAX_PHONON_MESH);
+    return MD_OK;
+}
+
 static md_status resolve_stage(const md_config_group *section, md_settings *settings, int s,
                                md_error *error) {
     md_stage *stage = &settings->stages[s];
@@ -276,6 +297,7 @@ static md_status resolve_stage(const md_config_group *section, md_settings *sett
         md_config_group setting = md_config_group_enter(section, "groups.[%d]", r);
         MD_TRY(resolve_group_setting(&setting, settings, stage, &stage->groups[r], error));
     }
+    MD_TRY(check_counts(section, stage, error));
     MD_TRY(resolve_loading(section, stage, error));
     return md_measure_resolve_keys(md_config_group_enter(section, "measure"), settings,
                                    &stage->measure, error);

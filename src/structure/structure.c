@@ -5,7 +5,6 @@
 #include "structure/checksum.h"
 #include "structure/contacts.h"
 #include "structure/gas.h"
-#include "structure/input.h"
 #include "structure/lattice.h"
 #include "structure/layers.h"
 #include "structure/modifiers.h"
@@ -48,7 +47,6 @@ md_status md_structure_prepare(md_setup *setup, const md_config *config, const m
                                md_error *error) {
     setup->lattice_sites = NAN;
     if (setup->settings.structure.lattice == MD_UNSET) {
-        MD_TRY(md_structure_input(setup, config, options, error));
         MD_TRY(load_bonded(setup, config, &setup->system.elements, error));
         MD_TRY(md_contacts_check(setup, options, error));
         setup->inputs.structure = md_structure_checksum(&setup->system);
