@@ -51,6 +51,7 @@ static md_status check_job(md_campaign *self, md_setup *setup, const md_options 
 /* Every value of a sweep is checked before any job touches an output. */
 static md_status check_values(md_campaign *self, md_options options, md_error *error) {
     MD_TRY(MD_ALLOCATE(self->structures, self->jobs.values, error));
+    MD_TRY(md_jobs_check_keys(self->config, self->jobs, error));
     for (int v = 0; v < self->jobs.values; v++) {
         md_setup setup;
         options.job = v * self->jobs.replicas;

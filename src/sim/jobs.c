@@ -2,8 +2,11 @@
 
 #include "base/memory.h"
 #include "base/random.h"
+#include "forces/keys.h"
 #include "formats/output_path.h"
 #include "sim/keys.h"
+#include "stage/keys.h"
+#include "structure/groups.h"
 
 #include <string.h>
 
@@ -63,6 +66,29 @@ md_status md_jobs_read(md_config *config, int job, md_settings *settings, md_err
     settings->heads_sweep = job == 0 && settings->sweep_key;
     free(settings->sweep_key);
     settings->sweep_key = NULL;
+    return MD_OK;
+}
+
+static md_status check_keys(md_config *config, int job, md_settings *settings, md_error *error) {
+    MD_TRY(md_jobs_read(config, job, settings, error));
+    MD_TRY(md_potential_resolve_keys(&settings->potential, config, error));
+    MD_TRY(md_groups_check_keys(settings, config, error));
+    return md_stages_resolve(settings, config, &(int64_t){0}, error);
+}
+
+md_status md_jobs_check_keys(const md_config *config, md_jobs jobs, md_error *error) {
+    for (int v = 0; jobs.values > 1 && v < jobs.values; v++) {
+        md_config *copy = NULL;
+        md_settings settings = {0};
+        md_status status = md_config_copy(config, &copy, error);
+        if (status == MD_OK)
+            status = check_keys(copy, v * jobs.replicas, &settings, error);
+        md_settings_destroy(&settings);
+        md_config_destroy(copy);
+        if (status != MD_OK)
+            md_error_prefix(error, "with value %d of the sweep", v + 1);
+        MD_TRY(status);
+    }
     return MD_OK;
 }
 

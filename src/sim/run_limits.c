@@ -19,6 +19,9 @@ static const double CUDA_PAIR_CUTOFF = 118;
 /* A built lattice of more atoms is searched for neighbours only if its bonds are short. */
 enum { FEW_ATOMS = 100000 };
 
+/* So many atoms of a file are checked before the slower work on it. */
+enum { SAMPLE = 1000 };
+
 static const char USE_CPU[] = "The cpu backend has no such limit";
 
 /* What the pair forces give to one atom. */
@@ -78,18 +81,29 @@ static md_status check_neighbors_of(const md_setup *setup, const md_bins *bins, 
     return check_pair_sums(&sums, atom, error);
 }
 
-static md_status check_neighbors(const md_setup *setup, bool cuda, md_error *error) {
-    const md_structure_settings *keys = &setup->settings.structure;
-    double cutoff = setup->potential.bonded.cutoff;
-    if (cutoff == 0 ||
-        (keys->lattice != MD_UNSET && setup->atoms > FEW_ATOMS && cutoff < 2 * keys->bond))
+/* Checks the first `count` atoms. */
+static md_status check_neighbors(const md_setup *setup, int count, bool cuda, md_error *error) {
+    if (setup->potential.bonded.cutoff == 0)
         return MD_OK;
     md_host_bins host;
-    md_status status = md_host_bins_within(&host, &setup->system, cutoff, error);
-    for (int i = 0; i < setup->atoms && status == MD_OK; i++)
+    md_status status =
+        md_host_bins_within(&host, &setup->system, setup->potential.bonded.cutoff, error);
+    for (int i = 0; i < count && status == MD_OK; i++)
         status = check_neighbors_of(setup, &host.bins, i, cuda, error);
     md_host_bins_destroy(&host);
-    return status;
+    return md_config_locate_error(setup->config, "structure", status, error);
+}
+
+md_status md_run_limits_check_input(md_setup *setup, const md_options *options, md_error *error) {
+    const md_modifier_settings *edits = &setup->settings.structure.modifiers;
+    bool edited = edits->vacancies > 0 || edits->hole_radius > 0 || edits->crack_length > 0 ||
+                  edits->stone_wales > 0;
+    if (edited || options->resume || setup->settings.engine.backend == MD_BACKEND_REFERENCE)
+        return MD_OK;
+    MD_TRY(md_potential_load_bonded(&setup->potential, &setup->settings.potential,
+                                    &setup->system.elements, setup->config, error));
+    return check_neighbors(setup, setup->system.count < SAMPLE ? setup->system.count : SAMPLE,
+                           false, error);
 }
 
 /* An atom as a stage begins. */
@@ -217,9 +231,10 @@ md_status md_run_limits_check(const md_setup *setup, const md_options *options, 
     if (resumes)
         return MD_OK;
     int backend = md_backend_choose(&setup->settings.engine);
-    if (backend != MD_BACKEND_REFERENCE)
-        MD_TRY(md_config_locate_error(setup->config, "structure",
-                                      check_neighbors(setup, backend == MD_BACKEND_CUDA, error),
-                                      error));
+    const md_structure_settings *keys = &setup->settings.structure;
+    bool roomy = keys->lattice != MD_UNSET && setup->atoms > FEW_ATOMS &&
+                 setup->potential.bonded.cutoff < 2 * keys->bond;
+    if (backend != MD_BACKEND_REFERENCE && !roomy)
+        MD_TRY(check_neighbors(setup, setup->atoms, backend == MD_BACKEND_CUDA, error));
     return check_stages(setup, backend == MD_BACKEND_CUDA, error);
 }

@@ -87,6 +87,8 @@ static md_status prepare(md_setup *setup, md_config *config, const md_options *o
     if (settings->structure.lattice == MD_UNSET)
         MD_TRY(md_structure_input(setup, config, options, error));
     MD_TRY(md_size_limits_check(setup, error));
+    if (settings->structure.lattice == MD_UNSET)
+        MD_TRY(md_run_limits_check_input(setup, options, error));
     MD_TRY(md_structure_prepare(setup, config, options, error));
     MD_TRY(md_groups_select(settings, &setup->system, config, error));
     md_status output = resolve_output(settings, options, error);

@@ -85,8 +85,8 @@ static md_status check_counts(md_setup *setup, double built, double left, md_err
 
 /* The key that is most to blame for the number of atoms. */
 static const char *key_of_size(const md_config *config) {
-    static const char *const KEYS[] = {"structure.gas.count", "structure.repeat", "structure.cells",
-                                       "structure.size",      "structure.length", "structure"};
+    static const char *const KEYS[] = {"structure.repeat", "structure.cells", "structure.size",
+                                       "structure.length", "structure"};
     int k = 0;
     while (k < MD_COUNT_OF(KEYS) - 1 && !md_config_has(config, KEYS[k]))
         k++;
@@ -96,6 +96,10 @@ static const char *key_of_size(const md_config *config) {
 md_status md_size_limits_check(md_setup *setup, md_error *error) {
     double built = 0, left = 0;
     MD_TRY(count_atoms(setup, &built, &left, error));
-    return md_config_locate_error(setup->config, key_of_size(setup->config),
-                                  check_counts(setup, built, left, error), error);
+    md_status status = check_counts(setup, built, left, error);
+    double gas = (double)setup->settings.structure.gas.count;
+    if (status == MD_OK || gas < built / 2)
+        return md_config_locate_error(setup->config, key_of_size(setup->config), status, error);
+    md_error_prefix(error, "%.0f atoms do not fit", gas);
+    return md_config_locate_error(setup->config, "structure.gas.count", status, error);
 }
