@@ -30,9 +30,6 @@ static md_status check(const md_measure_context *context, md_error *error) {
                          "phonons are for one period of a structure, and %d atoms are over the "
                          "limit of %d. Graphene's is shape = \"primitive\"; cells = [1, 1];",
                          context->atoms, MD_MAX_PHONON_ATOMS);
-    if (keys->mesh[0] * keys->mesh[1] * keys->mesh[2] > MD_MAX_PHONON_MESH)
-        return MD_REFUSE(error, "the phonon mesh is over the limit of %d points",
-                         MD_MAX_PHONON_MESH);
     for (int k = 0; k < 3; k++) {
         bool used = keys->mesh[k] > 1;
         for (int p = 0; p < keys->path_count; p++)
