@@ -125,8 +125,12 @@ static md_status replace_all(md_h5 *h5, const char *root, const char *staged_roo
     md_h5_reserve(h5, METADATA_BYTES);
     md_h5_empty_group(h5, root);
     md_h5_require_group(h5, staged_root);
-    for (const md_result *result = results->item; result < results->item + results->count; result++)
+    for (size_t k = 0; k < results->count; k++) {
+        const md_result *result = &results->item[k];
         MD_TRY(md_h5md_put_result(h5, result->stage ? staged_root : root, result, error));
+        if ((k + 1) % MD_H5MD_RESULTS_TO_A_FLUSH == 0)
+            md_h5_flush(h5);
+    }
     return MD_OK;
 }
 

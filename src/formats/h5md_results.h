@@ -5,6 +5,10 @@
 #include "formats/hdf5_handle.h"
 #include "model/results.h"
 
+/* Thousands of results are flushed in batches. A flush walks all that HDF5 has cached, and without
+ * one the space that is reserved for them piles up. */
+enum { MD_H5MD_RESULTS_TO_A_FLUSH = 64 };
+
 /* `root` is a group that exists. A result with no stage goes straight into it. A failure of HDF5 is
  * kept in `h5`. */
 md_status md_h5md_put_result(md_h5 *h5, const char *root, const md_result *result, md_error *error);
