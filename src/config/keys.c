@@ -62,7 +62,8 @@ void md_keys_release(const md_key *keys, void *base) {
             md_keys_release(key->members, field);
         if (key->type == MD_KEY_STRING || key->type == MD_KEY_WORDS || key->item_size)
             memcpy(&owned, field, sizeof owned);
-        size_t items = key->type == MD_KEY_LIST ? md_key_items(key, field, &(const char *){0}) : 0;
+        bool has_groups = owned && key->type == MD_KEY_LIST;
+        size_t items = has_groups ? md_key_items(key, field, &(const char *){0}) : 0;
         for (size_t k = 0; k < items; k++)
             md_keys_release(key->members, owned + k * key->item_size);
         free(owned);
