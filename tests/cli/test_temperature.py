@@ -6,7 +6,8 @@ import h5py
 import numpy as np
 import pytest
 from ase.constraints import FixAtoms
-from conftest import DATA, DOUBLE, from_file, md_run, refusal, results, series, sheet
+from conftest import DATA, DOUBLE, from_file, refusal, results, series, sheet
+from resuming import go
 from test_vacuum import graphene
 
 CLAMP = 'groups = ( { name = "clamp"; x = [-1.0, 7.0]; } );'
@@ -22,20 +23,20 @@ def first_frame(name):
 
 @pytest.mark.parametrize("steps", [0, 1])
 def test_a_files_fixed_atoms_have_no_temperature(steps):
-    md_run(from_file(DATA / "faults/fixed.xyz", steps=steps))
+    go(from_file(DATA / "faults/fixed.xyz", steps=steps))
     assert series("temperature")[0] == pytest.approx(203.7, abs=0.05)
 
 
 @pytest.mark.parametrize("steps", [0, 1])
 def test_velocities_are_drawn_for_the_mobile_atoms(steps):
-    md_run(sheet([6, 4], f"{{ steps = {steps}; {FIXED} }}") + CLAMP, *DOUBLE, *VELOCITIES)
+    go(sheet([6, 4], f"{{ steps = {steps}; {FIXED} }}") + CLAMP, *DOUBLE, *VELOCITIES)
     assert series("temperature")[0] == pytest.approx(600)
     assert (first_frame("velocity").any(axis=1) == (first_frame("position")[:, 0] >= 7)).all()
 
     atoms = graphene()
     atoms.set_constraint(FixAtoms(range(1, len(atoms))))
     atoms.write("in.xyz")
-    md_run(from_file("in.xyz", "velocities = { temperature = 77; };", steps), *DOUBLE, *VELOCITIES)
+    go(from_file("in.xyz", "velocities = { temperature = 77; };", steps), *DOUBLE, *VELOCITIES)
     assert series("temperature")[0] == pytest.approx(77)
     assert not first_frame("velocity")[1:].any()
 
@@ -43,7 +44,7 @@ def test_velocities_are_drawn_for_the_mobile_atoms(steps):
 @pytest.mark.parametrize(("relaxing", "moving"), [(FIXED, ""), ("", FIXED), (FIXED, FIXED)])
 def test_the_temperature_outlasts_a_minimisation(relaxing, moving):
     stages = f"{{ {RELAX} {relaxing} }}, {{ steps = 1; timestep = 0.001; {moving} }}"
-    md_run(sheet([6, 4], stages) + CLAMP, *DOUBLE)
+    go(sheet([6, 4], stages) + CLAMP, *DOUBLE)
     assert series("temperature")[-1] == pytest.approx(600, abs=0.01)
     assert series("potential_energy")[-1] / 96 == pytest.approx(-7.9777018, abs=1e-6)
 
@@ -64,7 +65,7 @@ def test_a_conductivity_at_0_k_is_refused(method):
 def test_atoms_at_rest_have_no_conductivity(precision, replicas):
     stage = f"{{ steps = 100; measure = {{ {GREEN_KUBO} spectrum = {{ points = 2; }}; }}; }}"
     config = sheet([3, 2], stage, warm=False) + f"replicas = {replicas};"
-    done = md_run(config, "--precision", precision)
+    done = go(config, "--precision", precision)
     assert "no conductivity, since its temperature is 0 K" in done.stderr
     assert "no spectrum" in done.stderr
     assert not re.search(r"kappa|\binf\b|\bnan\b", done.stdout)
@@ -73,5 +74,5 @@ def test_atoms_at_rest_have_no_conductivity(precision, replicas):
 def test_a_very_short_run_has_no_infinite_error():
     bath = 'ensemble = "nvt"; temperature = 300;'
     stage = f'{{ name = "s"; {bath} steps = 10; measure = {{ {HNEMD} }}; }}'
-    assert not re.search(r"\binf\b|\bnan\b", md_run(sheet([3, 2], stage)).stdout)
+    assert not re.search(r"\binf\b|\bnan\b", go(sheet([3, 2], stage)).stdout)
     assert np.isfinite(results("s")["kappa"])
