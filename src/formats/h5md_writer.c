@@ -52,6 +52,7 @@ typedef struct {
 
 struct md_h5md_writer {
     md_h5 h5;
+    size_t results; /* written so far */
     char *path;
     bool reopened, is_replica;
     time_series frames, samples;
@@ -301,7 +302,11 @@ md_status md_h5md_write_result(md_h5md_writer *writer, const md_result *result, 
     if (status == MD_OK && writer->is_replica)
         status = md_h5md_put_result(&writer->h5, "/replica_results", result, error);
     md_h5_leave(&writer->h5);
-    return status == MD_OK ? md_h5md_flush(writer, false, error) : status;
+    MD_TRY(status);
+    /* The few results of a usual run are each flushed, for those who read it meanwhile. */
+    size_t batches = ++writer->results / MD_H5MD_RESULTS_TO_A_FLUSH;
+    bool due = batches < 4 || writer->results % MD_H5MD_RESULTS_TO_A_FLUSH == 0;
+    return due ? md_h5md_flush(writer, false, error) : MD_OK;
 }
 
 md_status md_h5md_flush(md_h5md_writer *writer, bool sync, md_error *error) {
