@@ -3,28 +3,34 @@
 #include "checkpoint/match.h"
 
 #include "base/memory.h"
+#include "formats/hdf5_series.h"
 
 #define FRAME_STEPS MD_H5MD_ATOMS "/box/edges/step"
 #define POSITIONS MD_H5MD_ATOMS "/position/value"
 #define THERMO_STEPS "/thermo/temperature/step"
 
-/* Reads a row of `length` numbers. Returns false if the file has no such row. A kill may have left
- * the rows after the checkpoint's unreadable, so that is no failure. */
-static bool read_row(md_h5 *h5, const char *path, int64_t row, size_t length, double *values) {
+static int64_t rows_at(md_h5 *h5, const char *path) {
     int mark = h5->open_count;
     hid_t dataset = md_h5_find(h5, path);
-    md_h5_shape shape = dataset < 0 ? (md_h5_shape){0} : md_h5_shape_of(h5, dataset);
-    hsize_t found = 1;
-    for (int k = 1; k < shape.rank; k++)
-        found *= shape.size[k];
-    bool exists = !h5->failed && row >= 0 && (hsize_t)row < shape.size[0] && found == length;
-    if (exists) {
-        hid_t memory = H5I_INVALID_HID;
-        hid_t space = md_h5_select_rows(h5, dataset, (hsize_t)row, 1, &memory);
-        exists = H5Dread(dataset, H5T_NATIVE_DOUBLE, memory, space, H5P_DEFAULT, values) >= 0;
-    }
+    hsize_t rows = dataset < 0 ? 0 : md_h5_shape_of(h5, dataset).size[0];
     md_h5_release(h5, mark);
-    return exists;
+    return (int64_t)rows;
+}
+
+/* Reads a row of `length` numbers. Returns false if the file has no such row. A kill may have left
+ * the last rows unreadable, so that is no failure. */
+static bool read_row(md_h5 *h5, const char *path, int64_t row, size_t length, double *values) {
+    if (row < 0 || row >= rows_at(h5, path))
+        return false;
+    int mark = h5->open_count;
+    md_h5_series series = md_h5_series_open(h5, path);
+    hid_t memory = H5I_INVALID_HID;
+    hid_t space = md_h5_select_rows(h5, series.dataset, (hsize_t)row, 1, &memory);
+    bool found =
+        !h5->failed && H5Sget_simple_extent_npoints(memory) == (hssize_t)length &&
+        H5Dread(series.dataset, H5T_NATIVE_DOUBLE, memory, space, H5P_DEFAULT, values) >= 0;
+    md_h5_release(h5, mark);
+    return found;
 }
 
 /* NaN if there is none. */
@@ -37,7 +43,7 @@ static double number_at(md_h5 *h5, const char *path, int64_t row) {
 static bool match_steps(md_h5 *h5, const char *path, int64_t rows, int64_t closing, double step) {
     double last = number_at(h5, path, rows - closing - 1),
            next = number_at(h5, path, rows - closing);
-    if (rows > closing && isnan(last))
+    if (rows_at(h5, path) < rows - closing)
         md_h5_fail(h5, "it lacks some of what was written before the checkpoint");
     else if (last > step || (next > 0 && next + (double)closing <= step))
         md_h5_fail(h5, MD_FOREIGN_OUTPUT "its rows are at other steps");
@@ -90,7 +96,9 @@ static void match_energy(md_h5 *h5, const md_checkpoint *c, const md_settings *s
         expected = (drift->start + drift->change) * drift->atoms;
     double rounding =
         1e-12 * (1 + fabs(expected) + fabs(now->potential_energy) + now->kinetic_energy);
-    bool differs = fabs(number_at(h5, "/thermo/conserved_energy/value", row) - expected) > rounding;
+    double conserved = number_at(h5, "/thermo/conserved_energy/value", row);
+    bool differs =
+        !md_h5_may_be_missed(&conserved, sizeof conserved) && fabs(conserved - expected) > rounding;
     if (step == (double)now->step && has_ended(c))
         differs |= number_at(h5, "/thermo/potential_energy/value", row) != now->potential_energy;
     if (differs)
@@ -118,7 +126,8 @@ static bool moved_since_set(const md_system *system, double *const position[3]) 
 static void match_frame(md_h5 *h5, int64_t row, int64_t step, double *const position[3],
                         md_matrix map, int atoms, double *scratch) {
     if (number_at(h5, FRAME_STEPS, row) != (double)step ||
-        !read_row(h5, POSITIONS, row, 3 * (size_t)atoms, scratch))
+        !read_row(h5, POSITIONS, row, 3 * (size_t)atoms, scratch) ||
+        md_h5_may_be_missed(scratch, 3 * (size_t)atoms * sizeof *scratch))
         return;
     for (int i = 0; i < atoms; i++) {
         double r[3];

@@ -24,6 +24,10 @@ typedef struct {
 
 static const char CHUNK_NODE[5] = "TREE\1";
 
+/* A root that splits is rewritten in place, with two entries. Nodes are aligned so that those lie
+ * within one page, which a kill cannot cut. */
+enum { LEAST_NODE_BYTES = 2048, NEW_ROOT_BYTES = 256 };
+
 enum { HEADER_LEVEL = -1 }; /* below the leaves */
 
 /* A write that waits for the next flush. */
@@ -33,7 +37,7 @@ typedef struct held_write {
     size_t size;
     int level;
     bool gains_entries;
-    size_t used; /* of a node that gains entries, the bytes before the zeros that now end it */
+    size_t used; /* all of it, but for the zeros that end a node which is to gain entries */
     char bytes[];
 } held_write;
 
@@ -97,15 +101,11 @@ static herr_t read_at(md_h5_disk *disk, haddr_t address, size_t size, char *byte
 
 /* ---- The order of writes ---- */
 
-/* A kill can cut a write short at any page. So a node's new entries come first, then their count,
- * and last the key that leads to them. */
+/* A kill can cut a write short at any page. So a node's new entries come first. Their count is at
+ * the node's start, and thus comes before the key that leads to them. */
 static void write_one(md_h5_disk *disk, const held_write *one) {
-    size_t start = sizeof(node_start), used = one->gains_entries ? one->used : 0;
-    write_at(disk, one->address + used, one->size - used, one->bytes + used);
-    if (one->gains_entries) {
-        write_at(disk, one->address, start, one->bytes);
-        write_at(disk, one->address + start, used - start, one->bytes + start);
-    }
+    write_at(disk, one->address + one->used, one->size - one->used, one->bytes + one->used);
+    write_at(disk, one->address, one->used, one->bytes);
 }
 
 /* A power failure keeps no order but that of syncs, which only a split is worth. */
@@ -268,5 +268,6 @@ hid_t md_h5_driver_register(bool ordered) {
 }
 
 herr_t md_h5_driver_select(hid_t access, hid_t driver, md_h5_disk *disk) {
-    return H5Pset_driver(access, driver, &disk);
+    herr_t aligned = H5Pset_alignment(access, LEAST_NODE_BYTES, NEW_ROOT_BYTES);
+    return aligned < 0 ? aligned : H5Pset_driver(access, driver, &disk);
 }

@@ -3,6 +3,8 @@
 #include "base/memory.h"
 
 #include <math.h>
+#include <string.h>
+#include <unistd.h>
 
 enum {
     SMALL_CHUNK = 1 << 13,               /* bytes: short rows share a chunk up to this at least, */
@@ -15,11 +17,15 @@ enum {
 static md_h5_series describe(md_h5 *h5, hid_t dataset) {
     int mark = h5->open_count;
     md_h5_shape shape = md_h5_shape_of(h5, dataset);
-    hsize_t chunk[MD_H5_MAX_RANK] = {1};
+    hsize_t chunk[MD_H5_MAX_RANK] = {1, 1};
     md_h5_check(h5,
                 H5Pget_chunk(md_h5_keep(h5, H5Dget_create_plist(dataset)), MD_H5_MAX_RANK, chunk));
-    md_h5_series series = {dataset, shape.size[0],
-                           H5Tget_size(md_h5_keep(h5, H5Dget_type(dataset))), chunk[0]};
+    md_h5_series series = {.dataset = dataset,
+                           .rows = shape.size[0],
+                           .row_bytes = H5Tget_size(md_h5_keep(h5, H5Dget_type(dataset))),
+                           .chunk_rows = chunk[0],
+                           .width = shape.rank > 1 ? shape.size[1] : 1,
+                           .chunk_width = chunk[1]};
     for (int k = 1; k < shape.rank; k++)
         series.row_bytes *= shape.size[k];
     md_h5_release(h5, mark);
@@ -81,16 +87,60 @@ void md_h5_append(md_h5 *h5, md_h5_series *series, hid_t memory_type, hsize_t ro
     md_h5_release(h5, mark);
 }
 
-/* HDF5 reads a chunk that its index has lost as zeros. */
-static hid_t open_original(const md_h5_series *series, md_h5 *old, hsize_t rows) {
+static hsize_t least(hsize_t a, hsize_t b) {
+    return a < b ? a : b;
+}
+
+bool md_h5_may_be_missed(const void *values, size_t bytes) {
+    const char *byte = values;
+    return bytes == 0 || (byte[0] == 0 && memcmp(byte, byte + 1, bytes - 1) == 0);
+}
+
+static const char LACKING[] = "it lacks some of what was written before the checkpoint";
+
+/* Reads bytes that lie together in one chunk, from the row and column `at`. A walk through the
+ * index finds a chunk that a search misses. One of another size has been compressed by a user. */
+static void recover(md_h5 *old, const md_h5_series *series, hsize_t at[MD_H5_MAX_RANK],
+                    size_t bytes, char *values) {
+    hsize_t skipped = at[0] % series->chunk_rows, stored = 0;
+    hsize_t row_bytes = series->row_bytes / series->width * series->chunk_width;
+    haddr_t address = HADDR_UNDEF;
+    at[0] -= skipped;
+    H5Dget_chunk_info_by_coord(series->dataset, at, &(unsigned){0}, &address, &stored);
+    off_t from = (off_t)(address + skipped * row_bytes);
+    if (address == HADDR_UNDEF ||
+        (stored == series->chunk_rows * row_bytes &&
+         pread(old->disk.descriptor, values, bytes, from) != (ssize_t)bytes))
+        md_h5_fail(old, LACKING);
+}
+
+/* A row that is cut into several chunks shares none with another row. */
+static void read_original(md_h5 *old, const md_h5_series *series, hid_t type, hsize_t first,
+                          hsize_t rows, char *values) {
+    md_h5_read_rows(old, series->dataset, type, first, rows, values);
+    for (hsize_t row = first, count = 0; row < first + rows && !old->failed; row += count) {
+        count = least(series->chunk_rows - row % series->chunk_rows, first + rows - row);
+        for (hsize_t column = 0; column < series->width; column += series->chunk_width) {
+            size_t bytes = count * series->row_bytes / series->width *
+                           least(series->chunk_width, series->width - column);
+            if (md_h5_may_be_missed(values, bytes))
+                recover(old, series, (hsize_t[MD_H5_MAX_RANK]){row, column}, bytes, values);
+            values += bytes;
+        }
+    }
+}
+
+static md_h5_series open_original(const md_h5_series *series, md_h5 *old, hsize_t rows) {
     char path[128] = "";
     H5Iget_name(series->dataset, path, sizeof path);
     md_h5_series found = md_h5_series_open(old, path);
-    if (found.rows < rows || H5Dget_storage_size(found.dataset) < rows * found.row_bytes)
-        md_h5_fail(old, "it lacks some of what was written before the checkpoint");
+    if (found.rows < rows)
+        md_h5_fail(old, LACKING);
     if (found.row_bytes != series->row_bytes)
         md_h5_fail(old, "it is another run's");
-    return found.dataset;
+    if (found.chunk_rows > 1 && found.chunk_width < found.width)
+        found.width = 0; /* a user has given it other chunks, and so a new index */
+    return found;
 }
 
 md_status md_h5_series_copy(md_h5 *h5, md_h5_series *series, md_h5 *old, hsize_t rows,
@@ -101,11 +151,11 @@ md_status md_h5_series_copy(md_h5 *h5, md_h5_series *series, md_h5 *old, hsize_t
     char *buffer = NULL;
     MD_TRY(MD_ALLOCATE(buffer, at_once * series->row_bytes, error));
     int mark = old->open_count;
-    hid_t original = open_original(series, old, rows);
+    md_h5_series original = open_original(series, old, rows);
     hid_t type = md_h5_keep(old, H5Dget_type(series->dataset));
     while (series->rows < rows && !old->failed && !h5->failed) {
-        hsize_t count = rows - series->rows < at_once ? rows - series->rows : at_once;
-        md_h5_read_rows(old, original, type, series->rows, count, buffer);
+        hsize_t count = least(rows - series->rows, at_once);
+        read_original(old, &original, type, series->rows, count, buffer);
         md_h5_append(h5, series, type, count, buffer);
         md_h5_flush(h5);
     }

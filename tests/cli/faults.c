@@ -2,8 +2,9 @@
  *
  * MD_FAULT is "<how> <what> <n>". The n-th call on a file whose name holds <what> is where it does
  * <how>: "kill" the process, "fail" from then on as a full disk does, fail just "once", or raise
- * SIGTERM with "stop". If there was such a call, it leaves the file "fault". With n = 0, it acts
- * just after such a file is renamed. */
+ * SIGTERM with "stop". "tear" kills too, but a write first gets as far as the end of its first
+ * page, as it may when a kill comes during it. If there was such a call, it leaves the file
+ * "fault". With n = 0, it acts just after such a file is renamed. */
 #include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
@@ -15,6 +16,10 @@
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
+
+enum { PAGE_BYTES = 4096 };
+
+static _Thread_local bool tears;
 
 static bool breaks_on(const char *path, bool renamed) {
     static atomic_long calls;
@@ -31,21 +36,36 @@ static bool breaks_on(const char *path, bool renamed) {
         close(creat("fault", 0600));
     if (beyond == 0 && (strcmp(how, "kill") == 0 || strcmp(how, "stop") == 0))
         (void)raise(how[0] == 'k' ? SIGKILL : SIGTERM);
+    tears = beyond == 0 && strcmp(how, "tear") == 0;
     errno = ENOSPC;
     return strcmp(how, "fail") == 0 ? beyond >= 0 : strcmp(how, "once") == 0 && beyond == 0;
 }
 
-static bool breaks(int descriptor) {
+static bool breaks_write(int descriptor) {
     char link[32], path[PATH_MAX] = "";
     snprintf(link, sizeof link, "/proc/self/fd/%d", descriptor);
     return readlink(link, path, sizeof path - 1) > 0 && breaks_on(path, false);
+}
+
+static bool breaks(int descriptor) {
+    bool broken = breaks_write(descriptor);
+    if (tears)
+        (void)raise(SIGKILL);
+    return broken;
 }
 
 #define NEXT(function) (__extension__(__typeof__(&(function))) dlsym(RTLD_NEXT, #function))
 
 /* NOLINTBEGIN(readability-inconsistent-declaration-parameter-name): glibc's names are reserved */
 ssize_t pwrite(int descriptor, const void *data, size_t bytes, off_t at) {
-    return breaks(descriptor) ? -1 : NEXT(pwrite)(descriptor, data, bytes, at);
+    if (breaks_write(descriptor))
+        return -1;
+    size_t in_page = (size_t)(PAGE_BYTES - at % PAGE_BYTES);
+    ssize_t written =
+        NEXT(pwrite)(descriptor, data, tears && in_page < bytes ? in_page : bytes, at);
+    if (tears)
+        (void)raise(SIGKILL);
+    return written;
 }
 
 ssize_t pwrite64(int descriptor, const void *data, size_t bytes, off_t at) {

@@ -36,10 +36,8 @@ def index_nodes():
     return Path("run.h5md").read_bytes().count(b"TREE\1")
 
 
-@long_run
-@pytest.mark.parametrize(("frames", "new_nodes"), [(512, 2), (972, 1)], ids=["root", "leaf"])
-def test_a_kill_while_a_chunk_index_splits_loses_no_frame(frames, new_nodes):
-    """With a chunk for each frame, the index is as full as that of a series of 16 GB."""
+def stop_with_a_chunk_for_each_frame(frames):
+    """512 of them fill an index as a series of 16 GB does. One step is left."""
     Path("a.xyz").write_text("2\n\nC 0 0 0\nC 1.5 0 0\n")
     every = f"trajectory_every = 1; thermo_every = 0; checkpoint_every = {frames - 1};"
     config = from_file("a.xyz", f'output = {{ {every} fields = ["position"]; }};', steps=frames)
@@ -48,6 +46,16 @@ def test_a_kill_while_a_chunk_index_splits_loses_no_frame(frames, new_nodes):
         covered = file[POSITIONS][:]
         del file[POSITIONS]
         file.create_dataset(POSITIONS, data=covered, chunks=(1, 2, 3), maxshape=(None, 2, 3))
+    return config, covered
+
+
+@long_run
+@pytest.mark.parametrize(
+    ("how", "frames", "new_nodes"), [("kill", 512, 2), ("kill", 972, 1), ("tear", 382, 0)]
+)
+def test_a_kill_while_a_chunk_index_changes_loses_no_frame(how, frames, new_nodes):
+    """The root splits, a leaf splits, or a leaf of several pages gains an entry."""
+    config, covered = stop_with_a_chunk_for_each_frame(frames)
     stopped = {path: path.read_bytes() for path in Path().glob("run.h5md*")}
     nodes = index_nodes()
     md_run(config, "--resume")
@@ -57,7 +65,7 @@ def test_a_kill_while_a_chunk_index_splits_loses_no_frame(frames, new_nodes):
     for call in count(1):
         for path, data in stopped.items():
             path.write_bytes(data)
-        md_run(config, "--resume", env=broken_at("kill", "run.h5md", call), status=-9)
+        md_run(config, "--resume", env=broken_at(how, "run.h5md", call), status=-9)
         if Path("run.h5md.ckpt.part").exists():
             break
         with h5py.File("run.h5md") as file:
@@ -66,6 +74,21 @@ def test_a_kill_while_a_chunk_index_splits_loses_no_frame(frames, new_nodes):
             md_run(config, "--resume")
             assert_same(contents(), expected)
     assert index_nodes() == nodes + new_nodes
+
+
+@pytest.mark.parametrize(("miscount", "status"), [(1, 0), (-1, 2)])
+def test_a_leaf_that_an_older_program_left_torn_gives_no_zeros(miscount, status):
+    """With an entry too many, HDF5 misses the last chunk. With one too few, that chunk is lost."""
+    config, covered = stop_with_a_chunk_for_each_frame(382)
+    whole, torn = (b"TREE\1\0" + (382 + more).to_bytes(2, "little") for more in (0, miscount))
+    Path("run.h5md").write_bytes(Path("run.h5md").read_bytes().replace(whole, torn))
+    with h5py.File("run.h5md") as file:
+        assert not file[POSITIONS][-1].any()
+    result = md_run(config, "--resume", "--set", "output.checkpoint_every=9", status=status)
+    if status == 0:
+        assert (contents()[POSITIONS][:-1] == covered).all()
+    else:
+        assert "it lacks some of what was written" in result.stderr
 
 
 @pytest.mark.parametrize("kind", ["S8", h5py.string_dtype("ascii"), h5py.string_dtype("utf-8", 40)])
