@@ -113,7 +113,8 @@ static md_status save(md_simulation *self, char **path, md_error *why, md_error 
     if (!self->output_thread)
         return MD_REFUSE(error, "there is no output");
     const char *output = self->setup.settings.output.file;
-    MD_TRY(md_string_set(path, error, "%.*s.last-good.xyz", md_path_stem_length(output), output));
+    MD_TRY(md_string_set(path, error, "%.*s" MD_LAST_GOOD_SUFFIX, md_path_stem_length(output),
+                         output));
     return md_final_structure_write(&self->setup, self->backend, *path, 1U << MD_COLUMN_FORCE,
                                     self->options.overwrite, error);
 }

@@ -5,9 +5,6 @@
 #include <math.h>
 #include <string.h>
 
-/* In angstrom. The layers of a solid such as graphite lie closer than this, whatever the forces. */
-static const double NARROWEST_VACUUM = 4.5;
-
 /* The atoms of one sheet lie within this height, in angstrom, unless it is rippled. Even then it
  * has fewer atoms per square angstrom than this, which is halfway from graphene to its bilayer. */
 static const double FLAT_SHEET = 2.5, DENSEST_SHEET = 0.57;
@@ -29,7 +26,7 @@ md_status md_structure_set_boundaries(md_setup *setup, const md_config *config, 
 
 /* Also sets *slab to the height that the atoms fill along the last such axis. */
 static md_status find_vacuum(md_setup *setup, double *slab, md_error *error) {
-    double narrowest = fmax(NARROWEST_VACUUM, md_potential_widest_gap(&setup->potential));
+    double narrowest = fmax(MD_NARROWEST_VACUUM, md_potential_widest_gap(&setup->potential));
     md_axes axes = md_cell_axes(&setup->system.cell);
     for (int k = 0; k < 3; k++) {
         md_gap gap = {0};

@@ -5,6 +5,9 @@
 #include "config/config.h"
 #include "structure/setup.h"
 
+/* In angstrom. The layers of a solid such as graphite lie closer than this, whatever the forces. */
+#define MD_NARROWEST_VACUUM 4.5
+
 md_status md_structure_set_boundaries(md_setup *setup, const md_config *config, md_error *error);
 
 /* For the finished system. Finds the axes that cross a vacuum, and leaves them out of the volume.

@@ -2,6 +2,7 @@
 #include "structure/stacking.h"
 
 #include "structure/bonds.h"
+#include "structure/boundaries.h"
 
 #include <string.h>
 
@@ -43,10 +44,13 @@ static bool faces_a_layer(const md_bins *bins, const md_system *system, const md
     for (md_search search = md_search_begin(bins, i); md_search_next(bins, &search);) {
         if (!md_bonded_sees(bonded, system->species[search.atom]))
             continue;
-        double along = md_dot(search.d, normal), height = fabs(along);
+        double along = md_dot(search.d, normal), height = fabs(along), r = md_norm(search.d);
+        if (search.atom == i && height > LEAST_COSINE * r)
+            return true; /* its own image, across a gap that is too narrow to be a vacuum */
+        if (r > fmax(FURTHEST, bonded->cutoff))
+            continue;
         filled[along > 0] |= height > GAP[0] && height < GAP[1];
-        faces[along > 0] |=
-            height >= fmax(GAP[1], bonded->cutoff) && height > LEAST_COSINE * md_norm(search.d);
+        faces[along > 0] |= height >= fmax(GAP[1], bonded->cutoff) && height > LEAST_COSINE * r;
     }
     return (faces[0] && !filled[0]) || (faces[1] && !filled[1]);
 }
@@ -54,7 +58,8 @@ static bool faces_a_layer(const md_bins *bins, const md_system *system, const md
 md_status md_stacking_find(const md_system *system, const md_bonded *bonded, bool *stacked,
                            md_error *error) {
     md_host_bins host;
-    md_status status = md_host_bins_within(&host, system, fmax(FURTHEST, bonded->cutoff), error);
+    double reach = fmax(MD_NARROWEST_VACUUM + 1e-6, bonded->cutoff);
+    md_status status = md_host_bins_within(&host, system, reach, error);
     int facing = 0;
     for (int k = 0; k < MD_EXTENT_SAMPLES && status == MD_OK; k++)
         facing +=

@@ -27,7 +27,8 @@ static md_status warn_of_stacking(const md_setup *setup, const md_options *optio
     if (stacked)
         md_warn(options,
                 "the structure has stacked layers, and %s has no attraction between them: they "
-                "will not stay together without a term in potential.pairs",
+                "will not stay together without a term in potential.pairs. If they are images of "
+                "one sheet, open that axis with structure.periodic",
                 setup->potential.bonded.force->title);
     return MD_OK;
 }

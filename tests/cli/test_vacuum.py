@@ -108,6 +108,14 @@ def test_a_ribbon_in_a_box_gets_a_warning():
     assert "Set structure.volume" in md_run(config(ribbon, ELASTIC)).stderr
 
 
+@pytest.mark.parametrize("height", [2.2, 3.35, 4.0, 4.5])
+def test_a_box_too_low_for_a_vacuum_gets_a_warning(height):
+    atoms = graphene()
+    atoms.cell[2] = [0, 0, height]
+    atoms.pbc = True
+    assert "images of one sheet" in md_run(config(atoms, "steps = 0;")).stderr
+
+
 def test_a_solid_has_no_vacuum():
     graphite = ase.io.read(DATA / "reference/pairs/graphite.tersoff+lj.xyz")
     stage = 'ensemble = "npt"; temperature = 10; thermostat = "langevin"; steps = 10;'
