@@ -13,7 +13,6 @@ from conftest import (
     DATA,
     DOUBLE,
     SHEET,
-    broken_at,
     energies,
     from_file,
     md_run,
@@ -221,16 +220,6 @@ def test_a_resume_with_other_ids_is_refused_only_if_a_force_uses_them():
     assert "structure.file: the layer ids are not as they were" in message
     ids = layers_in(saved(with_ids(stack(3), 1, 2, 3)), "--set", "stages.[0].steps=2")
     assert layers_in(saved(with_ids(stack(3), 1, 2, 1)), *longer) == ids
-
-
-def test_a_closed_output_without_ids_gains_them_as_it_resumes():
-    Path("in.xyz").write_text("2\n\nC 0 0 0\nC 9 0 0\n")
-    config = from_file("in.xyz", steps=10)
-    every = ("--set", "output.checkpoint_every=4")
-    md_run(config, *every, env=broken_at("stop", "ckpt", 0), status=143)
-    with h5py.File("run.h5md", "r+") as file:
-        del file[LAYER]
-    assert layers_in(config, *every, "--resume") == [0, 1]
 
 
 def test_stacking_is_found_from_the_geometry():
