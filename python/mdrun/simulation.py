@@ -69,7 +69,7 @@ class Simulation:
         overwrite: bool = False,
         resume: bool = False,
         threads: int = 0,
-        device: int | None = None,
+        device: int | None = 0,
     ) -> None:
         flags = {"overwrite": overwrite, "resume": resume, "threads": threads}
         flags["device"] = ANY_DEVICE if device is None else device

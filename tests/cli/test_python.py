@@ -109,8 +109,10 @@ def test_bad_input_raises_and_loses_nothing():
         mdrun.run(config({"stepz": 1}))
     with pytest.raises(mdrun.InputError, match="no 'lattice' or 'file'"):
         mdrun.run(config({"steps": 1}), atoms=ase.Atoms("C"))
-    with pytest.raises(mdrun.Error, match="blew up at step 1, as atom"):
-        mdrun.Simulation(config({"steps": 9, "timestep": 900})).advance()
+    with pytest.raises(mdrun.InputError, match="in one step, which is over the limit of 16"):
+        mdrun.Simulation(config({"steps": 9, "timestep": 900}))
+    with pytest.raises(mdrun.Error, match=r"blew up at step \d, as atom"):
+        mdrun.Simulation(config({"steps": 9, "timestep": 100})).advance()
     simulation = mdrun.Simulation(config({"ensemble": "npt", "temperature": 300, "steps": 9}))
     with pytest.raises(mdrun.InputError, match=r"shape \(60, 3\)"):
         simulation.set(np.zeros((2, 3)))
