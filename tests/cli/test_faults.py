@@ -12,12 +12,17 @@ from conftest import SHEET, broken_at, long_run, md_run, sheet
 from resuming import NPT, STEPS, assert_same, contents, start, study
 
 
-def assert_whole_up_to_the_checkpoint(config, expected):
-    words = md_run(config, "--check", "--resume").stdout.partition("resumes at step")[2].split()
-    if not Path("run.h5md").exists():
-        assert not words
+def checkpoint_step():
+    if not Path("run.h5md.ckpt").exists():
+        return -1
+    with h5py.File("run.h5md.ckpt") as file:
+        return file["state"].attrs["step"]
+
+
+def assert_whole_up_to(step, expected):
+    if step < 0 and not Path("run.h5md").exists():
         return
-    frames = (expected[STEPS] <= int(words[0])).sum() if words else 0
+    frames = (expected[STEPS] <= step).sum()
     with h5py.File("run.h5md") as file:
         for name in (STEPS, "particles/trajectory/position/value"):
             assert (file[name][:frames] == expected[name][:frames]).all()
@@ -44,8 +49,10 @@ def test_each_write_may_be_the_one_that_breaks(how):
         if how != "kill":
             assert result.returncode == 1
             assert result.stderr.count("\n") == result.stderr.count("No space left on device") == 1
-        assert_whole_up_to_the_checkpoint(config, expected)
-        md_run(config, "--resume")
+        step = checkpoint_step()
+        assert_whole_up_to(step, expected)
+        printed = md_run(config, "--resume").stdout
+        assert not 0 < step < 4 or f"at step {step}" in printed
         assert_same(contents(), expected)
     assert call > 50
 
@@ -105,5 +112,5 @@ def test_200_kills_at_random_moments():
             if process.returncode == 0:
                 break
             kills += 1
-            assert_whole_up_to_the_checkpoint(config, expected)
+            assert_whole_up_to(checkpoint_step(), expected)
         assert_same(contents(), expected)
