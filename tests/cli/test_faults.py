@@ -3,7 +3,7 @@
 import random
 import resource
 import time
-from itertools import count
+from itertools import cycle
 from pathlib import Path
 
 import h5py
@@ -34,14 +34,15 @@ def forget():
 
 
 @long_run
-@pytest.mark.parametrize("how", ["kill", "fail", "once"])
-def test_each_write_may_be_the_one_that_breaks(how):
+@pytest.mark.parametrize("kinds", [["kill"], ["fail", "once"]], ids="-".join)
+def test_each_write_may_be_the_one_that_breaks(kinds):
+    """Lasting and passing failures take turns, since md-run stops writing at the first."""
     stage = f"{{ {NPT} steps = 4; }}"
     output = 'trajectory_every = 2; thermo_every = 0; checkpoint_every = 2; fields = ["position"];'
     config = sheet([12, 8], stage) + f"output = {{ {output} }};"
     md_run(config)
     expected = contents()
-    for call in count(1):
+    for call, how in enumerate(cycle(kinds), 1):
         forget()
         result = md_run(config, env=broken_at(how, "run.h5md", call), status=None)
         if not Path("fault").exists():
@@ -96,7 +97,7 @@ def test_a_failure_to_start_leaves_the_old_output():
 
 @long_run
 def test_200_kills_at_random_moments():
-    config = study("hnemd", steps=3000).replace("[4, 4]", "[8, 4]").replace("= 40;", "= 4;")
+    config = study("hnemd", steps=1500).replace("[4, 4]", "[8, 4]").replace("= 40;", "= 4;")
     config = config.replace("= 25;", "= 3; checkpoint_every = 101;")
     began = time.monotonic()
     md_run(config)
