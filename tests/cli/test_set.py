@@ -21,12 +21,13 @@ def test_atoms_that_the_input_fixes_stay_at_rest(step):
     sheet = ase.build.graphene(a=2.49, size=(3, 3, 1), vacuum=10)
     sheet.set_constraint(FixAtoms([0, 1]))
     with mdrun.Simulation({"stages": [{"steps": 50}]}, atoms=sheet) as simulation:
+        start = simulation.get().positions[:2]  # as the backend has rounded them
         simulation.advance(step)
         simulation.set(velocities=np.full((18, 3), 0.001))
         assert (simulation.get().velocities[:2] == 0).all()
         assert simulation.get().velocities[2:] == pytest.approx(0.001)
         simulation.advance(20)
-        assert simulation.get().positions[:2] == pytest.approx(sheet.positions[:2], abs=1e-9)
+        assert (simulation.get().positions[:2] == start).all()
 
 
 @pytest.mark.parametrize("step", [0, 10, 15])
