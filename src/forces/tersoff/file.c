@@ -2,7 +2,7 @@
 
 #include "base/lines.h"
 #include "base/memory.h"
-#include "forces/file_kind.h"
+#include "forces/tersoff/file_kind.h"
 #include "forces/tersoff/labels.h"
 #include "forces/unit_tag.h"
 #include "model/elements.h"

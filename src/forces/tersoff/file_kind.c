@@ -1,4 +1,4 @@
-#include "forces/file_kind.h"
+#include "forces/tersoff/file_kind.h"
 
 #include "base/lines.h"
 #include "base/memory.h"
