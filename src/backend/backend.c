@@ -63,16 +63,16 @@ static md_status check_totals(md_backend *backend, md_error *error) {
     return md_backend_check_stretch(backend, error);
 }
 
-static bool falls_back(const md_engine_settings *engine, md_cuda_verdict verdict) {
+static bool falls_back(const md_engine_settings *engine, md_cuda_availability availability) {
     return engine->backend == MD_BACKEND_AUTO &&
-           (verdict == MD_CUDA_ABSENT || verdict == MD_CUDA_UNUSABLE);
+           (availability == MD_CUDA_ABSENT || availability == MD_CUDA_UNUSABLE);
 }
 
 int md_backend_choose(const md_engine_settings *engine) {
     if (engine->backend != MD_BACKEND_AUTO)
         return engine->backend;
-    md_cuda_verdict verdict = md_cuda_find(&(int){engine->device}, false, &(md_error){0});
-    return falls_back(engine, verdict) ? MD_BACKEND_CPU : MD_BACKEND_CUDA;
+    md_cuda_availability availability = md_cuda_find(&(int){engine->device}, false, &(md_error){0});
+    return falls_back(engine, availability) ? MD_BACKEND_CPU : MD_BACKEND_CUDA;
 }
 
 static md_status create(md_backend_input input, md_backend **backend, md_error *error) {
@@ -81,17 +81,17 @@ static md_status create(md_backend_input input, md_backend **backend, md_error *
     if (input.engine.backend == MD_BACKEND_CPU)
         return md_cpu_create(&input, backend, error);
     md_error why;
-    md_cuda_verdict verdict = md_cuda_find(&input.engine.device, true, &why);
-    if (verdict == MD_CUDA_USABLE)
+    md_cuda_availability availability = md_cuda_find(&input.engine.device, true, &why);
+    if (availability == MD_CUDA_USABLE)
         return md_cuda_create(&input, backend, error);
-    if (!falls_back(&input.engine, verdict))
+    if (!falls_back(&input.engine, availability))
         return MD_REFUSE(error, "the cuda backend needs a GPU: %s", why.message);
     MD_TRY(md_cpu_create(&input, backend, error));
     char *hardware = (*backend)->hardware;
     size_t used = strlen(hardware);
     snprintf(hardware + used, sizeof(*backend)->hardware - used, " (not on a GPU: %.500s)",
              why.message);
-    (*backend)->gpu_unusable = verdict == MD_CUDA_UNUSABLE;
+    (*backend)->gpu_unusable = availability == MD_CUDA_UNUSABLE;
     return MD_OK;
 }
 

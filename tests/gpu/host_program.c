@@ -5,7 +5,7 @@
 
 #include <pthread.h>
 
-static md_cuda_visit driver; /* for its functions */
+static md_cuda_saved_context driver; /* for its functions */
 
 static CUcontext current_context(void) {
     CUcontext context = NULL;
@@ -16,7 +16,7 @@ static CUcontext current_context(void) {
 static void find_driver(void) {
     assert_int_equal(md_cuda_enter(&driver, engine.device), cudaSuccess);
     md_cuda_leave(&driver);
-    assert_true(driver.saved);
+    assert_true(driver.is_set);
 }
 
 /* The caller has no context, and then that of each device in turn. */
@@ -50,10 +50,10 @@ typedef struct {
     md_backend *backend;
     md_status status;
     CUcontext left;
-} errand;
+} thread_call;
 
 static void *advance_elsewhere(void *context) {
-    errand *e = context;
+    thread_call *e = context;
     e->status = md_backend_advance(e->backend, 10, &(md_error){0});
     driver.get_context(&e->left);
     return NULL;
@@ -68,7 +68,7 @@ static void each_call_may_come_from_another_thread(void **state) {
     fixture_advance(expected, 1, 32);
     fixture_advance(run, 1, 1);
     for (int call = 0; call < 3; call++) {
-        errand e = {.backend = run->backend};
+        thread_call e = {.backend = run->backend};
         pthread_t thread;
         assert_int_equal(pthread_create(&thread, NULL, advance_elsewhere, &e), 0);
         assert_int_equal(pthread_join(thread, NULL), 0);

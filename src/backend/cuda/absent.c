@@ -2,7 +2,7 @@
 #include "backend/cuda/cuda.h"
 
 /* NOLINTNEXTLINE(readability-non-const-parameter) */
-md_cuda_verdict md_cuda_find(int *device, bool open, md_error *why) {
+md_cuda_availability md_cuda_find(int *device, bool open, md_error *why) {
     (void)device, (void)open;
     md_error_set(why, "this program was built without CUDA");
     return MD_CUDA_ABSENT;

@@ -6,11 +6,11 @@
 
 md_status md_cuda_begin_call(md_backend *backend, md_error *error) {
     md_cuda *self = (md_cuda *)backend;
-    return md_cuda_status(md_cuda_enter(&self->visit, self->engine.device), "cudaSetDevice", error);
+    return md_cuda_status(md_cuda_enter(&self->saved, self->engine.device), "cudaSetDevice", error);
 }
 
 md_status md_cuda_end_call(md_backend *backend, md_status status) {
-    md_cuda_leave(&((md_cuda *)backend)->visit);
+    md_cuda_leave(&((md_cuda *)backend)->saved);
     return status;
 }
 

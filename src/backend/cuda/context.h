@@ -61,7 +61,7 @@ typedef struct {
 typedef struct {
     md_backend base;
     md_engine_settings engine;
-    md_cuda_visit visit; /* of the call that is under way */
+    md_cuda_saved_context saved; /* of the call that is under way */
     const md_gpu_kernels *kernels;
     const md_gpu_stepper *stepper; /* NVE or coupled, as the integrator needs */
     md_integrator integrator;      /* as the kernels see it */

@@ -10,29 +10,29 @@
 #include <string.h>
 
 /* The programs must start without a driver, so they cannot link it. The runtime has loaded it. */
-static void find_driver_functions(md_cuda_visit *visit) {
+static void find_driver_functions(md_cuda_saved_context *saved) {
     void *driver = dlopen("libcuda.so.1", RTLD_LAZY | RTLD_NOLOAD);
     if (!driver)
         return;
-    *(void **)&visit->get_context = dlsym(driver, "cuCtxGetCurrent");
-    *(void **)&visit->set_context = dlsym(driver, "cuCtxSetCurrent");
+    *(void **)&saved->get_context = dlsym(driver, "cuCtxGetCurrent");
+    *(void **)&saved->set_context = dlsym(driver, "cuCtxSetCurrent");
     dlclose(driver);
 }
 
-cudaError_t md_cuda_enter(md_cuda_visit *visit, int device) {
-    if (!visit->get_context)
-        find_driver_functions(visit);
-    visit->saved = visit->get_context && visit->get_context(&visit->callers) == CUDA_SUCCESS;
+cudaError_t md_cuda_enter(md_cuda_saved_context *saved, int device) {
+    if (!saved->get_context)
+        find_driver_functions(saved);
+    saved->is_set = saved->get_context && saved->get_context(&saved->callers) == CUDA_SUCCESS;
     (void)cudaGetLastError(); /* a launcher would report an error that some earlier call left */
     return cudaSetDevice(device);
 }
 
-void md_cuda_leave(md_cuda_visit *visit) {
-    if (visit->saved)
-        visit->set_context(visit->callers);
+void md_cuda_leave(md_cuda_saved_context *saved) {
+    if (saved->is_set)
+        saved->set_context(saved->callers);
 }
 
-static md_cuda_verdict count_devices(int *count, md_error *why) {
+static md_cuda_availability count_devices(int *count, md_error *why) {
     cudaError_t status = cudaGetDeviceCount(count);
     if (status == cudaSuccess && *count > 0)
         return MD_CUDA_USABLE;
@@ -66,11 +66,11 @@ int md_cuda_device_count(void) {
 }
 
 static cudaError_t load_a_kernel(int device) {
-    md_cuda_visit visit = {0};
-    cudaError_t status = md_cuda_enter(&visit, device);
+    md_cuda_saved_context saved = {0};
+    cudaError_t status = md_cuda_enter(&saved, device);
     if (status == cudaSuccess)
         status = md_gpu_probe();
-    md_cuda_leave(&visit);
+    md_cuda_leave(&saved);
     return status;
 }
 
@@ -116,11 +116,11 @@ static void explain(cudaError_t status, int device, int capability, md_error *wh
     md_error_prefix(why, "device %d, %s", device, properties.name);
 }
 
-md_cuda_verdict md_cuda_find(int *device, bool open, md_error *why) {
+md_cuda_availability md_cuda_find(int *device, bool open, md_error *why) {
     int count = 0;
-    md_cuda_verdict verdict = count_devices(&count, why);
-    if (verdict != MD_CUDA_USABLE)
-        return verdict;
+    md_cuda_availability availability = count_devices(&count, why);
+    if (availability != MD_CUDA_USABLE)
+        return availability;
     if (*device >= count || *device < MD_ANY_DEVICE) {
         md_error_set(why, "there is no CUDA device %d: the devices are 0 to %d", *device,
                      count - 1);

@@ -1,4 +1,4 @@
-/* Borrows the calling thread for a CUDA device.
+/* Makes a CUDA device current for the length of one call.
  *
  * The library's caller may use CUDA too, and may call from any thread. What it calls its current
  * device is the driver's current context of that thread, so that is what is saved and put back.
@@ -11,15 +11,15 @@
 #include <cuda_runtime_api.h>
 #include <stdbool.h>
 
-/* Initialise it to zeros. It serves any number of visits, one at a time. */
+/* Initialise it to zeros. It serves any number of calls, one at a time. */
 typedef struct {
     CUresult (*get_context)(CUcontext *context), (*set_context)(CUcontext context);
     CUcontext callers;
-    bool saved;
-} md_cuda_visit;
+    bool is_set;
+} md_cuda_saved_context;
 
 /* Makes the device current. Call md_cuda_leave after a failure too. */
-cudaError_t md_cuda_enter(md_cuda_visit *visit, int device);
-void md_cuda_leave(md_cuda_visit *visit);
+cudaError_t md_cuda_enter(md_cuda_saved_context *saved, int device);
+void md_cuda_leave(md_cuda_saved_context *saved);
 
 #endif
