@@ -110,6 +110,7 @@ typedef struct {
     md_elements elements;
     unsigned species;  /* a bit for each species that it acts on. It ignores the others */
     double cutoff;     /* the longest bond */
+    double range;      /* the longest distance at which two atoms interact; at least the cutoff */
     const char *text;  /* of the parameter file, with its citation */
     uint32_t checksum; /* of the parameters as they were read */
     void *parameters;

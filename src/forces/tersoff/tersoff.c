@@ -15,7 +15,7 @@ static md_status load(md_bonded *bonded, const char *source, const char *labels,
     MD_TRY(md_tersoff_load_labelled(potential, source, labels, &bonded->elements, optional, error));
     size_t count = (size_t)bonded->elements.count;
     bonded->species = potential->species;
-    bonded->cutoff = potential->cutoff;
+    bonded->cutoff = bonded->range = potential->cutoff;
     bonded->text = potential->text;
     bonded->checksum =
         md_checksum(0, potential->entries, count * count * count * sizeof(md_tersoff_entry));
