@@ -52,11 +52,19 @@ def _value_of(result: lib.Result) -> Any:
     return np.reshape(result.values[: int(np.prod(shape))], shape)[()]
 
 
+def _layer_ids(layers: ArrayLike, atoms: ase.Atoms | None) -> c.c_void_p:
+    ids = np.array(layers, np.intc)
+    if atoms is None or ids.shape != (len(atoms),) or (ids != layers).any():
+        raise lib.InputError("the layer ids must be one whole number for each of the given atoms")
+    return ids.ctypes.data_as(c.c_void_p)
+
+
 class Simulation:
     """Runs a config's stages as far as it is asked to. Use it in a `with`, or close it.
 
     `config` is a path or a dict. `atoms` replaces its lattice or file, and `settings` has keys as
-    --set takes them. `output` is a path, True for the config's own, or False for no file.
+    --set takes them. `output` is a path, True for the config's own, or False for no file. `layers`
+    has a layer id for each of `atoms`.
     """
 
     def __init__(
@@ -70,6 +78,7 @@ class Simulation:
         resume: bool = False,
         threads: int = 0,
         device: int | None = 0,
+        layers: ArrayLike | None = None,
     ) -> None:
         flags = {"overwrite": overwrite, "resume": resume, "threads": threads}
         flags["device"] = ANY_DEVICE if device is None else device
@@ -77,8 +86,9 @@ class Simulation:
         self._handle = c.c_void_p()
         weakref.finalize(self, self._destroy, self._handle, self._request)
         options = c.byref(self._request.options)
+        ids = None if layers is None else _layer_ids(layers, atoms)
         try:
-            self._request.call("md_simulation_create", options, c.byref(self._handle))
+            self._request.call("md_simulation_create_layered", options, ids, c.byref(self._handle))
         except BaseException:
             if self._handle:  # made, though Ctrl-C came meanwhile
                 self.close()
@@ -160,6 +170,14 @@ class Simulation:
         cell, virial = np.reshape(state.cell, (3, 3)), np.reshape(state.virial, (3, 3))
         periodic = np.array(state.periodic)
         return State(*arrays, cell, periodic, state.potential_energy, virial, self.layers)
+
+    def get_sites(self) -> tuple[Array, Array]:
+        """Each atom's potential energy and 3 x 3 virial. `output.fields` must name both."""
+        count = self._report().atoms
+        sites = np.empty(count), np.empty((count, 3, 3))
+        pointers = (array.ctypes.data_as(c.c_void_p) for array in sites)
+        lib.call("md_simulation_get_sites", self._handle, *pointers)
+        return sites
 
     def set(
         self,

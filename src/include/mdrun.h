@@ -1,4 +1,4 @@
-/* md-run: molecular dynamics of graphene and other Tersoff materials.
+/* md-run: molecular dynamics of graphene and related materials.
  *
  * Units are angstrom, fs, eV, amu, K and GPa. The library never exits, prints or installs a signal
  * handler: a call that fails returns a status and says why in an md_error. Simulations share
@@ -102,6 +102,10 @@ typedef struct md_simulation md_simulation;
 md_status md_simulation_create(const md_options *options, md_simulation **simulation,
                                md_error *error);
 
+/* The same, with a layer id for each of the options' atoms. NULL finds the ids from the bonds. */
+md_status md_simulation_create_layered(const md_options *options, const int *layers,
+                                       md_simulation **simulation, md_error *error);
+
 /* Runs up to `steps` more steps, across stage boundaries, and records what falls due. The results
  * are identical however a run is divided into calls. After a failure, or a stop amid phonons or
  * elastic constants, only report, close and destroy are valid. */
@@ -110,8 +114,8 @@ md_status md_simulation_advance(md_simulation *simulation, int64_t steps, md_err
 md_report md_simulation_report(const md_simulation *simulation);
 
 /* Returns the number of layers. Unless `ids` is NULL, it gets the layer id of each atom, in input
- * order. The ids never change in a run. For atoms given as md_atoms, each bonded cluster is a
- * layer. */
+ * order. The ids never change in a run. For atoms given as md_atoms with no ids, each bonded
+ * cluster is a layer. */
 int64_t md_simulation_layers(const md_simulation *simulation, int *ids);
 
 /* The caller points each array at room for the atoms, in input order, or leaves it NULL. */
@@ -127,6 +131,11 @@ typedef struct {
 
 /* The forces include those of an indenter, and the driving force of HNEMD. */
 md_status md_simulation_get(md_simulation *simulation, md_state *state, md_error *error);
+
+/* Gets each atom's potential energy, and its virial as [atom][3][3], both in eV. Either array may
+ * be NULL. For the others, the config's output.fields must name "energy" or "virial". */
+md_status md_simulation_get_sites(md_simulation *simulation, double *energies, double *virials,
+                                  md_error *error);
 
 /* Replaces what is not NULL, and evaluates the forces there. The cell is nine numbers, and does not
  * carry the atoms along. A stage that moves the cell, indents or minimises takes this only before

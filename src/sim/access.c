@@ -29,6 +29,19 @@ md_status md_simulation_get(md_simulation *simulation, md_state *state, md_error
     return md_backend_fetch(backend, &frame, error);
 }
 
+md_status md_simulation_get_sites(md_simulation *simulation, double *energies, double *virials,
+                                  md_error *error) {
+    MD_USE_C_LOCALE;
+    MD_TRY(md_simulation_check_usable(simulation, error));
+    md_frame frame = {.count = simulation->setup.atoms,
+                      .field = {[MD_FIELD_ENERGY] = energies, [MD_FIELD_VIRIAL] = virials}};
+    for (int f = 0; f < MD_FIELD_COUNT; f++)
+        if (frame.field[f] && !(simulation->setup.settings.output.fields & MD_FIELD_BIT(f)))
+            return MD_REFUSE(error, "each atom's %s needs \"%s\" in output.fields",
+                             md_field_names[f], md_field_names[f]);
+    return md_backend_fetch(simulation->backend, &frame, error);
+}
+
 int64_t md_simulation_layers(const md_simulation *simulation, int *ids) {
     const md_setup *setup = &simulation->setup;
     if (ids)

@@ -73,7 +73,7 @@ static md_status resolve_output(md_settings *settings, const md_options *options
 }
 
 static md_status prepare(md_setup *setup, md_config *config, const md_options *options,
-                         md_error *error) {
+                         const int *layers, md_error *error) {
     md_settings *settings = &setup->settings;
     MD_TRY(md_jobs_read(config, options->job, settings, error));
     settings->engine.threads = options->threads;
@@ -86,6 +86,8 @@ static md_status prepare(md_setup *setup, md_config *config, const md_options *o
     MD_TRY(md_stages_resolve(settings, config, &setup->total_steps, error));
     if (settings->structure.lattice == MD_UNSET)
         MD_TRY(md_structure_input(setup, config, options, error));
+    for (int i = 0; layers && i < setup->system.count; i++)
+        MD_TRY(md_system_set_layer(&setup->system, i, layers[i], error));
     MD_TRY(md_size_limits_check(setup, error));
     if (settings->structure.lattice == MD_UNSET)
         MD_TRY(md_run_limits_check_input(setup, options, error));
@@ -106,12 +108,17 @@ static md_status prepare(md_setup *setup, md_config *config, const md_options *o
     return md_run_limits_check(setup, options, error);
 }
 
-md_status md_setup_create_job(md_setup *setup, const md_config *parsed, const md_options *options,
-                              md_error *error) {
+md_status md_setup_create_layered(md_setup *setup, const md_config *parsed,
+                                  const md_options *options, const int *layers, md_error *error) {
     *setup = (md_setup){0};
     MD_TRY(parsed ? md_config_copy(parsed, &setup->config, error)
                   : md_config_open(options, &setup->config, error));
-    return prepare(setup, setup->config, options, error);
+    return prepare(setup, setup->config, options, layers, error);
+}
+
+md_status md_setup_create_job(md_setup *setup, const md_config *parsed, const md_options *options,
+                              md_error *error) {
+    return md_setup_create_layered(setup, parsed, options, NULL, error);
 }
 
 md_status md_setup_create(md_setup *setup, const md_options *options, md_error *error) {

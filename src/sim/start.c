@@ -1,4 +1,4 @@
-/* The function of mdrun.h that starts a simulation, from the beginning or from a checkpoint. */
+/* The functions of mdrun.h that start a simulation, from the beginning or from a checkpoint. */
 #include "sim/simulation.h"
 
 #include "base/c_locale.h"
@@ -34,7 +34,7 @@ static md_status start_backend(md_simulation *self, md_error *error) {
     md_settings *settings = &setup->settings;
     md_backend_input input = {&setup->system, &setup->potential, settings->engine,
                               md_final_structure_fields(settings->output.structure_columns)};
-    input.fields |= settings->output.trajectory_every > 0 ? settings->output.fields : 0;
+    input.fields |= settings->output.fields;
     MD_TRY(md_backend_create(&input, &self->backend, error));
     if (self->backend->gpu_unusable)
         md_warn(&self->options, "this run is on %s", self->backend->hardware);
@@ -193,9 +193,9 @@ static md_status record_step_0(md_simulation *self, md_error *error) {
     return md_record_step(self, error);
 }
 
-static md_status start(md_simulation *self, const md_config *parsed, md_resume *resume,
-                       md_error *error) {
-    MD_TRY(md_setup_create_job(&self->setup, parsed, &self->options, error));
+static md_status start(md_simulation *self, const md_config *parsed, const int *layers,
+                       md_resume *resume, md_error *error) {
+    MD_TRY(md_setup_create_layered(&self->setup, parsed, &self->options, layers, error));
     MD_TRY(md_needs_check_memory(&self->setup, error));
     if (self->options.no_output)
         return begin(self, error);
@@ -226,15 +226,15 @@ static md_status start(md_simulation *self, const md_config *parsed, md_resume *
     return afresh ? MD_OK : md_simulation_pass_stages(self, error);
 }
 
-md_status md_simulation_create_job(const md_config *parsed, const md_options *options,
-                                   md_simulation **simulation, md_error *error) {
+static md_status create(const md_config *parsed, const md_options *options, const int *layers,
+                        md_simulation **simulation, md_error *error) {
     MD_USE_C_LOCALE;
     MD_DISCARD_SIGXFSZ;
     MD_TRY(MD_ALLOCATE(*simulation, 1, error));
     (*simulation)->options = *options;
     (*simulation)->process = getpid();
     md_resume resume = {0};
-    md_status status = start(*simulation, parsed, &resume, error);
+    md_status status = start(*simulation, parsed, layers, &resume, error);
     md_checkpoint_destroy(&resume.checkpoint);
     md_output_thread_wait((*simulation)->output_thread);
     if (status != MD_OK) {
@@ -245,7 +245,20 @@ md_status md_simulation_create_job(const md_config *parsed, const md_options *op
     return status;
 }
 
+md_status md_simulation_create_job(const md_config *parsed, const md_options *options,
+                                   md_simulation **simulation, md_error *error) {
+    return create(parsed, options, NULL, simulation, error);
+}
+
+md_status md_simulation_create_layered(const md_options *options, const int *layers,
+                                       md_simulation **simulation, md_error *error) {
+    *simulation = NULL;
+    if (layers && !options->atoms)
+        return MD_REFUSE(error, "layer ids apply only to atoms that are given as arrays");
+    return create(NULL, options, layers, simulation, error);
+}
+
 md_status md_simulation_create(const md_options *options, md_simulation **simulation,
                                md_error *error) {
-    return md_simulation_create_job(NULL, options, simulation, error);
+    return create(NULL, options, NULL, simulation, error);
 }

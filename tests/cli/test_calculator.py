@@ -1,4 +1,4 @@
-"""mdrun.Tersoff, held to the rules of ASE's Calculator."""
+"""mdrun.Calculator and mdrun.Tersoff, held to the rules of ASE's Calculator."""
 
 import copy
 import os
@@ -130,3 +130,77 @@ def test_constraints_are_left_to_ase():
     atoms.calc.reset()
     assert atoms.get_forces(apply_constraint=False) == pytest.approx(free, abs=1e-12)
     assert not atoms.get_forces()[0].any()
+
+
+def between_layers():
+    lj = {"epsilon": 0.00239, "sigma": 3.41, "cutoff": 8}
+    return {"pairs": [{"elements": ["C", "C"], "between": "layers", "lj": lj}]}
+
+
+def bonded_energy(atoms):
+    with pytest.warns(UserWarning, match="stacked layers"):
+        return fresh_energy(atoms)
+
+
+def bilayer():
+    atoms = sheet()
+    atoms.pbc = True, True, False
+    upper = atoms.copy()
+    upper.translate([0.3, 0.2, 3.4])
+    atoms += upper
+    atoms.rattle(0.03, seed=4)
+    atoms.calc = mdrun.Calculator(between_layers(), backend="cpu")
+    return atoms
+
+
+def test_the_parts_of_each_atom_add_up():
+    atoms = bilayer()
+    assert atoms.get_potential_energy() < bonded_energy(atoms) - 0.5
+    assert atoms.get_stress() == pytest.approx(calculate_numerical_stress(atoms), abs=1e-6)
+    assert atoms.get_potential_energies().sum() == pytest.approx(atoms.get_potential_energy())
+    assert atoms.get_stresses().sum(axis=0) == pytest.approx(atoms.get_stress())
+    assert np.ptp(atoms.get_potential_energies()) > 0.01
+
+
+def test_the_layer_array_decides_which_atoms_attract():
+    atoms = bilayer()
+    bound = atoms.get_potential_energy()
+    atoms.set_array("layer", np.zeros(36, int))
+    with pytest.warns(UserWarning, match="only one layer"):
+        assert atoms.get_potential_energy() == pytest.approx(bonded_energy(atoms), abs=1e-9)
+    atoms.arrays["layer"][18:] = 7
+    assert atoms.get_potential_energy() == pytest.approx(bound, abs=1e-9)
+    with pytest.raises(mdrun.InputError, match="one whole number for each"):
+        mdrun.Simulation({"stages": [{"steps": 0}]}, atoms=atoms, layers=[0, 1])
+
+
+def test_another_arrangement_of_the_same_atoms_has_its_own_layers():
+    atoms = bilayer()
+    energy = atoms.get_potential_energy()
+    atoms.positions = np.roll(atoms.positions, 5, axis=0)
+    assert atoms.get_potential_energy() == pytest.approx(energy, abs=1e-9)
+
+
+@pytest.mark.parametrize("duplicate", [copy.copy, copy.deepcopy, pickled])
+def test_a_potential_group_is_copied_and_set(duplicate):
+    atoms, group = bilayer(), between_layers()
+    atoms.calc.set(potential=group)
+    energy = atoms.get_potential_energy()
+    twin = duplicate(atoms.calc)
+    group["pairs"][0]["lj"]["epsilon"] *= 2
+    twin.set(potential=group)
+    binding = energy - bonded_energy(atoms)
+    assert twin.get_potential_energy(atoms) == pytest.approx(energy + binding, abs=1e-9)
+    ase.io.write("bilayer.traj", atoms)
+    assert ase.io.read("bilayer.traj").calc.parameters["potential"] == between_layers()
+
+
+def test_a_potential_is_a_group_and_not_a_name():
+    with pytest.raises(mdrun.InputError, match="must be a dict"):
+        mdrun.Calculator("stuart-2000").get_potential_energy(sheet())
+
+
+def test_each_atoms_energy_must_be_among_the_fields():
+    simulation = mdrun.Simulation({"stages": [{"steps": 0}]}, atoms=sheet())
+    with pytest.raises(mdrun.InputError, match='"energy" in output.fields'):
+        simulation.get_sites()
