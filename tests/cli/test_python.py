@@ -145,7 +145,7 @@ def test_ctrl_c_while_a_run_starts_leaves_a_checkpoint(monkeypatch):
 
     def call_and_interrupt(function, *arguments):
         call(function, *arguments)
-        if function == "md_simulation_create":
+        if function == "md_simulation_create_layered":
             signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
 
     monkeypatch.setattr(mdrun._library, "call", call_and_interrupt)
