@@ -78,6 +78,9 @@ int md_backend_choose(const md_engine_settings *engine) {
 static md_status create(md_backend_input input, md_backend **backend, md_error *error) {
     if (input.engine.backend == MD_BACKEND_REFERENCE)
         return md_reference_create(&input, backend, error);
+    if (!input.potential->bonded.force->reference)
+        return MD_REFUSE(error, "%s runs only on the reference backend",
+                         input.potential->bonded.force->title);
     if (input.engine.backend == MD_BACKEND_CPU)
         return md_cpu_create(&input, backend, error);
     md_error why;

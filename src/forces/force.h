@@ -29,6 +29,7 @@
 #include "config/config.h"
 #include "force_table.h"
 #include "model/system.h"
+#include "neighbors/list.h"
 
 #ifdef __cplusplus
 extern "C" {
@@ -102,17 +103,25 @@ typedef struct {
     double gradient[3]; /* out: dU_i / dr_ij */
 } md_reference_bond;
 
+/* Arrays with an entry for each atom, which a force adds to on the reference backend. A term is
+ * added only if one of the first `owners` atoms has a share of its energy. */
+typedef struct {
+    int owners;
+    double *energy, (*force)[3], (*virial)[3][3];
+} md_reference_sums;
+
 typedef struct md_bonded_force md_bonded_force;
 
 /* A bonded force with its parameters for the elements of one system. */
 typedef struct {
     const md_bonded_force *force;
     md_elements elements;
-    unsigned species;  /* a bit for each species that it acts on. It ignores the others */
-    double cutoff;     /* the longest bond */
-    double range;      /* the longest distance at which two atoms interact; at least the cutoff */
-    const char *text;  /* of the parameter file, with its citation */
-    uint32_t checksum; /* of the parameters as they were read */
+    unsigned species;    /* a bit for each species that it acts on. It ignores the others */
+    double cutoff;       /* the longest bond */
+    double range;        /* the longest distance at which two atoms interact; at least the cutoff */
+    const char *text;    /* of the parameter file, with its citation */
+    uint32_t checksum;   /* of the parameters as they were read */
+    const char *warning; /* about the parameter file, or NULL */
     void *parameters;
 } md_bonded;
 
@@ -137,8 +146,14 @@ struct md_bonded_force {
      * NaN. */
     double (*honeycomb_bond)(const md_bonded *bonded);
 
-    /* Returns the energy U_i of an atom of this species, and sets the gradients of its bonds. */
+    /* A force has one of the next two. If an atom's energy U_i depends on its own bonds alone, this
+     * returns U_i for an atom of this species, and sets the gradients of its bonds. */
     double (*reference)(const md_bonded *bonded, int species, md_reference_bond *bonds, int count);
+
+    /* Any other force takes the whole system, with a list of at least the pairs within `range`. */
+    md_status (*reference_system)(const md_bonded *bonded, const md_system *system,
+                                  const md_list *list, const md_reference_sums *sums,
+                                  md_error *error);
 };
 
 #define MD_BONDED_ID(name) MD_BONDED_##name,

@@ -117,10 +117,22 @@ static md_status check_wall(md_config_group section, md_wall_settings *wall, md_
     return MD_OK;
 }
 
+static md_status check_one_bonded(const md_config_group *section, const md_potential_settings *keys,
+                                  md_error *error) {
+    for (int b = 0; b < keys->bonded; b++)
+        if (keys->source[b])
+            return md_config_group_refuse(
+                section, md_bonded_forces[keys->bonded]->name, error,
+                "a run has one bonded potential, and potential.%s is given too",
+                md_bonded_forces[b]->name);
+    return MD_OK;
+}
+
 md_status md_potential_resolve_keys(md_potential_settings *keys, const md_config *config,
                                     md_error *error) {
     const md_config_group section = {config, "potential"};
     MD_TRY(md_potential_fill_defaults(keys, error));
+    MD_TRY(check_one_bonded(&section, keys, error));
     MD_TRY(find_parameters(&section, keys, error));
     for (int p = 0, terms = 0; p < keys->pair_count; p++)
         MD_TRY(check_pair(md_config_group_enter(&section, "pairs.[%d]", p), &keys->pairs[p], &terms,

@@ -67,6 +67,9 @@ static bool interact(const md_potential *potential, int a, int b) {
 void md_potential_warn_of_omissions(const md_potential *potential,
                                     const md_potential_settings *keys, const md_system *system,
                                     const md_options *options) {
+    if (potential->bonded.warning)
+        md_warn(options, "%s: %s", keys->source[keys->bonded], potential->bonded.warning);
+
     const md_elements *elements = &system->elements;
     int atoms[MD_MAX_ELEMENTS] = {0};
     for (int i = 0; i < system->count; i++)

@@ -125,7 +125,7 @@ md_status md_tube_build(md_system *system, const md_honeycomb *lattice, const in
     int64_t periods = llround(fmax(length / t.period, 1));
     *rolled_length = (double)periods * t.period;
     MD_TRY(md_system_create(system, 2 * dot60(t.around, t.around) / divisor * periods, error));
-    if (bonded)
+    if (bonded && bonded->force->reference)
         relax(&t, bonded);
     double width = 2 * t.radius * (1 + t.change[WIDER]) + MD_BOX_MARGIN;
     system->cell =

@@ -18,9 +18,12 @@ static void open_reference(reference_file *file, const char *path) {
     ASSERT_OK(md_xyz_next(&file->xyz, &error));
     ASSERT_OK(md_xyz_convert(&file->xyz, &reading, &error));
     const char *field = md_xyz_value(&file->xyz, "force_field");
-    snprintf(file->potential, sizeof file->potential,
-             field ? "%s/reference/pairs/%s.cfg" : "%s/potentials/%s", MD_DATA,
-             field ? field : md_xyz_value(&file->xyz, "potential"));
+    if (field)
+        snprintf(file->potential, sizeof file->potential, "%.*s/%s.cfg",
+                 (int)(strrchr(path, '/') - path), path, field);
+    else
+        snprintf(file->potential, sizeof file->potential, "%s/potentials/%s", MD_DATA,
+                 md_xyz_value(&file->xyz, "potential"));
     file->r = fixture_create(&reading.system, file->potential, &engine);
     md_reading_destroy(&reading);
 }
@@ -78,6 +81,10 @@ static void trajectory_matches(void **path) {
     close_reference(&file);
 }
 
+static void file_matches(void **path) {
+    (strncmp(strrchr(*path, '/'), "/nve_", 5) == 0 ? trajectory_matches : forces_match)(path);
+}
+
 static void sites_match(void **path) {
     double tolerance = tolerances_for(engine.precision)->site, current[3];
     reference_file file;
@@ -109,7 +116,8 @@ static int run_on_files(const char *pattern, CMUnitTestFunction check) {
 
 int run_published_suite(void) {
     return run_on_files(MD_DATA "/reference/forces/*.xyz", forces_match) +
-           run_on_files(MD_DATA "/reference/pairs/*.xyz", forces_match) +
+           run_on_files(MD_DATA "/reference/pairs/*.xyz", file_matches) +
+           run_on_files(MD_DATA "/reference/rebo/*.xyz", file_matches) +
            run_on_files(MD_DATA "/reference/trajectories/*.xyz", trajectory_matches) +
            run_on_files(MD_DATA "/reference/heat_current.xyz", sites_match);
 }

@@ -17,6 +17,7 @@ typedef struct {
     const md_bonded *bonded;
     md_reference_bond *bonds; /* of the atom whose energy is being computed */
     size_t bond_capacity;
+    double (*force)[3]; /* on each atom, from a force that takes the whole system */
 } reference;
 
 static md_status build_list(md_host_state *state, md_list *list, double cutoff, md_error *error) {
@@ -64,16 +65,9 @@ static void apply_bond(md_host_state *state, int i, const md_reference_bond *bon
     }
 }
 
-/* Sets each atom's acceleration, energy and virial from the bonded force and the pair forces. */
-static md_status compute_forces(reference *self, md_error *error) {
+/* For a force such as Tersoff, in which an atom's energy depends on its own bonds alone. */
+static md_status add_atom_by_atom(reference *self, md_error *error) {
     md_host_state *state = &self->state;
-    size_t atoms = (size_t)state->system.count;
-    MD_TRY(refresh_list(state, &state->list, error));
-    state->base.list_builds = state->list.builds;
-    for (int c = 0; c < 3; c++)
-        memset(state->acceleration[c], 0, atoms * sizeof(double));
-    memset(state->virial, 0, atoms * sizeof *state->virial);
-
     for (int i = 0; i < state->system.count; i++) {
         int count = 0;
         MD_TRY(find_bonds(self, i, &count, error));
@@ -82,6 +76,34 @@ static md_status compute_forces(reference *self, md_error *error) {
         for (int k = 0; k < count; k++)
             apply_bond(state, i, &self->bonds[k]);
     }
+    return MD_OK;
+}
+
+/* For a force such as REBO, which looks beyond those bonds. */
+static md_status add_whole_system(reference *self, md_error *error) {
+    md_host_state *state = &self->state;
+    const md_system *system = &state->system;
+    memset(self->force, 0, (size_t)system->count * sizeof *self->force);
+    md_reference_sums sums = {system->count, state->energy, self->force, state->virial};
+    MD_TRY(self->bonded->force->reference_system(self->bonded, system, &state->list, &sums, error));
+    for (int i = 0; i < system->count; i++)
+        for (int c = 0; c < 3; c++)
+            state->acceleration[c][i] += self->force[i][c] * MD_ACCELERATION_UNIT / system->mass[i];
+    return MD_OK;
+}
+
+/* Sets each atom's acceleration, energy and virial from the bonded force and the pair forces. */
+static md_status compute_forces(reference *self, md_error *error) {
+    md_host_state *state = &self->state;
+    size_t atoms = (size_t)state->system.count;
+    MD_TRY(refresh_list(state, &state->list, error));
+    state->base.list_builds = state->list.builds;
+    for (int c = 0; c < 3; c++)
+        memset(state->acceleration[c], 0, atoms * sizeof(double));
+    memset(state->energy, 0, atoms * sizeof *state->energy);
+    memset(state->virial, 0, atoms * sizeof *state->virial);
+
+    MD_TRY((self->bonded->force->reference ? add_atom_by_atom : add_whole_system)(self, error));
     if (state->base.features.added_forces) {
         MD_TRY(refresh_list(state, &state->pair_list, error));
         md_reference_add_pair_forces(state);
@@ -176,13 +198,14 @@ static md_status load(md_backend *backend, const md_system *system,
     md_host_state_load(state, system, integration_groups);
     if (backend->features.added_forces)
         MD_TRY(build_list(state, &state->pair_list, potential->pairs.cutoffs.longest, error));
-    return build_list(state, &state->list, potential->bonded.cutoff, error);
+    return build_list(state, &state->list, potential->bonded.range, error);
 }
 
 static void destroy(md_backend *backend) {
     reference *self = (reference *)backend;
     md_host_state_destroy(&self->state);
     free(self->bonds);
+    free(self->force);
     free(self);
 }
 
@@ -207,6 +230,7 @@ md_status md_reference_create(const md_backend_input *input, md_backend **backen
     *backend = &state->base;
     self->bonded = &input->potential->bonded;
     MD_TRY(md_host_state_create(state, input->system, error));
+    MD_TRY(MD_ALLOCATE(self->force, input->system->count, error));
     if (input->potential->pairs.count > 0)
         MD_TRY(md_list_allocate(&state->pair_list, input->system->count, false, 1, error));
     return md_list_allocate(&state->list, input->system->count, false, 1, error);

@@ -2,7 +2,7 @@
 
 #include "base/lines.h"
 #include "base/memory.h"
-#include "forces/tersoff/file_kind.h"
+#include "forces/file_kind.h"
 #include "forces/tersoff/labels.h"
 #include "forces/unit_tag.h"
 #include "model/elements.h"
@@ -167,14 +167,22 @@ static md_status complete(const parser *p, const char *source, unsigned optional
 static md_status explain(const parser *p, const char *source, md_status status, md_error *error) {
     if (status == MD_OK)
         return MD_OK;
+    int line = 0;
+    const md_file_format *format = md_potential_file_format(p->potential->text, &line);
+    if (format && strcmp(format->key, "tersoff") != 0) {
+        status = md_potential_file_refuse_key(format, error);
+        md_error_prefix(error, "%s:%d", source, line);
+        return status;
+    }
     const char *kind = md_potential_file_kind(source, p->potential->text);
     md_error cause = *error;
     md_error_set(error, "%s:%d: %s", source, p->line, cause.message);
     if (kind)
-        md_error_prefix(error,
-                        "the file looks like %s, and md-run reads only those for LAMMPS's plain "
-                        "pair style tersoff",
-                        kind);
+        md_error_prefix(
+            error,
+            "the file looks like %s, and potential.tersoff takes only those for LAMMPS's plain "
+            "pair style tersoff",
+            kind);
     return status;
 }
 

@@ -1,7 +1,8 @@
-#include "forces/tersoff/file_kind.h"
+#include "forces/file_kind.h"
 
 #include "base/lines.h"
 #include "base/memory.h"
+#include "forces/rebo/parameters.h"
 
 #include <math.h>
 #include <string.h>
@@ -47,7 +48,7 @@ enum { MOST_NUMBERS = 80 };
 /* The start of a file, less its comments: some names, and the numbers up to the next name. */
 typedef struct {
     char first_word[64];
-    int names, count;
+    int line, names, count;
     double number[MOST_NUMBERS];
 } first_entry;
 
@@ -74,7 +75,8 @@ static bool is_number(const char *word, double *number) {
 
 static first_entry read_first_entry(const char *text) {
     first_entry entry = {0};
-    for (char word[64]; *text; text = next_line(text))
+    for (char word[64]; *text; text = next_line(text)) {
+        entry.line += !*entry.first_word;
         while (copy_word(&text, word)) {
             if (!*entry.first_word)
                 memcpy(entry.first_word, word, sizeof word);
@@ -83,6 +85,7 @@ static first_entry read_first_entry(const char *text) {
                 return entry;
             *(numeric ? &entry.count : &entry.names) += 1;
         }
+    }
     return entry;
 }
 
@@ -124,6 +127,37 @@ static bool has_eam_grid(const char *text) {
             return true;
     }
     return false;
+}
+
+/* LAMMPS looks for the variant on line 2. Failing that, any opening comment may name it. */
+static const md_file_format *rebo_format(const char *text, int *line) {
+    static const md_file_format FORMATS[] = {{"REBO2", "rebo", MD_REBO2},
+                                             {"AIREBO", "airebo", MD_AIREBO},
+                                             {"AIREBO-M", "airebo", MD_AIREBO_M}};
+    char word[64];
+    const md_file_format *found = NULL;
+    for (int n = 1; *text && (n == 1 || !copy_word(&text, word)); n++, text = next_line(text)) {
+        text += *text == '#';
+        copy_word(&text, word);
+        for (int f = 0; f < MD_COUNT_OF(FORMATS); f++)
+            if (strcmp(word, FORMATS[f].title) == 0 && (!found || n == 2)) {
+                found = &FORMATS[f];
+                *line = n;
+            }
+    }
+    return found;
+}
+
+const md_file_format *md_potential_file_format(const char *text, int *line) {
+    static const md_file_format TERSOFF = {.title = "Tersoff", .key = "tersoff"};
+    first_entry entry = read_first_entry(text);
+    *line = entry.line;
+    return entry.names == 3 && entry.count == 14 ? &TERSOFF : rebo_format(text, line);
+}
+
+md_status md_potential_file_refuse_key(const md_file_format *format, md_error *error) {
+    return MD_REFUSE(error, "the file is for %s: give it as potential.%s", format->title,
+                     format->key);
 }
 
 const char *md_potential_file_kind(const char *path, const char *text) {
