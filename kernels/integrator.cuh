@@ -6,6 +6,7 @@
 // sum and its count are one atomic word.
 #pragma once
 
+#include "base/cuda_limits.h"
 #include "integrate/atom.h"
 #include "launch.cuh"
 
@@ -17,7 +18,6 @@ namespace MD_PRECISION {
 
 // There are HIGH_UNITS high units in 1, and LOW_UNITS low units in one high unit.
 constexpr double HIGH_UNITS = 1 << 10, LOW_UNITS = 1 << 26;
-constexpr double LARGEST_STEP_ADDEND = 1 << 15; // so that a warp's sums fit 32 bits
 constexpr int COUNT_BITS = 16;
 static_assert(MD_SUM_COUNT <= 32, "a lane of one warp takes each sum");
 
@@ -108,7 +108,7 @@ MD_INLINE void md_sum_add(md_accumulator *accumulator, int sum, md_real value) {
     using namespace MD_PRECISION;
     namespace cg = cooperative_groups;
     auto warp = cg::tiled_partition<32>(cg::this_thread_block());
-    accumulator->in_range &= fabs(value) < md_real(LARGEST_STEP_ADDEND);
+    accumulator->in_range &= fabs(value) < md_real(MD_CUDA_MAX_STEP_ADDEND);
     md_real scaled = value * md_real(HIGH_UNITS), high = rint(scaled);
     int2 halves = {
         cg::reduce(warp, int(high), cg::plus<int>()),

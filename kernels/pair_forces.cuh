@@ -5,14 +5,13 @@
 // neighbours' contributions as 64-bit integers, so the order of the list changes no bit.
 #pragma once
 
+#include "base/cuda_limits.h"
 #include "forces/pair_table.h"
 #include "stencil.cuh"
 
 namespace MD_PRECISION {
 
 constexpr int PAIR_LANES = 8;
-constexpr double LARGEST_PAIR_SUM =
-    1 << 26; // of the magnitudes that an atom adds, so they fit 64 bits
 
 __host__ __device__ inline int pair_force_blocks(int atoms) {
     return (atoms - 1) / (BLOCK / PAIR_LANES) + 1;
@@ -71,7 +70,7 @@ __device__ inline void sum_pair_forces(const launch &l, const coupling &d, int a
             sum[v] += MD_LIBM(llrint)(value[v] * md_real(SUM_UNITS));
         }
     }
-    if (!(cg::reduce(lanes, magnitude, cg::plus<md_real>()) < md_real(LARGEST_PAIR_SUM)))
+    if (!(cg::reduce(lanes, magnitude, cg::plus<md_real>()) < md_real(MD_CUDA_MAX_PAIR_SUM)))
         raise_stop_flag(l, l.step, MD_GPU_BLEW_UP);
 #pragma unroll
     for (int v = 0; v < Values; v++) {

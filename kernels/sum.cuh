@@ -2,6 +2,7 @@
 // another. The addends are integers, so neither the order of arrival nor the tiling changes a bit.
 #pragma once
 
+#include "base/cuda_limits.h"
 #include "integrate/totals.h"
 #include "launch.cuh"
 
@@ -11,7 +12,6 @@
 namespace MD_PRECISION {
 
 constexpr double SUM_UNITS = double(1LL << 36); // in one eV
-constexpr double LARGEST_ADDEND = 1 << 21;      // so that a warp's sum fits 64 bits
 
 // Every thread of the grid calls this once, with zeros if it has no atom.
 __device__ inline void sum_totals(const launch &l, const md_totals &part) {
@@ -26,7 +26,7 @@ __device__ inline void sum_totals(const launch &l, const md_totals &part) {
     bool in_range = true;
 #pragma unroll
     for (int k = 0; k < MD_TOTALS_LENGTH; k++) {
-        in_range &= fabs(values[k]) < LARGEST_ADDEND;
+        in_range &= fabs(values[k]) < MD_CUDA_MAX_ADDEND;
         long long sum = cg::reduce(warp, llrint(values[k] * SUM_UNITS), cg::plus<long long>());
         if (warp.thread_rank() == 0)
             by_warp[threadIdx.x / 32][k] = sum;

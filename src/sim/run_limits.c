@@ -1,20 +1,18 @@
 #include "sim/run_limits.h"
 
 #include "backend/backend.h"
+#include "base/cuda_limits.h"
 #include "base/memory.h"
 #include "base/units.h"
 #include "formats/output_path.h"
 #include "neighbors/host_bins.h"
+#include "neighbors/pairs.h"
 
 #include <math.h>
 #include <unistd.h>
 
-/* In eV: what one atom may add to the integer sums of kernels/sum.cuh, integrator.cuh and
- * pair_forces.cuh. */
-static const double CUDA_ADDEND = 0x1p21, CUDA_STEP_ADDEND = 0x1p15, CUDA_PAIR_SUM = 0x1p26;
-
-/* In angstrom. Fixed-point positions give the cuda backend this range for pair forces. */
-static const double CUDA_PAIR_CUTOFF = 118;
+/* In angstrom. */
+static const double CUDA_PAIR_CUTOFF = MD_CUDA_MAX_PAIR_RANGE - MD_PAIR_SKIN;
 
 /* A built lattice of more atoms is searched for neighbours only if its bonds are short. */
 enum { FEW_ATOMS = 100000 };
@@ -52,15 +50,15 @@ static md_status check_pair_sums(const pair_sums *sums, int atom, md_error *erro
     double largest = fabs(sums->energy);
     for (int c = 0; c < 3; c++)
         largest = fmax(largest, fabs(sums->virial[c]));
-    if (largest < CUDA_ADDEND && sums->magnitude < CUDA_PAIR_SUM)
+    if (largest < MD_CUDA_MAX_ADDEND && sums->magnitude < MD_CUDA_MAX_PAIR_SUM)
         return MD_OK;
-    bool energetic = !(largest < CUDA_ADDEND);
+    bool energetic = !(largest < MD_CUDA_MAX_ADDEND);
     return MD_REFUSE(error,
                      "pair forces give atom %d %s of %.3g, which is over the cuda backend's limit "
                      "of %.3g. Are two atoms too close?",
                      atom, energetic ? "an energy or virial in eV" : "a force in eV/angstrom",
                      energetic ? largest : sums->magnitude,
-                     energetic ? CUDA_ADDEND : CUDA_PAIR_SUM);
+                     energetic ? MD_CUDA_MAX_ADDEND : MD_CUDA_MAX_PAIR_SUM);
 }
 
 /* Only near atoms can give a pair force that large, so the bonded cutoff serves for both. */
@@ -147,17 +145,17 @@ static md_status check_motion(const atom_motion *motion, double mass, const md_s
     double twice_kinetic = mass * md_dot(v, v) / MD_ACCELERATION_UNIT;
     double along_axis =
         mass * fmax(v[0] * v[0], fmax(v[1] * v[1], v[2] * v[2])) / MD_ACCELERATION_UNIT;
-    if (along_axis >= CUDA_ADDEND)
+    if (along_axis >= MD_CUDA_MAX_ADDEND)
         return MD_REFUSE(error, "its m v^2 of %.3g eV is over the cuda backend's limit of %.3g. %s",
-                         along_axis, CUDA_ADDEND, USE_CPU);
+                         along_axis, MD_CUDA_MAX_ADDEND, USE_CPU);
     bool in_bath = !isnan(motion->bath->temperature) && motion->bath->thermostat != MD_LANGEVIN;
     bool cell_moves = md_stage_frees_cell(stage) || md_stage_load(stage);
     double addend = fmax(in_bath ? twice_kinetic / 2 : 0, cell_moves ? along_axis : 0);
-    if (addend >= CUDA_STEP_ADDEND && !motion->constrained)
+    if (addend >= MD_CUDA_MAX_STEP_ADDEND && !motion->constrained)
         return MD_REFUSE(error,
                          "its part of the sums for a thermostat or a moving cell is %.3g eV, which "
                          "is over the cuda backend's limit of %.3g. %s",
-                         addend, CUDA_STEP_ADDEND, USE_CPU);
+                         addend, MD_CUDA_MAX_STEP_ADDEND, USE_CPU);
     return MD_OK;
 }
 
