@@ -56,7 +56,7 @@ static md_status conclude(md_campaign *campaign, const int *statuses, progress *
 }
 
 /* No job starts until every process has cleared its old files. */
-static md_status clear(const md_campaign *campaign, const md_placement *place, progress *display) {
+static md_status clear(md_campaign *campaign, const md_placement *place, progress *display) {
     md_error error;
     int status = (int)md_campaign_clear(campaign, place, &error);
     if (status != MD_OK)

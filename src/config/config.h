@@ -65,6 +65,10 @@ md_status md_config_resolve_path(const md_config *config, char **path, md_error 
 const char *md_config_sweep_key(const md_config *config);
 int md_config_sweep_length(const md_config *config);
 
+/* The index of the greatest value for a sign of 1, and of the least for -1. A value that is no
+ * number counts as both. */
+int md_config_sweep_extreme(const md_config *config, int sign);
+
 /* Whether the swept key is this one or lies within it, however its dots and brackets are written.
  */
 bool md_config_sweeps(const md_config *config, const char *key);

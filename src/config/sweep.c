@@ -31,13 +31,39 @@ int md_config_sweep_length(const md_config *config) {
     return config_setting_is_group(values) ? 0 : config_setting_length(values);
 }
 
+/* NaN for what is no number. */
+static double number_of(const config_setting_t *value) {
+    return config_setting_type(value) == CONFIG_TYPE_FLOAT ? config_setting_get_float(value)
+           : config_setting_is_number(value)               ? (double)config_setting_get_int64(value)
+                                                           : NAN;
+}
+
+/* The size of a list of numbers, such as structure.cells, is their product. */
+static double size_of(const config_setting_t *value) {
+    double size = config_setting_is_aggregate(value) ? 1 : number_of(value);
+    for (int k = 0; k < config_setting_length(value); k++)
+        size *= number_of(config_setting_get_elem(value, (unsigned)k));
+    return size;
+}
+
+int md_config_sweep_extreme(const md_config *config, int sign) {
+    const config_setting_t *values = values_of(config);
+    double furthest = -INFINITY;
+    int index = 0;
+    for (int v = 0; v < config_setting_length(values); v++) {
+        double size = sign * size_of(config_setting_get_elem(values, (unsigned)v));
+        size = isnan(size) ? INFINITY : size;
+        index = size >= furthest ? v : index;
+        furthest = fmax(furthest, size);
+    }
+    return index;
+}
+
 /* Appends to `text`. */
 static double describe(const config_setting_t *value, char *text, size_t size) {
     size_t used = strlen(text);
     int type = config_setting_type(value);
-    double number = type == CONFIG_TYPE_FLOAT         ? config_setting_get_float(value)
-                    : config_setting_is_number(value) ? (double)config_setting_get_int64(value)
-                                                      : NAN;
+    double number = number_of(value);
     if (!isnan(number))
         snprintf(text + used, size - used, "%.15g", number);
     else if (type == CONFIG_TYPE_STRING)

@@ -66,10 +66,12 @@ static md_status read_layers(reader *r, md_system *system, md_error *error) {
     return MD_OK;
 }
 
-static md_status read_system(reader *r, int64_t frame, md_system *system, md_error *error) {
+static md_status read_system(reader *r, md_reading *reading, md_error *error) {
+    md_system *system = &reading->system;
     if (r->h5.failed)
         return MD_REFUSE(error, "%s", r->h5.cause);
-    MD_TRY(choose_frame(r, frame, error));
+    MD_TRY(choose_frame(r, reading->settings->structure.frame, error));
+    MD_TRY(md_reading_check_count(reading, (int64_t)r->atoms, error));
     MD_TRY(md_system_create(system, (int64_t)r->atoms, error));
     MD_TRY(read_cell(r, &system->cell, error));
     MD_TRY(MD_ALLOCATE(r->numbers, r->atoms, error));
@@ -87,11 +89,11 @@ static md_status read_system(reader *r, int64_t frame, md_system *system, md_err
     return read_layers(r, system, error);
 }
 
-md_status md_h5md_read_system(const char *path, int64_t frame, md_system *system, md_error *error) {
+md_status md_h5md_read_system(md_reading *reading, md_error *error) {
+    const char *path = reading->settings->structure.file;
     reader r = {0};
-    *system = (md_system){0};
     md_h5_open(&r.h5, path, false);
-    md_status status = read_system(&r, frame, system, error);
+    md_status status = read_system(&r, reading, error);
     if (status != MD_OK)
         md_error_prefix(error, "%s", path);
     md_h5_close(&r.h5);

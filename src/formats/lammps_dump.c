@@ -34,19 +34,8 @@ typedef struct {
     md_lammps_atoms atoms;
 } reader;
 
-static md_status here(const reader *r, md_status status, md_error *error) {
-    return md_locate_line(r->line.lines.path, r->line.lines.number, status, error);
-}
-
-static md_status next_line(reader *r, md_error *error) {
-    do
-        MD_TRY(md_words_next(&r->line, "#", error));
-    while (r->line.count == 0 && !md_words_ended(&r->line));
-    return MD_OK;
-}
-
 static md_status need_line(reader *r, md_error *error) {
-    MD_TRY(next_line(r, error));
+    MD_TRY(md_words_next_filled(&r->line, "#", error));
     if (!md_words_ended(&r->line))
         return MD_OK;
     return MD_REFUSE(error, "%s ends within frame %" PRId64 "%s", r->line.lines.path, r->frames,
@@ -93,11 +82,18 @@ static md_status parse_box_row(const md_words *line, int width, double row[4], m
 static md_status read_box(reader *r, md_error *error) {
     bool tilted = md_words_match(&r->line, 3, "xy xz yz");
     bool general = md_words_match(&r->line, 3, "abc origin");
-    MD_TRY(here(r, parse_boundaries(r, tilted ? 6 : general ? 5 : 3, error), error));
+    MD_TRY(md_words_locate(&r->line,
+                           parse_boundaries(r,
+                                            tilted    ? 6
+                                            : general ? 5
+                                                      : 3,
+                                            error),
+                           error));
     double rows[3][4] = {{0}};
     for (int k = 0; k < 3; k++) {
         MD_TRY(need_line(r, error));
-        MD_TRY(here(r, parse_box_row(&r->line, general ? 4 : 2 + tilted, rows[k], error), error));
+        MD_TRY(md_words_locate(
+            &r->line, parse_box_row(&r->line, general ? 4 : 2 + tilted, rows[k], error), error));
         memcpy(r->atoms.cell.vector[k], rows[k], sizeof r->atoms.cell.vector[k]);
         r->origin[k] = rows[k][3];
     }
@@ -264,7 +260,7 @@ static md_status parse_atom(reader *r, md_error *error) {
 
 static md_status parse_count(reader *r, md_error *error) {
     MD_TRY(md_words_whole(&r->line, 0, "the number of atoms", 0, MD_MAX_ATOMS, &r->count, error));
-    return r->count > 0 ? md_system_check_count(r->count, error) : MD_OK;
+    return r->count > 0 ? md_reading_check_count(r->reading, r->count, error) : MD_OK;
 }
 
 /* Reads an item that comes before the atoms. */
@@ -276,24 +272,24 @@ static md_status read_item(reader *r, md_error *error) {
     bool units = md_words_match(line, 0, "ITEM: UNITS");
     if (!count && !units && !md_words_match(line, 0, "ITEM: TIMESTEP") &&
         !md_words_match(line, 0, "ITEM: TIME"))
-        return here(r,
-                    MD_REFUSE(error, "'%s' is not an item of a LAMMPS dump of atoms%s",
-                              md_words_quote(line).text,
-                              r->frames ? ". Is the last frame's count too low?" : ""),
-                    error);
+        return md_words_locate(&r->line,
+                               MD_REFUSE(error, "'%s' is not an item of a LAMMPS dump of atoms%s",
+                                         md_words_quote(line).text,
+                                         r->frames ? ". Is the last frame's count too low?" : ""),
+                               error);
     MD_TRY(need_line(r, error));
-    return here(r,
-                count   ? parse_count(r, error)
-                : units ? md_lammps_find_units(line->word[0], &r->atoms.units, error)
-                        : md_words_numbers(line, 0, 1, &(double){0}, error),
-                error);
+    return md_words_locate(&r->line,
+                           count   ? parse_count(r, error)
+                           : units ? md_lammps_find_units(line->word[0], &r->atoms.units, error)
+                                   : md_words_numbers(line, 0, 1, &(double){0}, error),
+                           error);
 }
 
 static md_status next_frame(void *file, bool *found, md_error *error) {
     reader *r = file;
     r->count = ABSENT;
     r->has_box = false;
-    MD_TRY(next_line(r, error));
+    MD_TRY(md_words_next_filled(&r->line, "#", error));
     *found = !md_words_ended(&r->line);
     if (!*found)
         return MD_OK;
@@ -301,10 +297,10 @@ static md_status next_frame(void *file, bool *found, md_error *error) {
         MD_TRY(read_item(r, error));
         MD_TRY(need_line(r, error));
     }
-    MD_TRY(here(r, parse_columns(r, error), error));
+    MD_TRY(md_words_locate(&r->line, parse_columns(r, error), error));
     for (r->atoms.count = 0; (int64_t)r->atoms.count < r->count;) {
         MD_TRY(need_line(r, error));
-        MD_TRY(here(r, parse_atom(r, error), error));
+        MD_TRY(md_words_locate(&r->line, parse_atom(r, error), error));
     }
     r->frames++;
     return MD_OK;

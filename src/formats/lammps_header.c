@@ -81,7 +81,8 @@ bool md_lammps_is_header_line(const md_words *line) {
     return found && found->meaning != NOT_NEEDED;
 }
 
-md_status md_lammps_parse_header(const md_words *line, md_lammps_header *header, md_error *error) {
+md_status md_lammps_parse_header(const md_words *line, md_lammps_header *header,
+                                 const md_reading *reading, md_error *error) {
     const header_line *found = find_line(line);
     if (!found)
         return MD_REFUSE(error, "'%s' is not a header line or a section of a LAMMPS data file",
@@ -103,7 +104,7 @@ md_status md_lammps_parse_header(const md_words *line, md_lammps_header *header,
     case ATOMS:
         MD_TRY(
             md_words_whole(line, 0, "the number of atoms", 1, MD_MAX_ATOMS, &header->atoms, error));
-        return md_system_check_count(header->atoms, error);
+        return md_reading_check_count(reading, header->atoms, error);
     case TYPES:
         return md_words_whole(line, 0, "the number of types", 1, MD_MAX_TYPES, &header->types,
                               error);

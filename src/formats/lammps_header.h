@@ -18,6 +18,7 @@ md_status md_lammps_parse_units(const char *text, md_lammps_header *header, md_r
 
 bool md_lammps_is_header_line(const md_words *line);
 
-md_status md_lammps_parse_header(const md_words *line, md_lammps_header *header, md_error *error);
+md_status md_lammps_parse_header(const md_words *line, md_lammps_header *header,
+                                 const md_reading *reading, md_error *error);
 
 #endif

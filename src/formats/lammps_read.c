@@ -51,7 +51,7 @@ struct reader {
 };
 
 static md_status parse_header(reader *r, md_error *error) {
-    return md_lammps_parse_header(&r->line, &r->header, error);
+    return md_lammps_parse_header(&r->line, &r->header, r->reading, error);
 }
 
 /* A type is given by its number or by its label. */
@@ -287,7 +287,7 @@ static md_status parse_file(reader *r, md_error *error) {
                               error));
     while (!md_words_ended(&r->line)) {
         MD_TRY(md_words_next(&r->line, "#", error));
-        MD_TRY(md_locate_line(lines->path, lines->number, parse_line(r, error), error));
+        MD_TRY(md_words_locate(&r->line, parse_line(r, error), error));
     }
     change_section(r, NULL);
     size_t count = r->atoms.count;

@@ -6,6 +6,8 @@
 #include <ctype.h>
 #include <string.h>
 
+static const char COMMENT_MARKS[] = "#!";
+
 typedef struct {
     md_reading *reading;
     md_words line;
@@ -17,18 +19,12 @@ typedef struct {
     bool selective, cartesian;
 } reader;
 
-static md_status here(const reader *r, md_status status, md_error *error) {
-    return md_locate_line(r->line.lines.path, r->line.lines.number, status, error);
-}
-
 static md_status next_line(reader *r, md_error *error) {
-    return md_words_next(&r->line, "#!", error);
+    return md_words_next(&r->line, COMMENT_MARKS, error);
 }
 
 static md_status need_line(reader *r, const char *what, md_error *error) {
-    do
-        MD_TRY(next_line(r, error));
-    while (r->line.count == 0 && !md_words_ended(&r->line));
+    MD_TRY(md_words_next_filled(&r->line, COMMENT_MARKS, error));
     return r->line.count > 0
                ? MD_OK
                : MD_REFUSE(error, "%s ends before it has given %s", r->line.lines.path, what);
@@ -67,10 +63,11 @@ static md_status parse_scale(reader *r, md_error *error) {
 
 static md_status read_cell(reader *r, md_error *error) {
     MD_TRY(need_line(r, "the scale", error));
-    MD_TRY(here(r, parse_scale(r, error), error));
+    MD_TRY(md_words_locate(&r->line, parse_scale(r, error), error));
     for (int k = 0; k < 3; k++) {
         MD_TRY(need_line(r, "the cell", error));
-        MD_TRY(here(r, md_words_numbers(&r->line, 0, 3, r->cell.vector[k], error), error));
+        MD_TRY(md_words_locate(&r->line, md_words_numbers(&r->line, 0, 3, r->cell.vector[k], error),
+                               error));
     }
     double volume = md_cell_periodic_size(&r->cell);
     for (int c = 0; c < 3; c++) {
@@ -93,6 +90,7 @@ static md_status parse_counts(reader *r, md_error *error) {
             md_words_whole(&r->line, k, "a number of atoms", 0, MD_MAX_ATOMS, &r->count[k], error));
         r->atoms += r->count[k];
     }
+    MD_TRY(md_reading_check_count(r->reading, r->atoms, error));
     return md_reading_create_system(r->reading, r->atoms, error);
 }
 
@@ -118,8 +116,8 @@ static md_status read_species(reader *r, md_error *error) {
         take_names(r);
         MD_TRY(need_line(r, "the numbers of atoms", error));
     }
-    MD_TRY(here(r, parse_counts(r, error), error));
-    return here(r, choose_elements(r, has_names, error), error);
+    MD_TRY(md_words_locate(&r->line, parse_counts(r, error), error));
+    return md_words_locate(&r->line, choose_elements(r, has_names, error), error);
 }
 
 static md_status read_mode(reader *r, md_error *error) {
@@ -130,9 +128,9 @@ static md_status read_mode(reader *r, md_error *error) {
     r->cartesian = starts_with(r, "ck");
     if (r->cartesian || starts_with(r, "df"))
         return MD_OK;
-    return here(r,
-                MD_REFUSE(error, "'%s' must be Direct or Cartesian", md_words_quote(&r->line).text),
-                error);
+    return md_words_locate(
+        &r->line,
+        MD_REFUSE(error, "'%s' must be Direct or Cartesian", md_words_quote(&r->line).text), error);
 }
 
 static md_status parse_flags(reader *r, uint32_t *groups, md_error *error) {
@@ -177,7 +175,7 @@ static md_status read_atoms(reader *r, md_error *error) {
     for (int type = 0, i = 0; type < r->types; type++)
         for (int64_t k = 0; k < r->count[type]; k++) {
             MD_TRY(need_line(r, "every atom's position", error));
-            MD_TRY(here(r, parse_atom(r, i++, type, error), error));
+            MD_TRY(md_words_locate(&r->line, parse_atom(r, i++, type, error), error));
         }
     return MD_OK;
 }
@@ -201,7 +199,8 @@ static md_status read_velocities(reader *r, md_error *error) {
     enum { LATTICE_VELOCITY_LINES = 8 };
     MD_TRY(next_line(r, error));
     if (md_words_count_numbers(&r->line, 0) > 0)
-        return here(r, MD_REFUSE(error, "the file has more positions than it counts atoms"), error);
+        return md_words_locate(
+            &r->line, MD_REFUSE(error, "the file has more positions than it counts atoms"), error);
     if (starts_with(r, "l")) {
         md_reading_leave_out(r->reading, "the lattice velocities");
         for (int k = 0; k < LATTICE_VELOCITY_LINES; k++)
@@ -217,7 +216,7 @@ static md_status read_velocities(reader *r, md_error *error) {
     for (int i = 0; i < r->atoms; i++) {
         if (i > 0)
             MD_TRY(need_line(r, "every atom's velocity", error));
-        MD_TRY(here(r, parse_velocity(r, i, cartesian, error), error));
+        MD_TRY(md_words_locate(&r->line, parse_velocity(r, i, cartesian, error), error));
     }
     return MD_OK;
 }

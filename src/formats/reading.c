@@ -13,6 +13,12 @@ void md_reading_destroy(md_reading *reading) {
     reading->lines = NULL;
 }
 
+md_status md_reading_check_count(const md_reading *reading, int64_t count, md_error *error) {
+    if (reading->check_count && !reading->skipping && count <= MD_MAX_ATOMS)
+        MD_TRY(reading->check_count(count, reading->context, error));
+    return md_system_check_count(count, error);
+}
+
 md_status md_reading_create_system(md_reading *reading, int64_t count, md_error *error) {
     md_reading_destroy(reading);
     MD_TRY(md_system_create(&reading->system, count, error));
@@ -41,10 +47,11 @@ md_status md_reading_find_frame(md_reading *reading, md_frame_reader reader, voi
     int64_t wanted = reading->settings->structure.frame, frames = 0;
     for (; wanted < 0 || frames <= wanted; frames++) {
         bool found = false;
+        reading->skipping = frames < wanted;
         MD_TRY(reader.next(file, &found, error));
         if (!found)
             break;
-        if (frames < wanted)
+        if (reading->skipping)
             continue;
         MD_TRY(reader.convert(file, reading, error));
         if (reading->take_frame)

@@ -6,20 +6,28 @@
 #include "model/settings.h"
 #include "model/system.h"
 
+/* May refuse the number of atoms that a header gives, before they are read. */
+typedef md_status md_count_check(int64_t count, void *context, md_error *error);
+
 /* One reading of a file. The caller sets the first group of members, and destroys the reading after
  * a failure too. */
 typedef struct {
     const md_settings *settings; /* for structure.file, .frame and .elements, and the groups */
     /* NULL, or it gets every frame of an XYZ file or a dump. */
     md_status (*take_frame)(const md_system *system, void *context, md_error *error);
+    md_count_check *check_count; /* or NULL */
     void *context;
 
     md_system system;
+    bool skipping;    /* a frame before the chosen one */
     int64_t *lines;   /* of each atom in a text file, for messages */
     char unused[400]; /* a list of what the file holds that may matter, and was left out */
 } md_reading;
 
 void md_reading_destroy(md_reading *reading);
+
+/* Every reader calls this as soon as it knows the number of atoms. */
+md_status md_reading_check_count(const md_reading *reading, int64_t count, md_error *error);
 
 /* Replaces the system by `count` atoms, each with a place for its line. */
 md_status md_reading_create_system(md_reading *reading, int64_t count, md_error *error);

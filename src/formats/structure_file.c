@@ -101,8 +101,7 @@ static md_status read_h5md(md_reading *reading, md_error *error) {
         if (settings->groups[g].column)
             return MD_REFUSE(error, "the group \"%s\" needs a column, and H5MD has none",
                              settings->groups[g].name);
-    return md_h5md_read_system(settings->structure.file, settings->structure.frame,
-                               &reading->system, error);
+    return md_h5md_read_system(reading, error);
 }
 
 md_status md_structure_read(md_reading *reading, md_format format, md_error *error) {

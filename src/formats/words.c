@@ -1,6 +1,7 @@
 #include "formats/words.h"
 
 #include "base/memory.h"
+#include "formats/reading.h"
 
 #include <math.h>
 #include <string.h>
@@ -27,6 +28,17 @@ md_status md_words_next(md_words *words, const char *comment_marks, md_error *er
         words->word[words->count++] = word;
     }
     return MD_OK;
+}
+
+md_status md_words_next_filled(md_words *words, const char *comment_marks, md_error *error) {
+    do
+        MD_TRY(md_words_next(words, comment_marks, error));
+    while (words->count == 0 && !md_words_ended(words));
+    return MD_OK;
+}
+
+md_status md_words_locate(const md_words *words, md_status status, md_error *error) {
+    return md_locate_line(words->lines.path, words->lines.number, status, error);
 }
 
 bool md_words_match(const md_words *words, int first, const char *phrase) {

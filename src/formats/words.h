@@ -19,9 +19,15 @@ void md_words_close(md_words *words);
 /* Reads a line, in which any of the `comment_marks` starts a comment. */
 md_status md_words_next(md_words *words, const char *comment_marks, md_error *error);
 
+/* The same for the next line that has words. */
+md_status md_words_next_filled(md_words *words, const char *comment_marks, md_error *error);
+
 static inline bool md_words_ended(const md_words *words) {
     return !words->lines.line;
 }
+
+/* Puts "path:line: " before the message, and returns `status`, unless that is MD_OK. */
+md_status md_words_locate(const md_words *words, md_status status, md_error *error);
 
 /* Whether the words from `first` on begin with those of the phrase, in any case. */
 bool md_words_match(const md_words *words, int first, const char *phrase);

@@ -147,7 +147,8 @@ static md_status parse_count(md_xyz *xyz, md_error *error) {
     if (end == line || end[md_span_blanks(end)] || count < 1)
         return MD_REFUSE(error, "a frame must start with its number of atoms, not with '%.60s'%s",
                          line, xyz->first_line ? ". Is the last frame's count too low?" : "");
-    MD_TRY(md_system_check_count(count, error));
+    MD_TRY(xyz->reading ? md_reading_check_count(xyz->reading, count, error)
+                        : md_system_check_count(count, error));
     xyz->count = (int)count;
     xyz->first_line = xyz->lines.number;
     return MD_OK;

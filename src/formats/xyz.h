@@ -3,6 +3,7 @@
 #define MD_FORMATS_XYZ_H
 
 #include "base/lines.h"
+#include "formats/reading.h"
 #include "formats/xyz_comment.h"
 #include "model/system.h"
 
@@ -20,8 +21,9 @@ typedef struct {
 
 typedef struct {
     md_lines lines;
-    int count;          /* atoms in the current frame; 0 after the last */
-    int64_t first_line; /* where its atom count stands */
+    const md_reading *reading; /* NULL, or it checks the count of each frame */
+    int count;                 /* atoms in the current frame; 0 after the last */
+    int64_t first_line;        /* where its atom count stands */
 
     md_xyz_comment comment;
     int column_count;

@@ -196,6 +196,7 @@ static md_status convert_frame(void *file, md_reading *reading, md_error *error)
 md_status md_xyz_read(md_reading *reading, md_error *error) {
     md_xyz xyz;
     md_status status = md_xyz_open(&xyz, reading->settings->structure.file, error);
+    xyz.reading = reading;
     if (status == MD_OK)
         status = md_reading_find_frame(reading, (md_frame_reader){next_frame, convert_frame}, &xyz,
                                        error);

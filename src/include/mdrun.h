@@ -211,12 +211,11 @@ md_status md_check(const md_options *options, md_needs *needs, md_error *error);
 /* Unless the options say `resume`, backs up the old files of this process's jobs, or with
  * `overwrite` removes them. Rank 0 does the same for any further jobs that the earlier run had.
  * Several processes should each call this, and wait for the others, before md_campaign_run. */
-md_status md_campaign_clear(const md_campaign *campaign, const md_placement *place,
-                            md_error *error);
+md_status md_campaign_clear(md_campaign *campaign, const md_placement *place, md_error *error);
 
-/* For a campaign with an output_path. Calls md_campaign_clear, runs this process's jobs side by
- * side, and sets their entries of statuses[jobs]. A job that fails stops no other, and is no
- * failure of this call. */
+/* For a campaign with an output_path. Calls md_campaign_clear unless the caller has, runs this
+ * process's jobs side by side, and sets their entries of statuses[jobs]. A job that fails stops no
+ * other, and is no failure of this call. */
 md_status md_campaign_run(const md_campaign *campaign, const md_placement *place,
                           md_job_watcher *watch, int *statuses, md_error *error);
 

@@ -14,24 +14,40 @@
 
 #include <stdio.h>
 
-/* A sweep may vary the inputs, and output.structure. */
-static md_status note_files(md_campaign *self, const md_settings *settings,
-                            const md_options *options, md_error *error) {
-    const char *path = settings->output.structure;
-    if (path) {
-        int end = md_path_stem_length(path);
-        int stem = options->job > 0 ? end - snprintf(NULL, 0, ".%d", options->job) : end;
-        MD_TRY(md_string_set(&self->structures[options->job / self->jobs.replicas], error, "%.*s%s",
-                             stem, path, path + end));
+static md_status name_value(const md_campaign *self, int value, md_status status, md_error *error) {
+    if (status != MD_OK && md_config_has(self->config, "sweep"))
+        md_error_prefix(error, "with value %d of the sweep", value + 1);
+    return status;
+}
+
+/* Also notes output.structure, which a sweep may vary. */
+static md_status check_keys(md_campaign *self, md_config *config, const md_options *options,
+                            md_error *error) {
+    md_settings settings = {0};
+    md_status status = md_jobs_check_keys(config, self->jobs, options, &settings, error);
+    self->structures[options->job / self->jobs.replicas] = settings.output.structure;
+    settings.output.structure = NULL;
+    md_settings_destroy(&settings);
+    return status;
+}
+
+/* This pass builds nothing, so that a bad value is refused at once, wherever it stands. */
+static md_status check_all_keys(md_campaign *self, md_options options, md_error *error) {
+    md_config *config = NULL;
+    md_status status = md_config_copy(self->config, &config, error);
+    for (int v = 0; v < self->jobs.values && status == MD_OK; v++) {
+        options.job = v * self->jobs.replicas;
+        status = name_value(self, v, check_keys(self, config, &options, error), error);
     }
-    return md_old_files_note_job(&self->old_files, settings, options, error);
+    md_config_destroy(config);
+    return status;
 }
 
 static md_status check_job(md_campaign *self, md_setup *setup, const md_options *options,
                            md_error *error) {
     MD_TRY(md_setup_create_job(setup, self->config, options, error));
     MD_TRY(md_needs_check_memory(setup, error));
-    MD_TRY(note_files(self, &setup->settings, options, error));
+    MD_TRY(md_old_files_note_job(&self->old_files, &setup->settings, options, error));
     md_resume resume = {0};
     md_status status = options->resume ? md_resume_find(setup, &resume, error) : MD_OK;
     md_needs one = md_needs_of(setup), *all = &self->needs;
@@ -48,10 +64,28 @@ static md_status check_job(md_campaign *self, md_setup *setup, const md_options 
     return status;
 }
 
+/* In a long sweep of numbers, one that is past a limit is as a rule the least or the greatest. */
+static md_status check_extremes(const md_campaign *self, md_options options, md_error *error) {
+    enum { FEW_VALUES = 20 };
+    if (self->jobs.values <= FEW_VALUES)
+        return MD_OK;
+    options.warn = NULL;
+    for (int sign = -1; sign <= 1; sign += 2) {
+        int value = md_config_sweep_extreme(self->config, sign);
+        md_setup setup;
+        options.job = value * self->jobs.replicas;
+        md_status status = md_setup_create_job(&setup, self->config, &options, error);
+        md_setup_destroy(&setup);
+        MD_TRY(name_value(self, value, status, error));
+    }
+    return MD_OK;
+}
+
 /* Every value of a sweep is checked before any job touches an output. */
 static md_status check_values(md_campaign *self, md_options options, md_error *error) {
     MD_TRY(MD_ALLOCATE(self->structures, self->jobs.values, error));
-    MD_TRY(md_jobs_check_keys(self->config, self->jobs, error));
+    MD_TRY(check_extremes(self, options, error));
+    MD_TRY(check_all_keys(self, options, error));
     for (int v = 0; v < self->jobs.values; v++) {
         md_setup setup;
         options.job = v * self->jobs.replicas;
@@ -61,9 +95,7 @@ static md_status check_values(md_campaign *self, md_options options, md_error *e
             setup.settings = (md_settings){0};
         }
         md_setup_destroy(&setup);
-        if (status != MD_OK && md_config_has(self->config, "sweep"))
-            md_error_prefix(error, "with value %d of the sweep", v + 1);
-        MD_TRY(status);
+        MD_TRY(name_value(self, v, status, error));
     }
     return MD_OK;
 }
@@ -133,8 +165,8 @@ md_status md_campaign_create(const md_options *options, md_campaign **campaign, 
     return status;
 }
 
-md_status md_campaign_clear(const md_campaign *campaign, const md_placement *place,
-                            md_error *error) {
+md_status md_campaign_clear_files(const md_campaign *campaign, const md_placement *place,
+                                  md_error *error) {
     MD_USE_C_LOCALE;
     const md_old_files *old = &campaign->old_files;
     const char *output = campaign->settings.output.file;
@@ -146,6 +178,12 @@ md_status md_campaign_clear(const md_campaign *campaign, const md_placement *pla
     for (int job = place->rank; job < jobs; job += place->size)
         MD_TRY(
             md_old_files_clear_job(old, output, campaign->structures[job / replicas], job, error));
+    return MD_OK;
+}
+
+md_status md_campaign_clear(md_campaign *campaign, const md_placement *place, md_error *error) {
+    MD_TRY(md_campaign_clear_files(campaign, place, error));
+    campaign->cleared = true;
     return MD_OK;
 }
 

@@ -15,8 +15,13 @@ struct md_campaign {
     md_settings settings; /* of the first */
     md_needs needs;
     md_old_files old_files;
+    bool cleared;      /* by md_campaign_clear */
     char **structures; /* [value] its output.structure before a job's number is put in, or NULL */
     md_results pooled, sweep;
 };
+
+/* The work of md_campaign_clear. */
+md_status md_campaign_clear_files(const md_campaign *campaign, const md_placement *place,
+                                  md_error *error);
 
 #endif

@@ -150,7 +150,8 @@ static layout lay_out(const md_campaign *campaign, const md_placement *place, in
 
 md_status md_campaign_run(const md_campaign *campaign, const md_placement *place,
                           md_job_watcher *watch, int *statuses, md_error *error) {
-    MD_TRY(md_campaign_clear(campaign, place, error));
+    if (!campaign->cleared)
+        MD_TRY(md_campaign_clear_files(campaign, place, error));
     int total = campaign->jobs.replicas * campaign->jobs.values;
     layout l = lay_out(campaign, place, (total - place->rank + place->size - 1) / place->size);
     worker_pool pool = {campaign, place, watch, statuses, 0, PTHREAD_MUTEX_INITIALIZER};

@@ -7,6 +7,7 @@
 #include "sim/keys.h"
 #include "stage/keys.h"
 #include "structure/groups.h"
+#include "structure/input.h"
 
 #include <string.h>
 
@@ -48,11 +49,8 @@ static int64_t seed_of(int64_t seed, int replica) {
     return replica == 0 ? seed : (int64_t)((uint64_t)bits.word[0] << 31 ^ bits.word[1]);
 }
 
-md_status md_jobs_read(md_config *config, int job, md_settings *settings, md_error *error) {
-    md_jobs jobs;
-    MD_TRY(md_jobs_count(config, &jobs, error));
-    if (job < 0 || job >= jobs.replicas * jobs.values)
-        return MD_REFUSE(error, "the config has no job %d", job);
+static md_status read_job(md_config *config, md_jobs jobs, int job, md_settings *settings,
+                          md_error *error) {
     if (md_config_has(config, "sweep"))
         MD_TRY(md_config_locate_error(
             config, "sweep.key", md_config_take_sweep_value(config, job / jobs.replicas, error),
@@ -69,27 +67,22 @@ md_status md_jobs_read(md_config *config, int job, md_settings *settings, md_err
     return MD_OK;
 }
 
-static md_status check_keys(md_config *config, int job, md_settings *settings, md_error *error) {
-    MD_TRY(md_jobs_read(config, job, settings, error));
-    MD_TRY(md_potential_resolve_keys(&settings->potential, config, error));
-    MD_TRY(md_groups_check_keys(settings, config, error));
-    return md_stages_resolve(settings, config, &(int64_t){0}, error);
+md_status md_jobs_read(md_config *config, int job, md_settings *settings, md_error *error) {
+    md_jobs jobs;
+    MD_TRY(md_jobs_count(config, &jobs, error));
+    if (job < 0 || job >= jobs.replicas * jobs.values)
+        return MD_REFUSE(error, "the config has no job %d", job);
+    return read_job(config, jobs, job, settings, error);
 }
 
-md_status md_jobs_check_keys(const md_config *config, md_jobs jobs, md_error *error) {
-    for (int v = 0; jobs.values > 1 && v < jobs.values; v++) {
-        md_config *copy = NULL;
-        md_settings settings = {0};
-        md_status status = md_config_copy(config, &copy, error);
-        if (status == MD_OK)
-            status = check_keys(copy, v * jobs.replicas, &settings, error);
-        md_settings_destroy(&settings);
-        md_config_destroy(copy);
-        if (status != MD_OK)
-            md_error_prefix(error, "with value %d of the sweep", v + 1);
-        MD_TRY(status);
-    }
-    return MD_OK;
+md_status md_jobs_check_keys(md_config *config, md_jobs jobs, const md_options *options,
+                             md_settings *settings, md_error *error) {
+    MD_TRY(read_job(config, jobs, options->job, settings, error));
+    settings->structure.from_arrays = options->atoms != NULL;
+    MD_TRY(md_potential_resolve_keys(&settings->potential, config, error));
+    MD_TRY(md_structure_check_keys(&settings->structure, config, error));
+    MD_TRY(md_groups_check_keys(settings, config, error));
+    return md_stages_resolve(settings, config, &(int64_t){0}, error);
 }
 
 md_status md_jobs_number_path(char **path, int job, md_error *error) {

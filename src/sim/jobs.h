@@ -15,8 +15,10 @@ md_status md_jobs_count(const md_config *config, md_jobs *jobs, md_error *error)
  * the settings after a failure too. */
 md_status md_jobs_read(md_config *config, int job, md_settings *settings, md_error *error);
 
-/* Checks what needs no atoms for each value of a sweep, so that a bad one is refused at once. */
-md_status md_jobs_check_keys(const md_config *config, md_jobs jobs, md_error *error);
+/* The same for the options' job, with the checks that need no atoms. One config serves for every
+ * job in turn. */
+md_status md_jobs_check_keys(md_config *config, md_jobs jobs, const md_options *options,
+                             md_settings *settings, md_error *error);
 
 /* Makes <stem>.<job><extension> of a path, for a job above 0. */
 md_status md_jobs_number_path(char **path, int job, md_error *error);

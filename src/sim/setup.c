@@ -85,7 +85,7 @@ static md_status prepare(md_setup *setup, md_config *config, const md_options *o
     MD_TRY(md_groups_check_keys(settings, config, error));
     MD_TRY(md_stages_resolve(settings, config, &setup->total_steps, error));
     if (settings->structure.lattice == MD_UNSET)
-        MD_TRY(md_structure_input(setup, config, options, error));
+        MD_TRY(md_structure_input(setup, config, options, md_size_limits_check_header, error));
     for (int i = 0; layers && i < setup->system.count; i++)
         MD_TRY(md_system_set_layer(&setup->system, i, layers[i], error));
     MD_TRY(md_size_limits_check(setup, error));

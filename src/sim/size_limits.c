@@ -42,11 +42,12 @@ static md_status count_lattice(md_setup *setup, double *atoms, double *area, md_
 
 /* Sets the most atoms that the builder will hold, and about the fewest that will be left for the
  * run. It cannot tell how many a hole takes from the atoms of a file. */
-static md_status count_atoms(md_setup *setup, double *built, double *left, md_error *error) {
+static md_status count_atoms(md_setup *setup, double given, double *built, double *left,
+                             md_error *error) {
     const md_structure_settings *keys = &setup->settings.structure;
     const md_modifier_settings *edits = &keys->modifiers;
     double area = 0, gas = or_else((double)keys->gas.count, 0);
-    *built = setup->system.count;
+    *built = given;
     if (keys->lattice != MD_UNSET)
         MD_TRY(count_lattice(setup, built, &area, error));
     for (int k = 0; k < 3; k++)
@@ -95,11 +96,19 @@ static const char *key_of_size(const md_config *config) {
 
 md_status md_size_limits_check(md_setup *setup, md_error *error) {
     double built = 0, left = 0;
-    MD_TRY(count_atoms(setup, &built, &left, error));
+    MD_TRY(count_atoms(setup, setup->system.count, &built, &left, error));
     md_status status = check_counts(setup, built, left, error);
     double gas = (double)setup->settings.structure.gas.count;
     if (status == MD_OK || gas < built / 2)
         return md_config_locate_error(setup->config, key_of_size(setup->config), status, error);
     md_error_prefix(error, "%.0f atoms do not fit", gas);
     return md_config_locate_error(setup->config, "structure.gas.count", status, error);
+}
+
+md_status md_size_limits_check_header(int64_t count, void *setup, md_error *error) {
+    double built = 0, left = 0;
+    if ((double)count <= FEW_ATOMS)
+        return MD_OK;
+    MD_TRY(count_atoms(setup, (double)count, &built, &left, error));
+    return check_counts(setup, built, left, error);
 }

@@ -69,7 +69,7 @@ static md_status check_file(md_setup *setup, const md_config *config, const md_o
 }
 
 static md_status read_file(md_setup *setup, const md_config *config, const md_options *options,
-                           md_error *error) {
+                           md_count_check *check_count, md_error *error) {
     md_structure_settings *keys = &setup->settings.structure;
     md_format format = MD_FORMAT_XYZ;
     MD_TRY(md_config_resolve_path(config, &keys->file, error));
@@ -81,7 +81,8 @@ static md_status read_file(md_setup *setup, const md_config *config, const md_op
     MD_TRY(md_config_refuse_if(md_format_has_one_frame(format) && keys->frame > 0, config,
                                "structure.frame", "a LAMMPS data file or a POSCAR has only frame 0",
                                error));
-    md_reading reading = {.settings = &setup->settings};
+    md_reading reading = {
+        .settings = &setup->settings, .check_count = check_count, .context = setup};
     md_status status = md_config_locate_error(config, "structure.file",
                                               md_structure_read(&reading, format, error), error);
     if (status == MD_OK)
@@ -98,7 +99,7 @@ static md_status take_arrays(md_setup *setup, const md_config *config, const md_
 }
 
 md_status md_structure_input(md_setup *setup, const md_config *config, const md_options *options,
-                             md_error *error) {
+                             md_count_check *check_count, md_error *error) {
     return options->atoms ? take_arrays(setup, config, options->atoms, error)
-                          : read_file(setup, config, options, error);
+                          : read_file(setup, config, options, check_count, error);
 }

@@ -3,14 +3,16 @@
 #define MD_STRUCTURE_INPUT_H
 
 #include "config/config.h"
+#include "formats/reading.h"
 #include "structure/setup.h"
 
 /* Refuses keys that do not go together. */
 md_status md_structure_check_keys(const md_structure_settings *keys, const md_config *config,
                                   md_error *error);
 
-/* Sets the system and its boundaries from options->atoms, or else from structure.file. */
+/* Sets the system and its boundaries from options->atoms, or else from structure.file. The
+ * count in a file's header goes to `check_count`, with the setup as its context. */
 md_status md_structure_input(md_setup *setup, const md_config *config, const md_options *options,
-                             md_error *error);
+                             md_count_check *check_count, md_error *error);
 
 #endif

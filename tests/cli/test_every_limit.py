@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+import h5py
 import pytest
 from conftest import DATA, DOUBLE, energies, from_file, md_run, sheet
 
@@ -82,6 +83,12 @@ def sweep(values, replicas):
     )
 
 
+def long_sweep(key, usual, odd):
+    """Its middle value is odd. To build the structure of each before it would take minutes."""
+    values = ", ".join(50000 * [usual] + [odd] + 49999 * [usual])
+    return small(f'sweep = {{ key = "{key}"; values = ({values}); }};')
+
+
 ON_CPU = "over the cpu backend's limit of 4.77e+07"
 MANY_COLUMNS = "Properties=species:S:1:pos:R:3" + "".join(f":c{k}:R:1" for k in range(63))
 
@@ -123,6 +130,10 @@ PAST_A_LIMIT = {
     "replicas": (small("replicas = 100001;"), "", "limit of 100000"),
     "values": (sweep(100001, 1), "", "limit of 100000"),
     "replicas of values": (sweep(1001, 100), "", "limit of 100000"),
+    "least of a sweep": (long_sweep("velocities.temperature", "9", "-1"), "", "value 50001 of"),
+    "greatest of a sweep": (long_sweep("timestep", "1", "2000"), "", "limit of 16"),
+    "cells in a sweep": (long_sweep("structure.cells", "[5, 3]", "[4000, 3000]"), "", ON_CPU),
+    "text in a sweep": (long_sweep("timestep", "1", '"x"'), "", "value 50001 of"),
     "tension": (small(stages="{ steps = 501; tension = { rate = 0.01; }; }"), "", "-0.75 and 5"),
     "compression": (
         small(stages="{ steps = 76; tension = { rate = -0.01; }; }"),
@@ -162,6 +173,12 @@ PAST_A_LIMIT = {
         DENSE_SILICON.replace("2.4", "9"),
         ON_CPU,
     ),
+    # These files end after their headers, so a reader that went on would give another message.
+    "xyz on cpu": (FILE, "48000000\n\n", ON_CPU),
+    "data file on cpu": (FILE, "title\n\n48000000 atoms\n", ON_CPU),
+    "dump on cpu": (FILE, "ITEM: NUMBER OF ATOMS\n48000000\n", ON_CPU),
+    "poscar on cpu": (FILE, "title\n1\n9 0 0\n0 9 0\n0 0 9\nB N\n24000000 24000000\n", ON_CPU),
+    "repeated file on cpu": (CROWDED, "2000000\n\n", ON_CPU),
     "neighbours": (CROWDED, DENSE_SILICON, "86 neighbours"),
     "neighbours on cuda": (CROWDED + CUDA, DENSE_SILICON, "limit of 64"),
     "neighbours in a lattice": (
@@ -210,6 +227,12 @@ def test_a_run_and_a_check_refuse(case):
     for check in ([], ["--check"]):
         assert expected in md_run(config, *backend, *check, status=2).stderr
     assert sorted(path.name for path in Path().iterdir()) == ["in", "run.cfg"]
+
+
+def test_the_shape_of_an_h5md_file_shows_too_many_atoms():
+    with h5py.File("in", "w") as file:
+        file.create_dataset("particles/trajectory/position/value", (1, 48000000, 3), "f4")
+    assert ON_CPU in md_run(FILE, status=2).stderr
 
 
 def test_input_at_a_limit_passes():
