@@ -1,26 +1,19 @@
-// Positions are fixed-point coordinates, in units of 2^-24 angstrom in 32 bits, or 2^-44 in 64.
-// Their resolution is the same everywhere, and differences and periodic shifts are exact, so
-// neither tiling nor wrapping can change a bit. A coordinate wraps around when it overflows, and
-// the atom's build position supplies the missing high bits.
+// Positions are the fixed-point coordinates of base/fixed_point.h. Differences and periodic shifts
+// are exact, so neither tiling nor wrapping can change a bit. A coordinate wraps around when it
+// overflows, and the atom's build position supplies the missing high bits.
 #pragma once
 
-#include "base/real.h"
+#include "base/fixed_point.h"
 #include "launchers.cuh"
 
 namespace MD_PRECISION {
 
-#if MD_DOUBLE
-using fixed = uint64_t;
-using signed_fixed = int64_t;
-constexpr int FRACTION_BITS = 44;
-#else
-using fixed = uint32_t;
-using signed_fixed = int32_t;
-constexpr int FRACTION_BITS = 24;
-#endif
-
+using fixed = md_fixed;
+using signed_fixed = md_signed_fixed;
 using unwrapped = __int128; // a position that does not wrap
-constexpr double FIXED_PER_ANGSTROM = double(1LL << FRACTION_BITS);
+
+constexpr int FRACTION_BITS = MD_FRACTION_BITS;
+constexpr double FIXED_PER_ANGSTROM = MD_FIXED_PER_ANGSTROM;
 constexpr int BUILD_POSITION_SHIFT = FRACTION_BITS - 8;
 constexpr double BUILD_POSITION_ERROR = 0.01; // angstrom: more than truncating to 1/256 costs
 
@@ -33,12 +26,7 @@ __device__ inline uint32_t fixed32_of(fixed x) {
 
 // to - from, which must be under 128 angstrom.
 __device__ inline md_real separation(fixed from, fixed to) {
-#if MD_DOUBLE
-    constexpr double BIAS = MD_ROUNDER / FIXED_PER_ANGSTROM; // its last bit is one fixed-point unit
-    return md_real_of(md_bits_of(BIAS) + (to - from)) - BIAS;
-#else
-    return float(signed_fixed(to - from)) * float(1 / FIXED_PER_ANGSTROM);
-#endif
+    return md_fixed_length(to - from);
 }
 
 __device__ inline fixed rounded(md_real units) {

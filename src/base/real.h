@@ -45,8 +45,30 @@ MD_INLINE md_real md_min(md_real a, md_real b) {
     return a < b ? a : b;
 }
 
+/* Clamps x to the range from 0 to 1, which is free on a GPU. */
+MD_INLINE md_real md_saturate(md_real x) {
+#if defined(__CUDA_ARCH__) && !MD_DOUBLE
+    return __saturatef(x);
+#else
+    return md_min(md_max(x, 0), 1);
+#endif
+}
+
 MD_INLINE md_real md_real_dot(const md_real a[3], const md_real b[3]) {
     return md_fma(a[2], b[2], md_fma(a[1], b[1], a[0] * b[0]));
+}
+
+/* y += a x */
+MD_INLINE void md_real_axpy(md_real a, const md_real x[3], md_real y[3]) {
+    MD_UNROLL
+    for (int c = 0; c < 3; c++)
+        y[c] = md_fma(a, x[c], y[c]);
+}
+
+MD_INLINE void md_real_scale(md_real a, const md_real x[3], md_real scaled[3]) {
+    MD_UNROLL
+    for (int c = 0; c < 3; c++)
+        scaled[c] = a * x[c];
 }
 
 /* Replaces d with F d. `strain` is F less the identity, row by row. */
@@ -87,6 +109,16 @@ MD_INLINE md_real md_rsqrt(md_real x) {
     MD_RETURN_APPROXIMATION("rsqrt", x);
 #else
     return 1 / MD_LIBM(sqrt)(x);
+#endif
+}
+
+/* The sine and cosine of pi x. */
+MD_INLINE void md_sincospi(md_real x, md_real *sine, md_real *cosine) {
+#ifdef __CUDA_ARCH__
+    MD_LIBM(sincospi)(x, sine, cosine);
+#else
+    *cosine = MD_LIBM(cos)(MD_REAL(M_PI) * x);
+    *sine = MD_LIBM(sin)(MD_REAL(M_PI) * x);
 #endif
 }
 

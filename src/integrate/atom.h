@@ -136,12 +136,7 @@ MD_INLINE void md_real_normals(md_random_bits bits, md_real normal[4]) {
         md_real radius = MD_LIBM(sqrt)(
             -2 * MD_LIBM(log)((MD_REAL(bits.word[k]) + MD_REAL(0.5)) * MD_REAL(0x1p-32)));
         md_real half_turns = (MD_REAL(bits.word[k + 1]) + MD_REAL(0.5)) * MD_REAL(0x1p-31);
-#ifdef __CUDA_ARCH__
-        MD_LIBM(sincospi)(half_turns, &normal[k + 1], &normal[k]);
-#else
-        normal[k] = MD_LIBM(cos)(MD_REAL(M_PI) * half_turns);
-        normal[k + 1] = MD_LIBM(sin)(MD_REAL(M_PI) * half_turns);
-#endif
+        md_sincospi(half_turns, &normal[k + 1], &normal[k]);
         normal[k] *= radius;
         normal[k + 1] *= radius;
     }
