@@ -47,8 +47,13 @@ static void average_number(const md_results *replicas, int count, const md_resul
     double error = sqrt(squares / (found - 1) / found);
     if (found < MD_ENOUGH_REPLICAS)
         error = fmax(error, sqrt(own_variance) / found);
-    md_results_add_estimate(averaged, like->name, like->unit, mean,
-                            error > 0 || !isnan(own_variance) ? error : NAN);
+    error = found > 0 && (error > 0 || !isnan(own_variance)) ? error : NAN;
+    if (found > 0)
+        md_results_add_estimate(averaged, like->name, like->unit, mean, error);
+    else
+        md_results_add_undefined(averaged, like->name, like->unit);
+    if (isnan(error) && md_results_find(first_filled(replicas, count), like->stage, name))
+        md_results_add_undefined(averaged, name, like->unit);
     snprintf(name, sizeof name, "%s_replicas", like->name);
     md_results_add(
         averaged,

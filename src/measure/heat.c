@@ -78,6 +78,8 @@ bool md_heat_meets_target(const md_measure_context *context, md_estimate estimat
 void md_heat_add_kappa(const md_measure_context *context, md_estimate kappa) {
     const md_stage *stage = context->stage;
     md_results_add_estimate(context->results, "kappa", MD_KAPPA_UNIT, kappa.mean, kappa.error);
+    if (!isnan(kappa.mean) && isnan(kappa.error))
+        md_results_add_undefined(context->results, "kappa_error", MD_KAPPA_UNIT);
     if (!md_context_volume_is_given(context))
         md_results_add_number(context->results, "thickness", "Angstrom",
                               md_context_thickness(context));

@@ -126,14 +126,24 @@ static md_status first_slope(const md_measurement *self, const md_measure_contex
     return MD_OK;
 }
 
+/* For a curve with too few points to fit, as when a compressed sheet buckles at once. */
+static void add_undefined_slopes(const md_measure_context *context, bool has_lateral) {
+    md_results_add_undefined(context->results, "modulus", "GPa");
+    if (!isnan(md_context_thickness(context)))
+        md_results_add_undefined(context->results, "modulus_2d", "N/m");
+    if (has_lateral)
+        md_results_add_undefined(context->results, "poisson_ratio", "");
+}
+
 static md_status finish(md_measurement *self, const md_measure_context *context, md_error *error) {
     const curve *c = self->state;
     const md_table *table = &self->table;
     md_results *results = context->results;
     bool tension = md_stage_loaded_component(context->stage) < 3;
+    bool has_lateral = tension && md_stage_frees_cell(context->stage);
     double modulus = NAN, lateral = NAN;
     MD_TRY(first_slope(self, context, NOMINAL, &modulus, error));
-    if (tension && md_stage_frees_cell(context->stage))
+    if (has_lateral)
         MD_TRY(first_slope(self, context, LATERAL, &lateral, error));
 
     const double *highest = md_table_row(table, c->peak.peak_row);
@@ -145,6 +155,8 @@ static md_status finish(md_measurement *self, const md_measure_context *context,
                 context->stage->name, highest[NOMINAL]);
     md_context_add_stress(context, "modulus", modulus);
     md_results_add_number(results, "poisson_ratio", "", -lateral);
+    if (isnan(modulus))
+        add_undefined_slopes(context, has_lateral);
     md_context_add_stress(context, "strength", peak[NOMINAL]);
     md_context_add_stress(context, "true_strength", peak[TRUE_STRESS]);
     md_results_add_number(results, "failure_strain", "", peak[STRAIN]);

@@ -73,10 +73,18 @@ void md_results_add(md_results *results, md_result result) {
         results->status = add(results, result, 1, 1, &results->error);
 }
 
+static void add_headline(md_results *results, const char *name, const char *unit, double value) {
+    md_results_add(results,
+                   (md_result){.name = name, .unit = unit, .values = &value, .headline = true});
+}
+
 void md_results_add_number(md_results *results, const char *name, const char *unit, double value) {
     if (!isnan(value))
-        md_results_add(results,
-                       (md_result){.name = name, .unit = unit, .values = &value, .headline = true});
+        add_headline(results, name, unit, value);
+}
+
+void md_results_add_undefined(md_results *results, const char *name, const char *unit) {
+    add_headline(results, name, unit, NAN);
 }
 
 void md_results_add_estimate(md_results *results, const char *name, const char *unit, double value,

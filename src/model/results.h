@@ -36,7 +36,10 @@ void md_results_add(md_results *results, md_result result);
 /* Adds a single number as a headline. A NaN is left out. */
 void md_results_add_number(md_results *results, const char *name, const char *unit, double value);
 
-/* Adds such a number, followed by its uncertainty as <name>_error. */
+/* Adds a NaN, for a result that applies to the stage, but that its samples do not determine. */
+void md_results_add_undefined(md_results *results, const char *name, const char *unit);
+
+/* Adds a number, followed by its uncertainty as <name>_error. */
 void md_results_add_estimate(md_results *results, const char *name, const char *unit, double value,
                              double uncertainty);
 

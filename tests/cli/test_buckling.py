@@ -1,6 +1,7 @@
 """A minimisation does not stop on a flat saddle. The buckled energies are LAMMPS's."""
 
 import ase.io
+import h5py
 import numpy as np
 import pytest
 from conftest import DOUBLE, energies, results, sheet
@@ -42,7 +43,17 @@ def test_a_compressed_sheet_buckles(increments):
     if increments == 30:
         assert results("s")["modulus"] == pytest.approx(1063.8, rel=0.01)
     else:
-        assert "modulus" not in results("s")
+        assert np.isnan(results("s")["modulus"])
+
+
+def test_a_modulus_that_buckling_hides_is_nan_in_replicas_and_sweeps():
+    keys = "cell = true; tension = { strain = -0.03; increments = 3; };"
+    more = 'replicas = 2; sweep = { key = "stages.[0].tension.strain"; values = [-0.03, 0.03]; };'
+    go(sheet([12, 2], relax(keys), warm=False) + more)
+    for name in ("modulus", "modulus_2d", "poisson_ratio"):
+        assert np.isnan(results("s")[name])
+        with h5py.File("run.h5md") as file:
+            assert np.isnan(file[f"sweep/results/s/{name}"]).tolist() == [True, False]
 
 
 def test_a_turned_sheet_that_straddles_a_boundary_buckles():

@@ -76,3 +76,7 @@ def test_a_very_short_run_has_no_infinite_error():
     stage = f'{{ name = "s"; {bath} steps = 10; measure = {{ {HNEMD} }}; }}'
     assert not re.search(r"\binf\b|\bnan\b", go(sheet([3, 2], stage)).stdout)
     assert np.isfinite(results("s")["kappa"])
+    assert np.isnan(results("s")["kappa_error"])
+    go(sheet([3, 2], stage) + "replicas = 2;")
+    first, second = results("s")["kappa_replicas"]
+    assert results("s")["kappa_error"] == pytest.approx(abs(first - second) / 2)

@@ -85,7 +85,8 @@ def _running(found: dict[str, Any]) -> Chart:
     spread = (found["time"] / (found["time"][-1] or 1)) ** (0.5 if lagged else -0.5)
     curves = [
         Curve(
-            f"{label}: {found[f'kappa{part}']:.0f} ± {error:.0f}",
+            f"{label}: {found[f'kappa{part}']:.0f}"
+            + (f" ± {error:.0f}" if np.isfinite(error) else ""),
             found["time"] / 1000,
             found[f"running_kappa{part}"],
             error * spread if np.isfinite(error) else None,
