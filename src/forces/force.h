@@ -116,12 +116,13 @@ typedef struct md_bonded_force md_bonded_force;
 typedef struct {
     const md_bonded_force *force;
     md_elements elements;
-    unsigned species;    /* a bit for each species that it acts on. It ignores the others */
-    double cutoff;       /* the longest bond */
-    double range;        /* the longest distance at which two atoms interact; at least the cutoff */
-    const char *text;    /* of the parameter file, with its citation */
-    uint32_t checksum;   /* of the parameters as they were read */
-    const char *warning; /* about the parameter file, or NULL */
+    unsigned species; /* a bit for each species that it acts on. It ignores the others */
+    double cutoff;    /* the longest bond */
+    double range;     /* the longest distance at which two atoms interact; at least the cutoff */
+    double force_constant_range; /* the longest at which moving one atom changes another's force */
+    const char *text;            /* of the parameter file, with its citation */
+    uint32_t checksum;           /* of the parameters as they were read */
+    const char *warning;         /* about the parameter file, or NULL */
     void *parameters;
 } md_bonded;
 
@@ -141,6 +142,9 @@ struct md_bonded_force {
     /* Moves the start of a switching region up to `inner`, for each region that contains
      * `inner`. */
     md_status (*raise_inner_cutoff)(md_bonded *bonded, double inner, md_error *error);
+
+    /* The width to which studies of fracture narrow a switching region in that way. */
+    double fracture_width;
 
     /* Returns the relaxed bond length of a flat honeycomb of the first species and the last, or
      * NaN. */

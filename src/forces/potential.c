@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-/* In angstrom. Layers that pair forces hold together lie about 3.4 apart, whatever the cutoff. */
+/* In angstrom. Layers that attract each other lie about 3.4 apart, whatever the cutoff. */
 static const double WIDEST_CONTACT = 6;
 
 /* In angstrom. A force that holds layers together attracts at this distance. */
@@ -97,23 +97,35 @@ void md_potential_warn_of_omissions(const md_potential *potential,
 
 double md_potential_bond_range(const md_potential *potential) {
     const md_bonded *bonded = &potential->bonded;
+    int hydrogen = md_elements_find(&bonded->elements, MD_HYDROGEN);
+    unsigned heavy = bonded->species & ~(hydrogen < 0 ? 0 : 1U << hydrogen);
+    unsigned species = heavy ? heavy : bonded->species;
     double range = 0;
-    for (int k = 0; bonded->species && k < bonded->elements.count; k++)
-        range = fmax(range,
-                     md_bonded_switching_region(bonded, __builtin_ctz(bonded->species), k).middle);
+    for (int k = 0; species && k < bonded->elements.count; k++)
+        range = fmax(range, md_bonded_switching_region(bonded, __builtin_ctz(species), k).middle);
     return range;
 }
 
-double md_potential_widest_gap(const md_potential *potential) {
-    return fmax(potential->bonded.cutoff, fmin(potential->pairs.cutoffs.longest, WIDEST_CONTACT));
+double md_potential_abrupt_cutoff(const md_potential *potential) {
+    const md_bonded *bonded = &potential->bonded;
+    for (int k = 0; k < bonded->elements.count; k++)
+        if (md_bonded_sees(bonded, k) && md_bonded_switching_region(bonded, k, k).half_width == 0)
+            return md_bonded_switching_region(bonded, k, k).middle;
+    return 0;
 }
 
-/* Two bonded atoms also feel each other through a common neighbour. */
+double md_potential_widest_gap(const md_potential *potential) {
+    double range = fmax(potential->bonded.range, potential->pairs.cutoffs.longest);
+    return fmax(potential->bonded.cutoff, fmin(range, WIDEST_CONTACT));
+}
+
 double md_potential_force_constant_range(const md_potential *potential) {
-    return fmax(2 * potential->bonded.cutoff, potential->pairs.cutoffs.longest);
+    return fmax(potential->bonded.force_constant_range, potential->pairs.cutoffs.longest);
 }
 
 bool md_potential_binds_layers(const md_potential *potential) {
+    if (potential->bonded.range > fmax(potential->bonded.cutoff, ACROSS_LAYERS))
+        return true;
     for (int t = 0; t < potential->pairs.count; t++) {
         const md_pair_term *pair = &potential->pairs.item[t];
         double derivative = 0;

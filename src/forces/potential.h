@@ -31,13 +31,17 @@ void md_potential_warn_of_omissions(const md_potential *potential,
 /* The distance within which the builders take two atoms to be bonded. */
 double md_potential_bond_range(const md_potential *potential);
 
+/* The length at which a bond ends with no switching region, so that the energy jumps; or 0. */
+double md_potential_abrupt_cutoff(const md_potential *potential);
+
 /* The widest gap across which the atoms still hold together. Any wider one is a vacuum. */
 double md_potential_widest_gap(const md_potential *potential);
 
 /* The greatest distance at which moving one atom changes the force on another. */
 double md_potential_force_constant_range(const md_potential *potential);
 
-/* Whether a pair force attracts atoms that the bonded force acts on, as layers of a stack need. */
+/* Whether atoms that the bonded force acts on attract each other from afar, as the layers of a
+ * stack must. */
 bool md_potential_binds_layers(const md_potential *potential);
 
 static inline bool md_potential_conserves_momentum(const md_potential *potential) {

@@ -2,6 +2,7 @@
  * gives a far larger force than a real bond has. */
 #include "measure/measure.h"
 
+#include "model/elements.h"
 #include "neighbors/list.h"
 
 #include <inttypes.h>
@@ -47,7 +48,9 @@ static md_status keep_bonds(md_table *table, const md_measure_context *context, 
     for (int i = 0; i < context->atoms; i++)
         for (size_t entry = list->first[i]; entry < list->first[i + 1]; entry++) {
             const md_neighbor *n = &list->neighbors[entry];
-            if (n->atom >= i && depth_in_switching_region(context, i, n) < 0)
+            bool bears_load = !md_system_is(context->system, i, MD_HYDROGEN) &&
+                              !md_system_is(context->system, n->atom, MD_HYDROGEN);
+            if (n->atom >= i && bears_load && depth_in_switching_region(context, i, n) < 0)
                 MD_TRY(md_table_add(
                     table, (double[]){i, n->atom, n->image[0], n->image[1], n->image[2]}, error));
         }
@@ -70,6 +73,7 @@ static md_status begin(md_measurement *self, const md_measure_context *context, 
 }
 
 static md_status sample(md_measurement *self, const md_measure_context *context, md_error *error) {
+    const md_bonded_force *force = context->potential->bonded.force;
     if (self->table.rows > 0)
         MD_TRY(md_backend_fetch_system(context->backend, context->system, error));
     for (size_t r = 0; r < self->table.rows; r++) {
@@ -84,8 +88,8 @@ static md_status sample(md_measurement *self, const md_measure_context *context,
                 " a bond is stretched past the inner cutoff of %g angstrom, where "
                 "%s hardens unphysically. For strength or fracture, set "
                 "potential.inner_cutoff = %g",
-                context->backend->step, region.middle - region.half_width,
-                context->potential->bonded.force->title, region.middle + region.half_width - 0.1);
+                context->backend->step, region.middle - region.half_width, force->title,
+                region.middle + region.half_width - force->fracture_width);
         self->table.rows = 0;
         self->every = 0;
     }

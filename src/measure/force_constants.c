@@ -17,8 +17,8 @@ typedef struct {
     double (*response)[3][3]; /* [atom] -dF_atom[b] / du[a] */
 } supercell;
 
-/* Two atoms interact through a common neighbour, up to twice the cutoff apart. A supercell of twice
- * that leaves no doubt which image a force comes from. */
+/* A supercell of twice the force constants' range leaves no doubt which image a force comes from.
+ */
 static md_status build(supercell *s, const md_measure_context *context, md_cell *cell,
                        md_error *error) {
     MD_TRY(md_system_copy(&s->atoms, context->system, error));

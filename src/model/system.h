@@ -33,6 +33,11 @@ typedef struct {
     uint32_t *groups;  /* a bit for each of the config's groups, and MD_FROZEN_BY_INPUT */
 } md_system;
 
+/* Whether an atom is of the element with this atomic number. */
+static inline bool md_system_is(const md_system *system, int atom, int number) {
+    return system->elements.number[system->species[atom]] == number;
+}
+
 #define MD_FROZEN_BY_INPUT (1U << MD_MAX_GROUPS) /* the input fixes the atom */
 
 /* Refuses a number of atoms that no run could take. */

@@ -24,8 +24,22 @@ md_status md_structure_set_boundaries(md_setup *setup, const md_config *config, 
                                   md_cell_check(cell, error), error);
 }
 
+/* In angstrom. Over this last part of its range, a long-range term has all but faded out. */
+static const double FADED = 1;
+
+static void warn_of_images(const md_bonded *bonded, int axis, double gap,
+                           const md_options *options) {
+    if (gap < bonded->range - FADED)
+        md_warn(
+            options,
+            "the vacuum along %c is %.3g angstrom wide, and %s reaches %.3g, so the atoms "
+            "attract their periodic images. Widen it, or open that axis with structure.periodic",
+            "abc"[axis], gap, bonded -> force -> title, bonded -> range);
+}
+
 /* Also sets *slab to the height that the atoms fill along the last such axis. */
-static md_status find_vacuum(md_setup *setup, double *slab, md_error *error) {
+static md_status find_vacuum(md_setup *setup, double *slab, const md_options *options,
+                             md_error *error) {
     double narrowest = fmax(MD_NARROWEST_VACUUM, md_potential_widest_gap(&setup->potential));
     md_axes axes = md_cell_axes(&setup->system.cell);
     for (int k = 0; k < 3; k++) {
@@ -33,6 +47,8 @@ static md_status find_vacuum(md_setup *setup, double *slab, md_error *error) {
         if (setup->system.cell.periodic[k])
             MD_TRY(md_gap_find(&gap, &setup->system, axes.dual[k], error));
         setup->crosses_vacuum[k] = gap.width > narrowest;
+        if (setup->crosses_vacuum[k])
+            warn_of_images(&setup->potential.bonded, k, gap.width, options);
         *slab = setup->crosses_vacuum[k] ? 1 / md_norm(axes.dual[k]) - gap.width : *slab;
     }
     return MD_OK;
@@ -67,7 +83,7 @@ md_status md_structure_set_volume(md_setup *setup, const md_config *config,
     md_structure_settings *keys = &setup->settings.structure;
     const md_cell *cell = &setup->system.cell;
     double slab = 0;
-    MD_TRY(find_vacuum(setup, &slab, error));
+    MD_TRY(find_vacuum(setup, &slab, options, error));
     md_cell filled = md_cell_opened(cell, setup->crosses_vacuum);
     int periodic = md_cell_periodic_count(cell), filled_axes = md_cell_periodic_count(&filled);
     bool takes_cell = filled_axes < 2 && isnan(keys->volume);

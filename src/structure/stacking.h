@@ -1,4 +1,4 @@
-/* Detects stacked layers, which a bonded force alone does not hold together. */
+/* Detects stacked layers, which a bonded force of short range does not hold together. */
 #ifndef MD_STRUCTURE_STACKING_H
 #define MD_STRUCTURE_STACKING_H
 

@@ -51,17 +51,24 @@ static const md_rebo_pair *pair_of(const md_bonded *bonded, int a, int b) {
                : NULL;
 }
 
+/* A bond order depends on the atoms up to two bonds beyond each end of its pair. In AIREBO that
+ * pair may be as long as rLJmax. */
 static void find_ranges(md_bonded *bonded) {
     const md_rebo *rebo = bonded->parameters;
+    double longest_pair = 0;
     for (int a = 0; a < bonded->elements.count; a++)
         for (int b = 0; b <= a; b++) {
             const md_rebo_pair *pair = pair_of(bonded, a, b);
             if (pair)
                 bonded->cutoff = fmax(bonded->cutoff, pair->rcmax);
-            if (pair && rebo->variant != MD_REBO2)
+            if (pair && rebo->variant != MD_REBO2) {
                 bonded->range = fmax(bonded->range, MD_AIREBO_CUTOFF * pair->sigma);
+                longest_pair = fmax(longest_pair, pair->rLJmax);
+            }
         }
     bonded->range = fmax(bonded->range, bonded->cutoff);
+    bonded->force_constant_range =
+        fmax(bonded->range, fmax(longest_pair, bonded->cutoff) + 4 * bonded->cutoff);
 }
 
 static md_status read_file(md_bonded *bonded, const char *path, md_error *error) {

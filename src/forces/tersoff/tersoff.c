@@ -16,6 +16,7 @@ static md_status load(md_bonded *bonded, const char *source, const char *labels,
     size_t count = (size_t)bonded->elements.count;
     bonded->species = potential->species;
     bonded->cutoff = bonded->range = potential->cutoff;
+    bonded->force_constant_range = 2 * potential->cutoff; /* through a common neighbour */
     bonded->text = potential->text;
     bonded->checksum =
         md_checksum(0, potential->entries, count * count * count * sizeof(md_tersoff_entry));
@@ -54,5 +55,6 @@ const md_bonded_force md_tersoff_force = {.name = "tersoff",
                                           .destroy = destroy,
                                           .switching_region = switching_region,
                                           .raise_inner_cutoff = raise_inner_cutoff,
+                                          .fracture_width = 0.1,
                                           .honeycomb_bond = honeycomb_bond,
                                           .reference = reference};
