@@ -15,7 +15,6 @@ from .charts import Chart
 from .sheet import View
 
 PANEL, COLUMNS, DOTS_PER_INCH = (5.0, 3.8), 3, 110
-ATOM_WIDTH = 1.9  # Å
 
 
 def plain(text: str) -> str:
@@ -53,8 +52,9 @@ def _show(axes: Axes, atoms: EllipseCollection, view: View) -> None:
 
 def _draw_atoms(figure: Figure, axes: Axes, views: Sequence[View]) -> EllipseCollection:
     """Shows the first view, on scales that hold them all. A few escaped atoms do not set those."""
+    widths = views[0].widths
     atoms = EllipseCollection(
-        ATOM_WIDTH, ATOM_WIDTH, 0, units="xy", offsets=[(0, 0)], offset_transform=axes.transData
+        widths, widths, 0, units="xy", offsets=[(0, 0)], offset_transform=axes.transData
     )
     axes.add_collection(atoms)
     _show(axes, atoms, views[0])

@@ -15,6 +15,12 @@ from ..output import Output
 COLOURS = ("height", "stress", "coordination")
 N_PER_M = 16.02176634  # in 1 eV/Å²
 AREA_OF_AN_ATOM = 2.69  # Å², in graphene
+ATOM_WIDTH, HYDROGEN_WIDTH = 1.9, 1.0  # Å
+
+# The inner and then the outer cutoffs of C-C, C-H and H-H, in every built-in REBO and AIREBO.
+REBO_CUTOFFS = (1.7, 1.3, 1.1, 2.0, 1.8, 1.7)
+
+Regions = dict[tuple[str, str], tuple[float, float]]
 
 
 @dataclass(frozen=True)
@@ -24,20 +30,38 @@ class View:
     places: NDArray[Any]
     values: NDArray[Any]
     label: str
+    widths: NDArray[Any]  # the same in every frame
+
+
+def _tersoff_regions(potential: str) -> Regions:
+    return {
+        (entry[0], entry[1]): (float(entry[13]), float(entry[14]))
+        for entry in np.reshape(potential.split(), (-1, 17)).tolist()
+        if entry[1] == entry[2] and entry[0] in ase.data.atomic_numbers
+    }
+
+
+def _rebo_regions(potential: str) -> Regions:
+    """A file begins with its cutoffs, one a line. The text of a built-in set has no numbers."""
+    cutoffs = [float(word) for word in re.findall(r"^\s*(\S+)", potential, re.MULTILINE)[:6]]
+    inner, outer = np.reshape(cutoffs or REBO_CUTOFFS, (2, 3))
+    regions = zip((outer + inner) / 2, (outer - inner) / 2, strict=True)
+    return dict(zip([("C", "C"), ("C", "H"), ("H", "H")], regions, strict=True))
 
 
 def _bond_lengths(output: Output) -> dict[tuple[str, str], float]:
     """The middle of each pair's switching region, as in output.structure_columns."""
     with output.open() as file:
         potential, config = (file["parameters"][n].asstr()[()] for n in ("potential", "config"))
+    potential = re.sub("#.*", "", potential)
+    rebo = re.search(r"^potential = \{ (ai)?rebo = ", config, re.MULTILINE)
     inner = re.search(r"^potential = .* inner_cutoff = ([^;]+);", config, re.MULTILINE)
     lengths = {}
-    for entry in np.reshape(re.sub("#.*", "", potential).split(), (-1, 17)).tolist():
-        middle, half = float(entry[13]), float(entry[14])
-        if inner and middle - half <= float(inner[1]) < middle + half:
-            middle = (float(inner[1]) + middle + half) / 2
-        if entry[1] == entry[2] and entry[0] in ase.data.atomic_numbers:
-            lengths[entry[0], entry[1]] = middle
+    for pair, (middle, half) in (_rebo_regions if rebo else _tersoff_regions)(potential).items():
+        raised = inner and (
+            pair == ("C", "C") if rebo else middle - half <= float(inner[1]) < middle + half
+        )
+        lengths[pair] = (float(inner[1]) + middle + half) / 2 if inner and raised else middle
     return lengths
 
 
@@ -62,7 +86,10 @@ def view_of(output: Output, frame: int, colour: str) -> View:
         across, up = up, across
     atoms = output[frame]
     values, label = _colours(output, atoms, colour, normal)
-    order = np.argsort(atoms.positions[:, normal])
+    hydrogen = atoms.numbers == 1  # drawn last, since a wider atom would hide it
+    order = np.lexsort((atoms.positions[:, normal], hydrogen))
+    widths = np.where(hydrogen[order], HYDROGEN_WIDTH, ATOM_WIDTH)
     places = atoms.get_positions(wrap=True)[order][:, [across, up]]
     title = f"step {atoms.info['step']}, {atoms.info['time'] / 1000:g} ps"
-    return View(title, "xyz"[across] + "xyz"[up] + "xyz"[normal], places, values[order], label)
+    axes = "xyz"[across] + "xyz"[up] + "xyz"[normal]
+    return View(title, axes, places, values[order], label, widths)
