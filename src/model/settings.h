@@ -53,6 +53,7 @@ typedef struct {
     double hole_radius, crack_length, crack_angle, vacancies;
     double substitute_fraction, isotope_mass, isotope_fraction;
     int substitute_element, isotope_element; /* atomic numbers */
+    int passivate;                           /* 0 for hydrogen, the only choice */
 } md_modifier_settings;
 
 typedef struct {

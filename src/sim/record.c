@@ -20,21 +20,31 @@ static const double CHECKPOINT_COSTS = 10;
 
 static const double MICROMETRE = 1e4;
 
+static md_error explain_drift(const md_simulation *self) {
+    double step = md_potential_abrupt_cutoff(&self->setup.potential);
+    md_error why;
+    if (self->setup.likely_fault)
+        md_error_set(&why, "The likely cause is %s", self->setup.likely_fault);
+    else if (step > 0)
+        md_error_set(&why,
+                     "With the inner cutoff at %g angstrom, where bonds end, the energy jumps "
+                     "whenever a bond breaks or forms. That is expected in fracture",
+                     step);
+    else
+        md_error_set(&why,
+                     "Try a shorter timestep than %g fs: edges and vacancies need 0.25 fs, and "
+                     "breaking bonds less",
+                     self->run.stage->timestep);
+    return why;
+}
+
 static void warn_of_drift(md_simulation *self) {
     if (self->warned_of_drift || !md_energy_drift_is_excessive(&self->at.energy_drift))
         return;
     self->warned_of_drift = true;
-    if (self->setup.likely_fault) {
-        md_warn(&self->options,
-                "the conserved energy has drifted by %+.2g eV/atom at step %" PRId64
-                ". The likely cause is %s",
-                self->at.energy_drift.change, self->run.at.now.step, self->setup.likely_fault);
-        return;
-    }
     md_warn(&self->options,
-            "the conserved energy has drifted by %+.2g eV/atom at step %" PRId64 ". Try a shorter "
-            "timestep than %g fs: edges and vacancies need 0.25 fs, and breaking bonds less",
-            self->at.energy_drift.change, self->run.at.now.step, self->run.stage->timestep);
+            "the conserved energy has drifted by %+.2g eV/atom at step %" PRId64 ". %s",
+            self->at.energy_drift.change, self->run.at.now.step, explain_drift(self).message);
 }
 
 static void warn_of_reach(md_simulation *self, double reach) {

@@ -5,10 +5,12 @@
 #include "formats/h5md_results.h"
 #include "formats/output_path.h"
 #include "output/final_structure.h"
+#include "sim/default_potential.h"
 #include "sim/jobs.h"
 #include "sim/run_limits.h"
 #include "sim/size_limits.h"
 #include "stage/first_velocities.h"
+#include "stage/hydrogen.h"
 #include "stage/keys.h"
 #include "stage/run.h"
 #include "stage/vacuum.h"
@@ -46,7 +48,8 @@ static md_status check_stages(md_setup *setup, const md_config *config, const md
             error));
     }
     md_stages_warn_of_vacuum(setup, options);
-    return MD_OK;
+    MD_TRY(md_stages_warn_of_timestep(setup, options, error));
+    return md_default_potential_check(setup, options, error);
 }
 
 static md_status check_output(const char *path, const md_settings *settings,
@@ -92,6 +95,7 @@ static md_status prepare(md_setup *setup, md_config *config, const md_options *o
     if (settings->structure.lattice == MD_UNSET)
         MD_TRY(md_run_limits_check_input(setup, options, error));
     MD_TRY(md_structure_prepare(setup, config, options, error));
+    md_stages_widen_spectra(setup);
     MD_TRY(md_groups_select(settings, &setup->system, config, error));
     md_status output = resolve_output(settings, options, error);
     MD_TRY(options->output_path ? output

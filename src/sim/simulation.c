@@ -3,7 +3,9 @@
 
 #include "base/c_locale.h"
 #include "base/clock.h"
+#include "base/count.h"
 #include "base/signals.h"
+#include "sim/default_potential.h"
 
 #include <stdlib.h>
 #include <unistd.h>
@@ -15,8 +17,11 @@ md_status md_simulation_pass_stages(md_simulation *self, md_error *error) {
     const md_settings *settings = &self->setup.settings;
     while (self->at.stages_begun == 0 || md_stage_run_is_over(&self->run)) {
         self->pace = 0;
-        if (self->at.stages_begun > 0)
+        if (self->at.stages_begun > 0) {
             MD_TRY(md_stage_run_finish(&self->run, error));
+            md_default_potential_check_results(&self->setup, self->run.stage, &self->results,
+                                               &self->options);
+        }
         MD_TRY(md_record_results(self, error));
         if (self->at.stages_begun == settings->stage_count)
             break;
@@ -25,15 +30,11 @@ md_status md_simulation_pass_stages(md_simulation *self, md_error *error) {
     return MD_OK;
 }
 
-static int64_t min64(int64_t a, int64_t b) {
-    return a < b ? a : b;
-}
-
 static md_status take_steps(md_simulation *self, int64_t most, md_error *error) {
     int64_t step = self->backend->step, left = md_stage_run_steps_left(&self->run);
     int64_t pace = self->pace > 0 ? self->pace : 1;
     double began = md_clock_seconds();
-    MD_TRY(md_stage_run_advance(&self->run, min64(most, pace), error));
+    MD_TRY(md_stage_run_advance(&self->run, md_min64(most, pace), error));
     double seconds = md_clock_seconds() - began;
     int64_t taken = self->backend->step - step;
     self->pace = seconds > LONG_SECONDS                     ? taken / 2
@@ -46,7 +47,7 @@ static md_status take_steps(md_simulation *self, int64_t most, md_error *error) 
 /* A checkpoint is written before its stage is finished, so that a resume can lengthen the stage. */
 static md_status take_batch(md_simulation *self, int64_t most, md_error *error) {
     md_system_destroy(&self->given);
-    MD_TRY(take_steps(self, min64(most, md_record_steps_until_due(self)), error));
+    MD_TRY(take_steps(self, md_min64(most, md_record_steps_until_due(self)), error));
     MD_TRY(md_record_step(self, error));
     if (self->output_thread && md_record_wants_checkpoint(self))
         MD_TRY(md_record_checkpoint(self, error));

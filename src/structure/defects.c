@@ -65,12 +65,12 @@ md_status md_defects_enrich(md_system *system, int number, double mass, double f
                             uint64_t seed, md_error *error) {
     int candidates = 0;
     for (int i = 0; i < system->count; i++)
-        candidates += system->elements.number[system->species[i]] == number;
+        candidates += md_system_is(system, i, number);
     if (candidates == 0)
         return MD_REFUSE(error, "the structure has no %s", md_element_symbol(number));
     selection choice = selection_of(candidates, fraction, seed, MD_RANDOM_ISOTOPES);
     for (int i = 0; i < system->count; i++)
-        if (system->elements.number[system->species[i]] == number && next_is_chosen(&choice))
+        if (md_system_is(system, i, number) && next_is_chosen(&choice))
             system->mass[i] = mass;
     return MD_OK;
 }
@@ -129,8 +129,12 @@ md_status md_defects_crack(md_system *system, double length, double degrees, dou
     return md_edit_prune(system, bonded, error);
 }
 
-static bool is_threefold(const md_list *list, int i) {
-    return list->first[i + 1] - list->first[i] == 3;
+/* A hydrogen belongs to no ring, so it does not count. */
+static bool is_threefold(const md_system *system, const md_list *list, int i) {
+    for (size_t entry = list->first[i]; entry < list->first[i + 1]; entry++)
+        if (md_system_is(system, list->neighbors[entry].atom, MD_HYDROGEN))
+            return false;
+    return list->first[i + 1] - list->first[i] == 3 && !md_system_is(system, i, MD_HYDROGEN);
 }
 
 /* Turns bond k of atom i about its middle, in the plane of that atom's bonds. */
@@ -156,8 +160,8 @@ static int turn_bonds(md_system *system, const md_list *list, const md_bins *nea
         md_random_bits bits = md_random(seed, MD_RANDOM_STONE_WALES, 0, attempt);
         int i = random_atom(system, bits);
         size_t k = bits.word[1] % 3;
-        if (taken[i] || !is_threefold(list, i) ||
-            !is_threefold(list, list->neighbors[list->first[i] + k].atom))
+        if (taken[i] || !is_threefold(system, list, i) ||
+            !is_threefold(system, list, list->neighbors[list->first[i] + k].atom))
             continue;
         mark_around(system, nearby, i, TURNS_APART * list->criterion.cutoff, taken);
         turn_bond(system, list, i, k);

@@ -1,9 +1,12 @@
 #include "structure/edit.h"
 
 #include "base/memory.h"
+#include "model/elements.h"
 #include "neighbors/list.h"
 
-static void copy_atom(md_system *to, int there, const md_system *from, int here) {
+static const double LONGEST_HYDROGEN_BOND = 1.7; /* angstrom */
+
+void md_edit_copy_atom(md_system *to, int there, const md_system *from, int here) {
     for (int c = 0; c < 3; c++) {
         to->position[c][there] = from->position[c][here];
         to->velocity[c][there] = from->velocity[c][here];
@@ -28,7 +31,7 @@ md_status md_edit_append(md_system *system, int64_t count, md_error *error) {
     md_system old;
     md_status status = reallocate(system, system->count + count, &old, error);
     for (int i = 0; i < old.count && status == MD_OK; i++)
-        copy_atom(system, i, &old, i);
+        md_edit_copy_atom(system, i, &old, i);
     md_system_destroy(&old);
     return status;
 }
@@ -45,7 +48,7 @@ md_status md_edit_repeat(md_system *system, const int64_t copies[3], md_error *e
         md_edit_copy_image(copies, i / one.count, image);
         double shift[3];
         md_cell_shift(&one.cell, image, shift);
-        copy_atom(system, i, &one, i % one.count);
+        md_edit_copy_atom(system, i, &one, i % one.count);
         for (int c = 0; c < 3; c++)
             system->position[c][i] += shift[c];
     }
@@ -53,29 +56,55 @@ md_status md_edit_repeat(md_system *system, const int64_t copies[3], md_error *e
     return status;
 }
 
-md_status md_edit_remove(md_system *system, const bool *gone, md_error *error) {
+/* The nearest atom of another element, or the hydrogen itself if none is in range. */
+static int atom_bonded_to(const md_system *system, const md_bins *bins, int hydrogen) {
+    int nearest = hydrogen;
+    double distance = INFINITY;
+    for (md_search search = md_search_begin(bins, hydrogen); md_search_next(bins, &search);)
+        if (!md_system_is(system, search.atom, MD_HYDROGEN) && md_norm(search.d) < distance) {
+            nearest = search.atom;
+            distance = md_norm(search.d);
+        }
+    return nearest;
+}
+
+static md_status mark_freed_hydrogens(const md_system *system, bool *gone, md_error *error) {
+    md_host_bins host;
+    md_status status = md_host_bins_within(&host, system, LONGEST_HYDROGEN_BOND, error);
+    for (int i = 0; i < system->count && status == MD_OK; i++)
+        if (md_system_is(system, i, MD_HYDROGEN))
+            gone[i] |= gone[atom_bonded_to(system, &host.bins, i)];
+    md_host_bins_destroy(&host);
+    return status;
+}
+
+md_status md_edit_remove(md_system *system, bool *gone, md_error *error) {
+    if (md_elements_find(&system->elements, MD_HYDROGEN) >= 0)
+        MD_TRY(mark_freed_hydrogens(system, gone, error));
     int kept = 0;
     for (int i = 0; i < system->count; i++)
         if (!gone[i])
-            copy_atom(system, kept++, system, i);
+            md_edit_copy_atom(system, kept++, system, i);
     system->count = kept;
     return kept > 0 ? MD_OK : MD_REFUSE(error, "no atom is left");
 }
 
 /* Marks atom i if it must go, and any others that must then go too. */
-typedef void removal_rule(const md_list *list, bool *gone, int i);
+typedef void removal_rule(const md_system *system, const md_list *list, bool *gone, int i);
 
-static void mark_if_crowded(const md_list *list, bool *gone, int i) {
+static void mark_if_crowded(const md_system *system, const md_list *list, bool *gone, int i) {
+    (void)system;
     for (size_t entry = list->first[i]; entry < list->first[i + 1]; entry++)
         gone[i] |= list->neighbors[entry].atom < i && !gone[list->neighbors[entry].atom];
 }
 
 /* Only the one neighbour of a dangling atom can dangle in its turn, so this follows the chain. */
-static void mark_if_dangling(const md_list *list, bool *gone, int i) {
-    while (!gone[i]) {
+static void mark_if_dangling(const md_system *system, const md_list *list, bool *gone, int i) {
+    while (!gone[i] && !md_system_is(system, i, MD_HYDROGEN)) {
         int bonds = 0, neighbor = i;
         for (size_t entry = list->first[i]; entry < list->first[i + 1]; entry++)
-            if (!gone[list->neighbors[entry].atom]) {
+            if (!gone[list->neighbors[entry].atom] &&
+                !md_system_is(system, list->neighbors[entry].atom, MD_HYDROGEN)) {
                 neighbor = list->neighbors[entry].atom;
                 bonds++;
             }
@@ -93,7 +122,7 @@ static md_status remove_where(md_system *system, double distance, removal_rule *
     MD_TRY(MD_ALLOCATE(gone, system->count, error));
     md_status status = md_list_within(&list, system, distance, error);
     for (int i = 0; i < system->count && status == MD_OK; i++)
-        mark(&list, gone, i);
+        mark(system, &list, gone, i);
     if (status == MD_OK)
         status = md_edit_remove(system, gone, error);
     md_list_destroy(&list);

@@ -18,13 +18,18 @@ static inline void md_edit_copy_image(const int64_t copies[3], int64_t copy, int
 /* Adds atoms at the origin, after the others. The caller sets their elements. */
 md_status md_edit_append(md_system *system, int64_t count, md_error *error);
 
-/* Removes the atoms that are marked, and refuses to leave none. */
-md_status md_edit_remove(md_system *system, const bool *gone, md_error *error);
+/* The two systems must have the same species. */
+void md_edit_copy_atom(md_system *to, int there, const md_system *from, int here);
+
+/* Removes the atoms that are marked, and the hydrogens that are bonded to those. Refuses to leave
+ * no atom. */
+md_status md_edit_remove(md_system *system, bool *gone, md_error *error);
 
 /* Removes the later of any two atoms that are nearer than `distance`. */
 md_status md_edit_thin_out(md_system *system, double distance, md_error *error);
 
-/* Removes atoms with fewer than two neighbours within `distance`, until there are none. */
+/* Removes atoms with fewer than two neighbours within `distance`, until there are none. A hydrogen
+ * is no such neighbour, and stays for as long as its own atom does. */
 md_status md_edit_prune(md_system *system, double distance, md_error *error);
 
 #endif

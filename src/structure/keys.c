@@ -52,6 +52,7 @@ const md_key md_structure_keys[] = {
     {"stone_wales", MD_KEY_INTEGER, MODIFIER(stone_wales), MD_FROM(0, 1e4)},
     {"vacancies", MD_KEY_REAL, MODIFIER(vacancies), MD_FROM(0, 1)},
     {"substitute", MD_KEY_GROUP, .members = SUBSTITUTE},
+    {"passivate", MD_KEY_CHOICE, MODIFIER(passivate), MD_CHOICES("H")},
     {"isotope", MD_KEY_GROUP, .members = ISOTOPE},
     {"gas", MD_KEY_GROUP, AT(gas), .members = md_gas_keys},
     {0},

@@ -4,6 +4,7 @@
 #include "structure/defects.h"
 #include "structure/edit.h"
 #include "structure/layer_images.h"
+#include "structure/passivate.h"
 
 #include <math.h>
 
@@ -13,7 +14,8 @@ typedef struct {
     uint64_t seed;
     double bonded;
     const md_bonded *force;
-    bool may_add_layers; /* by repeating the cell */
+    bool may_add_layers;  /* by repeating the cell */
+    md_elements elements; /* before any passivation */
 } job;
 
 static md_status repeat(const job *j, md_error *error) {
@@ -55,7 +57,7 @@ static md_status substitute(const job *j, md_error *error) {
 }
 
 static md_status enrich(const job *j, md_error *error) {
-    const md_elements *elements = &j->system->elements;
+    const md_elements *elements = &j->elements;
     int number = j->keys->isotope_element;
     if (isnan(j->keys->isotope_mass) || isnan(j->keys->isotope_fraction))
         return MD_REFUSE(error, "needs a 'mass' and a 'fraction'");
@@ -72,22 +74,27 @@ static const struct {
     {"structure.repeat", repeat},    {"structure.holes", punch},
     {"structure.crack", crack},      {"structure.stone_wales", turn_bonds},
     {"structure.vacancies", vacate}, {"structure.substitute", substitute},
-    {"structure.isotope", enrich},
 };
 
-md_status md_modifiers_apply(md_setup *setup, const md_config *config, md_error *error) {
+md_status md_modifiers_apply(md_setup *setup, const md_config *config, const md_options *options,
+                             md_error *error) {
     /* A built lattice is continuous along the axes that its shape makes periodic. */
     bool continuous = setup->settings.structure.lattice != MD_UNSET &&
                       !md_config_has(config, "structure.periodic");
-    job j = {&setup->system,
-             &setup->settings.structure.modifiers,
-             (uint64_t)setup->settings.seed,
-             md_potential_bond_range(&setup->potential),
-             &setup->potential.bonded,
-             setup->system.layers_given && !continuous};
+    job j = {.system = &setup->system,
+             .keys = &setup->settings.structure.modifiers,
+             .seed = (uint64_t)setup->settings.seed,
+             .bonded = md_potential_bond_range(&setup->potential),
+             .force = &setup->potential.bonded,
+             .may_add_layers = setup->system.layers_given && !continuous};
     for (int k = 0; k < MD_COUNT_OF(MODIFIERS); k++)
         if (md_config_has(config, MODIFIERS[k].key))
             MD_TRY(md_config_locate_error(config, MODIFIERS[k].key, MODIFIERS[k].apply(&j, error),
                                           error));
-    return MD_OK;
+    j.elements = setup->system.elements;
+    if (j.keys->passivate != MD_UNSET)
+        MD_TRY(md_passivate(setup, config, options, error));
+    if (!md_config_has(config, "structure.isotope"))
+        return MD_OK;
+    return md_config_locate_error(config, "structure.isotope", enrich(&j, error), error);
 }

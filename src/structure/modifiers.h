@@ -7,6 +7,7 @@
 
 /* Applies them in the order of docs/structures.md. The setup's potential says what counts as a
  * bond. */
-md_status md_modifiers_apply(md_setup *setup, const md_config *config, md_error *error);
+md_status md_modifiers_apply(md_setup *setup, const md_config *config, const md_options *options,
+                             md_error *error);
 
 #endif

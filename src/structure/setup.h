@@ -24,6 +24,7 @@ typedef struct {
     int atoms, layer_count;
     int removed_rotations; /* rotations that the drawn velocities lack */
     bool has_frozen_atoms;
+    bool warned_of_potential; /* that the default one does not suit the run */
     const char *likely_fault; /* in the input, to blame if the run drifts or blows up; or NULL */
 
     bool crosses_vacuum[3]; /* for each periodic axis */

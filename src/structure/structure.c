@@ -58,7 +58,7 @@ md_status md_structure_prepare(md_setup *setup, const md_config *config, const m
         setup->system.layers_given = true; /* all 0 */
         MD_TRY(md_structure_set_boundaries(setup, config, error));
     }
-    MD_TRY(md_modifiers_apply(setup, config, error));
+    MD_TRY(md_modifiers_apply(setup, config, options, error));
     int first_gas_atom = setup->system.count;
     if (md_config_has(config, "structure.gas"))
         MD_TRY(md_gas_add(&setup->system, &setup->settings.structure.gas,

@@ -80,7 +80,8 @@ def test_a_stable_sheet_keeps_its_bits(structure):
     found = []
     for keys in ("", "keep_flat = true;"):
         stage = relax('tension = { axis = "y"; strain = 0.02; increments = 1; };' + keys)
-        assert not go(sheet([4, 3], stage, structure + "bond = 1.45;"), *SAVE).stderr
+        warnings = go(sheet([4, 3], stage, structure + "bond = 1.45;"), *SAVE).stderr
+        assert all("has vacancies" in line for line in warnings.splitlines())
         found.append((energies()[0], results("s")["iterations"], height()))
     assert found[0] == found[1]
 

@@ -110,7 +110,7 @@ PULL = (
 @long_run
 def test_a_run_stops_after_fracture():
     config = sheet([6, 4], PULL) + "potential = { inner_cutoff = 2.0; };"
-    assert "inner_cutoff" not in md_run(config).stderr
+    assert "past the inner cutoff" not in md_run(config).stderr
     found = results("s")
     assert found["fractured"] == 1
     assert found["strength"] == found["nominal_stress"].max()

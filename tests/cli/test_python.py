@@ -184,6 +184,7 @@ def test_the_stress_passes_ases_check():
     assert atoms.get_stress() == pytest.approx(calculate_numerical_stress(atoms), abs=1e-7)
 
 
+@pytest.mark.filterwarnings("ignore:the structure has vacancies")
 def test_ase_relaxes_a_vacancy_to_our_energy():
     atoms = ase.build.graphene(a=2.492049, size=(6, 6, 1), vacuum=10)
     del atoms[0]

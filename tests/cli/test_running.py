@@ -34,7 +34,7 @@ def test_control_characters_do_not_reach_the_log():
 def test_drift_gets_one_warning_that_suggests_a_shorter_timestep():
     config = from_file(DATA / "reference/forces/vacancies.xyz", steps=3000)
     assert md_run(config).stderr.count("Try a shorter timestep") == 1
-    assert md_run(config, "--set", "timestep=0.05").stderr == ""
+    assert "drift" not in md_run(config, "--set", "timestep=0.05").stderr
 
 
 def test_a_run_that_blows_up_names_the_step_and_keeps_its_frames():
