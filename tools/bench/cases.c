@@ -4,6 +4,7 @@
 #include "formats/xyz_write.h"
 #include "model/elements.h"
 #include "model/velocities.h"
+#include "sim/setup.h"
 #include "structure/defects.h"
 #include "structure/edit.h"
 #include "structure/honeycomb.h"
@@ -12,7 +13,13 @@
 #include <math.h>
 #include <string.h>
 
-static const double BOND = 1.44, TEMPERATURE = 600;
+static const double TEMPERATURE = 600;
+
+static const bench_potential POTENTIALS[] = {
+    [TERSOFF] = {"tersoff", "lindsay-broido-2010", 1.44, "tersoff", NULL, 1},
+    [REBO] = {"rebo", "brenner-2002", 1.42, "rebo", "CH.rebo", 4},
+    [AIREBO] = {"airebo", "stuart-2000", 1.40, "airebo 3.0 1 1", "CH.airebo", 12},
+};
 
 static const char *const STAGES[] = {
     [NVE] = "steps = 1e9;",
@@ -81,6 +88,23 @@ const bench_case bench_cases[] = {
      1,
      .sheet = BILAYER,
      .added_forces = LJ},
+    {"rebo_10k", "10,080 atoms with REBO", {70, 36}, 0.5, .force = REBO, .by_default = true},
+    {"rebo_100k", "100,800 atoms with REBO", {168, 150}, 0.5, .force = REBO, .by_default = true},
+    {"airebo_10k", "10,080 atoms with AIREBO", {70, 36}, 0.5, .force = AIREBO, .by_default = true},
+    {"airebo_100k",
+     "100,800 atoms with AIREBO",
+     {168, 150},
+     0.5,
+     .force = AIREBO,
+     .by_default = true},
+    {"airebo_ribbon_100k",
+     "the same as a ribbon with 1% vacancies, passivated with hydrogen",
+     {168, 150},
+     0.5,
+     .sheet = RIBBON,
+     .force = AIREBO,
+     .by_default = true},
+    {"airebo_10m", "10,000,800 atoms with AIREBO", {1800, 1389}, 0.5, .force = AIREBO},
     {"frames_1m",
      "nve_1m writing positions every 10,000 steps",
      {576, 432},
@@ -95,8 +119,10 @@ const bench_case bench_cases[] = {
     {0},
 };
 
-const char *bench_potential(const bench_case *c) {
-    return c->sheet == MULTI_ELEMENT ? "kinaci-2012" : "lindsay-broido-2010";
+bench_potential bench_potential_of(const bench_case *c) {
+    bench_potential potential = POTENTIALS[c->force];
+    potential.source = c->sheet == MULTI_ELEMENT ? "kinaci-2012" : potential.source;
+    return potential;
 }
 
 /* The first two atoms of a cell are bonded to each other. */
@@ -126,22 +152,44 @@ static md_status add_free_atom(md_system *system, md_error *error) {
 }
 
 /* Adds a second layer, in AB stacking. */
-static md_status stack(md_system *system, md_error *error) {
-    const double offset[3] = {0, BOND, LAYER_SPACING};
+static md_status stack(md_system *system, double bond, md_error *error) {
+    const double offset[3] = {0, bond, LAYER_SPACING};
     memcpy(system->cell.vector[2], offset, sizeof offset);
     MD_TRY(md_edit_repeat(system, (const int64_t[]){1, 1, 2}, error));
     system->cell.vector[2][1] = 0;
     return MD_OK;
 }
 
+static md_status build_ribbon(const bench_case *c, md_system *system, md_error *error) {
+    bench_potential potential = bench_potential_of(c);
+    char config[512];
+    snprintf(config, sizeof config,
+             "structure = { lattice = \"graphene\"; shape = \"zigzag-ribbon\"; cells = [%" PRId64
+             ", %" PRId64 "]; bond = %g; vacancies = 0.01; passivate = \"H\"; };"
+             "potential = { %s = \"%s\"; }; stages = ( { steps = 0; } );"
+             "engine = { backend = \"reference\"; };",
+             c->cells[0], c->cells[1], potential.bond, potential.key, potential.source);
+    md_setup setup;
+    md_status status =
+        md_setup_create(&setup, &(md_options){.config_text = config, .no_output = true}, error);
+    *system = setup.system;
+    setup.system = (md_system){0};
+    md_setup_destroy(&setup);
+    return status;
+}
+
 md_status bench_build(const bench_case *c, md_system *system, md_error *error) {
-    MD_TRY(md_sheet_build(system, &(md_honeycomb){{MD_CARBON, MD_CARBON}, BOND}, c->cells, error));
+    double bond = bench_potential_of(c).bond;
+    MD_TRY(c->sheet == RIBBON
+               ? build_ribbon(c, system, error)
+               : md_sheet_build(system, &(md_honeycomb){{MD_CARBON, MD_CARBON}, bond}, c->cells,
+                                error));
     if (c->sheet == VACANCIES)
         MD_TRY(md_defects_vacate(system, 0.01, 1, error));
     if (c->sheet == MULTI_ELEMENT)
         MD_TRY(substitute_pairs(system, error));
     if (c->sheet == BILAYER)
-        MD_TRY(stack(system, error));
+        MD_TRY(stack(system, bond, error));
     md_velocities_draw(system, TEMPERATURE, 1);
     return c->sheet == FREE_ATOM ? add_free_atom(system, error) : MD_OK;
 }
@@ -158,20 +206,21 @@ static md_status write_model(const bench_case *c, md_error *error) {
 md_status bench_write_config(const bench_case *c, md_error *error) {
     if (c->sheet != PRISTINE)
         MD_TRY(write_model(c, error));
+    bench_potential potential = bench_potential_of(c);
     FILE *file = NULL;
     MD_TRY(md_open_for_writing("run.cfg", &file, error));
     if (c->sheet == PRISTINE)
         fprintf(file,
                 "structure = { lattice = \"graphene\"; cells = [%" PRId64 ", %" PRId64
                 "]; bond = %g; };\nvelocities = { temperature = %g; };\n",
-                c->cells[0], c->cells[1], BOND, TEMPERATURE);
+                c->cells[0], c->cells[1], potential.bond, TEMPERATURE);
     else
         fputs("structure = { file = \"model.xyz\"; };\n", file);
     fprintf(file,
-            "potential = { tersoff = \"%s\"; %s };\ntimestep = %g;\nstages = ( { %s } );\n"
+            "potential = { %s = \"%s\"; %s };\ntimestep = %g;\nstages = ( { %s } );\n"
             "output = { thermo_every = %d; trajectory_every = %" PRId64
             "; fields = [\"position\"]; };\n",
-            bench_potential(c), c->added_forces ? c->added_forces : "", c->timestep,
+            potential.key, potential.source, c->added_forces ? c->added_forces : "", c->timestep,
             STAGES[c->stage], BENCH_THERMO_EVERY, c->trajectory_every);
     return md_close_written(file, "run.cfg", error);
 }

@@ -1,10 +1,19 @@
-/* The benchmark cases: periodic sheets with a 1.44 angstrom bond and velocities drawn at 600 K. */
+/* The benchmark cases: sheets with velocities drawn at 600 K. */
 #ifndef MD_BENCH_CASES_H
 #define MD_BENCH_CASES_H
 
 #include "model/system.h"
 
-typedef enum { PRISTINE, VACANCIES, MULTI_ELEMENT, FREE_ATOM, BILAYER } bench_sheet;
+typedef enum { PRISTINE, VACANCIES, MULTI_ELEMENT, FREE_ATOM, BILAYER, RIBBON } bench_sheet;
+
+typedef enum { TERSOFF, REBO, AIREBO } bench_force;
+
+typedef struct {
+    const char *key, *source; /* in the config's `potential` */
+    double bond;
+    const char *pair_style, *lammps_file; /* a NULL file is written from md-run's parameters */
+    double cost;                          /* of a step in LAMMPS, beside Tersoff's */
+} bench_potential;
 
 typedef enum { NVE, NVT, NPT, TENSION, HNEMD } bench_stage;
 
@@ -14,6 +23,7 @@ typedef struct {
     double timestep;
     bench_sheet sheet;
     bench_stage stage;
+    bench_force force;
     bool by_default;
     const char *added_forces; /* further keys of `potential`, or NULL. No peer runs such a case */
     int64_t trajectory_every;
@@ -24,7 +34,7 @@ enum { BENCH_THERMO_EVERY = 1000 };
 
 extern const bench_case bench_cases[]; /* a NULL name ends it */
 
-const char *bench_potential(const bench_case *c);
+bench_potential bench_potential_of(const bench_case *c);
 
 /* Destroy the system after a failure too. */
 md_status bench_build(const bench_case *c, md_system *system, md_error *error);

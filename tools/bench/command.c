@@ -106,7 +106,7 @@ md_status bench_command_parse(bench_command *command, int argc, char **argv, md_
         if (code == 'h') {
             fputs(USAGE, stdout);
             for (const bench_case *c = bench_cases; c->name; c++)
-                printf("  %-16s%c %s\n", c->name, c->by_default ? '*' : ' ', c->about);
+                printf("  %-19s%c %s\n", c->name, c->by_default ? '*' : ' ', c->about);
             return MD_OK;
         }
         MD_TRY(take_flag(command, code, FLAGS[index].name, error));

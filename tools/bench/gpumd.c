@@ -49,6 +49,7 @@ static md_status read_result(bench_result *result, md_error *error) {
 const peer peer_gpumd = {.name = "gpumd",
                          .most_elements = 1,
                          .stages = 1 << NVE | 1 << NVT | 1 << HNEMD,
+                         .forces = 1 << TERSOFF,
                          .usual_rate = 1e9,
                          .usual_steps = 1e4,
                          .write = write_input,

@@ -11,14 +11,19 @@ static md_status write_input(const peer_input *input, md_error *error) {
     md_lammps_types types;
     MD_TRY(md_lammps_types_of(&input->system, &types, error));
     FILE *file = NULL;
-    MD_TRY(md_open_for_writing("sheet.tersoff", &file, error));
-    fputs(input->potential.text, file);
-    MD_TRY(md_close_written(file, "sheet.tersoff", error));
+    bench_potential potential = bench_potential_of(input->c);
+    if (!potential.lammps_file) {
+        potential.lammps_file = "sheet.tersoff";
+        MD_TRY(md_open_for_writing(potential.lammps_file, &file, error));
+        fputs(input->potential.text, file);
+        MD_TRY(md_close_written(file, potential.lammps_file, error));
+    }
 
     MD_TRY(md_open_for_writing("in.lammps", &file, error));
-    fputs("units metal\nboundary p p m\nread_data sheet.data\npair_style tersoff\n"
-          "pair_coeff * * sheet.tersoff",
-          file);
+    fprintf(file,
+            "units metal\nboundary p %c m\nread_data sheet.data\npair_style %s\npair_coeff * * %s",
+            input->system.cell.periodic[1] ? 'p' : 'm', potential.pair_style,
+            potential.lammps_file);
     for (int type = 0; type < types.elements.count; type++)
         fprintf(file, " %s", md_element_symbol(types.elements.number[type]));
     fprintf(file,
@@ -42,6 +47,7 @@ const peer peer_lammps = {.name = "lammps",
                           .arguments = {"-in", "in.lammps", "-log", "none"},
                           .most_elements = MD_MAX_ELEMENTS,
                           .stages = 1 << NVE | 1 << NVT,
+                          .forces = 1 << TERSOFF | 1 << REBO | 1 << AIREBO,
                           .usual_rate = 2e6,
                           .usual_steps = 1e4,
                           .write = write_input,

@@ -51,14 +51,20 @@ static md_status spawn(const peer *p, char *program, md_error *error) {
 
 static md_status write_and_run(const peer *p, peer_input *input, char *program,
                                bench_result *result, md_error *error) {
+    if (!(p->forces & 1 << input->c->force))
+        return MD_OK;
     MD_TRY(bench_build(input->c, &input->system, error));
     if (input->c->added_forces || input->system.elements.count > p->most_elements ||
         !(p->stages & 1 << input->c->stage))
         return MD_OK;
-    MD_TRY(md_tersoff_load(&input->potential, bench_potential(input->c), &input->system.elements, 0,
-                           error));
-    double steps = 3 * fmin(p->usual_rate / input->system.count, p->usual_steps);
-    input->steps = 100 * (int64_t)ceil(steps / 100);
+    bench_potential potential = bench_potential_of(input->c);
+    bool tersoff = input->c->force == TERSOFF;
+    if (tersoff)
+        MD_TRY(md_tersoff_load(&input->potential, potential.source, &input->system.elements, 0,
+                               error));
+    double steps = 3 * fmin(p->usual_rate / potential.cost / input->system.count, p->usual_steps);
+    double fewest = tersoff ? 100 : 20;
+    input->steps = (int64_t)(fewest * ceil(steps / fewest));
     MD_TRY(p->write(input, error));
     if (!program)
         return MD_OK;

@@ -8,16 +8,18 @@
 typedef struct {
     const bench_case *c;
     md_system system;
-    md_tersoff potential;
-    int64_t steps; /* to time, after a tenth as many to warm up */
+    md_tersoff potential; /* if the case has Tersoff */
+    int64_t steps;        /* to time, after a tenth as many to warm up */
 } peer_input;
 
 typedef struct {
     const char *name;
     char *arguments[4]; /* after the program */
     int most_elements;
-    int stages;        /* a bit for each bench_stage that it is run on */
-    double usual_rate; /* atom-steps/s, and steps/s, to choose a run of a few seconds */
+    int stages; /* a bit for each bench_stage that it is run on */
+    int forces; /* and for each bench_force */
+    double
+        usual_rate; /* atom-steps/s with Tersoff, and steps/s, to choose a run of a few seconds */
     double usual_steps;
 
     /* Both work in the working directory. The peer's output is in <name>.log. `read` sets the

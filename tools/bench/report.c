@@ -7,7 +7,7 @@ static double microseconds_a_step(const bench_result *result) {
 }
 
 void report_header(void) {
-    printf("%-15s %-13s %-7s %10s %12s %8s %9s %7s %7s  %s\n", "case", "engine", "", "us/step",
+    printf("%-18s %-13s %-7s %10s %12s %8s %9s %7s %7s  %s\n", "case", "engine", "", "us/step",
            "atom-steps/s", "rebuilds", "device MB", "x GPUMD", "x lmp", "hardware");
 }
 
@@ -20,7 +20,7 @@ static void cell(int width, int decimals, double value, bool known) {
 
 void report_row(const bench_row *row) {
     const bench_result *r = &row->result;
-    printf("%-15s %-13s %-7s %10.2f %12.3e", row->c->name, r->engine, r->precision,
+    printf("%-18s %-13s %-7s %10.2f %12.3e", row->c->name, r->engine, r->precision,
            microseconds_a_step(r), bench_rate(r));
     cell(8, 0, (double)r->rebuilds, r->rebuilds >= 0);
     cell(9, 1, 1e-6 * (double)r->device_bytes, r->device_bytes > 0);
