@@ -14,6 +14,11 @@ static const double STRAIGHT_COSINE = -0.966;
 /* A hydrogen takes the tilt of least cost. That is the sum of the squared depths, in angstrom, to
  * which other atoms lie within its cutoff, plus TILT_COST times the squared tilt, in radians. */
 static const double TILT_STEP = M_PI / 18, TILT_COST = 0.03;
+
+/* In angstrom. A hydrogen that has to tilt anyway keeps this much further from other atoms, since
+ * AIREBO's Lennard-Jones term is still over 1 eV at the cutoff. */
+static const double CLEARANCE = 0.5;
+
 enum { MOST_TILT_STEPS = 8, MOST_SWEEPS = 20 };
 
 typedef struct {
@@ -21,7 +26,7 @@ typedef struct {
     double in_plane[3], normal[3]; /* unit vectors: of its bond before any tilt, and of the plane */
     double length;
     int tilt; /* in steps of TILT_STEP */
-    bool left_out;
+    bool must_tilt, left_out;
 } site;
 
 typedef struct {
@@ -129,27 +134,28 @@ typedef struct {
 } crowding;
 
 /* Adds an atom that lies at d from the site's atom. */
-static void add_atom(const edges *e, crowding *crowd, int species, const double d[3]) {
+static void add_atom(const edges *e, crowding *crowd, int species, const double d[3],
+                     double clearance) {
     const md_bonded *bonded = &e->potential->bonded;
     md_switching_region region = md_bonded_switching_region(
         bonded, e->hydrogen, md_bonded_sees(bonded, species) ? species : e->hydrogen);
     for (int t = 0; t < TILTS; t++) {
         const double *place = crowd->place[t];
         double r = md_norm((double[]){d[0] - place[0], d[1] - place[1], d[2] - place[2]});
-        crowd->cost[t] += pow(fmax(region.middle + region.half_width - r, 0), 2);
+        crowd->cost[t] += pow(fmax(region.middle + region.half_width + clearance - r, 0), 2);
         crowd->bonds_twice[t] |= r < region.middle;
     }
 }
 
 /* Adds the hydrogens, other than that of `own`, of an atom that lies at d. */
 static void add_hydrogens(const edges *e, crowding *crowd, int atom, const double d[3],
-                          const site *own) {
+                          double clearance, const site *own) {
     for (const site *s = e->sites + e->first[atom]; s < e->sites + e->first[atom + 1]; s++) {
         double bond[3];
         bond_of(s, s->tilt, bond);
         if (s != own && !s->left_out)
             add_atom(e, crowd, e->hydrogen,
-                     (double[]){d[0] + bond[0], d[1] + bond[1], d[2] + bond[2]});
+                     (double[]){d[0] + bond[0], d[1] + bond[1], d[2] + bond[2]}, clearance);
     }
 }
 
@@ -159,11 +165,13 @@ static crowding crowding_of(const edges *e, const site *s) {
         bond_of(s, t - MOST_TILT_STEPS, crowd.place[t]);
         crowd.cost[t] = TILT_COST * pow((t - MOST_TILT_STEPS) * TILT_STEP, 2);
     }
-    add_hydrogens(e, &crowd, s->atom, (double[]){0, 0, 0}, s);
+    add_hydrogens(e, &crowd, s->atom, (double[]){0, 0, 0}, 0, s);
     const md_bins *bins = &e->nearby.bins;
     for (md_search near = md_search_begin(bins, s->atom); md_search_next(bins, &near);) {
-        add_atom(e, &crowd, e->system->species[near.atom], near.d);
-        add_hydrogens(e, &crowd, near.atom, near.d, NULL);
+        bool is_neighbor = md_norm(near.d) < e->potential->bonded.cutoff;
+        double clearance = s->must_tilt && !is_neighbor ? CLEARANCE : 0;
+        add_atom(e, &crowd, e->system->species[near.atom], near.d, clearance);
+        add_hydrogens(e, &crowd, near.atom, near.d, clearance, NULL);
     }
     return crowd;
 }
@@ -184,6 +192,8 @@ static bool sweep(edges *e) {
 
 /* Returns the number of hydrogens that find room. */
 static int64_t spread_out(edges *e) {
+    for (site *s = e->sites; s < e->sites + e->count; s++)
+        s->must_tilt = crowding_of(e, s).bonds_twice[MOST_TILT_STEPS];
     for (int k = 0; k < MOST_SWEEPS && sweep(e); k++)
         continue;
     int64_t kept = 0;
@@ -222,7 +232,8 @@ static md_status passivate(edges *e, md_system *system, const md_options *option
     double longest = 0;
     for (int k = 0; k < system->elements.count; k++)
         longest = fmax(longest, e->length[k]);
-    MD_TRY(md_host_bins_within(&e->nearby, system, bonded->cutoff + 2 * longest, error));
+    MD_TRY(
+        md_host_bins_within(&e->nearby, system, bonded->cutoff + CLEARANCE + 2 * longest, error));
     int64_t kept = spread_out(e);
     if ((size_t)kept < e->count)
         md_warn(options,
