@@ -5,28 +5,30 @@ set(folders base model config neighbors formats forces integrate backend backend
   backend/reference structure measure stage output checkpoint sim jobs)
 list(TRANSFORM folders APPEND /*.c OUTPUT_VARIABLE patterns)
 file(GLOB sources CONFIGURE_DEPENDS ${patterns})
-list(FILTER sources EXCLUDE REGEX backend/cpu/tile.c$)
+list(FILTER sources EXCLUDE REGEX "backend/cpu/(tile|tersoff|rebo|rebo_general)[.]c$")
 add_library(md_engine STATIC ${sources} ${md_force_sources})
 target_link_libraries(md_engine PUBLIC md_flags m md::hdf5 md::zlib
   PRIVATE md::libconfig md::lapacke md::fftw OpenMP::OpenMP_C Threads::Threads)
 
-# The cpu backend's arithmetic, once for each instruction set and precision.
-function(md_add_cpu_kernel simd)
+# The cpu backend's arithmetic, once for each instruction set and precision. Scalar code gains
+# nothing from wider vectors, so it comes from the copy for `scalar`, which rounds alike.
+function(md_add_cpu_kernel simd scalar)
   foreach(precision mixed double)
     set(name md_cpu_${simd}_${precision})
-    add_library(${name} OBJECT backend/cpu/tile.c)
-    target_compile_definitions(${name} PRIVATE
-      MD_CPU_KERNEL=${name} MD_DOUBLE=$<STREQUAL:${precision},double>)
+    add_library(${name} OBJECT backend/cpu/tile.c backend/cpu/tersoff.c backend/cpu/rebo.c
+      $<$<STREQUAL:${simd},${scalar}>:backend/cpu/rebo_general.c>)
+    target_compile_definitions(${name} PRIVATE MD_CPU_COPY=${simd}_${precision}
+      MD_CPU_SCALAR_COPY=${scalar}_${precision} MD_DOUBLE=$<STREQUAL:${precision},double>)
     target_compile_options(${name} PRIVATE ${ARGN})
-    target_link_libraries(${name} PRIVATE md_flags)
+    target_link_libraries(${name} PRIVATE md_flags OpenMP::OpenMP_C)
     target_sources(md_engine PRIVATE $<TARGET_OBJECTS:${name}>)
   endforeach()
 endfunction()
 
-md_add_cpu_kernel(portable)
+md_add_cpu_kernel(portable portable)
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
-  md_add_cpu_kernel(avx2 -mavx2 -mfma)
-  md_add_cpu_kernel(avx512 -mavx512f -mavx2 -mfma -mprefer-vector-width=512)
+  md_add_cpu_kernel(avx2 avx2 -mavx2 -mfma)
+  md_add_cpu_kernel(avx512 avx2 -mavx512f -mavx2 -mfma -mprefer-vector-width=512)
 endif()
 
 # The engine with the dynamic kernel. The programs link this, so that each runs by itself.

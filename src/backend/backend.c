@@ -78,13 +78,13 @@ int md_backend_choose(const md_engine_settings *engine) {
 static md_status create(md_backend_input input, md_backend **backend, md_error *error) {
     if (input.engine.backend == MD_BACKEND_REFERENCE)
         return md_reference_create(&input, backend, error);
-    if (!input.potential->bonded.force->reference)
-        return MD_REFUSE(error, "%s runs only on the reference backend",
-                         input.potential->bonded.force->title);
     if (input.engine.backend == MD_BACKEND_CPU)
         return md_cpu_create(&input, backend, error);
     md_error why;
     md_cuda_availability availability = md_cuda_find(&input.engine.device, true, &why);
+    if (availability == MD_CUDA_USABLE && !input.potential->bonded.force->reference)
+        return MD_REFUSE(error, "%s does not run on the cuda backend",
+                         input.potential->bonded.force->title);
     if (availability == MD_CUDA_USABLE)
         return md_cuda_create(&input, backend, error);
     if (!falls_back(&input.engine, availability))

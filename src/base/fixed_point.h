@@ -18,6 +18,16 @@ enum { MD_FRACTION_BITS = 24 };
 
 #define MD_FIXED_PER_ANGSTROM ((double)(1LL << MD_FRACTION_BITS))
 
+/* The coordinate x + small, of which `small` must be under 100 angstrom. */
+MD_INLINE md_fixed md_fixed_of(double x, double small) {
+    const double rounder = 0x1.8p52, bias = rounder / MD_FIXED_PER_ANGSTROM;
+    double whole = x + rounder, fraction = ((x - (whole - rounder)) + small) + bias;
+    const double parts[3] = {whole, fraction, bias};
+    uint64_t bits[3];
+    memcpy(bits, parts, sizeof bits);
+    return (md_fixed)((bits[0] << MD_FRACTION_BITS) + bits[1] - bits[2]);
+}
+
 /* A difference of coordinates in angstrom. It must be under 128. */
 MD_INLINE md_real md_fixed_length(md_fixed difference) {
 #if MD_DOUBLE

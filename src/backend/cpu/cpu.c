@@ -17,7 +17,6 @@ enum { TILES_PER_THREAD = 4 };
 typedef struct {
     md_cpu_atoms atoms;
     const md_cpu_kernel *kernel;
-    size_t gradient_bytes;
     md_thread_tuner tuner;
     double total_mass;
     double minimum_stretch, pair_minimum_stretch; /* for which each list was built */
@@ -31,16 +30,12 @@ static md_status build_list(cpu *self, md_error *error) {
     md_cpu_atoms *atoms = &self->atoms;
     MD_TRY(md_backend_check_stretch(&atoms->state.base, error));
     self->minimum_stretch = md_backend_minimum_stretch(&atoms->state.base);
-    atoms->state.list.criterion.cutoff = atoms->cutoff / self->minimum_stretch;
+    atoms->state.list.criterion.cutoff =
+        atoms->state.base.potential->bonded.cutoff / self->minimum_stretch;
     MD_TRY(md_list_build(&atoms->state.list, &atoms->state.system, error));
-    memset(atoms->centre_displacement, 0, sizeof atoms->centre_displacement);
+    memcpy(atoms->build_centre, atoms->centre, sizeof atoms->centre);
     atoms->state.base.list_builds = atoms->state.list.builds;
-    MD_TRY(md_cpu_simd_list_build(&atoms->simd, &atoms->state.list, &atoms->state.system, error));
-    char *bytes = atoms->gradient;
-    md_status status = MD_RESERVE(bytes, self->gradient_bytes,
-                                  atoms->simd.gradient_count * self->kernel->real_bytes, error);
-    atoms->gradient = bytes;
-    return status;
+    return atoms->force->use_list(atoms, error);
 }
 
 static md_status build_pair_list(cpu *self, md_error *error) {
@@ -54,57 +49,51 @@ static md_status build_pair_list(cpu *self, md_error *error) {
     return md_list_build(&state->pair_list, &state->system, error);
 }
 
-static bool has_shrunk(const md_backend *base, double minimum_stretch) {
-    return base->features.moving_cell &&
-           !md_matrix_stretches_above(base->integrator_state.barostat.next_deformation,
-                                      minimum_stretch);
-}
-
-static md_status evaluate_atoms(cpu *self, md_error *error) {
-    const md_host_state *state = &self->atoms.state;
-    const md_backend *base = &state->base;
-    self->atoms.deformed = base->features.moving_cell;
-    self->atoms.strain = md_matrix_less_identity(base->integrator_state.barostat.next_deformation);
-    if (has_shrunk(base, self->minimum_stretch))
-        MD_TRY(build_list(self, error));
-    if (base->features.added_forces && (has_shrunk(base, self->pair_minimum_stretch) ||
-                                        md_list_skin_exceeded(&state->pair_list, &state->system)))
+static md_status evaluate_pair_forces(cpu *self, md_error *error) {
+    md_cpu_atoms *atoms = &self->atoms;
+    if (md_cpu_has_shrunk(atoms, self->pair_minimum_stretch) ||
+        md_list_skin_exceeded(&atoms->state.pair_list, &atoms->state.system))
         MD_TRY(build_pair_list(self, error));
-    int found = 0;
-#pragma omp parallel for num_threads(self->tuner.size) reduction(| : found)
-    for (int tile = 0; tile < self->atoms.simd.tiles; tile++)
-        found |= self->kernel->evaluate(&self->atoms, tile);
-    return found ? md_backend_neighbor_overflow(self->atoms.state.base.step, error) : MD_OK;
+#pragma omp parallel for num_threads(self->tuner.size)
+    for (int tile = 0; tile < atoms->tiles; tile++)
+        self->kernel->evaluate_pair_forces(atoms, tile);
+    return MD_OK;
 }
 
 static void track_centre_of_mass(cpu *self, double timestep) {
     for (int c = 0; c < 3; c++)
-        self->atoms.centre_displacement[c] +=
+        self->atoms.centre[c] +=
             self->atoms.state.base.totals.momentum[c] / self->total_mass * timestep;
 }
 
-/* Evaluates the atoms after a drift. `found` has the bits that the tiles returned from that
- * drift. */
-static md_status evaluate_moved(cpu *self, int found, md_error *error) {
+/* Evaluates the forces after a drift. `found` has the bits that the tiles returned from that drift.
+ * Energies and virials are wanted from the `last` step of a call. */
+static md_status evaluate_moved(cpu *self, int found, bool last, md_error *error) {
+    md_cpu_atoms *atoms = &self->atoms;
+    md_backend *base = &atoms->state.base;
     if (found & MD_CPU_BLEW_UP)
-        return md_backend_blew_up(&self->atoms.state.base, self->atoms.state.base.step, error);
-    if (found)
+        return md_backend_blew_up(base, base->step, error);
+    atoms->deformed = base->features.moving_cell;
+    atoms->strain = md_matrix_less_identity(base->integrator_state.barostat.next_deformation);
+    if (found || md_cpu_has_shrunk(atoms, self->minimum_stretch))
         MD_TRY(build_list(self, error));
-    return evaluate_atoms(self, error);
+    MD_TRY(atoms->force->evaluate(atoms, self->tuner.size,
+                                  last || md_features_need_virial(base->features), error));
+    return base->features.added_forces ? evaluate_pair_forces(self, error) : MD_OK;
 }
 
 /* Ends the last step if it is `unfinished`, and takes the next one as far as its gradients. */
-static md_status nve_step(cpu *self, double timestep, bool unfinished, md_error *error) {
+static md_status nve_step(cpu *self, double timestep, bool unfinished, bool last, md_error *error) {
     md_cpu_atoms *atoms = &self->atoms;
     int found = 0;
     track_centre_of_mass(self, timestep);
 #pragma omp parallel for num_threads(self->tuner.size) reduction(| : found)
-    for (int tile = 0; tile < atoms->simd.tiles; tile++) {
+    for (int tile = 0; tile < atoms->tiles; tile++) {
         if (unfinished)
             self->kernel->accelerate(atoms, tile, timestep);
         found |= self->kernel->move(atoms, tile, timestep);
     }
-    return evaluate_moved(self, found, error);
+    return evaluate_moved(self, found, last, error);
 }
 
 /* Gathers the forces, takes the global sums, and updates the integrator state. The velocities are
@@ -115,33 +104,34 @@ static void final_integrate(cpu *self) {
     md_schedule schedule = md_schedule_at(&base->integrator, base->step);
     md_step s = md_backend_step(base, &schedule);
 #pragma omp parallel for num_threads(self->tuner.size)
-    for (int tile = 0; tile < atoms->simd.tiles; tile++) {
+    for (int tile = 0; tile < atoms->tiles; tile++) {
         self->kernel->accelerate(atoms, tile, 0);
         if (md_features_need_virial(s.features))
             self->kernel->gather_virials(atoms, tile);
         md_cpu_final_integrate(atoms, s, tile, self->tile_sums[tile]);
     }
     double sums[MD_SUM_COUNT] = {0};
-    for (int tile = 0; tile < atoms->simd.tiles; tile++)
+    for (int tile = 0; tile < atoms->tiles; tile++)
         for (int k = 0; k < MD_SUM_COUNT; k++)
             sums[k] += self->tile_sums[tile][k];
     md_integrator_update(&base->integrator_state, s, sums);
 }
 
-static md_status coupled_step(cpu *self, double timestep, bool unfinished, md_error *error) {
+static md_status coupled_step(cpu *self, double timestep, bool unfinished, bool last,
+                              md_error *error) {
     md_cpu_atoms *atoms = &self->atoms;
     md_step s = md_backend_step(&atoms->state.base, NULL);
     int found = 0;
     track_centre_of_mass(self, timestep);
 #pragma omp parallel for num_threads(self->tuner.size) reduction(| : found)
-    for (int tile = 0; tile < atoms->simd.tiles; tile++) {
+    for (int tile = 0; tile < atoms->tiles; tile++) {
         double move[3][MD_CPU_TILE];
         if (unfinished)
             md_cpu_rescale(atoms, s, tile);
         md_cpu_initial_integrate(atoms, s, tile, move);
         found |= self->kernel->displace(atoms, tile, move);
     }
-    MD_TRY(evaluate_moved(self, found, error));
+    MD_TRY(evaluate_moved(self, found, last, error));
     final_integrate(self);
     return MD_OK;
 }
@@ -151,7 +141,7 @@ static void finish_step(cpu *self, double timestep) {
     md_cpu_atoms *atoms = &self->atoms;
     bool coupled = md_features_coupled(atoms->state.base.features);
 #pragma omp parallel for num_threads(self->tuner.size)
-    for (int tile = 0; tile < atoms->simd.tiles; tile++) {
+    for (int tile = 0; tile < atoms->tiles; tile++) {
         if (coupled)
             md_cpu_rescale(atoms, md_backend_step(&atoms->state.base, NULL), tile);
         else
@@ -160,7 +150,7 @@ static void finish_step(cpu *self, double timestep) {
     }
     md_totals *totals = &atoms->state.base.totals;
     *totals = (md_totals){0};
-    for (int tile = 0; tile < atoms->simd.tiles; tile++)
+    for (int tile = 0; tile < atoms->tiles; tile++)
         md_totals_add(totals, &self->tile_totals[tile]);
 }
 
@@ -172,7 +162,8 @@ static md_status advance(md_backend *backend, int64_t steps, md_error *error) {
         backend->step++;
         int64_t builds = backend->list_builds;
         double began = md_clock_seconds();
-        MD_TRY((coupled ? coupled_step : nve_step)(self, timestep, step > 0, error));
+        MD_TRY((coupled ? coupled_step : nve_step)(self, timestep, step > 0, step == steps - 1,
+                                                   error));
         if (backend->list_builds == builds)
             md_thread_tuner_count_step(&self->tuner, md_clock_seconds() - began);
     }
@@ -182,7 +173,7 @@ static md_status advance(md_backend *backend, int64_t steps, md_error *error) {
 
 static md_status evaluate(md_backend *backend, md_error *error) {
     cpu *self = (cpu *)backend;
-    MD_TRY(nve_step(self, 0, false, error)); /* a step of no time sets the quantised positions */
+    MD_TRY(nve_step(self, 0, false, true, error)); /* a step of no time reads the positions */
     if (md_features_coupled(backend->features))
         final_integrate(self);
     finish_step(self, 0);
@@ -193,7 +184,8 @@ static md_status load(md_backend *backend, const md_system *system,
                       const uint8_t *integration_groups, md_error *error) {
     cpu *self = (cpu *)backend;
     md_host_state_load(&self->atoms.state, system, integration_groups);
-    self->atoms.state.list.criterion = md_list_criterion_isotropic(self->atoms.cutoff, MD_SKIN);
+    self->atoms.state.list.criterion =
+        md_list_criterion_isotropic(backend->potential->bonded.cutoff, MD_SKIN);
     if (backend->features.added_forces)
         MD_TRY(build_pair_list(self, error));
     return build_list(self, error);
@@ -212,13 +204,10 @@ static void destroy(md_backend *backend) {
     cpu *self = (cpu *)backend;
     md_cpu_atoms *atoms = &self->atoms;
     md_host_state_destroy(&atoms->state);
-    md_cpu_simd_list_destroy(&atoms->simd);
-    free(atoms->table);
+    if (atoms->force_state)
+        atoms->force->destroy(atoms);
     free(atoms->pair_table);
     free(atoms->added);
-    free(atoms->gradient);
-    free(atoms->quantised);
-    free(atoms->kind);
     free(atoms->inverse_mass);
     free(self->tile_totals);
     free(self->tile_sums);
@@ -252,21 +241,23 @@ static md_status allocate(cpu *self, const md_backend_input *input, md_error *er
     md_cpu_atoms *atoms = &self->atoms;
     const md_system *system = input->system;
     MD_TRY(md_host_state_create(&atoms->state, system, error));
-    MD_TRY(MD_ALLOCATE(atoms->quantised, system->count, error));
-    MD_TRY(MD_ALLOCATE(atoms->kind, system->count, error));
     MD_TRY(MD_ALLOCATE(atoms->inverse_mass, system->count, error));
-    MD_TRY(MD_ALLOCATE(self->tile_totals, system->count / MD_CPU_TILE + 1, error));
-    MD_TRY(MD_ALLOCATE(self->tile_sums, system->count / MD_CPU_TILE + 1, error));
-    atoms->cutoff = input->potential->bonded.cutoff;
+    atoms->tiles = (system->count - 1) / MD_CPU_TILE + 1;
+    MD_TRY(MD_ALLOCATE(self->tile_totals, atoms->tiles, error));
+    MD_TRY(MD_ALLOCATE(self->tile_sums, atoms->tiles, error));
     for (int i = 0; i < system->count; i++)
         atoms->inverse_mass[i] = MD_ACCELERATION_UNIT / system->mass[i];
     self->total_mass = md_system_total_mass(system);
-
-    char *table = NULL;
-    MD_TRY(MD_ALLOCATE(table, self->kernel->table_bytes, error));
-    atoms->table = table;
-    self->kernel->fill_table(table, &input->potential->bonded);
     return MD_OK;
+}
+
+static md_status create_force(cpu *self, const md_bonded *bonded, md_error *error) {
+    for (int b = 0; b < MD_BONDED_FORCE_COUNT; b++)
+        if (md_bonded_forces[b] == bonded->force)
+            self->atoms.force = self->kernel->force[b];
+    if (!self->atoms.force)
+        return MD_REFUSE(error, "%s does not run on the cpu backend", bonded->force->title);
+    return self->atoms.force->create(&self->atoms, bonded, error);
 }
 
 static md_status allocate_pair_forces(cpu *self, const md_backend_input *input, md_error *error) {
@@ -289,6 +280,7 @@ md_status md_cpu_create(const md_backend_input *input, md_backend **backend, md_
     *backend = &state->base;
     MD_TRY(choose_hardware(self, input, error));
     MD_TRY(allocate(self, input, error));
+    MD_TRY(create_force(self, &input->potential->bonded, error));
     if (input->potential->pairs.count > 0)
         MD_TRY(allocate_pair_forces(self, input, error));
     return md_list_allocate(&state->list, input->system->count, true, self->tuner.most, error);

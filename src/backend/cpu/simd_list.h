@@ -1,4 +1,4 @@
-/* A neighbour list rearranged for SIMD across atoms.
+/* A neighbour list rearranged for Tersoff's potential, with SIMD across atoms.
  *
  * Each atom keeps its nearest three neighbours at the build apart from the rest, which form the
  * outer list. Outer pairs are only checked for distance, with quantised positions of 32 bits. While
@@ -7,12 +7,11 @@
 #ifndef MD_BACKEND_CPU_SIMD_LIST_H
 #define MD_BACKEND_CPU_SIMD_LIST_H
 
-#include "neighbors/list.h"
+#include "backend/cpu/atoms.h"
 
 #include <string.h>
 
 enum {
-    MD_CPU_TILE = 128, /* consecutive atoms */
     MD_CPU_FIELD_BITS = 10,
     MD_QUANTISED_PER_ANGSTROM = 64,
 };

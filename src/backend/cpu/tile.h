@@ -1,42 +1,21 @@
-/* What the cpu backend does to one tile. tile.c is compiled for each precision and instruction set.
- * Tiles may run side by side, as long as all of them end one operation before any starts another
- * that reads what it wrote: `evaluate` reads positions, and the rest read gradients. */
+/* What the cpu backend does to one tile, whichever bonded force runs. */
 #ifndef MD_BACKEND_CPU_TILE_H
 #define MD_BACKEND_CPU_TILE_H
 
-#include "backend/cpu/simd_list.h"
-#include "backend/host_state.h"
-
-typedef struct {
-    md_host_state state; /* positions, and so the lists, are in the reference cell */
-    md_cpu_simd_list simd;
-    void *table, *pair_table;
-    double (*added)[MD_ADDED_VALUES]; /* [atom] from the pair forces, or NULL if there are none */
-    void *gradient;                   /* md_real, at the indices that simd_list.h gives */
-    uint32_t *quantised;              /* [atom] */
-    uint32_t *kind;       /* [atom] a bit for each bond of the nearest three, and GENERAL_PATH */
-    double *inverse_mass; /* [atom] acceleration per force */
-    double centre_displacement[3]; /* of the centre of mass since the list was built */
-    double cutoff;
-    bool deformed;
-    md_matrix strain; /* F less the identity, at the last evaluation */
-} md_cpu_atoms;
-
-static inline int md_cpu_lanes(const md_cpu_atoms *atoms, int tile) {
-    int left = atoms->state.system.count - tile * MD_CPU_TILE;
-    return left < MD_CPU_TILE ? left : MD_CPU_TILE;
-}
+#include "backend/cpu/atoms.h"
 
 /* The bits that an operation on a tile can return. */
-enum { MD_CPU_SKIN_EXCEEDED = 1, MD_CPU_BLEW_UP = 2, MD_CPU_NEIGHBOR_OVERFLOW = 4 };
+enum { MD_CPU_SKIN_EXCEEDED = 1, MD_CPU_BLEW_UP = 2 };
 
+/* There is a kernel for each instruction set and precision. */
 typedef struct {
-    size_t real_bytes, table_bytes, pair_table_bytes;
-    void (*fill_table)(void *table, const md_bonded *bonded);
+    const md_cpu_force *force[MD_BONDED_FORCE_COUNT];
+
+    size_t pair_table_bytes;
     void (*fill_pair_table)(void *table, const md_pair_terms *terms);
 
-    /* Computes the atoms' energies, the gradients of their bonds, and the pair forces. */
-    int (*evaluate)(md_cpu_atoms *atoms, int tile);
+    /* Sets `added`, and adds to the bonded force's energies. */
+    void (*evaluate_pair_forces)(md_cpu_atoms *atoms, int tile);
 
     /* Gathers the accelerations, and kicks by half a timestep. */
     void (*accelerate)(md_cpu_atoms *atoms, int tile, double timestep);

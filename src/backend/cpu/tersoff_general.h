@@ -1,11 +1,26 @@
-/* For tile.c: the scalar code for an atom that the three-bond path cannot take. It looks at all of
- * the atom's listed neighbours, and uses the four-bond path or the general path. */
-#ifndef MD_BACKEND_CPU_GENERAL_PATH_H
-#define MD_BACKEND_CPU_GENERAL_PATH_H
+/* For tersoff.c: the scalar code for an atom that the three-bond path cannot take. It looks at all
+ * of the atom's listed neighbours, and uses the four-bond path or the general path. */
+#ifndef MD_BACKEND_CPU_TERSOFF_GENERAL_H
+#define MD_BACKEND_CPU_TERSOFF_GENERAL_H
 
-#include "backend/cpu/tile.h"
+#include "backend/cpu/copy.h"
+#include "backend/cpu/simd_list.h"
 #include "forces/tersoff/general.h"
 #include "forces/tersoff/unrolled.h"
+
+typedef struct {
+    md_tersoff_table table;
+    md_real cutoff2;
+    md_cpu_simd_list simd;
+    md_real *gradient; /* at the indices that simd_list.h gives */
+    size_t gradient_capacity;
+    uint32_t *quantised; /* [atom] */
+    uint32_t *kind;      /* [atom] a bit for each bond of the nearest three, and GENERAL_PATH */
+} tersoff;
+
+MD_INLINE tersoff *tersoff_of(const md_cpu_atoms *atoms) {
+    return atoms->force_state;
+}
 
 /* One atom's bonds. */
 struct md_general_source {
@@ -20,36 +35,13 @@ MD_INLINE int md_general_bond(const struct md_general_source *source, int j, md_
 }
 
 MD_INLINE md_real *gradient_at(const md_cpu_atoms *atoms, int index, int c) {
-    return (md_real *)atoms->gradient + index + (ptrdiff_t)c * MD_CPU_TILE;
-}
-
-MD_INLINE md_real cutoff2_of(const md_cpu_atoms *atoms) {
-    return MD_REAL(atoms->cutoff * atoms->cutoff);
-}
-
-MD_INLINE void strain_of(const md_cpu_atoms *atoms, md_real strain[9]) {
-    for (int k = 0; k < 9; k++)
-        strain[k] = MD_REAL(atoms->strain.at[k / 3][k % 3]);
-}
-
-/* Sets d to the true vector from atom i to a neighbour, rounded as the SIMD path rounds it. */
-MD_INLINE void vector_to(const md_cpu_atoms *atoms, int i, const md_neighbor *neighbor,
-                         md_real d[3]) {
-    double exact[3];
-    md_neighbor_vector(&atoms->state.system, i, neighbor, exact);
-    for (int c = 0; c < 3; c++)
-        d[c] = MD_REAL(exact[c]);
-    if (atoms->deformed) {
-        md_real strain[9];
-        strain_of(atoms, strain);
-        md_deform(strain, d);
-    }
+    return tersoff_of(atoms)->gradient + index + (ptrdiff_t)c * MD_CPU_TILE;
 }
 
 /* Sets d for an entry of the list, and says whether it is within the cutoff. */
 MD_INLINE bool measure_entry(const md_cpu_atoms *atoms, int i, size_t entry, md_real d[3]) {
-    vector_to(atoms, i, &atoms->state.list.neighbors[entry], d);
-    return md_real_dot(d, d) < cutoff2_of(atoms);
+    md_cpu_vector_to(atoms, i, &atoms->state.list.neighbors[entry], d);
+    return md_real_dot(d, d) < tersoff_of(atoms)->cutoff2;
 }
 
 /* Returns false if the atom has over MD_MAX_BONDS. */
@@ -58,7 +50,7 @@ static inline bool find_bonds(md_cpu_atoms *atoms, int i, struct md_general_sour
     found->count = 0;
     for (size_t entry = list->first[i]; entry < list->first[i + 1]; entry++) {
         md_real d[3];
-        md_cpu_entry *stored = &atoms->simd.entries[entry];
+        md_cpu_entry *stored = &tersoff_of(atoms)->simd.entries[entry];
         stored->is_bond = measure_entry(atoms, i, entry, d);
         if (!stored->is_bond)
             continue;
@@ -74,7 +66,7 @@ static inline bool find_bonds(md_cpu_atoms *atoms, int i, struct md_general_sour
 /* Fills `unrolled`, and returns whether the four-bond path can take these bonds. */
 static inline bool load_unrolled(const md_cpu_atoms *atoms, int centre,
                                  struct md_general_source *found, md_unrolled *unrolled) {
-    const md_tersoff_table *table = atoms->table;
+    const md_tersoff_table *table = &tersoff_of(atoms)->table;
     for (int j = found->count; j < MD_UNROLLED_BONDS; j++) {
         found->species[j] = 0;
         found->d[j][0] = found->d[j][1] = found->d[j][2] = 0;
@@ -83,7 +75,8 @@ static inline bool load_unrolled(const md_cpu_atoms *atoms, int centre,
     memcpy(unrolled->d, found->d, sizeof unrolled->d);
     bool unswitched = true;
     for (int j = 0; j < MD_UNROLLED_BONDS; j++)
-        unswitched &= md_unrolled_classify(unrolled, j, j < found->count, cutoff2_of(atoms));
+        unswitched &=
+            md_unrolled_classify(unrolled, j, j < found->count, tersoff_of(atoms)->cutoff2);
     return found->count <= MD_UNROLLED_BONDS && (unswitched || table->unrolled_takes_any_length);
 }
 
@@ -99,7 +92,8 @@ static inline bool evaluate_general_path(md_cpu_atoms *atoms, int i) {
         atoms->state.energy[i] = md_unrolled_energy(&unrolled, MD_UNROLLED_BONDS, true, gradient);
     } else {
         md_real by_length[MD_MAX_BONDS], by_zeta[MD_MAX_BONDS];
-        md_general_atom general = {&found, atoms->table, centre, found.count, by_length, by_zeta};
+        md_general_atom general = {
+            &found, &tersoff_of(atoms)->table, centre, found.count, by_length, by_zeta};
         atoms->state.energy[i] = md_general_energy(&general);
         for (int j = 0; j < found.count; j++)
             md_general_gradient(&general, j, gradient[j]);
@@ -112,8 +106,8 @@ static inline bool evaluate_general_path(md_cpu_atoms *atoms, int i) {
 
 /* Component c of F_i = sum_j dU_i/dr_ij - sum_j dU_j/dr_ji, summed in the SIMD path's order. */
 static inline md_real gather_general_path(const md_cpu_atoms *atoms, int i, int c) {
-    const md_cpu_entry *first = &atoms->simd.entries[atoms->state.list.first[i]];
-    const md_cpu_entry *end = &atoms->simd.entries[atoms->state.list.first[i + 1]];
+    const md_cpu_entry *first = &tersoff_of(atoms)->simd.entries[atoms->state.list.first[i]];
+    const md_cpu_entry *end = &tersoff_of(atoms)->simd.entries[atoms->state.list.first[i + 1]];
     md_real force = 0;
     for (const md_cpu_entry *stored = first; stored < end; stored++)
         force += stored->is_bond ? *gradient_at(atoms, stored->index, c) : 0;
@@ -132,7 +126,8 @@ static inline void gather_virial(const md_cpu_atoms *atoms, int i, double virial
             for (int a = 0; a < 3; a++)
                 for (int b = 0; b < 3; b++)
                     virial[a][b] +=
-                        (double)d[a] * *gradient_at(atoms, atoms->simd.entries[entry].back, b);
+                        (double)d[a] *
+                        *gradient_at(atoms, tersoff_of(atoms)->simd.entries[entry].back, b);
     }
 }
 

@@ -1,0 +1,132 @@
+/* For rebo.c: AIREBO's long-range term, with a member of a cluster in each SIMD lane. */
+#ifndef MD_BACKEND_CPU_AIREBO_H
+#define MD_BACKEND_CPU_AIREBO_H
+
+#include "backend/cpu/rebo.h"
+#include "forces/airebo/long_range.h"
+
+/* Whether one of the tile's atoms has moved so far that the clusters may lack a pair. */
+static inline bool left_clusters(const md_cpu_atoms *atoms, int tile) {
+    const md_cpu_rebo *self = atoms->force_state;
+    int exceeded = 0;
+    for (int i = tile * MD_CPU_TILE, end = i + md_cpu_lanes(atoms, tile); i < end; i++) {
+        double moved[3];
+        MD_UNROLL
+        for (int c = 0; c < 3; c++)
+            moved[c] = atoms->state.system.position[c][i] - self->clusters.build_position[c][i] -
+                       (atoms->centre[c] - self->build_centre[c]);
+        exceeded |= md_list_criterion_exceeded(&self->clusters.criterion, moved);
+    }
+    return exceeded;
+}
+
+static inline md_status build_clusters(md_cpu_atoms *atoms, md_error *error) {
+    md_cpu_rebo *self = atoms->force_state;
+    const md_host_state *state = &atoms->state;
+    self->minimum_stretch = 0; /* until the build has succeeded */
+    MD_TRY(md_backend_check_stretch(&state->base, error));
+    double stretch = md_backend_minimum_stretch(&state->base);
+    self->clusters.criterion.cutoff = state->base.potential->bonded.range / stretch;
+    self->clusters.inner_cutoff = sqrt(self->table.common.near2) / stretch;
+    MD_TRY(md_cluster_list_build(&self->clusters, &state->system, state->list.threads, error));
+    memcpy(self->build_centre, atoms->centre, sizeof atoms->centre);
+    self->minimum_stretch = stretch;
+    return MD_OK;
+}
+
+static inline void wrap_positions(const md_cpu_atoms *atoms, int tile) {
+    const md_cpu_rebo *self = atoms->force_state;
+    for (int i = tile * MD_CPU_TILE, end = i + md_cpu_lanes(atoms, tile); i < end; i++) {
+        md_fixed shift[3];
+        md_cpu_rebo_shift(self, self->clusters.host.image_flags[i], shift);
+        for (int c = 0; c < 3; c++)
+            self->wrapped[i].d[c] = self->position[i].d[c] - shift[c];
+        self->wrapped[i].code = self->position[i].code;
+    }
+}
+
+typedef struct __attribute__((aligned(64))) {
+    md_fixed position[3][MD_CLUSTER];
+    struct {
+        md_real depth[MD_CLUSTER], minimum[MD_CLUSTER], alpha[MD_CLUSTER], close2[MD_CLUSTER],
+            start[MD_CLUSTER], inverse_width[MD_CLUSTER];
+    } radial[2]; /* by the other atom's element */
+    md_real_bits sum[MD_AIREBO_SUMS][MD_CLUSTER];
+} cluster_lanes;
+
+static inline void load_cluster(const md_cpu_rebo *self, const md_cluster *cluster,
+                                cluster_lanes *lanes) {
+    for (int l = 0; l < MD_CLUSTER; l++) {
+        const md_rebo_neighbor *member = &self->wrapped[cluster->member[l]];
+        for (int c = 0; c < 3; c++)
+            lanes->position[c][l] = member->d[c];
+        for (int e = 0; e < 2; e++) {
+            md_airebo_radial radial =
+                md_airebo_distant(&self->table.common, md_rebo_neighbor_element(member) + e);
+            lanes->radial[e].depth[l] = radial.depth;
+            lanes->radial[e].minimum[l] = radial.minimum;
+            lanes->radial[e].alpha[l] = radial.alpha;
+            lanes->radial[e].close2[l] = radial.close2;
+            lanes->radial[e].start[l] = radial.fade.start;
+            lanes->radial[e].inverse_width[l] = radial.fade.inverse_width;
+        }
+    }
+    memset(lanes->sum, 0, sizeof lanes->sum);
+}
+
+/* A deformed cell always comes with virials, and a strain of zero changes no bit. */
+MD_INLINE void sum_distant_pairs(const md_cpu_rebo *self, const md_cluster_entries *listed,
+                                 bool morse, bool with_virials, cluster_lanes *restrict lanes) {
+    const int sums = with_virials ? MD_AIREBO_SUMS : MD_AIREBO_ENERGY;
+    md_real strain[9];
+    memcpy(strain, self->strain, sizeof strain);
+    md_cpu_rebo_entries entries = md_cpu_rebo_entries_of(listed);
+    for (md_rebo_neighbor entry; md_cpu_rebo_next_entry(self, &entries, &entry);) {
+        int e = md_rebo_neighbor_element(&entry);
+#pragma GCC unroll 1
+        for (int l = 0; l < MD_CLUSTER; l++) {
+            const md_airebo_radial radial = {
+                lanes->radial[e].depth[l],
+                lanes->radial[e].minimum[l],
+                lanes->radial[e].alpha[l],
+                lanes->radial[e].close2[l],
+                {lanes->radial[e].start[l], 0, lanes->radial[e].inverse_width[l]}};
+            const md_fixed exact[3] = {entry.d[0] - lanes->position[0][l],
+                                       entry.d[1] - lanes->position[1][l],
+                                       entry.d[2] - lanes->position[2][l]};
+            md_real d[3], r2 = md_fixed_vector(exact, with_virials ? strain : NULL, d);
+            md_real_bits sum[MD_AIREBO_SUMS] = {0};
+            md_airebo_add_distant(&radial, morse, r2 > 0, d, r2, sum);
+            MD_UNROLL
+            for (int k = 0; k < sums; k++)
+                lanes->sum[k][l] += sum[k];
+        }
+    }
+}
+
+static inline void evaluate_cluster(const md_cpu_rebo *self, const md_cluster *cluster) {
+    const md_force_sums *sums = &self->shared.sums;
+    bool morse = self->table.common.morse, with_virials = sums->values == MD_ADDED_VALUES;
+    cluster_lanes lanes;
+    load_cluster(self, cluster, &lanes);
+    for (const md_cluster_entries *e = cluster->entries; e < cluster->entries + 2; e++)
+        if (morse && with_virials)
+            sum_distant_pairs(self, e, true, true, &lanes);
+        else if (morse)
+            sum_distant_pairs(self, e, true, false, &lanes);
+        else if (with_virials)
+            sum_distant_pairs(self, e, false, true, &lanes);
+        else
+            sum_distant_pairs(self, e, false, false, &lanes);
+    for (int l = 0; l < cluster->size; l++) {
+        md_real_bits sum[MD_AIREBO_SUMS];
+        for (int k = 0; k < MD_AIREBO_SUMS; k++)
+            sum[k] = lanes.sum[k][l];
+        for (int v = 0; v < sums->values; v++)
+            *md_force_sums_part(sums, MD_AIREBO_PART, v, cluster->member[l]) =
+                md_airebo_distant_value(&self->table.common, sum, v);
+    }
+    md_cpu_airebo_add_near_pairs(self, cluster, lanes.sum[MD_AIREBO_CLOSE_PAIRS]);
+}
+
+#endif
