@@ -23,14 +23,22 @@ function(md_add_test_program name)
   endif()
 endfunction()
 
+# Tests run side by side, so a thread that spins while it waits takes a core from another test.
+set(side_by_side OMP_WAIT_POLICY=passive OPENBLAS_NUM_THREADS=1)
+
 # Runs a command with the words of an engine after it. Without a GPU, a cuda test reports a skip.
+# Tests may share the GPU, except for test-gpu, which measures and fills its memory.
 function(md_add_engine_test suite engine)
   separate_arguments(words UNIX_COMMAND ${engine})
   string(REPLACE " " "-" name "${suite} ${engine}")
   add_test(NAME ${name} COMMAND ${ARGN} ${words})
-  set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 600)
+  set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 600
+    ENVIRONMENT "${side_by_side}")
   if(engine MATCHES "^cuda")
-    set_tests_properties(${name} PROPERTIES LABELS gpu RESOURCE_LOCK gpu)
+    set_tests_properties(${name} PROPERTIES LABELS gpu)
+  endif()
+  if(suite STREQUAL gpu)
+    set_tests_properties(${name} PROPERTIES RUN_SERIAL ON)
   endif()
 endfunction()
 
@@ -47,12 +55,10 @@ add_test(NAME thread-tuner COMMAND test-thread-tuner)
 add_test(NAME misspelt-backend COMMAND test-conformance refrence sheet_perfect.xyz)
 set_tests_properties(misspelt-backend PROPERTIES WILL_FAIL ON)
 
-# It takes mdrun.h from its own folder, and nothing but libmdrun from the build.
-if(TARGET mdrun)
-  add_executable(test-released released/program.c)
-  target_link_libraries(test-released PRIVATE mdrun md_flags m)
-  add_test(NAME released COMMAND test-released)
-endif()
+# It takes mdrun.h from its own folder, and nothing but the library from the build.
+add_executable(test-released released/program.c)
+target_link_libraries(test-released PRIVATE $<IF:$<TARGET_EXISTS:mdrun>,mdrun,md_whole> md_flags m)
+add_test(NAME released COMMAND test-released)
 
 set(regression ${CMAKE_CURRENT_SOURCE_DIR}/regression.sh ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
 md_add_engine_test(conformance reference test-conformance)
@@ -98,31 +104,51 @@ set_target_properties(faults PROPERTIES PREFIX ""
   LIBRARY_OUTPUT_DIRECTORY ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
 
 set(pytest ${Python3_EXECUTABLE} -m pytest -q -p no:cacheprovider)
-set(environment MD_BIN=${CMAKE_RUNTIME_OUTPUT_DIRECTORY}
-  $<$<BOOL:${MD_SANITIZE}>:MD_SANITIZED=1> $<$<BOOL:${MD_MPI}>:MD_MPIRUN=${MPIEXEC_EXECUTABLE}>)
+set(environment MD_BIN=${CMAKE_RUNTIME_OUTPUT_DIRECTORY} ${side_by_side}
+  $<$<BOOL:${MD_MPI}>:MD_MPIRUN=${MPIEXEC_EXECUTABLE}>)
+
+# Under the sanitizers the suites are short, and share one start of Python for each core. The large
+# studies and the pictures would find nothing new there.
+if(MD_SANITIZE)
+  add_test(NAME cli COMMAND ${pytest} -n auto --dist loadfile --ignore test_studies.py
+    --ignore test_viewing.py WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/cli)
+  set_tests_properties(cli PROPERTIES ENVIRONMENT "${environment};MD_SANITIZED=1" COST 60)
+  return()
+endif()
+
 file(GLOB suites CONFIGURE_DEPENDS cli/test_*.py)
 foreach(suite ${suites})
   string(REGEX REPLACE ".*/test_(.*)[.]py" "cli-\\1" name ${suite})
   add_test(NAME ${name} COMMAND ${pytest} ${suite})
-  set_tests_properties(${name} PROPERTIES ENVIRONMENT "${environment}")
+  set_tests_properties(${name} PROPERTIES ENVIRONMENT "${environment};PYTEST_DISABLE_PLUGIN_AUTOLOAD=1")
 endforeach()
 set_tests_properties(cli-ensembles cli-faults cli-heat cli-studies PROPERTIES COST 60) # start first
 
-# Above, these suites run on "cpu mixed".
-set(on_engine ${CMAKE_CURRENT_SOURCE_DIR}/on_engine.sh ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}
-  ${Python3_EXECUTABLE})
-if(NOT MD_SANITIZE)
-  foreach(engine reference "cpu double" "cuda flat mixed" "cuda flat double" "cuda dynamic mixed")
-    md_add_engine_test(resume ${engine} ${on_engine} resume)
-    md_add_engine_test(stops ${engine} ${on_engine} stops)
-  endforeach()
-  foreach(suite buckling formats temperature)
-    md_add_engine_test(${suite} cuda ${on_engine} ${suite})
-  endforeach()
-endif()
-if(TARGET mdrun AND NOT MD_SANITIZE)
-  md_add_engine_test(python cuda ${on_engine} python)
-  md_add_engine_test(set cuda ${on_engine} set)
+# Above, the suites run on "cpu mixed". On cuda they spend their time starting CUDA, so each has
+# several workers. CTest counts those, which keeps the GPU's memory from filling with contexts.
+function(md_add_suite_on_engine suite engine)
+  set(workers 0)
+  if(engine MATCHES "^cuda")
+    set(workers 4)
+  endif()
+  md_add_engine_test(${suite} ${engine} ${CMAKE_CURRENT_SOURCE_DIR}/on_engine.sh
+    ${CMAKE_RUNTIME_OUTPUT_DIRECTORY} ${Python3_EXECUTABLE} ${suite} ${workers})
+  if(workers)
+    string(REPLACE " " "-" name "${suite} ${engine}")
+    set_tests_properties(${name} PROPERTIES PROCESSORS ${workers})
+  endif()
+endfunction()
+
+foreach(engine reference "cpu double" "cuda flat mixed" "cuda flat double" "cuda dynamic mixed")
+  md_add_suite_on_engine(resume ${engine})
+  md_add_suite_on_engine(stops ${engine})
+endforeach()
+foreach(suite buckling formats temperature)
+  md_add_suite_on_engine(${suite} cuda)
+endforeach()
+if(TARGET mdrun)
+  md_add_suite_on_engine(python cuda)
+  md_add_suite_on_engine(set cuda)
 else()
   set_tests_properties(cli-calculator cli-integrators cli-locales cli-python cli-set
     PROPERTIES DISABLED ON)

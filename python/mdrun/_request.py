@@ -9,7 +9,6 @@ from typing import Any
 
 import ase
 import numpy as np
-from ase.constraints import FixAtoms
 
 from . import _library as lib
 from ._config import group_text, value_text
@@ -54,6 +53,8 @@ class Request:
     def _take(self, atoms: ase.Atoms) -> None:
         fixed = np.zeros(len(atoms), bool)
         for constraint in atoms.constraints:
+            from ase.constraints import FixAtoms  # not at the top: it loads SciPy, which is slow
+
             if not isinstance(constraint, FixAtoms):
                 raise lib.InputError(f"only FixAtoms is supported, not {type(constraint).__name__}")
             fixed[constraint.index] = True

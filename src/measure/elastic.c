@@ -102,7 +102,7 @@ static void report(const calculation *calc) {
     md_matrix normal = md_matrix_diagonal(1);
     for (int k = 0; k < 36; k++) {
         int a = k / 6, b = k % 6;
-        char name[8];
+        char name[32];
         snprintf(name, sizeof name, "c%d%d", a + 1, b + 1);
         if (!md_periodicity_allows(context->periodicity, a) ||
             !md_periodicity_allows(context->periodicity, b))

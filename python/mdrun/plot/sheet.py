@@ -6,7 +6,6 @@ from typing import Any
 
 import ase
 import numpy as np
-from ase.neighborlist import neighbor_list
 from numpy.typing import NDArray
 
 from .._library import InputError
@@ -69,6 +68,8 @@ def _colours(output: Output, atoms: ase.Atoms, colour: str, normal: int) -> tupl
     if colour == "height":
         return atoms.positions[:, normal] - np.median(atoms.positions[:, normal]), "height (Å)"
     if colour == "coordination":
+        from ase.neighborlist import neighbor_list  # not at the top: it loads SciPy, which is slow
+
         bonded = neighbor_list("i", atoms, _bond_lengths(output))
         return np.bincount(bonded, minlength=len(atoms)), "neighbours"
     if "site_virial" not in atoms.arrays:
