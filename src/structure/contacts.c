@@ -1,5 +1,6 @@
 #include "structure/contacts.h"
 
+#include "model/elements.h"
 #include "neighbors/host_bins.h"
 
 #include <stdio.h>
@@ -12,6 +13,9 @@ static const double SQUEEZED = 0.6, OVERLAPPING = 0.5;
 /* In angstrom. That of carbon stands in for an element that has no switching region. */
 static const double USUAL_INNER_CUTOFF = 1.8;
 
+/* In angstrom. The bond of H2 lies far below its switching region, so this stands in for that. */
+static const double HYDROGEN_INNER_CUTOFF = 0.9;
+
 /* Across a boundary, a bond of an ordered solid is too short if its closeness lies this far under
  * that of all other bonds. It takes this many of those to tell. */
 static const double OUTLIER = 0.06, FEWEST_BONDS = 12;
@@ -23,6 +27,8 @@ static const double EQUAL_EDGES = 1.05;
 static double inner_cutoff(const md_bonded *bonded, int a, int b) {
     if (!md_bonded_sees(bonded, a) || !md_bonded_sees(bonded, b))
         return USUAL_INNER_CUTOFF;
+    if (a == b && bonded->elements.number[a] == MD_HYDROGEN)
+        return HYDROGEN_INNER_CUTOFF;
     md_switching_region region = md_bonded_switching_region(bonded, a, b);
     return region.middle > region.half_width ? region.middle - region.half_width
                                              : USUAL_INNER_CUTOFF;

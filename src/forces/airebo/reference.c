@@ -15,7 +15,7 @@ static void add_torsion(const md_rebo_end ends[2]) {
         return;
     md_sloped w = ends[0].axis.w;
     double sum = md_rebo_sum_over_dihedrals(ends, torsion, false, w.value);
-    md_rebo_add_energy(ends, w.value * sum);
+    md_rebo_add_energy(ends[0].graph, &ends[0].axis, w.value * sum);
     md_rebo_add_by_length(ends[0].graph, ends[0].position, &ends[0].axis, w.slope * sum);
 }
 
@@ -61,11 +61,12 @@ static void extend(path_search *search, const path *so_far, int atom, const doub
     }
 }
 
-static void add_by_path(const md_rebo_end *i, const path *p, double dE_dweight) {
-    double start[3] = {i->position[0], i->position[1], i->position[2]};
+static void add_by_path(const md_rebo_graph *graph, const double origin[3], const path *p,
+                        double dE_dweight) {
+    double start[3] = {origin[0], origin[1], origin[2]};
     for (int k = 0; k < p->length; k++) {
         const md_rebo_link *bond = p->bonds[k];
-        md_rebo_add_by_length(i->graph, start, bond,
+        md_rebo_add_by_length(graph, start, bond,
                               dE_dweight * p->weight / bond->w.value * bond->w.slope);
         for (int c = 0; c < 3; c++)
             start[c] += bond->d[c];
@@ -96,20 +97,21 @@ static void add_long_range(const md_rebo_graph *graph, const md_rebo_pair *pair,
     double C = 1 - search.best.weight;
     if (C == 0)
         return;
-    md_rebo_end ends[2];
-    md_rebo_ends_of(graph, axis, ends);
     md_sloped V = faded_potential(graph->rebo->variant, pair, axis->r);
     md_sloped Sr = md_rebo_Sp(axis->r, pair->rLJmin, pair->rLJmax), Sb = {1, 0};
-    if (axis->r < pair->rLJmax)
+    if (axis->r < pair->rLJmax) {
+        md_rebo_end ends[2];
+        md_rebo_ends_of(graph, axis, ends);
         Sb = md_rebo_Sp(md_rebo_reference_bond_order(ends, true, 0), pair->bmin, pair->bmax);
+        if (Sb.slope != 0)
+            md_rebo_reference_bond_order(ends, true, C * V.value * Sr.value * Sb.slope);
+    }
     double screening = 1 - Sr.value + Sr.value * Sb.value;
-
-    md_rebo_add_energy(ends, C * V.value * screening);
-    md_rebo_add_by_length(graph, ends[0].position, axis,
+    const double start[3] = {-axis->d[0] / 2, -axis->d[1] / 2, -axis->d[2] / 2};
+    md_rebo_add_energy(graph, axis, C * V.value * screening);
+    md_rebo_add_by_length(graph, start, axis,
                           C * (V.slope * screening + V.value * Sr.slope * (Sb.value - 1)));
-    add_by_path(&ends[0], &search.best, -V.value * screening);
-    if (Sb.slope != 0)
-        md_rebo_reference_bond_order(ends, true, C * V.value * Sr.value * Sb.slope);
+    add_by_path(graph, start, &search.best, -V.value * screening);
 }
 
 static void add_pairs_of(const md_rebo_graph *graph, const md_list *list, int i,

@@ -276,17 +276,19 @@ static md_status read_variant(parser *p, const char *text, const char *path, con
                               md_error *error) {
     const md_file_format *format = md_potential_file_format(text, &p->line);
     if (format && strcmp(format->key, key) == 0) {
-        p->rebo->variant = format->variant;
+        p->rebo->variant = (md_rebo_variant)format->variant;
         return MD_OK;
     }
     if (format)
         return md_potential_file_refuse_key(format, error);
     const char *kind = md_potential_file_kind(path, text);
-    p->line = 2;
+    p->line = *text ? 2 : 1;
+    if (!*text)
+        return MD_REFUSE(error, "the file is empty");
     md_error_set(error,
                  "the comment on this line must name the variant: '# REBO2 ', '# AIREBO ' or "
                  "'# AIREBO-M '");
-    if (kind)
+    if (kind && !strstr(kind, "REBO"))
         md_error_prefix(error, "the file looks like %s", kind);
     return MD_BAD_INPUT;
 }

@@ -14,12 +14,12 @@ _Static_assert(sizeof(md_rebo_pair) == 23 * sizeof(double),
 
 static uint32_t checksum_of(const md_rebo *rebo) {
     const double others[] = {rebo->variant, rebo->Nmin, rebo->Nmax, rebo->NCmin, rebo->NCmax};
-    const md_rebo_angular *const g[] = {&rebo->gC1, &rebo->gC2, &rebo->gH};
+    const md_rebo_angular g[] = {rebo->gC1, rebo->gC2, rebo->gH};
     uint32_t sum =
         md_checksum(md_checksum(0, rebo->pair, sizeof rebo->pair), others, sizeof others);
     for (int k = 0; k < MD_COUNT_OF(g); k++) {
-        sum = md_checksum(sum, g[k]->boundary, sizeof g[k]->boundary);
-        sum = md_checksum(sum, g[k]->a, sizeof g[k]->a);
+        sum = md_checksum(sum, g[k].boundary, sizeof g[k].boundary);
+        sum = md_checksum(sum, g[k].a, sizeof g[k].a);
     }
     return sum;
 }

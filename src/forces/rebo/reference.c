@@ -277,7 +277,7 @@ void md_rebo_add_bond_energy(const md_rebo_end ends[2]) {
         VA.slope -= pair->beta[n] * term;
     }
     double b = md_rebo_reference_bond_order(ends, false, -w.value * VA.value);
-    md_rebo_add_energy(ends, w.value * (VR.value - b * VA.value));
+    md_rebo_add_energy(graph, &ends[0].axis, w.value * (VR.value - b * VA.value));
     md_rebo_add_by_length(graph, ends[0].position, &ends[0].axis,
                           w.slope * (VR.value - b * VA.value) +
                               w.value * (VR.slope - b * VA.slope));

@@ -82,14 +82,14 @@ void md_rebo_for_each_bond(const md_rebo_graph *graph,
             }
 }
 
-void md_rebo_add_energy(const md_rebo_end ends[2], double energy) {
-    for (int e = 0; e < 2; e++)
-        ends[e].graph->sums->energy[ends[e].atom] += energy / 2;
+void md_rebo_add_energy(const md_rebo_graph *graph, const md_rebo_link *link, double energy) {
+    graph->sums->energy[link->from] += energy / 2;
+    graph->sums->energy[link->to] += energy / 2;
 }
 
 /* `gradient` is the derivative of a term with respect to the link's vector. */
 static void add_gradient(const md_reference_sums *sums, const double start[3],
-                         const md_rebo_link *link, const double gradient[3]) {
+                         const md_rebo_link *link, const double gradient[restrict 3]) {
     for (int b = 0; b < 3; b++) {
         sums->force[link->from][b] += gradient[b];
         sums->force[link->to][b] -= gradient[b];
@@ -107,7 +107,6 @@ void md_rebo_add_by_length(const md_rebo_graph *graph, const double start[3],
                      (double[3]){dE_dr * link->u[0], dE_dr * link->u[1], dE_dr * link->u[2]});
 }
 
-/* The cosine is that between the link and the unit vector `towards`, which is held fixed. */
 void md_rebo_add_by_direction(const md_rebo_graph *graph, const double start[3],
                               const md_rebo_link *link, const double towards[3], double dE_dcos) {
     if (dE_dcos == 0)

@@ -57,8 +57,8 @@ static inline int md_rebo_graph_element(const md_rebo_graph *graph, int atom) {
 }
 
 #define MD_REBO_EACH_BOND(bond, graph, atom)                                                       \
-    for (const md_rebo_link *bond = (graph)->bonds + (graph)->first[atom];                         \
-         bond < (graph)->bonds + (graph)->first[(atom) + 1]; bond++)
+    for (const md_rebo_link *(bond) = (graph)->bonds + (graph)->first[atom];                       \
+         (bond) < (graph)->bonds + (graph)->first[(atom) + 1]; (bond)++)
 
 /* Fills in all but the weights. */
 md_rebo_link md_rebo_link_between(const md_rebo_graph *graph, int from, int to, const double d[3]);
@@ -93,15 +93,16 @@ void md_rebo_ends_of(const md_rebo_graph *graph, const md_rebo_link *axis, md_re
 /* The bonds of an end, other than that to its partner. */
 #define MD_REBO_EACH_OTHER_BOND(bond, end)                                                         \
     MD_REBO_EACH_BOND (bond, (end)->graph, (end)->atom)                                            \
-        if (bond != (end)->partner)
+        if ((bond) != (end)->partner)
 
 /* Calls `add_term` once for each bond. */
 void md_rebo_for_each_bond(const md_rebo_graph *graph, void (*add_term)(const md_rebo_end ends[2]));
 
-void md_rebo_add_energy(const md_rebo_end ends[2], double energy);
+/* Gives half to each end of the link. */
+void md_rebo_add_energy(const md_rebo_graph *graph, const md_rebo_link *link, double energy);
 
-/* Each adds the forces and virials that follow from one derivative of a term. `start` is the
- * position of the atom at which the links start. */
+/* Each adds the forces and virials that follow from one derivative of a term: along a link's
+ * length, or along its cosine with a fixed unit vector. The link starts at the position `start`. */
 void md_rebo_add_by_length(const md_rebo_graph *graph, const double start[3],
                            const md_rebo_link *link, double dE_dr);
 void md_rebo_add_by_direction(const md_rebo_graph *graph, const double start[3],
