@@ -30,6 +30,8 @@ static test_case read_example(const example *e) {
     test_case t = test_case_of(system);
     t.potential = e->config;
     t.integrator.timestep = 0.05; /* the atoms are far from equilibrium */
+    if (setup.potential.bonded.force->reference_system)
+        t.integrator.steps = 16; /* these forces are slow on the reference backend */
     t.integrator.sphere = stage.integrator.sphere;
     for (int c = 0; c < 3; c++)
         t.integrator.sphere.origin[c] +=

@@ -21,23 +21,11 @@ static test_case gas_around(md_system sheet, int every, double speed) {
     return t;
 }
 
-/* The forces are confirmed every few steps, so a pair that the list lacks is seen. */
-static void assert_complete_lists(test_case *t) {
-    fixture *r = start(t, &engine);
-    for (int done = 0; done < STEPS; done += 10) {
-        fixture_continue(r, 10);
-        fixture_confirm_forces(r, t->potential);
-    }
-    assert_repeats(t, r);
-    fixture_destroy(r);
-    md_system_destroy(&t->system);
-}
-
 static void gas_that_moves_many_skins(void **state) {
     (void)state;
     test_case t = gas_around(make_sheet(7, 4, 300), 7, 0.06);
     t.integrator.timestep = 0.5;
-    assert_complete_lists(&t);
+    fixture_destroy(confirm_as_it_runs(&t, 10));
 }
 
 /* Atoms come within the cutoff, though they hardly move in the reference cell. */
@@ -47,7 +35,7 @@ static void gas_in_a_shrinking_cell(void **state) {
     t.integrator.timestep = 1e-3;
     t.integrator.cell.load = md_matrix_dyad(Y, Y);
     t.integrator.cell.load_rate = -1.75;
-    assert_complete_lists(&t);
+    fixture_destroy(confirm_as_it_runs(&t, 10));
 }
 
 static void gas_follows_the_reference_off_walls(void **state) {

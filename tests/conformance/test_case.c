@@ -59,13 +59,25 @@ void assert_repeats(const test_case *t, const fixture *whole) {
     other.diagnostics.tile_atoms = 97;
     other.diagnostics.delay_warps = true;
     fixture *pieces = start(t, &other);
+    int64_t steps = t->integrator.steps, saved_at = 3 * steps / 8 + 2;
     fixture_continue(pieces, 1);
-    fixture_continue(pieces, 76);
+    fixture_continue(pieces, saved_at - 1);
     step_and_restore(t, pieces);
-    fixture_continue(pieces, STEPS - 77);
+    fixture_continue(pieces, steps - saved_at);
     assert_same_bits(whole, pieces);
     ASSERT_NEAR(conserved(pieces), conserved(whole), 0);
     fixture_destroy(pieces);
+}
+
+fixture *confirm_as_it_runs(test_case *t, int steps_between) {
+    fixture *r = start(t, &engine);
+    for (int done = 0; done < t->integrator.steps; done += steps_between) {
+        fixture_continue(r, steps_between);
+        fixture_confirm_forces(r, t->potential);
+    }
+    assert_repeats(t, r);
+    md_system_destroy(&t->system);
+    return r;
 }
 
 fixture *follow(test_case *t) {
@@ -73,8 +85,8 @@ fixture *follow(test_case *t) {
     fixture *r = start(t, &engine), *expected = start(t, &reference);
     const tolerances *tolerance = tolerances_for(r->backend->precision);
     double before = conserved(r), allowed = tolerance->position;
-    fixture_continue(r, STEPS);
-    fixture_continue(expected, STEPS);
+    fixture_continue(r, t->integrator.steps);
+    fixture_continue(expected, t->integrator.steps);
 
     size_t length = md_frame_length(&r->frame, MD_FIELD_POSITION);
     ASSERT_ALL_NEAR("position", r->frame.field[MD_FIELD_POSITION],
