@@ -13,6 +13,7 @@ int run_dynamics_suite(void);
 int run_list_suite(void);
 int run_force_suite(void);
 int run_gas_suite(void);
+int run_airebo_suite(void);
 int run_coupled_suite(void);
 
 #endif
