@@ -10,11 +10,6 @@ add_library(md_engine STATIC ${sources} ${md_force_sources})
 target_link_libraries(md_engine PUBLIC md_flags m md::hdf5 md::zlib
   PRIVATE md::libconfig md::lapacke md::fftw OpenMP::OpenMP_C Threads::Threads)
 
-<<<<<<< Updated upstream
-# The cpu backend's arithmetic, once for each instruction set and precision. Scalar code gains
-# nothing from wider vectors, so it comes from the copy for `scalar`, which rounds alike.
-function(md_add_cpu_kernel simd scalar)
-=======
 # Under the sanitizers, code outside the step takes longer to optimise than the tests spend in it.
 if(MD_SANITIZE)
   list(FILTER sources INCLUDE REGEX
@@ -22,9 +17,9 @@ if(MD_SANITIZE)
   set_source_files_properties(${sources} PROPERTIES COMPILE_OPTIONS -O1)
 endif()
 
-# The cpu backend's arithmetic, once for each instruction set and precision.
-function(md_add_cpu_kernel simd)
->>>>>>> Stashed changes
+# The cpu backend's arithmetic, once for each instruction set and precision. Scalar code gains
+# nothing from wider vectors, so it comes from the copy for `scalar`, which rounds alike.
+function(md_add_cpu_kernel simd scalar)
   foreach(precision mixed double)
     set(name md_cpu_${simd}_${precision})
     add_library(${name} OBJECT backend/cpu/tile.c backend/cpu/tersoff.c backend/cpu/rebo.c
