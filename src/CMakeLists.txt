@@ -10,11 +10,13 @@ add_library(md_engine STATIC ${sources} ${md_force_sources})
 target_link_libraries(md_engine PUBLIC md_flags m md::hdf5 md::zlib
   PRIVATE md::libconfig md::lapacke md::fftw OpenMP::OpenMP_C Threads::Threads)
 
-# Under the sanitizers, code outside the step takes longer to optimise than the tests spend in it.
+# Under the sanitizers, these take longer to optimise than the tests spend in them: the code outside
+# the step, REBO's kernels, and below the portable copy.
 if(MD_SANITIZE)
   list(FILTER sources INCLUDE REGEX
     "/(config|formats|structure|measure|stage|output|checkpoint|sim|jobs)/[^/]*$")
-  set_source_files_properties(${sources} PROPERTIES COMPILE_OPTIONS -O1)
+  set_source_files_properties(${sources} backend/cpu/rebo.c backend/cpu/rebo_general.c
+    PROPERTIES COMPILE_OPTIONS -O1)
 endif()
 
 # The cpu backend's arithmetic, once for each instruction set and precision. Scalar code gains
@@ -32,7 +34,7 @@ function(md_add_cpu_kernel simd scalar)
   endforeach()
 endfunction()
 
-md_add_cpu_kernel(portable portable)
+md_add_cpu_kernel(portable portable $<$<BOOL:${MD_SANITIZE}>:-O1>)
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   md_add_cpu_kernel(avx2 avx2 -mavx2 -mfma)
   md_add_cpu_kernel(avx512 avx2 -mavx512f -mavx2 -mfma -mprefer-vector-width=512)
