@@ -12,6 +12,11 @@ static const double HOST_BYTES[][2] = {[MD_BACKEND_CUDA] = {182, 206},
 static const double DEVICE_BYTES[2] = {225, 289};
 static const double CHECKPOINT_BYTES = 134, CONSTANT_BYTES = 16;
 
+/* What REBO and AIREBO add to those, by backend and precision. Those of cuda are on the device. */
+static const double BONDED_BYTES[MD_BONDED_FORCE_COUNT][MD_BACKEND_REFERENCE + 1][2] = {
+    [MD_BONDED_rebo] = {[MD_BACKEND_CPU] = {100, 350}, [MD_BACKEND_REFERENCE] = {340, 340}},
+    [MD_BONDED_airebo] = {[MD_BACKEND_CPU] = {340, 660}, [MD_BACKEND_REFERENCE] = {2830, 2830}}};
+
 /* What pair forces add, by backend: bytes for each atom, and for each entry of their list. Those of
  * cuda are on the device. */
 static const double PAIR_BYTES[][2] = {
@@ -29,6 +34,7 @@ md_needs md_needs_of(const md_setup *setup) {
     double pairs = setup->potential.pairs.count > 0
                        ? PAIR_BYTES[kind][0] + PAIR_BYTES[kind][1] * setup->pair_list_length
                        : 0;
+    double added = pairs + BONDED_BYTES[settings->potential.bonded][kind][precision];
     bool on_device = kind == MD_BACKEND_CUDA;
     md_h5md_header header = md_setup_header(setup);
 
@@ -38,8 +44,8 @@ md_needs md_needs_of(const md_setup *setup) {
         .atoms = setup->atoms,
         .steps = setup->total_steps,
         .host_bytes =
-            HOST_BASE + atoms * (HOST_BYTES[kind][precision] + 2 * frame + (on_device ? 0 : pairs)),
-        .device_bytes = on_device ? DEVICE_BASE + atoms * (DEVICE_BYTES[precision] + pairs) : 0,
+            HOST_BASE + atoms * (HOST_BYTES[kind][precision] + 2 * frame + (on_device ? 0 : added)),
+        .device_bytes = on_device ? DEVICE_BASE + atoms * (DEVICE_BYTES[precision] + added) : 0,
         .disk_bytes = DISK_BASE + md_h5md_series_bytes(&header) +
                       atoms * (CONSTANT_BYTES + 2 * CHECKPOINT_BYTES),
     };
