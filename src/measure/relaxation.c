@@ -53,8 +53,12 @@ static md_status finish(md_measurement *self, const md_measure_context *context,
     if (t->failures > 0)
         md_warn(context->options,
                 "stage \"%s\": %" PRId64 " of %" PRId64 " minimisations did not converge to %g "
-                "eV/angstrom in %" PRId64 " steps",
-                stage->name, t->failures, t->relaxations, stage->tolerance, stage->steps);
+                "eV/angstrom in %" PRId64 " steps%s",
+                stage->name, t->failures, t->relaxations, stage->tolerance, stage->steps,
+                md_potential_abrupt_cutoff(context->potential) > 0
+                    ? ". With this inner cutoff the forces jump where a bond ends, so a structure "
+                      "that has atoms at that distance never converges"
+                    : "");
     if (!md_stage_frees_cell(stage) || md_stage_load(stage))
         return MD_OK;
     const md_cell *cell = &context->backend->cell;

@@ -30,6 +30,11 @@ static md_error explain_drift(const md_simulation *self) {
                      "With the inner cutoff at %g angstrom, where bonds end, the energy jumps "
                      "whenever a bond breaks or forms. That is expected in fracture",
                      step);
+    else if (self->setup.settings.potential.bonded != MD_BONDED_tersoff)
+        md_error_set(&why,
+                     "Try a shorter timestep than %g fs: edges and vacancies need 0.5 fs, and "
+                     "hydrogen and breaking bonds less",
+                     self->run.stage->timestep);
     else
         md_error_set(&why,
                      "Try a shorter timestep than %g fs: edges and vacancies need 0.25 fs, and "
