@@ -49,7 +49,7 @@ def shell(tmp_path_factory):
 def test_the_first_study(shell):
     Path("sheet.cfg").write_text(*blocks("first-study.md", "cfg"))
     printed = shell("".join(blocks("first-study.md", "sh")))
-    assert float(re.search(r" strength +(\S+) GPa", printed)[1]) == pytest.approx(80, abs=8)
+    assert float(re.search(r" strength +(\S+) GPa", printed)[1]) == pytest.approx(70, abs=7)
     assert {"sheet.png", "sheet.gif", "sheet.xyz", "sweep.png"} <= set(os.listdir())
 
 

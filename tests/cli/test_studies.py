@@ -43,6 +43,11 @@ def test_no_study_is_left_out():
 def test_a_study_runs(study):
     text = re.sub(r"\bsteps = [\de.]+", "steps = 40", (ROOT / f"configs/{study}.cfg").read_text())
     text = re.sub(r"replicas += \d\d+", "replicas = 2", text).replace("length = 300", "length = 5")
+    if "airebo" in text:  # which costs ten times as much an atom
+        text = re.sub(r"size = \[\d+, \d+\]", "size = [50, 50]", text).replace(
+            "[70, 36]", "[15, 8]"
+        )
+        text = text.replace("membrane = 150", "membrane = 20")
     md_run(text, "--output", "run.h5md")
     stage, name = EXPECTED[study]
     assert name in results(stage)
