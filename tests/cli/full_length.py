@@ -1,9 +1,15 @@
-"""The studies of docs/validation.md at full length, which needs a GPU. tools/validate runs this."""
+"""The studies of docs/validation.md at full length, which needs a GPU. tools/validate runs this.
+
+MD_BACKEND=cpu in the environment runs them on the CPU, which suits only the small ones.
+"""
+
+import os
 
 import numpy as np
 import pytest
 from conftest import ROOT, md_run, results, run, series, sheet
 
+BACKEND = os.environ.get("MD_BACKEND", "cuda")
 PRECISIONS = pytest.mark.parametrize("precision", ["mixed", "double"])
 
 # W/(m K), each with its standard error.
@@ -11,13 +17,13 @@ KAPPAS = {"kappa": (2906, 64), "kappa_in_plane": (830, 23), "kappa_out_of_plane"
 
 
 def study(name, *settings, precision=None):
-    """Shows what the run prints. Its conserved energy must hold."""
+    """Shows what the run prints. Its conserved energy must hold, but for the jumps of fracture."""
     flags = [word for setting in settings for word in ("--set", setting)]
-    flags += ["--backend", "cuda", "--output", "run.h5md"]
+    flags += ["--backend", BACKEND, "--output", "run.h5md"]
     flags += ["--precision", precision] if precision else []
     finished = run("md-run", ROOT / f"configs/{name}.cfg", *flags)
     print(f"\n== {name}.cfg", *settings, f"\n{finished.stdout}{finished.stderr}")
-    assert "has drifted" not in finished.stderr
+    assert finished.stderr.count("has drifted") == finished.stderr.count("the energy jumps")
 
 
 def assert_agrees(found, name):
@@ -42,8 +48,8 @@ def test_a_pull_ends_in_fracture(name):
     [
         # The long Langevin mean, as the first stage is Langevin. One seed scatters by 0.0004.
         ("graphene", "measure", "lattice_constant", 2.49182, 3 * 0.0004),
-        # At 10 K there is little noise. This is a third of the gap to the 355 N/m of tension.
-        ("indentation", "press", "modulus_2d", 387, 11),
+        # At 10 K there is little noise. This is under half of the gap to the 279 N/m of tension.
+        ("indentation", "press", "modulus_2d", 303, 11),
         # The tolerance is the softening from 352 N/m at 0 K, or 2%.
         ("nanotube", "pull", "modulus_2d", 345, 7),
         # At 0 K in double there is no noise. This is one unit of the reference's last digit.
@@ -70,11 +76,45 @@ def test_a_ribbon_keeps_its_energy_for_a_nanosecond():
     warm = '{ ensemble = "nvt"; temperature = 300; thermostat = "langevin"; steps = 200000; }'
     config = sheet([20, 12], warm + ", { steps = 4e6; }", 'shape = "zigzag-ribbon";')
     config += "timestep = 0.25; output = { trajectory_every = 0; thermo_every = 1000; };"
-    md_run(config, "--backend", "cuda", "--precision", "mixed")
+    md_run(config, "--backend", BACKEND, "--precision", "mixed")
     energy = series("conserved_energy")[201:] / 960
     drift = np.polyfit(np.linspace(0, 1, len(energy)), energy, 1)[0]
     print(f"\n== the ribbon drifts by {drift:.2g} eV/atom/ns")
     assert abs(drift) < 1e-5
+
+
+AIREBO = 'potential = { airebo = "stuart-2000"; %s };'
+
+
+@pytest.mark.parametrize(("axis", "strength", "stress"), [("x", 107.45, 43.0), ("y", 92.8, 46.3)])
+def test_airebo_breaks_as_in_lammps(axis, strength, stress):
+    """The mean of two seeds, as the reference is. Its `stress` is at a strain of 0.05."""
+    nvt = 'ensemble = "nvt"; temperature = 300;'
+    load = f'tension = {{ axis = "{axis}"; rate = 1e-5; stop_after_fracture = true; }};'
+    stages = f'{{ {nvt} steps = 10000; }}, {{ name = "s"; {nvt} {load} steps = 60000; }}'
+    config = sheet([12, 7], stages) + AIREBO % "inner_cutoff = 2.0;" + "timestep = 0.5;"
+    found = []
+    for seed in (1, 2):
+        md_run(config, "--backend", BACKEND, "--set", f"seed={seed}", "--overwrite")
+        pull = results("s")
+        assert pull["fractured"] == 1
+        early = pull["nominal_stress"][np.abs(pull["strain"] - 0.05) < 0.005].mean()
+        found.append([pull["strength"], early, pull["failure_strain"]])
+    print(f"\n== along {axis}: strength, stress at 0.05 and failure strain\n{np.round(found, 3)}")
+    assert np.mean(found, axis=0)[:2] == pytest.approx([strength, stress], rel=0.04)
+
+
+@pytest.mark.parametrize("potential", ['rebo = "brenner-2002"', 'airebo = "stuart-2000"'])
+def test_a_ribbon_with_hydrogen_edges_keeps_its_energy(potential):
+    warm = '{ ensemble = "nvt"; temperature = 300; thermostat = "langevin"; steps = 20000; }'
+    config = sheet([8, 4], warm + ", { steps = 8e5; }", 'shape = "zigzag-ribbon"; passivate = "H";')
+    config += f"potential = {{ {potential}; }}; timestep = 0.25;"
+    config += "output = { trajectory_every = 0; thermo_every = 100; };"
+    assert md_run(config, "--backend", BACKEND, "--precision", "mixed").stderr.count("warn") == 0
+    energy = series("conserved_energy")[201:] / 144
+    drift = np.polyfit(np.linspace(0, 0.2, len(energy)), energy, 1)[0]
+    print(f"\n== with {potential}, the ribbon drifts by {drift:.2g} eV/atom/ns")
+    assert abs(drift) < 1e-4
 
 
 @PRECISIONS

@@ -93,6 +93,16 @@ def study(kind, steps=211, last="{ steps = 30; }"):
     )
 
 
+def passivated_study(kind, potential):
+    """The study with hydrogen in a vacancy. `potential` is a key and its value."""
+    config = study(kind).replace(
+        "cells = [4, 4];", 'cells = [4, 4]; vacancies = 0.02; passivate = "H";'
+    )
+    if "potential = {" not in config:
+        config += "potential = { };"
+    return config.replace("potential = {", "potential = { " + potential) + "timestep = 0.5;"
+
+
 def contents(path="run.h5md"):
     """Every dataset, but for those that describe the run."""
     found = {}

@@ -1,5 +1,8 @@
 """structure.passivate, and what hydrogen asks of a run."""
 
+import shutil
+import subprocess
+import sys
 from pathlib import Path
 
 import ase.build
@@ -7,10 +10,15 @@ import ase.io
 import numpy as np
 import pytest
 from ase.neighborlist import neighbor_list
-from conftest import md_run, refusal, results
+from conftest import BIN, md_run, refusal, results
+
+sys.path.insert(0, str(BIN / "../python"))
+from mdrun import Output
+from mdrun.plot.sheet import view_of
 
 REBO = 'potential = { rebo = "brenner-2002"; };'
 RIBBON = 'lattice = "graphene"; shape = "zigzag-ribbon"; cells = [4, 2];'
+AIREBO = 'potential = { airebo = "stuart-2000"; };'
 REFERENCE = ("--backend", "reference")
 
 
@@ -69,7 +77,7 @@ def test_every_edge_is_saturated(kind):
     assert (np.diff(atoms.numbers) <= 0).all()
 
 
-@pytest.mark.parametrize("potential", [REBO, 'potential = { airebo = "stuart-2000"; };'])
+@pytest.mark.parametrize("potential", [REBO, AIREBO])
 def test_a_plain_edge_stays_flat_and_its_hydrogens_are_at_rest(potential):
     atoms = passivated(RIBBON, potential)
     assert np.ptp(atoms.positions[:, 2]) < 1e-12
@@ -170,3 +178,26 @@ def test_a_spectrum_reaches_the_vibration_of_hydrogen():
     found = results("s")
     high = found["frequency"] > 70
     assert 80 < found["frequency"][high][found["vdos"][high].argmax()] < 100
+
+
+@pytest.mark.parametrize(("inner_cutoff", "bonded"), [("", 0), ("inner_cutoff = 2.0;", 1)])
+def test_a_picture_counts_bonds_as_the_potential_does(inner_cutoff, bonded):
+    """Two carbons are 1.9 angstrom apart, and one of them has two hydrogens."""
+    atoms = ase.Atoms("H2C2", [[-0.5, 0.95, 0], [-0.5, -0.95, 0], [0, 0, 0], [1.9, 0, 0.1]])
+    text = config(from_atoms(atoms), extra=REBO.replace("; }", f"; {inner_cutoff} }}"))
+    md_run(text.replace('passivate = "H";', ""), *REFERENCE)
+    view = view_of(Output("run.h5md"), 0, "coordination")
+    assert list(view.values) == [2 + bonded, bonded, 1, 1]
+    assert view.widths[0] > view.widths[3]
+
+
+@pytest.mark.skipif(not shutil.which("lmp"), reason="LAMMPS is not installed")
+def test_lammps_finds_the_same_energy_in_the_exported_ribbon():
+    """The box is periodic on every axis, so its vacuum must be wider than AIREBO's range."""
+    energy = passivated(RIBBON + "vacancies = 0.03;", AIREBO).get_potential_energy()
+    text = config(RIBBON + "vacancies = 0.03;", extra=AIREBO)
+    md_run(text.replace('xyz"; structure_columns = ["force"]', 'data"'), *REFERENCE)
+    script = """units metal\nread_data end.data\npair_style airebo 3.0 1 1
+        pair_coeff * * CH.airebo C H\nrun 0\nprint "energy $(pe)"\n"""
+    printed = subprocess.check_output(["lmp", "-log", "none"], input=script, text=True)
+    assert float(printed.split("\nenergy ")[1].split()[0]) == pytest.approx(energy, abs=1e-6)

@@ -6,7 +6,17 @@ from pathlib import Path
 import h5py
 import pytest
 from conftest import SHEET, from_file
-from resuming import RAMPS, STAGES, assert_close, assert_same, contents, go, stop_at, study
+from resuming import (
+    RAMPS,
+    STAGES,
+    assert_close,
+    assert_same,
+    contents,
+    go,
+    passivated_study,
+    stop_at,
+    study,
+)
 
 
 def unbroken(config):
@@ -28,6 +38,34 @@ def test_resuming_changes_no_bit(kind):
         "run.h5md",
         "run.h5md.ckpt",
     ]
+
+
+REBO, AIREBO = 'rebo = "brenner-2002";', 'airebo = "stuart-2000"; inner_cutoff = 2.0;'
+
+
+@pytest.mark.parametrize(
+    ("kind", "potential"),
+    [(kind, REBO) for kind in ("nve", "quasi-static", "indentation", "green-kubo", "nemd")]
+    + [(kind, AIREBO) for kind in ("tension", "hnemd", "pairs-and-walls")],
+)
+def test_resuming_changes_no_bit_with_hydrogen(kind, potential):
+    config = passivated_study(kind, potential)
+    stop_at(101, config)
+    assert "resumed      at step 101" in go(config, "--resume").stdout
+    assert_same(contents(), unbroken(config))
+
+
+def test_a_run_cannot_resume_with_another_potential_or_other_edges():
+    config = passivated_study("nve", REBO)
+    stop_at(31, config)
+    for old, new, key in (
+        (REBO, AIREBO, "potential.airebo"),
+        (REBO, REBO + "inner_cutoff = 2.0;", "potential.inner_cutoff"),
+        ('passivate = "H";', "", "structure.passivate"),
+    ):
+        assert (
+            f"{key}: is not as it was" in go(config.replace(old, new), "--resume", status=2).stderr
+        )
 
 
 @pytest.mark.parametrize("kind", [kind for kind in STAGES if kind not in RAMPS])
