@@ -21,6 +21,7 @@ typedef struct {
     int values;           /* MD_FORCE_VALUES or MD_ADDED_VALUES */
     md_real *part;        /* [part][MD_ADDED_VALUES][atom] */
     long long *scattered; /* [MD_ADDED_VALUES][atom] */
+    bool one_thread;      /* on the CPU, so that scattering needs no atomics */
 } md_force_sums;
 
 MD_INLINE md_real *md_force_sums_part(const md_force_sums *sums, int part, int value, int atom) {
@@ -64,7 +65,10 @@ MD_INLINE void md_force_sums_scatter(const md_force_sums *sums, int atom, const 
 #ifdef __CUDA_ARCH__
         atomicAdd((unsigned long long *)sum, (unsigned long long)units);
 #else
-        __atomic_fetch_add(sum, units, __ATOMIC_RELAXED);
+        if (sums->one_thread)
+            *sum = (long long)((unsigned long long)*sum + (unsigned long long)units);
+        else
+            __atomic_fetch_add(sum, units, __ATOMIC_RELAXED);
 #endif
     }
     if (!in_range)

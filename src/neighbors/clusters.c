@@ -95,6 +95,7 @@ static bool append(md_cluster_entries *entries, int image[3], const md_search *s
             entries->word[entries->length++] = image[k] = search->image[k];
     }
     entries->word[entries->length++] = search->atom;
+    entries->count++;
     return true;
 }
 
@@ -145,7 +146,8 @@ static bool find_entries(const md_cluster_list *list, const md_system *system, m
                          int64_t *listed, int64_t *near) {
     const members m = members_of(list, cluster);
     int image[2][3] = {{0}};
-    cluster->entries[0].length = cluster->entries[1].length = 0;
+    for (int kind = 0; kind < 2; kind++)
+        cluster->entries[kind].length = cluster->entries[kind].count = 0;
     md_search search = md_search_begin(&list->host.bins, cluster->member[0]), itself = search;
     itself.atom = search.centre;
     bool stored = append(&cluster->entries[0], image[0], &itself);
@@ -159,7 +161,9 @@ static bool find_entries(const md_cluster_list *list, const md_system *system, m
         *listed += md_list_criterion_norm2(&list->criterion, search.d) < m.range2[1];
         *near += md_dot(search.d, search.d) < m.range2[1];
     }
-    return stored;
+    md_error unused;
+    return stored && MD_RESERVE(cluster->mark, cluster->mark_capacity, cluster->entries[0].count,
+                                &unused) == MD_OK;
 }
 
 md_status md_cluster_list_build(md_cluster_list *list, const md_system *system, int threads,
@@ -205,9 +209,11 @@ md_status md_cluster_list_allocate(md_cluster_list *list, int count, unsigned sp
 }
 
 void md_cluster_list_destroy(md_cluster_list *list) {
-    for (size_t k = 0; k < list->capacity; k++)
+    for (size_t k = 0; k < list->capacity; k++) {
         for (int kind = 0; kind < 2; kind++)
             free(list->cluster[k].entries[kind].word);
+        free(list->cluster[k].mark);
+    }
     free(list->cluster);
     free(list->order);
     for (int c = 0; c < 3; c++)

@@ -16,7 +16,8 @@ enum { MD_NEW_IMAGE = -1 };
 
 typedef struct {
     int *word;
-    size_t length, capacity;
+    size_t length, capacity; /* in words */
+    size_t count;            /* of atoms */
 } md_cluster_entries;
 
 typedef struct {
@@ -24,6 +25,10 @@ typedef struct {
     int member[MD_CLUSTER];        /* padded with the first, which is the nearest to the middle */
     double radius;                 /* about the first member */
     md_cluster_entries entries[2]; /* those that may come within inner_cutoff, and the rest */
+
+    /* For the list's user: a word for each inner entry, and its own note of them. */
+    uint32_t *mark, all_marks;
+    size_t mark_capacity;
 } md_cluster;
 
 typedef struct {

@@ -2,125 +2,25 @@
 #include "backend/cpu/rebo.h"
 
 #include "backend/cpu/airebo.h"
+#include "backend/cpu/rebo_bonds.h"
+#include "backend/cpu/rebo_sheet.h"
 #include "base/memory.h"
-#include "forces/rebo/sheet.h"
 
 enum { LANES = MD_CPU_TILE };
-
-static int element_of(const md_cpu_atoms *atoms, int i) {
-    const md_cpu_rebo *self = atoms->force_state;
-    return self->table.common.element[atoms->state.system.species[i]];
-}
-
-static void read_positions(md_cpu_atoms *atoms, int tile) {
-    const md_cpu_rebo *self = atoms->force_state;
-    const md_matrix rounding = self->rounding;
-    int first = tile * LANES, count = md_cpu_lanes(atoms, tile);
-    md_fixed fixed[3][LANES];
-    for (int l = 0; l < count; l++) {
-        double r[3];
-        md_gather(atoms->state.system.position, first + l, r);
-        MD_UNROLL
-        for (int c = 0; c < 3; c++)
-            fixed[c][l] = md_fixed_of(r[c], md_dot(rounding.at[c], r));
-    }
-    for (int l = 0; l < count; l++)
-        for (int c = 0; c < 3; c++)
-            self->position[first + l].d[c] = fixed[c][l];
-}
-
-static void find_bonds(const md_cpu_atoms *atoms, int tile) {
-    const md_cpu_rebo *self = atoms->force_state;
-    const md_rebo_atoms shared = self->shared;
-    const md_list *list = &atoms->state.list;
-    for (int i = tile * LANES, end = i + md_cpu_lanes(atoms, tile); i < end; i++) {
-        int element = element_of(atoms, i);
-        md_rebo_bond_search search = md_rebo_search_begin(&shared, i, element);
-        for (size_t k = list->first[i]; k < list->first[i + 1] && element != MD_REBO_IGNORED; k++) {
-            const md_neighbor *listed = &list->neighbors[k];
-            if (element_of(atoms, listed->atom) == MD_REBO_IGNORED)
-                continue;
-            md_rebo_neighbor neighbor = self->position[listed->atom];
-            md_fixed shift[3] = {0, 0, 0};
-            if (listed->image[0] | listed->image[1] | listed->image[2])
-                md_cpu_rebo_shift(self, listed->image, shift);
-            for (int c = 0; c < 3; c++)
-                neighbor.d[c] += shift[c] - self->position[i].d[c];
-            md_rebo_search_offer(&shared, &search, neighbor);
-        }
-        md_rebo_search_end(&shared, &search);
-    }
-}
-
-/* ---- The three-bond path, with an atom in each SIMD lane ---- */
-
-typedef struct __attribute__((aligned(64))) {
-    md_real d[3][3][LANES], beyond[3][2][3][LANES];
-    uint32_t taken[LANES];
-    md_real value[4][MD_ADDED_VALUES][LANES];
-} sheet_lanes;
-
-MD_INLINE void evaluate_sheet_lanes(const md_rebo_common *table, int count, int values,
-                                    sheet_lanes *restrict lanes) {
-    const md_rebo_common common = *table;
-    for (int l = 0; l < count; l++) {
-        md_rebo_sheet_atom atom;
-        atom.taken = lanes->taken[l];
-        MD_UNROLL
-        for (int k = 0; k < 9; k++) {
-            atom.d[k / 3][k % 3] = lanes->d[k / 3][k % 3][l];
-            atom.beyond[k / 3][0][k % 3] = lanes->beyond[k / 3][0][k % 3][l];
-            atom.beyond[k / 3][1][k % 3] = lanes->beyond[k / 3][1][k % 3][l];
-        }
-        md_real value[4][MD_ADDED_VALUES];
-        md_rebo_sheet_evaluate(&common, &atom, value);
-        MD_UNROLL
-        for (int v = 0; v < values; v++) {
-            MD_UNROLL
-            for (int k = 0; k < 4; k++)
-                lanes->value[k][v][l] = value[k][v];
-        }
-    }
-}
-
-static void evaluate_sheet(const md_cpu_atoms *atoms, int tile) {
-    const md_cpu_rebo *self = atoms->force_state;
-    const md_rebo_atoms shared = self->shared;
-    int first = tile * LANES, count = md_cpu_lanes(atoms, tile);
-    sheet_lanes lanes;
-    md_rebo_sheet_targets targets[LANES];
-    for (int l = 0; l < count; l++) {
-        md_rebo_sheet_atom atom;
-        md_rebo_sheet_load(&shared, first + l, &atom, &targets[l]);
-        lanes.taken[l] = self->taken[first + l] = (uint8_t)atom.taken;
-        MD_UNROLL
-        for (int k = 0; k < 9; k++) {
-            lanes.d[k / 3][k % 3][l] = atom.d[k / 3][k % 3];
-            lanes.beyond[k / 3][0][k % 3][l] = atom.beyond[k / 3][0][k % 3];
-            lanes.beyond[k / 3][1][k % 3][l] = atom.beyond[k / 3][1][k % 3];
-        }
-    }
-    if (shared.sums.values == MD_FORCE_VALUES)
-        evaluate_sheet_lanes(shared.common, count, MD_FORCE_VALUES, &lanes);
-    else
-        evaluate_sheet_lanes(shared.common, count, MD_ADDED_VALUES, &lanes);
-    for (int v = 0; v < shared.sums.values; v++)
-        for (int l = 0; l < count; l++) {
-            *md_force_sums_part(&shared.sums, MD_REBO_OWN_PART, v, first + l) =
-                lanes.value[3][v][l];
-            for (int j = 0; j < 3; j++)
-                *md_force_sums_part(&shared.sums, targets[l].part[j], v, targets[l].atom[j]) =
-                    lanes.value[j][v][l];
-        }
-}
-
-/* ---- The functions of md_cpu_force ---- */
 
 /* Sets total[lane] to value v of MD_ADDED_*. */
 static void gather(const md_cpu_atoms *atoms, int tile, int v, double *restrict total) {
     const md_cpu_rebo *self = atoms->force_state;
-    for (int l = 0, count = md_cpu_lanes(atoms, tile); l < count; l++)
-        total[l] = md_force_sums_total(&self->shared.sums, v, tile * LANES + l);
+    const md_force_sums *sums = &self->shared.sums;
+    int count = md_cpu_lanes(atoms, tile);
+    const long long *scattered = md_force_sums_scattered(sums, v, tile * LANES);
+    for (int l = 0; l < count; l++)
+        total[l] = (double)scattered[l] * (1 / MD_SCATTERED_UNITS);
+    for (int p = 0; p < sums->parts; p++) {
+        const md_real *part = md_force_sums_part(sums, p, v, tile * LANES);
+        for (int l = 0; l < count; l++)
+            total[l] += part[l];
+    }
 }
 
 static void gather_forces(const md_cpu_atoms *atoms, int tile, double force[3][LANES]) {
@@ -144,14 +44,20 @@ static md_status evaluate(md_cpu_atoms *atoms, int threads, bool with_virials, m
         memset(self->strain, 0, sizeof self->strain);
     self->shared.strain = atoms->deformed ? self->strain : NULL;
     self->shared.sums.values = with_virials ? MD_ADDED_VALUES : MD_FORCE_VALUES;
+    self->shared.sums.one_thread = threads == 1;
     bool long_range = self->table.common.long_range;
 
     bool stale = self->minimum_stretch == 0 || md_cpu_has_shrunk(atoms, self->minimum_stretch);
-#pragma omp parallel for num_threads(threads) reduction(| : stale)
+    bool changed = false;
+#pragma omp parallel for num_threads(threads) reduction(| : stale, changed)
     for (int tile = 0; tile < atoms->tiles; tile++) {
-        find_bonds(atoms, tile);
+        if (self->must_prune)
+            prune(atoms, tile);
+        changed |= find_bonds(atoms, tile);
         stale |= long_range && left_clusters(atoms, tile);
     }
+    self->must_prune = false;
+    self->any_changed = changed;
     if (long_range && stale)
         MD_TRY(build_clusters(atoms, error));
 
@@ -174,6 +80,7 @@ static md_status evaluate(md_cpu_atoms *atoms, int threads, bool with_virials, m
         for (int tile = 0; tile < (with_virials ? atoms->tiles : 0); tile++)
             gather(atoms, tile, MD_ADDED_ENERGY, atoms->state.energy + (ptrdiff_t)tile * LANES);
     }
+    self->all_changed = false;
     return MD_OK;
 }
 
@@ -198,7 +105,11 @@ static md_status use_list(md_cpu_atoms *atoms, md_error *error) {
     if (memcmp(&self->build_cell, &system->cell, offsetof(md_cell, periodic) + 3) != 0)
         round_cell(self, &system->cell);
     const size_t *first = atoms->state.list.first;
-    size_t rows = 3;
+    size_t rows = 3, entries = first[system->count];
+    MD_TRY(MD_RESERVE(self->candidate, self->candidate_capacity, entries, error));
+    MD_TRY(MD_RESERVE(self->bond_kind, self->bond_kind_capacity, entries, error));
+    memset(self->bond_kind, NO_BOND, entries);
+    self->must_prune = self->all_changed = true;
     for (int i = 0; i < system->count; i++)
         rows = first[i + 1] - first[i] > rows ? first[i + 1] - first[i] : rows;
     if (rows <= self->bond_rows)
@@ -225,6 +136,10 @@ static md_status create(md_cpu_atoms *atoms, const md_bonded *bonded, md_error *
     MD_TRY(MD_ALLOCATE(shared->site, count, error));
     MD_TRY(MD_ALLOCATE(shared->regular, count, error));
     MD_TRY(MD_ALLOCATE(self->taken, count, error));
+    MD_TRY(MD_ALLOCATE(self->changed, count, error));
+    MD_TRY(MD_ALLOCATE(self->candidates, count, error));
+    for (int c = 0; c < 3; c++)
+        MD_TRY(MD_ALLOCATE(self->pruned_position[c], count, error));
     MD_TRY(MD_ALLOCATE(self->position, count, error));
     for (int i = 0; i < count; i++)
         self->position[i].code = 2 * (uint32_t)i + (element_of(atoms, i) == MD_REBO_HYDROGEN);
@@ -243,6 +158,12 @@ static void destroy(md_cpu_atoms *atoms) {
     free(self->shared.site);
     free(self->shared.regular);
     free(self->taken);
+    free(self->candidate);
+    free(self->candidates);
+    for (int c = 0; c < 3; c++)
+        free(self->pruned_position[c]);
+    free(self->bond_kind);
+    free(self->changed);
     free(self->position);
     free(self->wrapped);
     md_cluster_list_destroy(&self->clusters);

@@ -48,11 +48,11 @@ MD_INLINE md_real_bits md_airebo_rounded_product(md_real a, md_real b) {
     return md_bits_of(md_fma(a, b, MD_ROUNDER)) - md_bits_of(MD_ROUNDER);
 }
 
-/* Adds the pair at d, with the squared length r2 that md_fixed_vector gave, if it is `listed`. */
-MD_INLINE void md_airebo_add_distant(const md_airebo_radial *radial, bool morse, bool listed,
-                                     const md_real d[3], md_real r2,
-                                     md_real_bits sum[MD_AIREBO_SUMS]) {
-    md_real inverse_r = md_rsqrt(r2), slope;
+/* Adds the pair at d, if it is `listed`. md_fixed_vector gave r2, and md_rsqrt gave inverse_r. */
+MD_INLINE void md_airebo_add_measured(const md_airebo_radial *radial, bool morse, bool listed,
+                                      const md_real d[3], md_real r2, md_real inverse_r,
+                                      md_real_bits sum[MD_AIREBO_SUMS]) {
+    md_real slope;
     md_real energy = md_airebo_energy(radial, morse, r2 * inverse_r, inverse_r, &slope);
     bool close = r2 < radial->close2, distant = listed & !close;
     md_real pull = distant ? slope * inverse_r : 0;
@@ -65,6 +65,12 @@ MD_INLINE void md_airebo_add_distant(const md_airebo_radial *radial, bool morse,
         sum[MD_AIREBO_VIRIAL + 3 + c] +=
             md_airebo_rounded_product(pull * d[(c + 1) % 3], d[(c + 2) % 3]);
     }
+}
+
+MD_INLINE void md_airebo_add_distant(const md_airebo_radial *radial, bool morse, bool listed,
+                                     const md_real d[3], md_real r2,
+                                     md_real_bits sum[MD_AIREBO_SUMS]) {
+    md_airebo_add_measured(radial, morse, listed, d, r2, md_rsqrt(r2), sum);
 }
 
 /* Returns value v of MD_ADDED_*. The atom takes half of each pair's energy and virial. */

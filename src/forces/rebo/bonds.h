@@ -66,6 +66,15 @@ MD_INLINE md_real md_rebo_weight(const md_rebo_atoms *atoms, int pair, md_real r
     return md_switch_cosine(&atoms->table->pair[pair].weight, r2 * md_rsqrt(r2), slope);
 }
 
+/* The largest squared cosine of an angle that is not near 0 or 180 degrees. */
+#define MD_REBO_STRAIGHTEST2 MD_REAL(0.98)
+
+MD_INLINE bool md_rebo_angle_is_regular(const md_real later[3], const md_real earlier[3]) {
+    md_real dot = md_real_dot(later, earlier);
+    return dot * dot <=
+           MD_REBO_STRAIGHTEST2 * md_real_dot(later, later) * md_real_dot(earlier, earlier);
+}
+
 /* ---- Pass 1: begin, offer each listed neighbour in order of id and image, and end ---- */
 
 typedef struct {
@@ -84,21 +93,19 @@ MD_INLINE md_rebo_bond_search md_rebo_search_begin(const md_rebo_atoms *atoms, i
     return search;
 }
 
-/* Both atoms must be carbon or hydrogen. */
-MD_INLINE void md_rebo_search_offer(const md_rebo_atoms *atoms, md_rebo_bond_search *search,
-                                    md_rebo_neighbor neighbor) {
-    const md_real straightest2 = MD_REAL(0.98); /* of a regular atom's squared cosines */
+/* Both atoms must be carbon or hydrogen. Returns the pair's weight. */
+MD_INLINE md_real md_rebo_search_offer(const md_rebo_atoms *atoms, md_rebo_bond_search *search,
+                                       md_rebo_neighbor neighbor) {
     int element = md_rebo_neighbor_element(&neighbor), pair = search->site.element + element;
     md_real d[3], r2 = md_fixed_vector(neighbor.d, atoms->strain, d), slope;
     if (!(r2 < atoms->common->range[pair].cutoff2))
-        return;
+        return 0;
     *md_rebo_bond(atoms, search->atom, search->site.bonds++) = neighbor;
     md_real weight = md_rebo_weight(atoms, pair, r2, &slope);
     search->regular &= element == MD_REBO_CARBON && r2 < atoms->common->range[pair].full2;
     MD_UNROLL
     for (int k = 0; k < 2; k++) {
-        md_real *last = search->last[k], dot = md_real_dot(d, last);
-        search->regular &= dot * dot <= straightest2 * r2 * md_real_dot(last, last);
+        search->regular &= md_rebo_angle_is_regular(d, search->last[k]);
         search->site.coordination[k] += element == k ? weight : 0;
     }
     MD_UNROLL
@@ -106,6 +113,7 @@ MD_INLINE void md_rebo_search_offer(const md_rebo_atoms *atoms, md_rebo_bond_sea
         search->last[1][c] = search->last[0][c];
         search->last[0][c] = d[c];
     }
+    return weight;
 }
 
 /* Pads the atom's bonds to three, so that pass 2 can follow them without a test. */

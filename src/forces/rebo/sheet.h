@@ -32,6 +32,7 @@ MD_INLINE int md_rebo_sheet_follow(const md_rebo_atoms *atoms, const md_rebo_nei
     int back = md_fixed_opposite(first.d, bond->d)    ? 0
                : md_fixed_opposite(second.d, bond->d) ? 1
                                                       : 2;
+#ifdef __CUDA_ARCH__
     MD_UNROLL
     for (int c = 0; c < 3; c++) {
         other[0].d[c] = back == 0 ? second.d[c] : first.d[c];
@@ -39,30 +40,41 @@ MD_INLINE int md_rebo_sheet_follow(const md_rebo_atoms *atoms, const md_rebo_nei
     }
     other[0].code = back == 0 ? second.code : first.code;
     other[1].code = back == 2 ? second.code : third.code;
+#else /* a CPU copies faster than it selects */
+    (void)third;
+    other[0] = *md_rebo_bond(atoms, j, back == 0);
+    other[1] = *md_rebo_bond(atoms, j, 2 - (back == 2));
+#endif
     return back;
+}
+
+/* Finds atom i's bond j, and the other two bonds of that neighbour. Returns the bits that this
+ * allows in `taken`. */
+MD_INLINE uint32_t md_rebo_sheet_find(const md_rebo_atoms *atoms, int i, int j,
+                                      md_rebo_neighbor *bond, md_rebo_neighbor other[2],
+                                      md_rebo_sheet_targets *targets) {
+    *bond = *md_rebo_bond(atoms, i, j);
+    int neighbor = md_rebo_neighbor_atom(bond), back = md_rebo_sheet_follow(atoms, bond, other);
+    uint32_t both = atoms->regular[i] & atoms->regular[neighbor];
+    uint32_t beyond = atoms->regular[md_rebo_neighbor_atom(&other[0])] &
+                      atoms->regular[md_rebo_neighbor_atom(&other[1])];
+    targets->atom[j] = both ? neighbor : i;
+    targets->part[j] = MD_REBO_NEIGHBOR_PART + (both ? back : j);
+    return both ? (7U & ~(1U << j)) | beyond << j : 0;
 }
 
 MD_INLINE void md_rebo_sheet_load(const md_rebo_atoms *atoms, int i, md_rebo_sheet_atom *atom,
                                   md_rebo_sheet_targets *targets) {
-    uint32_t regular = atoms->regular[i], all = regular, taken = 0;
+    atom->taken = 7;
     MD_UNROLL
     for (int j = 0; j < 3; j++) {
-        md_rebo_neighbor bond = *md_rebo_bond(atoms, i, j), other[2];
-        int neighbor = md_rebo_neighbor_atom(&bond),
-            back = md_rebo_sheet_follow(atoms, &bond, other);
-        uint32_t both = regular & atoms->regular[neighbor], beyond = 1;
-        targets->atom[j] = both ? neighbor : i;
-        targets->part[j] = MD_REBO_NEIGHBOR_PART + (both ? back : j);
+        md_rebo_neighbor bond, other[2];
+        atom->taken &= md_rebo_sheet_find(atoms, i, j, &bond, other, targets);
         md_fixed_vector(bond.d, atoms->strain, atom->d[j]);
         MD_UNROLL
-        for (int l = 0; l < 2; l++) {
+        for (int l = 0; l < 2; l++)
             md_fixed_vector(other[l].d, atoms->strain, atom->beyond[j][l]);
-            beyond &= atoms->regular[md_rebo_neighbor_atom(&other[l])];
-        }
-        all &= both;
-        taken |= beyond << j;
     }
-    atom->taken = all ? taken : 0;
 }
 
 typedef struct {

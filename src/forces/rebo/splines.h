@@ -3,7 +3,7 @@
 #ifndef MD_FORCES_REBO_SPLINES_H
 #define MD_FORCES_REBO_SPLINES_H
 
-#include "base/real.h"
+#include "base/fixed_point.h"
 #include "forces/rebo/parameters.h"
 
 /* A switch is 1 up to `start`, and 0 from `end` on. */
@@ -22,9 +22,21 @@ MD_INLINE md_real md_switch_cosine(const md_switch *s, md_real x, md_real *slope
     return sine * sine;
 }
 
+/* Clamps x to the range from 0 to 1. A CPU compares the bits as integers, which vectorises to two
+ * instructions. */
+MD_INLINE md_real md_switch_clamp(md_real x) {
+#ifdef __CUDA_ARCH__
+    return md_saturate(x);
+#else
+    md_signed_fixed bits = (md_signed_fixed)md_bits_of(x), one = (md_signed_fixed)md_bits_of(1);
+    bits = bits < 0 ? 0 : bits;
+    return md_real_of((md_real_bits)(bits < one ? bits : one));
+#endif
+}
+
 /* 1 - t^2 (3 - 2 t). The switch must have a width. */
 MD_INLINE md_real md_switch_cubic(const md_switch *s, md_real x, md_real *slope) {
-    md_real t = md_saturate((x - s->start) * s->inverse_width), t2 = t * t;
+    md_real t = md_switch_clamp((x - s->start) * s->inverse_width), t2 = t * t;
     *slope = (t2 - t) * (6 * s->inverse_width);
     return md_fma(t2, md_fma(t, 2, -3), 1);
 }
@@ -98,12 +110,22 @@ MD_INLINE md_hermite md_hermite_at(md_real x, int knots) {
     return hermite;
 }
 
+/* Returns the knot that x is clamped to or lies on, as it does while all weights are 1, or -1. */
+MD_INLINE int md_knot_at(md_real x, int knots) {
+    x = md_min(md_max(x, 0), MD_REAL(knots - 1));
+    return MD_REAL((int)x) == x ? (int)x : -1;
+}
+
 typedef md_real md_bicubic[MD_REBO_COORDINATIONS][MD_REBO_COORDINATIONS];
 
 MD_INLINE md_real md_bicubic_value(const md_bicubic knots, const md_real x[2], md_real slope[2]) {
+    const int at[2] = {md_knot_at(x[0], MD_REBO_COORDINATIONS),
+                       md_knot_at(x[1], MD_REBO_COORDINATIONS)};
+    md_real value = slope[0] = slope[1] = 0;
+    if ((at[0] | at[1]) >= 0)
+        return knots[at[0]][at[1]];
     md_hermite a = md_hermite_at(x[0], MD_REBO_COORDINATIONS),
                b = md_hermite_at(x[1], MD_REBO_COORDINATIONS);
-    md_real value = slope[0] = slope[1] = 0;
     MD_UNROLL
     for (int corner = 0; corner < 4; corner++) {
         int i = corner >> 1, j = corner & 1;
@@ -129,6 +151,16 @@ MD_INLINE md_real md_knot_add(md_real sum, md_knot knot, md_knot_weight a, md_kn
 }
 
 MD_INLINE md_real md_tricubic_value(const md_tricubic knots, const md_real x[3], md_real slope[3]) {
+    const int at[3] = {md_knot_at(x[0], MD_REBO_COORDINATIONS),
+                       md_knot_at(x[1], MD_REBO_COORDINATIONS),
+                       md_knot_at(x[2], MD_REBO_CONJUGATIONS)};
+    if ((at[0] | at[1] | at[2]) >= 0) {
+        md_knot knot = knots[at[0]][at[1]][at[2]];
+        MD_UNROLL
+        for (int k = 0; k < 3; k++)
+            slope[k] = knot.slope[k];
+        return knot.value;
+    }
     md_hermite a = md_hermite_at(x[0], MD_REBO_COORDINATIONS),
                b = md_hermite_at(x[1], MD_REBO_COORDINATIONS),
                c = md_hermite_at(x[2], MD_REBO_CONJUGATIONS);
