@@ -49,7 +49,8 @@ typedef struct {
     md_rebo_site *site;
 
     /* [atom] Whether it is a carbon atom with just three bonds, all to carbon and of full weight,
-     * and with no angle near 0 or 180 degrees. */
+     * and with no angle near 180 degrees or under 61. Every ring of three then has an atom that is
+     * not regular. */
     uint8_t *regular;
 } md_rebo_atoms;
 
@@ -71,8 +72,8 @@ MD_INLINE md_real md_rebo_weight(const md_rebo_atoms *atoms, int pair, md_real r
 
 MD_INLINE bool md_rebo_angle_is_regular(const md_real later[3], const md_real earlier[3]) {
     md_real dot = md_real_dot(later, earlier);
-    return dot * dot <=
-           MD_REBO_STRAIGHTEST2 * md_real_dot(later, later) * md_real_dot(earlier, earlier);
+    md_real most = dot > 0 ? MD_REAL(0.23) : MD_REBO_STRAIGHTEST2;
+    return dot * dot <= most * md_real_dot(later, later) * md_real_dot(earlier, earlier);
 }
 
 /* ---- Pass 1: begin, offer each listed neighbour in order of id and image, and end ---- */
