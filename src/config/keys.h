@@ -26,7 +26,8 @@ typedef enum {
 typedef struct md_key {
     const char *name; /* NULL ends a table */
     md_key_type type;
-    int length; /* of an array; 0 for a single value */
+    int length;            /* of an array; 0 for a single value */
+    unsigned single_fills; /* of an array of reals: a bit for each value that one number sets */
     size_t offset;
     size_t count_offset, item_size; /* of a list; the count is an int */
     double low, high;               /* the range of a number */

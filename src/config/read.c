@@ -127,6 +127,16 @@ static md_status make_items(const md_key *key, char *field, int count, char **it
     return MD_OK;
 }
 
+/* One number in place of an array. The values that it does not fill are 0. */
+static md_status read_single(const config_setting_t *setting, const md_key *key, double *values,
+                             md_error *error) {
+    double value = 0;
+    MD_TRY(read_number(setting, key, &value, error));
+    for (int k = 0; k < key->length; k++)
+        values[k] = key->single_fills & 1U << k ? value : 0;
+    return MD_OK;
+}
+
 static md_status read_values(const config_setting_t *setting, const md_key *key, char *field,
                              md_error *error) {
     if (key->type == MD_KEY_ANY)
@@ -140,6 +150,8 @@ static md_status read_values(const config_setting_t *setting, const md_key *key,
     bool listed = config_setting_is_array(setting) || config_setting_is_list(setting);
     int length = listed ? config_setting_length(setting) : 0;
     size_t stride = md_key_value_size(key);
+    if (key->single_fills && !listed)
+        return read_single(setting, key, (void *)field, error);
     if (key->type == MD_KEY_SET) {
         if (length == 0)
             return MD_REFUSE(error, "must be a list of one name or more, as in [\"%s\"]",

@@ -25,8 +25,10 @@ enum {
     MD_SHAPE_ARMCHAIR_RIBBON,
     MD_SHAPE_TUBE,
     MD_SHAPE_POLYCRYSTAL,
-    MD_SHAPE_PRIMITIVE
+    MD_SHAPE_PRIMITIVE,
+    MD_SHAPE_FLAKE
 };
+enum { MD_STACKING_AB, MD_STACKING_AA, MD_STACKING_ABC, MD_STACKING_AA_PRIME };
 
 enum { MD_BACKEND_AUTO, MD_BACKEND_CUDA, MD_BACKEND_CPU, MD_BACKEND_REFERENCE };
 enum { MD_KERNEL_FLAT, MD_KERNEL_DYNAMIC };
@@ -63,9 +65,18 @@ typedef struct {
 } md_gas_settings;
 
 typedef struct {
+    int64_t layers, twist[2];
+    int stacking;
+    double spacing, twist_angle;
+} md_stack_settings;
+
+typedef struct md_part_settings md_part_settings;
+
+typedef struct {
     int lattice, shape;
     int64_t cells[2], chirality[2], grains;
-    double bond, size[2], length;
+    double bond, size[2], length, radius;
+    md_stack_settings stack;
     char *file;
     bool from_arrays; /* of md_options */
     int64_t frame;
@@ -74,7 +85,17 @@ typedef struct {
     double thickness, volume;
     md_modifier_settings modifiers;
     md_gas_settings gas;
+    md_part_settings *parts; /* of `add` */
+    int part_count;
 } md_structure_settings;
+
+/* A part's structure keys stand beside its other keys, or in a group `structure` within it. */
+struct md_part_settings {
+    md_structure_settings beside, within;
+    int element; /* the atomic number of a single atom */
+    char *name;
+    double position[3], rotate[3], scatter[3];
+};
 
 enum { MD_BETWEEN_ALL, MD_BETWEEN_LAYERS };
 

@@ -26,6 +26,8 @@ typedef struct {
     int element;
     int64_t *ids, id_range[2];
     int id_count;
+    char *part; /* the name of one of structure.add */
+    int64_t layer;
     char *column;
     int64_t column_index;
     double value;
@@ -86,6 +88,7 @@ typedef struct {
     md_spectrum_settings spectrum;
     double elastic_strain;
     md_phonon_settings phonons;
+    int64_t layers_every; /* steps between samples; 0 chooses by itself */
 } md_measure_settings;
 
 typedef struct {
