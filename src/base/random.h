@@ -25,6 +25,7 @@ typedef enum {
     MD_RANDOM_REPLICAS,
     MD_RANDOM_GAS,
     MD_RANDOM_BUCKLING,
+    MD_RANDOM_PARTS,
 } md_random_purpose;
 
 typedef struct {
