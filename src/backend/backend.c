@@ -26,6 +26,12 @@ md_status md_backend_neighbor_overflow(int64_t step, md_error *error) {
                    step, MD_MAX_BONDS);
 }
 
+md_status md_backend_undefined_normal(int64_t step, int atom, int neighbors, md_error *error) {
+    md_interlayer_explain_normal(atom, neighbors, error);
+    md_error_prefix(error, "at step %" PRId64, step);
+    return MD_FAILED;
+}
+
 md_status md_backend_check_stretch(const md_backend *backend, md_error *error) {
     const md_barostat *barostat = &backend->integrator_state.barostat;
     if (md_matrix_stretches_above(barostat->next_deformation, 1 / LARGEST_STRETCH) &&
@@ -85,6 +91,8 @@ static md_status create(md_backend_input input, md_backend **backend, md_error *
     if (availability == MD_CUDA_USABLE && !input.potential->bonded.force->reference)
         return MD_REFUSE(error, "%s does not run on the cuda backend",
                          input.potential->bonded.force->title);
+    if (availability == MD_CUDA_USABLE && md_potential_has_interlayer(input.potential))
+        return MD_REFUSE(error, "potential.interlayer does not run on the cuda backend");
     if (availability == MD_CUDA_USABLE)
         return md_cuda_create(&input, backend, error);
     if (!falls_back(&input.engine, availability))

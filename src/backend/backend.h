@@ -137,9 +137,12 @@ static inline md_step md_backend_step(const md_backend *backend, const md_schedu
     return (md_step){backend->features, &backend->integrator, schedule};
 }
 
-/* Every backend reports these failures in the same words. Both return MD_FAILED. */
+/* Every backend reports these failures in the same words. All return MD_FAILED. */
 md_status md_backend_blew_up(md_backend *backend, int64_t step, md_error *error);
 md_status md_backend_neighbor_overflow(int64_t step, md_error *error);
+
+/* For the atom of lowest id that has no normal, with the number of its normal's neighbours. */
+md_status md_backend_undefined_normal(int64_t step, int atom, int neighbors, md_error *error);
 
 /* Call this before building lists. It fails if the cell has stretched or shrunk past the limit. */
 md_status md_backend_check_stretch(const md_backend *backend, md_error *error);

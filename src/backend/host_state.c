@@ -5,12 +5,16 @@
 
 #include <string.h>
 
-md_status md_host_state_create(md_host_state *state, const md_system *system, md_error *error) {
+md_status md_host_state_create(md_host_state *state, const md_backend_input *input,
+                               md_error *error) {
+    const md_system *system = input->system;
     MD_TRY(md_system_copy(&state->system, system, error));
     for (int c = 0; c < 3; c++)
         MD_TRY(MD_ALLOCATE(state->acceleration[c], system->count, error));
     MD_TRY(MD_ALLOCATE(state->integration_group, system->count, error));
     MD_TRY(MD_ALLOCATE(state->energy, system->count, error));
+    if (md_potential_has_interlayer(input->potential))
+        MD_TRY(MD_ALLOCATE(state->interlayer, system->count, error));
     return MD_ALLOCATE(state->virial, system->count, error);
 }
 
@@ -18,11 +22,13 @@ void md_host_state_destroy(md_host_state *state) {
     md_system_destroy(&state->system);
     md_list_destroy(&state->list);
     md_list_destroy(&state->pair_list);
+    md_list_destroy(&state->interlayer_list);
     for (int c = 0; c < 3; c++)
         free(state->acceleration[c]);
     free(state->integration_group);
     free(state->energy);
     free(state->virial);
+    free(state->interlayer);
 }
 
 void md_host_state_load(md_host_state *state, const md_system *system,
@@ -48,6 +54,9 @@ md_status md_host_state_fetch(md_backend *backend, md_frame *frame, md_error *er
                 field[MD_FIELD_FORCE][3 * i + c] =
                     state->acceleration[c][i] * system->mass[i] / MD_ACCELERATION_UNIT;
         }
+    int weight = md_impulse_weight(&backend->integrator, backend->step);
+    for (size_t k = 0; state->interlayer && field[MD_FIELD_FORCE] && k < 3 * count; k++)
+        field[MD_FIELD_FORCE][k] += (1 - weight) * state->interlayer[k / 3][MD_ADDED_FORCE + k % 3];
     if (field[MD_FIELD_ENERGY])
         memcpy(field[MD_FIELD_ENERGY], state->energy, count * sizeof *state->energy);
     if (field[MD_FIELD_VIRIAL])

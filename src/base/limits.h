@@ -10,9 +10,10 @@ enum {
     MD_MAX_GROUPS = 31,
     MD_MAX_STAGE_GROUPS = 64, /* entries in one stage's `groups` */
     MD_MAX_BATHS = 6,
-    MD_MAX_FORCES = 16,          /* radial forces in forces/table.def, and bonded ones */
+    MD_MAX_FORCES = 16,          /* radial forces in forces/table.def, and of each other kind */
     MD_MAX_FORCE_PARAMETERS = 4, /* of a pair force, a wall or a sphere */
     MD_MAX_PAIR_TERMS = 512,
+    MD_MAX_IMPULSE_STEPS = 100, /* from one impulse of the interlayer force to the next */
     MD_MAX_WALLS = 12,
     MD_MAX_ITEMS = 10000, /* in a list of groups, such as the stages */
     MD_MAX_JOBS = 100000, /* replicas times the values of a sweep */
@@ -28,9 +29,10 @@ enum {
 
 /* In angstrom. */
 #define MD_MAX_COORDINATE 1e8
-#define MD_MAX_CUTOFF 12.0 /* of the bonded potential */
-#define MD_MAX_PAIR_CUTOFF 30.0
-#define MD_MIN_DISTANCE 0.5 /* input atoms any closer overlap */
-#define MD_MAX_MOVE 16.0    /* a run has blown up if an atom goes further in one step */
+#define MD_MAX_CUTOFF 12.0       /* of the bonded potential */
+#define MD_MAX_PAIR_CUTOFF 30.0  /* of a pair force or the interlayer force */
+#define MD_MAX_NORMAL_CUTOFF 4.0 /* within which atoms define a normal */
+#define MD_MIN_DISTANCE 0.5      /* input atoms any closer overlap */
+#define MD_MAX_MOVE 16.0         /* a run has blown up if an atom goes further in one step */
 
 #endif

@@ -95,8 +95,8 @@ static bool is_atomic_number(double number) {
 
 static const char *kind_of_entry(const first_entry *entry) {
     const double *number = entry->number;
-    if (entry->names == 2 && (entry->count == 10 || entry->count == 11))
-        return entry->count == 10 ? LAMMPS("kolmogorov/crespi") : LAMMPS("ilp/graphene/hbn (ILP)");
+    if (entry->names == 2 && entry->count == 9)
+        return LAMMPS("kolmogorov/crespi/z");
     switch (entry->names == 3 ? entry->count : 0) {
     case 11:
         return LAMMPS("sw (Stillinger-Weber)");
@@ -150,8 +150,12 @@ static const md_file_format *rebo_format(const char *text, int *line) {
 
 const md_file_format *md_potential_file_format(const char *text, int *line) {
     static const md_file_format TERSOFF = {.title = "Tersoff", .key = "tersoff"};
+    static const md_file_format KC = {.title = "Kolmogorov-Crespi", .key = "interlayer.kc"};
+    static const md_file_format ILP = {.title = "ILP", .key = "interlayer.ilp"};
     first_entry entry = read_first_entry(text);
     *line = entry.line;
+    if (entry.names == 2 && (entry.count == 10 || entry.count == 11))
+        return entry.count == 10 ? &KC : &ILP;
     return entry.names == 3 && entry.count == 14 ? &TERSOFF : rebo_format(text, line);
 }
 

@@ -1,10 +1,12 @@
 /* The interface that every force implements. A force has a folder here and a line in table.def, and
- * is of one of four kinds:
+ * is of one of five kinds:
  *
- *   bonded  A many-body potential. A run has one, and the fast backends fuse it into the step.
- *   pair    An energy V(r) between two atoms a distance r apart.
- *   wall    An energy V(r) of one atom a distance r from a fixed plane.
- *   sphere  An energy V(r) of one atom a distance r from a point that a stage moves.
+ *   bonded      A many-body potential. A run has one, and the fast backends fuse it into the step.
+ *   interlayer  An energy between atoms of different layers, which also depends on their normals.
+ *               interlayer.h has its interface.
+ *   pair        An energy V(r) between two atoms a distance r apart.
+ *   wall        An energy V(r) of one atom a distance r from a fixed plane.
+ *   sphere      An energy V(r) of one atom a distance r from a point that a stage moves.
  *
  * The last three kinds are radial forces, which supply only V(r) and its derivative. The backends
  * supply the geometry, neighbour lists, virial and heat current, and shift each energy to zero at
@@ -35,8 +37,9 @@
 extern "C" {
 #endif
 
-/* Pair forces have a neighbour list of their own. A backend sums their force, energy and virial on
- * each atom into an array with these indices, and the step adds that to the bonded force's. */
+/* Pair forces and the interlayer force have neighbour lists of their own. A backend sums their
+ * force, energy and virial on each atom into an array with these indices, and the step adds that to
+ * the bonded force's. */
 enum { MD_ADDED_FORCE = 0, MD_ADDED_ENERGY = 3, MD_ADDED_VIRIAL = 4, MD_ADDED_VALUES = 13 };
 
 /* ---- Radial forces ---- */

@@ -1,6 +1,7 @@
 #include "forces/keys.h"
 
 #include "base/memory.h"
+#include "forces/interlayer.h"
 
 #include <sys/stat.h>
 
@@ -14,8 +15,21 @@ MD_WALL_FORCES(DECLARE_KEYS)
 #define WALL_FORCE(name) FORCE_GROUP(md_wall_settings, name)
 #define BONDED_FORCE(name)                                                                         \
     {#name, MD_KEY_STRING, MD_IN(md_potential_settings, source[MD_BONDED_##name])},
+#define INTERLAYER_FORCE(name)                                                                     \
+    {#name, MD_KEY_STRING, MD_IN(md_interlayer_settings, source[MD_INTERLAYER_##name])},
+
+static const double USUAL_INTERLAYER_CUTOFF = 16; /* angstrom */
 
 // clang-format off
+static const md_key INTERLAYER[] = {
+    MD_INTERLAYER_FORCES(INTERLAYER_FORCE)
+    {"cutoff", MD_KEY_REAL, MD_IN(md_interlayer_settings, cutoff),
+     MD_FROM(MD_MAX_NORMAL_CUTOFF, MD_MAX_PAIR_CUTOFF)},
+    {"every", MD_KEY_INTEGER, MD_IN(md_interlayer_settings, every),
+     MD_FROM(1, MD_MAX_IMPULSE_STEPS)},
+    {0},
+};
+
 static const md_key PAIR[] = {
     {"elements", MD_KEY_ELEMENT, MD_IN(md_pair_settings, elements), .length = 2},
     {"between", MD_KEY_CHOICE, MD_IN(md_pair_settings, between), MD_CHOICES("all", "layers")},
@@ -36,6 +50,7 @@ const md_key md_potential_keys[] = {
     {"labels", MD_KEY_WORDS, MD_IN(md_potential_settings, labels)},
     {"inner_cutoff", MD_KEY_REAL, MD_IN(md_potential_settings, inner_cutoff),
      MD_POSITIVE(MD_MAX_CUTOFF)},
+    {"interlayer", MD_KEY_GROUP, MD_IN(md_potential_settings, interlayer), .members = INTERLAYER},
     {"pairs", MD_KEY_LIST, MD_LIST(md_potential_settings, pairs, pair_count), .members = PAIR},
     {"walls", MD_KEY_LIST, MD_LIST(md_potential_settings, walls, wall_count), .members = WALL},
     {0},
@@ -44,7 +59,17 @@ const md_key md_potential_keys[] = {
 
 #define QUOTED(name) " '" #name "'"
 
+static void fill_interlayer_defaults(md_interlayer_settings *keys) {
+    for (int f = 0; f < MD_INTERLAYER_FORCE_COUNT; f++)
+        if (keys->source[f]) {
+            keys->force = f;
+            MD_DEFAULT(keys->cutoff, USUAL_INTERLAYER_CUTOFF);
+            MD_DEFAULT(keys->every, 1);
+        }
+}
+
 md_status md_potential_fill_defaults(md_potential_settings *keys, md_error *error) {
+    fill_interlayer_defaults(&keys->interlayer);
     for (int p = 0; p < keys->pair_count; p++)
         MD_DEFAULT(keys->pairs[p].between, MD_BETWEEN_ALL);
     for (int b = 0; b < MD_BONDED_FORCE_COUNT; b++)
@@ -55,21 +80,18 @@ md_status md_potential_fill_defaults(md_potential_settings *keys, md_error *erro
                                    md_bonded_forces[keys->bonded]->builtin[0].name);
 }
 
-static md_status find_parameters(const md_config_group *section, md_potential_settings *keys,
-                                 md_error *error) {
-    const md_bonded_force *force = md_bonded_forces[keys->bonded];
-    char **source = &keys->source[keys->bonded];
-    if (md_named_text_find(force->builtin, *source))
+static md_status find_parameters(const md_config_group *section, const char *key,
+                                 const md_named_text *builtin, char **source, md_error *error) {
+    if (md_named_text_find(builtin, *source))
         return MD_OK;
     MD_TRY(md_config_resolve_path(section->config, source, error));
     struct stat found;
     if (stat(*source, &found) == 0)
         return MD_OK;
     char names[512];
-    md_named_text_names(force->builtin, names, sizeof names);
-    return md_config_group_refuse(section, force->name, error,
-                                  "there is no file %s, and the built-in sets are%s", *source,
-                                  names);
+    md_named_text_names(builtin, names, sizeof names);
+    return md_config_group_refuse(
+        section, key, error, "there is no file %s, and the built-in sets are%s", *source, names);
 }
 
 /* Checks the parameters of each force that a pair or a wall names, and counts those forces. */
@@ -128,12 +150,34 @@ static md_status check_one_bonded(const md_config_group *section, const md_poten
     return MD_OK;
 }
 
+static md_status check_interlayer(md_config_group section, md_potential_settings *potential,
+                                  md_error *error) {
+    md_interlayer_settings *keys = &potential->interlayer;
+    int given = 0;
+    for (int f = 0; f < MD_INTERLAYER_FORCE_COUNT; f++)
+        given += keys->source[f] != NULL;
+    if (given != 1)
+        return md_config_group_refuse(&section, "", error,
+                                      "needs exactly one of" MD_INTERLAYER_FORCES(QUOTED));
+    if (potential->bonded == MD_BONDED_airebo)
+        return md_config_group_refuse(&section, "", error,
+                                      "AIREBO has its own attraction between layers, which would "
+                                      "then count twice. Use potential.rebo in its place");
+    const md_interlayer_force *force = md_interlayer_forces[keys->force];
+    return find_parameters(&section, force->name, force->builtin, &keys->source[keys->force],
+                           error);
+}
+
 md_status md_potential_resolve_keys(md_potential_settings *keys, const md_config *config,
                                     md_error *error) {
     const md_config_group section = {config, "potential"};
     MD_TRY(md_potential_fill_defaults(keys, error));
     MD_TRY(check_one_bonded(&section, keys, error));
-    MD_TRY(find_parameters(&section, keys, error));
+    const md_bonded_force *bonded = md_bonded_forces[keys->bonded];
+    MD_TRY(find_parameters(&section, bonded->name, bonded->builtin, &keys->source[keys->bonded],
+                           error));
+    if (md_config_group_has(&section, "interlayer"))
+        MD_TRY(check_interlayer(md_config_group_enter(&section, "interlayer"), keys, error));
     for (int p = 0, terms = 0; p < keys->pair_count; p++)
         MD_TRY(check_pair(md_config_group_enter(&section, "pairs.[%d]", p), &keys->pairs[p], &terms,
                           error));

@@ -42,6 +42,28 @@ md_status md_potential_load_bonded(md_potential *potential, const md_potential_s
                                   error);
 }
 
+/* The interlayer force acts on the elements of the bonded force. Its file may lack one that a pair
+ * force joins to such an element, as in a substrate. */
+static md_status load_interlayer(md_potential *potential, const md_interlayer_settings *keys,
+                                 const md_config *config, md_error *error) {
+    if (!keys->source[keys->force])
+        return MD_OK;
+    const md_bonded *bonded = &potential->bonded;
+    unsigned optional = 0;
+    for (int t = 0; t < potential->pairs.count; t++) {
+        const int *species = potential->pairs.item[t].species;
+        if (md_bonded_sees(bonded, species[0]) && md_bonded_sees(bonded, species[1]))
+            optional |= 1U << species[0] | 1U << species[1];
+    }
+    md_config_group key = md_config_group_enter(&(md_config_group){config, "potential.interlayer"},
+                                                "%s", md_interlayer_forces[keys->force]->name);
+    return md_config_locate_error(config, key.path,
+                                  md_interlayer_load(&potential->interlayer, keys,
+                                                     &bonded->elements, bonded->species, optional,
+                                                     error),
+                                  error);
+}
+
 md_status md_potential_load(md_potential *potential, const md_potential_settings *keys,
                             const md_system *system, const md_config *config, md_error *error) {
     md_bonded *bonded = &potential->bonded;
@@ -51,11 +73,13 @@ md_status md_potential_load(md_potential *potential, const md_potential_settings
             config, "potential.inner_cutoff",
             bonded->force->raise_inner_cutoff(bonded, keys->inner_cutoff, error), error));
     MD_TRY(md_pair_terms_create(&potential->pairs, keys, &system->elements, config, error));
+    MD_TRY(load_interlayer(potential, &keys->interlayer, config, error));
     return md_walls_create(&potential->walls, keys, system, config, error);
 }
 
 void md_potential_destroy(md_potential *potential) {
     destroy_bonded(&potential->bonded);
+    md_interlayer_destroy(&potential->interlayer);
     md_pair_terms_destroy(&potential->pairs);
 }
 
@@ -116,15 +140,19 @@ double md_potential_abrupt_cutoff(const md_potential *potential) {
 
 double md_potential_widest_gap(const md_potential *potential) {
     double range = fmax(potential->bonded.range, potential->pairs.cutoffs.longest);
+    range = fmax(range, potential->interlayer.cutoff);
     return fmax(potential->bonded.cutoff, fmin(range, WIDEST_CONTACT));
 }
 
 double md_potential_force_constant_range(const md_potential *potential) {
-    return fmax(potential->bonded.force_constant_range, potential->pairs.cutoffs.longest);
+    double through_normal = potential->interlayer.cutoff + potential->interlayer.normal_cutoff;
+    return fmax(fmax(potential->bonded.force_constant_range, potential->pairs.cutoffs.longest),
+                through_normal);
 }
 
 bool md_potential_binds_layers(const md_potential *potential) {
-    if (potential->bonded.range > fmax(potential->bonded.cutoff, ACROSS_LAYERS))
+    if (md_potential_has_interlayer(potential) ||
+        potential->bonded.range > fmax(potential->bonded.cutoff, ACROSS_LAYERS))
         return true;
     for (int t = 0; t < potential->pairs.count; t++) {
         const md_pair_term *pair = &potential->pairs.item[t];

@@ -4,10 +4,12 @@
 #define MD_FORCES_POTENTIAL_H
 
 #include "forces/external.h"
+#include "forces/interlayer.h"
 #include "forces/pair_terms.h"
 
 typedef struct {
     md_bonded bonded;
+    md_interlayer interlayer;
     md_pair_terms pairs;
     md_walls walls;
 } md_potential;
@@ -18,7 +20,7 @@ md_status md_potential_load_bonded(md_potential *potential, const md_potential_s
                                    const md_elements *elements, const md_config *config,
                                    md_error *error);
 
-/* Loads the bonded force, the pair forces and the walls, for the finished system. */
+/* Loads all of the forces, for the finished system. */
 md_status md_potential_load(md_potential *potential, const md_potential_settings *keys,
                             const md_system *system, const md_config *config, md_error *error);
 void md_potential_destroy(md_potential *potential);
@@ -43,6 +45,21 @@ double md_potential_force_constant_range(const md_potential *potential);
 /* Whether atoms that the bonded force acts on attract each other from afar, as the layers of a
  * stack must. */
 bool md_potential_binds_layers(const md_potential *potential);
+
+static inline bool md_potential_has_interlayer(const md_potential *potential) {
+    return potential->interlayer.force != NULL;
+}
+
+/* Whether the bonded force leaves out the atoms of other layers. Its lists then do not hold them.
+ */
+static inline bool md_potential_bonds_within_layers(const md_potential *potential) {
+    return md_potential_has_interlayer(potential);
+}
+
+/* Whether any force depends on the layer ids. */
+static inline bool md_potential_uses_layers(const md_potential *potential) {
+    return md_potential_has_interlayer(potential) || potential->pairs.uses_layers;
+}
 
 static inline bool md_potential_conserves_momentum(const md_potential *potential) {
     return potential->walls.count == 0;

@@ -21,6 +21,8 @@ static md_status write_parameters(md_h5 *h5, const md_h5md_header *header, md_er
     md_h5_text(h5, group, "config", config);
     free(config);
     md_h5_text(h5, group, "potential", header->potential_text);
+    if (header->interlayer_text)
+        md_h5_text(h5, group, "interlayer", header->interlayer_text);
     md_h5_string(h5, group, "version", MD_VERSION);
     md_h5_string(h5, group, "device", header->device);
     md_h5_attribute(h5, group, "format", H5T_NATIVE_INT, 0, &(const int){FORMAT_VERSION});

@@ -25,6 +25,7 @@ typedef struct {
     const md_settings *settings; /* resolved */
     const md_system *system;
     const char *potential_text;
+    const char *interlayer_text; /* or NULL */
     const char *device;
     double dof;
     md_matrix first_cell;

@@ -45,6 +45,8 @@ const md_stored_field md_integrator_fields[] = {
     {"timestep", MD_SCALAR(md_integrator, timestep), .required = true},
     {"first_step", MD_SCALAR(md_integrator, first_step), MD_COUNT_RANGE},
     {"steps", MD_SCALAR(md_integrator, steps), MD_RANGE(0, INT64_MAX)},
+    {"impulse_every", MD_SCALAR(md_integrator, impulse_every), MD_RANGE(0, MD_MAX_IMPULSE_STEPS)},
+    {"first_impulse", MD_SCALAR(md_integrator, first_impulse), MD_COUNT_RANGE},
     {"seed", MD_SCALAR(md_integrator, seed)},
     {"atoms", MD_SCALAR(md_integrator, atoms)},
     {"total_mass", MD_SCALAR(md_integrator, mass)},

@@ -73,6 +73,8 @@ typedef enum {
 typedef struct {
     double timestep;           /* in fs. A minimiser starts with it */
     int64_t first_step, steps; /* over which temperatures ramp */
+    int impulse_every;         /* steps between impulses of the interlayer force; 0 counts as 1 */
+    int64_t first_impulse;     /* the step from which those are counted */
     uint64_t seed;
     double atoms, mass; /* the number of atoms, and their total mass in eV fs^2 / angstrom^2 */
 
@@ -101,12 +103,23 @@ MD_INLINE bool md_integrator_minimizes(const md_integrator *p) {
     return p->tolerance > 0;
 }
 
+/* The interlayer force changes slowly, so it may act as an impulse on every nth step. That is the
+ * r-RESPA of Tuckerman, Berne and Martyna, J. Chem. Phys. 97, 1990 (1992), also called Verlet-I.
+ *
+ * A step multiplies that force by this weight in the acceleration, and its virial in the global
+ * sums and the HNEMD force. A backend reports the true force, energy and virial all the same. */
+MD_INLINE int md_impulse_weight(const md_integrator *p, int64_t step) {
+    if (p->impulse_every <= 1)
+        return 1;
+    return (step - p->first_impulse) % p->impulse_every == 0 ? p->impulse_every : 0;
+}
+
 /* The features of an integrator say which parts of the coupled step a stage needs. */
 typedef struct {
     int baths;
     bool langevin, zero_momentum, constrained_atoms, sphere, minimizer, moving_cell, current, drive,
         samples;
-    bool added_forces;    /* pair forces, which have a neighbour list of their own */
+    bool added_forces;    /* pair forces or the interlayer force, which have their own lists */
     bool external_forces; /* walls with an energy, or the sphere */
     bool reflecting_walls;
 } md_features;
@@ -125,7 +138,7 @@ static inline md_features md_integrator_features(const md_integrator *p,
     features.current = p->current_groups != 0;
     features.drive = md_dot(p->drive, p->drive) > 0;
     features.samples = p->samples.count > 0;
-    features.added_forces = potential->pairs.count > 0;
+    features.added_forces = potential->pairs.count > 0 || md_potential_has_interlayer(potential);
     for (int w = 0; w < potential->walls.count; w++) {
         bool reflects = potential->walls.item[w].term.force == MD_NO_FORCE;
         features.reflecting_walls |= reflects;

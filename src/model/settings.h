@@ -113,10 +113,19 @@ typedef struct {
 } md_wall_settings;
 
 typedef struct {
+    char
+        *source[MD_MAX_FORCES]; /* by MD_INTERLAYER_*: a built-in name or a path. All may be NULL */
+    int force;                  /* the one that the run uses */
+    double cutoff;
+    int64_t every;
+} md_interlayer_settings;
+
+typedef struct {
     char *source[MD_MAX_FORCES]; /* by MD_BONDED_*: a built-in name or a path */
     int bonded;                  /* the one that the run uses */
     char *labels;                /* of the sets to take from that file, with spaces between them */
     double inner_cutoff;
+    md_interlayer_settings interlayer;
     md_pair_settings *pairs;
     md_wall_settings *walls;
     int pair_count, wall_count;

@@ -21,12 +21,15 @@ static int compare_neighbors(const void *a, const void *b) {
 /* Moves the search on to the next neighbour that the list should hold. Returns false at the end. */
 static bool next_neighbor(const md_list *list, const md_system *system, md_search *search) {
     int i = search->centre;
-    while (md_search_next(&list->host.bins, search))
+    while (md_search_next(&list->host.bins, search)) {
+        if (list->within_layers && system->layer[i] != system->layer[search->atom])
+            continue;
         if (!list->cutoffs ||
             md_pair_cutoffs_include(list->cutoffs, &list->criterion, system->species[i],
                                     system->species[search->atom],
                                     system->layer[i] == system->layer[search->atom], search->d))
             return true;
+    }
     return false;
 }
 

@@ -17,6 +17,7 @@ typedef struct {
     md_list_criterion criterion;
     bool adapt;                     /* fit the criterion to the atoms' extent at each build */
     const md_pair_cutoffs *cutoffs; /* if not NULL, narrows the criterion for each kind of pair */
+    bool within_layers;             /* leave out the atoms of other layers */
     int threads;
     int64_t builds;
 

@@ -129,8 +129,9 @@ static md_status add_to_history(md_simulation *self, const uint32_t *words, size
 md_status md_record_start(md_simulation *self, md_error *error) {
     const md_input_checksums *inputs = &self->setup.inputs;
     const char *backend = md_backend_names[self->backend->kind];
-    const uint32_t words[] = {inputs->structure, inputs->potential, inputs->layers,
-                              md_checksum(0, backend, strlen(backend)),
+    const uint32_t words[] = {inputs->structure,
+                              inputs->potential ^ self->setup.potential.interlayer.checksum,
+                              inputs->layers, md_checksum(0, backend, strlen(backend)),
                               self->backend->precision == MD_PRECISION_DOUBLE};
     return add_to_history(self, words, MD_COUNT_OF(words), error);
 }

@@ -128,6 +128,13 @@ static md_status start_minimizer(md_stage_run *run, md_error *error) {
     return status;
 }
 
+/* Samples of each atom's virial need the interlayer force at their own steps. */
+static void set_impulses(const md_stage_run *run, md_integrator *integrator) {
+    integrator->impulse_every =
+        integrator->samples.count > 0 ? 0 : run->setup->potential.interlayer.every;
+    integrator->first_impulse = run->backend->step;
+}
+
 static md_status start_with_setup(md_stage_run *run, md_error *error) {
     md_system *system = &run->setup->system;
     if (md_stage_minimizes(run->stage)) {
@@ -144,6 +151,7 @@ static md_status start_with_setup(md_stage_run *run, md_error *error) {
     md_measure_context context =
         context_of(run->setup, run->stage, &run->stage_setup, run->options);
     MD_TRY(md_measurements_request_sums(&context, &run->stage_setup.integrator, error));
+    set_impulses(run, &run->stage_setup.integrator);
     run->at.removed_rotations = run->stage_setup.removed_rotations;
     run->at.constrained_kinetic = constrained_kinetic_energy(&run->stage_setup, system);
     return md_backend_begin(run->backend, &run->stage_setup.integrator, system,
@@ -185,8 +193,9 @@ static md_status start_integrator(md_stage_run *run, md_error *error) {
     run->at.constrained_kinetic = 0;
     run->stage_setup.dof =
         md_setup_dof(setup) + setup->removed_rotations - run->at.removed_rotations;
-    return md_backend_begin(backend, &(md_integrator){.timestep = run->stage->timestep},
-                            reload ? &setup->system : NULL, NULL, error);
+    md_integrator nve = {.timestep = run->stage->timestep};
+    set_impulses(run, &nve);
+    return md_backend_begin(backend, &nve, reload ? &setup->system : NULL, NULL, error);
 }
 
 static void set_context(md_stage_run *run) {

@@ -290,7 +290,10 @@ md_status md_layer_images_find(const md_system *system, const md_potential *pote
                                md_overlap *image, md_error *error) {
     *image = (md_overlap){0};
     image_search s = {.system = system};
-    double range = MD_MIN_DISTANCE;
+    double range = fmax(MD_MIN_DISTANCE, potential->interlayer.cutoff);
+    for (int a = 0; a < system->elements.count; a++)
+        for (int b = 0; b < system->elements.count; b++)
+            s.cutoff[a][b] = potential->interlayer.cutoffs.cutoff[a][b][false];
     for (int t = 0; t < potential->pairs.count; t++) {
         const md_pair_term *pair = &potential->pairs.item[t];
         int a = pair->species[0], b = pair->species[1];

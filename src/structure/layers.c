@@ -4,6 +4,8 @@
 #include "structure/bonds.h"
 #include "structure/layer_images.h"
 
+#include <string.h>
+
 /* The first atom of an atom's cluster. No parent comes after its child. */
 static int find_root(int *parent, int atom) {
     while (parent[atom] != atom)
@@ -80,6 +82,34 @@ static md_status refuse_bond_between_layers(const md_bonds *bonds, md_error *err
     return MD_OK;
 }
 
+static md_status refuse_undefined_normal(const md_system *system, const md_interlayer *interlayer,
+                                         const md_bins *bins, md_error *error) {
+    for (int i = 0; i < system->count; i++) {
+        double v[MD_NORMAL_NEIGHBORS][3], product[3];
+        int count = 0;
+        for (md_search search = md_search_begin(bins, i); md_search_next(bins, &search);)
+            if (md_interlayer_defines_normal(interlayer, system, i, search.atom, search.d) &&
+                count++ < MD_NORMAL_NEIGHBORS)
+                memcpy(v[count - 1], search.d, sizeof search.d);
+        if (!md_interlayer_find_normal(v, count, product)) {
+            md_interlayer_explain_normal(i, count, error);
+            return MD_BAD_INPUT;
+        }
+    }
+    return MD_OK;
+}
+
+static md_status check_normals(const md_system *system, const md_interlayer *interlayer,
+                               md_error *error) {
+    md_host_bins host;
+    md_status status =
+        md_host_bins_within(&host, system, fmax(interlayer->normal_cutoff, MD_MIN_DISTANCE), error);
+    if (status == MD_OK)
+        status = refuse_undefined_normal(system, interlayer, &host.bins, error);
+    md_host_bins_destroy(&host);
+    return status;
+}
+
 md_status md_layers_check(const md_setup *setup, const md_options *options, md_error *error) {
     const md_system *system = &setup->system;
     md_bonds bonds;
@@ -88,6 +118,8 @@ md_status md_layers_check(const md_setup *setup, const md_options *options, md_e
         status = refuse_bond_between_layers(&bonds, error);
     md_bonds_destroy(&bonds);
     MD_TRY(status);
+    if (md_potential_has_interlayer(&setup->potential))
+        MD_TRY(check_normals(system, &setup->potential.interlayer, error));
 
     if (setup->layer_count == 1)
         md_warn(options, "the structure has only one layer, so the forces between layers have no "

@@ -1,4 +1,5 @@
-/* The layer id of each atom. A pair force with `between = "layers"` joins only different ids. */
+/* The layer id of each atom. The interlayer force, and a pair force with `between = "layers"`,
+ * join only different ids. */
 #ifndef MD_STRUCTURE_LAYERS_H
 #define MD_STRUCTURE_LAYERS_H
 
@@ -11,8 +12,8 @@ md_status md_layers_assign(md_setup *setup, int first_gas_atom, md_error *error)
 /* Counts the different ids. */
 md_status md_layers_count(const md_system *system, int *count, md_error *error);
 
-/* For a potential that uses the ids. Refuses a bond between two layers, and warns where a force
- * between layers would miss atoms that it is meant for. */
+/* For a potential that uses the ids. Refuses a bond between two layers, and an atom without a
+ * normal. Warns where a force between layers would miss atoms that it is meant for. */
 md_status md_layers_check(const md_setup *setup, const md_options *options, md_error *error);
 
 #endif

@@ -240,7 +240,7 @@ static md_status choose_hardware(cpu *self, const md_backend_input *input, md_er
 static md_status allocate(cpu *self, const md_backend_input *input, md_error *error) {
     md_cpu_atoms *atoms = &self->atoms;
     const md_system *system = input->system;
-    MD_TRY(md_host_state_create(&atoms->state, system, error));
+    MD_TRY(md_host_state_create(&atoms->state, input, error));
     MD_TRY(MD_ALLOCATE(atoms->inverse_mass, system->count, error));
     atoms->tiles = (system->count - 1) / MD_CPU_TILE + 1;
     MD_TRY(MD_ALLOCATE(self->tile_totals, atoms->tiles, error));
@@ -272,6 +272,8 @@ static md_status allocate_pair_forces(cpu *self, const md_backend_input *input, 
 }
 
 md_status md_cpu_create(const md_backend_input *input, md_backend **backend, md_error *error) {
+    if (md_potential_has_interlayer(input->potential))
+        return MD_REFUSE(error, "potential.interlayer does not run on the cpu backend");
     cpu *self = NULL;
     MD_TRY(MD_ALLOCATE(self, 1, error));
     md_host_state *state = &self->atoms.state;

@@ -56,8 +56,10 @@ static void deform_cell(md_host_state *state, const md_matrix *change) {
     state->system.cell = md_cell_deform(&state->base.reference_cell,
                                         &state->base.integrator_state.barostat.next_deformation);
     deform_list(&state->list, state->system.count, change);
-    if (state->base.features.added_forces)
+    if (state->base.potential->pairs.count > 0)
         deform_list(&state->pair_list, state->system.count, change);
+    if (state->interlayer)
+        deform_list(&state->interlayer_list, state->system.count, change);
 }
 
 /* Mirrors the position and the velocity of an atom that has gone behind a reflecting wall. */

@@ -7,6 +7,7 @@
 
 #include "backend/reference/added_forces.h"
 #include "backend/reference/coupled.h"
+#include "backend/reference/interlayer.h"
 #include "base/memory.h"
 #include "base/units.h"
 
@@ -92,8 +93,30 @@ static md_status add_whole_system(reference *self, md_error *error) {
     return MD_OK;
 }
 
-/* Sets each atom's acceleration, energy and virial from the bonded force and the pair forces. */
-static md_status compute_forces(reference *self, md_error *error) {
+static md_status compute_interlayer(md_host_state *state, md_error *error) {
+    MD_TRY(refresh_list(state, &state->interlayer_list, error));
+    return md_reference_compute_interlayer(state, error);
+}
+
+/* The force and virial take the step's weight. */
+static md_status add_interlayer(md_host_state *state, bool observed, md_error *error) {
+    int weight = md_impulse_weight(&state->base.integrator, state->base.step);
+    if (weight == 0 && !observed)
+        return MD_OK;
+    MD_TRY(compute_interlayer(state, error));
+    for (int i = 0; i < state->system.count; i++) {
+        for (int c = 0; c < 3; c++)
+            state->acceleration[c][i] += weight * state->interlayer[i][MD_ADDED_FORCE + c] *
+                                         MD_ACCELERATION_UNIT / state->system.mass[i];
+        state->energy[i] += state->interlayer[i][MD_ADDED_ENERGY];
+        md_host_state_add_interlayer_virial(state, i, weight);
+    }
+    return MD_OK;
+}
+
+/* Sets each atom's acceleration, energy and virial from all forces between atoms. A step is
+ * `observed` if it is the last of a call. */
+static md_status compute_forces(reference *self, bool observed, md_error *error) {
     md_host_state *state = &self->state;
     size_t atoms = (size_t)state->system.count;
     MD_TRY(refresh_list(state, &state->list, error));
@@ -104,17 +127,20 @@ static md_status compute_forces(reference *self, md_error *error) {
     memset(state->virial, 0, atoms * sizeof *state->virial);
 
     MD_TRY((self->bonded->force->reference ? add_atom_by_atom : add_whole_system)(self, error));
-    if (state->base.features.added_forces) {
+    if (state->base.potential->pairs.count > 0) {
         MD_TRY(refresh_list(state, &state->pair_list, error));
         md_reference_add_pair_forces(state);
     }
-    return MD_OK;
+    return state->interlayer ? add_interlayer(state, observed, error) : MD_OK;
 }
 
 /* Sums the energy, momentum, heat current, and kinetic and virial tensors over the atoms. */
 static void sum_totals(md_host_state *state) {
     md_totals totals = {0};
+    int weight = md_impulse_weight(&state->base.integrator, state->base.step);
     for (int i = 0; i < state->system.count; i++) {
+        if (state->interlayer) /* back to the true virial */
+            md_host_state_add_interlayer_virial(state, i, 1 - weight);
         double v[3], mass = state->system.mass[i];
         md_gather(state->system.velocity, i, v);
         totals.potential_energy += state->energy[i];
@@ -151,22 +177,22 @@ static bool drift(md_system *system, double time) {
 }
 
 /* Velocity Verlet. */
-static md_status nve_step(reference *self, md_error *error) {
+static md_status nve_step(reference *self, bool observed, md_error *error) {
     md_host_state *state = &self->state;
     double timestep = state->base.integrator.timestep;
     kick(state, timestep / 2);
     if (!drift(&state->system, timestep))
         return md_backend_blew_up(&state->base, state->base.step, error);
-    MD_TRY(compute_forces(self, error));
+    MD_TRY(compute_forces(self, observed, error));
     kick(state, timestep / 2);
     return MD_OK;
 }
 
-static md_status coupled_step(reference *self, md_error *error) {
+static md_status coupled_step(reference *self, bool observed, md_error *error) {
     md_host_state *state = &self->state;
     if (!md_reference_initial_integrate(state))
         return md_backend_blew_up(&state->base, state->base.step, error);
-    MD_TRY(compute_forces(self, error));
+    MD_TRY(compute_forces(self, observed, error));
     md_reference_final_integrate(state);
     return MD_OK;
 }
@@ -175,7 +201,8 @@ static md_status advance(md_backend *backend, int64_t steps, md_error *error) {
     reference *self = (reference *)backend;
     for (int64_t step = 0; step < steps; step++) {
         backend->step++;
-        MD_TRY((md_features_coupled(backend->features) ? coupled_step : nve_step)(self, error));
+        MD_TRY((md_features_coupled(backend->features) ? coupled_step
+                                                       : nve_step)(self, step == steps - 1, error));
     }
     sum_totals(&self->state);
     return MD_OK;
@@ -184,7 +211,7 @@ static md_status advance(md_backend *backend, int64_t steps, md_error *error) {
 /* Computes the forces and totals without moving the atoms, to start a stage. */
 static md_status evaluate(md_backend *backend, md_error *error) {
     reference *self = (reference *)backend;
-    MD_TRY(compute_forces(self, error));
+    MD_TRY(compute_forces(self, true, error));
     if (md_features_coupled(backend->features))
         md_reference_final_integrate(&self->state);
     sum_totals(&self->state);
@@ -196,9 +223,19 @@ static md_status load(md_backend *backend, const md_system *system,
     md_host_state *state = (md_host_state *)backend;
     const md_potential *potential = backend->potential;
     md_host_state_load(state, system, integration_groups);
-    if (backend->features.added_forces)
+    if (potential->pairs.count > 0)
         MD_TRY(build_list(state, &state->pair_list, potential->pairs.cutoffs.longest, error));
+    if (state->interlayer)
+        MD_TRY(build_list(state, &state->interlayer_list, potential->interlayer.cutoff, error));
     return build_list(state, &state->list, potential->bonded.range, error);
+}
+
+/* The stored accelerations hold the interlayer force with its weight, and a fetch needs it alone.
+ */
+static md_status restore(md_backend *backend, const md_backend_state *from, md_error *error) {
+    md_host_state *state = (md_host_state *)backend;
+    MD_TRY(md_host_state_restore(backend, from, error));
+    return state->interlayer ? compute_interlayer(state, error) : MD_OK;
 }
 
 static void destroy(md_backend *backend) {
@@ -214,7 +251,7 @@ static const md_backend_ops OPS = {.load = load,
                                    .advance = advance,
                                    .fetch = md_host_state_fetch,
                                    .save = md_host_state_save,
-                                   .restore = md_host_state_restore,
+                                   .restore = restore,
                                    .list_pairs = md_host_state_list_pairs,
                                    .destroy = destroy};
 
@@ -229,9 +266,15 @@ md_status md_reference_create(const md_backend_input *input, md_backend **backen
                                .hardware = "1 CPU thread"};
     *backend = &state->base;
     self->bonded = &input->potential->bonded;
-    MD_TRY(md_host_state_create(state, input->system, error));
+    MD_TRY(md_host_state_create(state, input, error));
     MD_TRY(MD_ALLOCATE(self->force, input->system->count, error));
     if (input->potential->pairs.count > 0)
         MD_TRY(md_list_allocate(&state->pair_list, input->system->count, false, 1, error));
-    return md_list_allocate(&state->list, input->system->count, false, 1, error);
+    if (state->interlayer) {
+        MD_TRY(md_list_allocate(&state->interlayer_list, input->system->count, false, 1, error));
+        state->interlayer_list.cutoffs = &input->potential->interlayer.cutoffs;
+    }
+    MD_TRY(md_list_allocate(&state->list, input->system->count, false, 1, error));
+    state->list.within_layers = md_potential_bonds_within_layers(input->potential);
+    return MD_OK;
 }
