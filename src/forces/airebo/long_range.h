@@ -10,7 +10,7 @@
 #ifndef MD_FORCES_AIREBO_LONG_RANGE_H
 #define MD_FORCES_AIREBO_LONG_RANGE_H
 
-#include "base/fixed_point.h"
+#include "forces/distant_sums.h"
 #include "forces/force_sums.h"
 #include "forces/rebo/table.h"
 
@@ -27,14 +27,13 @@ MD_INLINE md_real md_airebo_energy(const md_airebo_radial *radial, bool morse, m
     return energy * fade;
 }
 
-/* An atom's sums over distant pairs. They are integers, so their order changes no bit. The table's
- * distant_units are as small as lets one addend fit the mantissa of md_real. */
+/* An atom's sums over distant pairs are those of distant_sums.h, in the table's distant_units. */
 enum {
-    MD_AIREBO_FORCE = 0,
-    MD_AIREBO_CLOSE_PAIRS = 3,
-    MD_AIREBO_ENERGY, /* a step that needs only forces has no sums from here on */
-    MD_AIREBO_VIRIAL, /* xx, yy, zz, yz, xz, xy */
-    MD_AIREBO_SUMS = MD_AIREBO_VIRIAL + 6
+    MD_AIREBO_FORCE = MD_DISTANT_FORCE,
+    MD_AIREBO_CLOSE_PAIRS = MD_DISTANT_CLOSE_PAIRS,
+    MD_AIREBO_ENERGY = MD_DISTANT_ENERGY,
+    MD_AIREBO_VIRIAL = MD_DISTANT_VIRIAL,
+    MD_AIREBO_SUMS = MD_DISTANT_SUMS
 };
 
 /* Returns the coefficients that md_airebo_add_distant needs, which are in those units. */
@@ -44,27 +43,13 @@ MD_INLINE md_airebo_radial md_airebo_distant(const md_rebo_common *common, int p
     return radial;
 }
 
-MD_INLINE md_real_bits md_airebo_rounded_product(md_real a, md_real b) {
-    return md_bits_of(md_fma(a, b, MD_ROUNDER)) - md_bits_of(MD_ROUNDER);
-}
-
 /* Adds the pair at d, if it is `listed`. md_fixed_vector gave r2, and md_rsqrt gave inverse_r. */
 MD_INLINE void md_airebo_add_measured(const md_airebo_radial *radial, bool morse, bool listed,
                                       const md_real d[3], md_real r2, md_real inverse_r,
                                       md_real_bits sum[MD_AIREBO_SUMS]) {
     md_real slope;
     md_real energy = md_airebo_energy(radial, morse, r2 * inverse_r, inverse_r, &slope);
-    bool close = r2 < radial->close2, distant = listed & !close;
-    md_real pull = distant ? slope * inverse_r : 0;
-    sum[MD_AIREBO_CLOSE_PAIRS] += listed & close;
-    sum[MD_AIREBO_ENERGY] += md_airebo_rounded_product(distant ? energy : 0, 1);
-    MD_UNROLL
-    for (int c = 0; c < 3; c++) {
-        sum[MD_AIREBO_FORCE + c] += md_airebo_rounded_product(pull, d[c]);
-        sum[MD_AIREBO_VIRIAL + c] += md_airebo_rounded_product(pull * d[c], d[c]);
-        sum[MD_AIREBO_VIRIAL + 3 + c] +=
-            md_airebo_rounded_product(pull * d[(c + 1) % 3], d[(c + 2) % 3]);
-    }
+    md_distant_add(listed, r2 < radial->close2, energy, slope * inverse_r, d, sum);
 }
 
 MD_INLINE void md_airebo_add_distant(const md_airebo_radial *radial, bool morse, bool listed,
@@ -76,12 +61,7 @@ MD_INLINE void md_airebo_add_distant(const md_airebo_radial *radial, bool morse,
 /* Returns value v of MD_ADDED_*. The atom takes half of each pair's energy and virial. */
 MD_INLINE md_real md_airebo_distant_value(const md_rebo_common *common,
                                           const md_real_bits sum[MD_AIREBO_SUMS], int v) {
-    int a = (v - MD_ADDED_VIRIAL) / 3, b = (v - MD_ADDED_VIRIAL) % 3;
-    md_real_bits units = v < MD_ADDED_ENERGY    ? sum[MD_AIREBO_FORCE + v]
-                         : v == MD_ADDED_ENERGY ? sum[MD_AIREBO_ENERGY]
-                                                : -sum[MD_AIREBO_VIRIAL + (a == b ? a : 6 - a - b)];
-    return MD_REAL((md_signed_fixed)units) * MD_REAL(v < MD_ADDED_ENERGY ? 1 : 0.5) *
-           md_inverse(common->distant_units);
+    return md_distant_value(common->distant_units, sum, v);
 }
 
 #endif
