@@ -9,6 +9,7 @@ from typing import Any
 
 import ase
 import numpy as np
+from numpy.typing import ArrayLike
 
 from . import _library as lib
 from ._config import group_text, value_text
@@ -17,6 +18,13 @@ ANY_DEVICE = -1  # MD_ANY_DEVICE
 
 Path = str | os.PathLike[str]
 Config = Path | Mapping[str, Any]
+
+
+def _layer_ids(layers: ArrayLike, atoms: ase.Atoms | None) -> c.c_void_p:
+    ids = np.array(layers, np.intc)
+    if atoms is None or ids.shape != (len(atoms),) or (ids != layers).any():
+        raise lib.InputError("the layer ids must be one whole number for each of the given atoms")
+    return ids.ctypes.data_as(c.c_void_p)
 
 
 class Request:
@@ -28,6 +36,7 @@ class Request:
         atoms: ase.Atoms | None,
         settings: Mapping[str, Any] | None,
         output: Path | bool,
+        layers: ArrayLike | None = None,
         **flags: int,
     ) -> None:
         warned: list[str] = []
@@ -49,6 +58,8 @@ class Request:
             self.options.config_path = os.fsencode(config)
         if atoms is not None:
             self._take(atoms)
+            layers = atoms.arrays.get("layer") if layers is None else layers
+        self.layers = None if layers is None else _layer_ids(layers, atoms)
 
     def _take(self, atoms: ase.Atoms) -> None:
         fixed = np.zeros(len(atoms), bool)

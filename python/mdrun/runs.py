@@ -48,7 +48,8 @@ def run(
     flags |= {"device": ANY_DEVICE if device is None else device, "output": output or True}
     request, campaign = Request(config, atoms, settings, **flags), c.c_void_p()
     try:
-        request.call("md_campaign_create", c.byref(request.options), c.byref(campaign))
+        options = c.byref(request.options)
+        request.call("md_campaign_create_layered", options, request.layers, c.byref(campaign))
         report = lib.library().md_campaign_describe(campaign)
         if report.output_path:
             _run_jobs(request, campaign, report.jobs, device is None)

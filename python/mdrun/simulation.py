@@ -52,19 +52,12 @@ def _value_of(result: lib.Result) -> Any:
     return np.reshape(result.values[: int(np.prod(shape))], shape)[()]
 
 
-def _layer_ids(layers: ArrayLike, atoms: ase.Atoms | None) -> c.c_void_p:
-    ids = np.array(layers, np.intc)
-    if atoms is None or ids.shape != (len(atoms),) or (ids != layers).any():
-        raise lib.InputError("the layer ids must be one whole number for each of the given atoms")
-    return ids.ctypes.data_as(c.c_void_p)
-
-
 class Simulation:
     """Runs a config's stages as far as it is asked to. Use it in a `with`, or close it.
 
     `config` is a path or a dict. `atoms` replaces its lattice or file, and `settings` has keys as
     --set takes them. `output` is a path, True for the config's own, or False for no file. `layers`
-    has a layer id for each of `atoms`.
+    has a layer id for each of `atoms`, in place of their array "layer".
     """
 
     def __init__(
@@ -82,11 +75,11 @@ class Simulation:
     ) -> None:
         flags = {"overwrite": overwrite, "resume": resume, "threads": threads}
         flags["device"] = ANY_DEVICE if device is None else device
-        self._request = Request(config, atoms, settings, output, **flags)
+        self._request = Request(config, atoms, settings, output, layers, **flags)
         self._handle = c.c_void_p()
         weakref.finalize(self, self._destroy, self._handle, self._request)
         options = c.byref(self._request.options)
-        ids = None if layers is None else _layer_ids(layers, atoms)
+        ids = self._request.layers
         try:
             self._request.call("md_simulation_create_layered", options, ids, c.byref(self._handle))
         except BaseException:

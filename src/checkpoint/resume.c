@@ -7,6 +7,7 @@
 #include "formats/output_path.h"
 #include "stage/keys.h"
 #include "structure/groups.h"
+#include "structure/parts.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -61,6 +62,9 @@ static md_status allow_changes(md_settings *old, const md_settings *now, const m
     old->output.structure = NULL;
     MD_TRY(allow_path(&old->output.file, now->output.file, error));
     MD_TRY(allow_path(&old->structure.file, now->structure.file, error));
+    for (int p = 0; p < old->structure.part_count && p < now->structure.part_count; p++)
+        MD_TRY(allow_path(&md_part_structure(&old->structure.parts[p])->file,
+                          md_part_file(&now->structure, p), error));
     for (int b = 0; b < MD_BONDED_FORCE_COUNT; b++)
         MD_TRY(allow_path(&old->potential.source[b], now->potential.source[b], error));
     if (now->stage_count < old->stage_count)

@@ -164,7 +164,8 @@ static md_status parse_command(command *cmd, int argc, char **argv) {
 
 static md_status run_stages(md_simulation *simulation, progress *display, md_error *error) {
     md_report report = md_simulation_report(simulation);
-    progress_begin(display, &report, md_simulation_layers(simulation, NULL));
+    progress_begin(display, &report, md_simulation_layers(simulation, NULL),
+                   md_simulation_notes(simulation));
     md_status status = md_simulation_advance(simulation, INT64_MAX, error);
     if (status != MD_OK && status != MD_STOPPED)
         return status;

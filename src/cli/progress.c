@@ -39,7 +39,7 @@ progress progress_create(bool quiet) {
     return (progress){.quiet = quiet, .terminal = isatty(STDOUT_FILENO), .followed_job = -1};
 }
 
-void progress_begin(progress *self, const md_report *report, int64_t layers) {
+void progress_begin(progress *self, const md_report *report, int64_t layers, const char *notes) {
     self->started = self->followed_since = self->shown_at = md_clock_seconds();
     self->first_step = report->step;
     self->first_time = report->time;
@@ -51,7 +51,7 @@ void progress_begin(progress *self, const md_report *report, int64_t layers) {
     if (report->kernel)
         printf(", %s kernel", report->kernel);
     printf("\nprecision    %s\ntemperature  %.1f K\n", report->precision, report->temperature);
-    printf("layers       %" PRId64 "\n", layers);
+    printf("layers       %" PRId64 "\n%s", layers, notes);
     if (report->was_complete)
         puts("resumed      the run is complete, and its files are left as they are");
     else if (report->step > 0)

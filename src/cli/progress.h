@@ -16,7 +16,7 @@ typedef struct {
 } progress;
 
 progress progress_create(bool quiet);
-void progress_begin(progress *self, const md_report *report, int64_t layers);
+void progress_begin(progress *self, const md_report *report, int64_t layers, const char *notes);
 void progress_update(const md_report *report, void *self);
 void progress_end(progress *self, const md_report *report);
 

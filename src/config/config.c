@@ -90,8 +90,27 @@ md_status md_config_locate_setting_error(const md_config *config, const config_s
     return status;
 }
 
+md_status md_config_view_structure(const md_config_group *group, md_config **view,
+                                   md_error *error) {
+    MD_TRY(MD_ALLOCATE(*view, 1, error));
+    **view = *group->config;
+    memcpy((*view)->structure, group->path, sizeof group->path);
+    return MD_OK;
+}
+
+/* The key that a view's key stands for. It may be written into `path`. */
+static const char *true_key(const md_config *config, const char *key, char *path, size_t size) {
+    size_t length = strlen("structure");
+    if (!*config->structure || strncmp(key, "structure", length) != 0)
+        return key;
+    snprintf(path, size, "%s%s", config->structure, key + length);
+    return path;
+}
+
 md_status md_config_locate_error(const md_config *config, const char *key, md_status status,
                                  md_error *error) {
+    char path[2 * sizeof config->structure];
+    key = true_key(config, key, path, sizeof path);
     const config_setting_t *setting = config_lookup(&config->tree, key);
     if (setting)
         return md_config_locate_setting_error(config, setting, status, error);
@@ -106,7 +125,8 @@ md_status md_config_refuse_if(bool wrong, const md_config *config, const char *k
 }
 
 bool md_config_has(const md_config *config, const char *key) {
-    return config_lookup(&config->tree, key) != NULL;
+    char path[2 * sizeof config->structure];
+    return config_lookup(&config->tree, true_key(config, key, path, sizeof path)) != NULL;
 }
 
 md_status md_config_resolve_path(const md_config *config, char **path, md_error *error) {

@@ -58,6 +58,10 @@ md_status md_config_group_refuse(const md_config_group *section, const char *key
 md_status md_config_group_need(const md_config_group *section, const char *key, const char *who,
                                md_error *error);
 
+/* A view of the config in which the key "structure" stands for this group, in look-ups and in the
+ * locations of errors. It borrows all that the config has: release it with free(). */
+md_status md_config_view_structure(const md_config_group *group, md_config **view, md_error *error);
+
 /* Makes an input path, which is relative to the config file, usable from the working directory. */
 md_status md_config_resolve_path(const md_config *config, char **path, md_error *error);
 

@@ -15,7 +15,8 @@ struct md_config {
     md_config_source source;   /* empty in a copy */
     const md_config *original; /* of a copy, which borrows its source and its sweep's values */
     char *path;
-    char *folder; /* of the file, with no slash at its end */
+    char *folder;                                      /* of the file, with no slash at its end */
+    char structure[sizeof((md_config_group){0}).path]; /* of a view: what "structure" stands for */
 };
 
 /* An empty config. Destroy it after a failure too. */

@@ -118,6 +118,10 @@ md_report md_simulation_report(const md_simulation *simulation);
  * cluster is a layer. */
 int64_t md_simulation_layers(const md_simulation *simulation, int *ids);
 
+/* Returns lines of text that say what the builders chose, such as the angle of a twisted cell or
+ * the strain of an added part. The text may be empty, and lives as long as the simulation. */
+const char *md_simulation_notes(const md_simulation *simulation);
+
 /* The caller points each array at room for the atoms, in input order, or leaves it NULL. */
 typedef struct {
     int *numbers;
@@ -192,6 +196,10 @@ typedef void md_job_watcher(const md_job_news *news, void *context);
 /* Checks every value of a sweep, and touches no output. What the options point to must outlive the
  * campaign. */
 md_status md_campaign_create(const md_options *options, md_campaign **campaign, md_error *error);
+
+/* The same, with a layer id for each of the options' atoms. The ids must outlive the campaign. */
+md_status md_campaign_create_layered(const md_options *options, const int *layers,
+                                     md_campaign **campaign, md_error *error);
 
 md_campaign_report md_campaign_describe(const md_campaign *campaign);
 

@@ -13,6 +13,7 @@
 #include "sim/setup.h"
 
 #include <stdio.h>
+#include <string.h>
 
 static md_status name_value(const md_campaign *self, int value, md_status status, md_error *error) {
     if (status != MD_OK && md_config_has(self->config, "sweep"))
@@ -45,7 +46,7 @@ static md_status check_all_keys(md_campaign *self, md_options options, md_error 
 
 static md_status check_job(md_campaign *self, md_setup *setup, const md_options *options,
                            md_error *error) {
-    MD_TRY(md_setup_create_job(setup, self->config, options, error));
+    MD_TRY(md_setup_create_job(setup, self->config, options, self->layers, error));
     MD_TRY(md_needs_check_memory(setup, error));
     MD_TRY(md_old_files_note_job(&self->old_files, &setup->settings, options, error));
     md_resume resume = {0};
@@ -74,7 +75,7 @@ static md_status check_extremes(const md_campaign *self, md_options options, md_
         int value = md_config_sweep_extreme(self->config, sign);
         md_setup setup;
         options.job = value * self->jobs.replicas;
-        md_status status = md_setup_create_job(&setup, self->config, &options, error);
+        md_status status = md_setup_create_job(&setup, self->config, &options, self->layers, error);
         md_setup_destroy(&setup);
         MD_TRY(name_value(self, value, status, error));
     }
@@ -93,6 +94,8 @@ static md_status check_values(md_campaign *self, md_options options, md_error *e
         if (v == 0) {
             self->settings = setup.settings;
             setup.settings = (md_settings){0};
+            self->notes = setup.notes;
+            setup.notes = NULL;
         }
         md_setup_destroy(&setup);
         MD_TRY(name_value(self, v, status, error));
@@ -138,6 +141,14 @@ static md_status prepare(md_campaign *self, md_error *error) {
     return check_outputs_idle(self, error);
 }
 
+/* The builders' notes follow the config, as comments. */
+static md_status print_config(const md_campaign *self, char **text, md_error *error) {
+    MD_TRY(md_config_print(&self->settings, text, error));
+    for (const char *line = self->notes; line && *line; line = strchr(line, '\n') + 1)
+        MD_TRY(md_string_set(text, error, "%s# %.*s\n", *text, (int)strcspn(line, "\n"), line));
+    return MD_OK;
+}
+
 md_status md_check(const md_options *options, md_needs *needs, md_error *error) {
     MD_USE_C_LOCALE;
     md_campaign *campaign = NULL;
@@ -148,21 +159,27 @@ md_status md_check(const md_options *options, md_needs *needs, md_error *error) 
         status = check_values(campaign, *options, error);
     *needs = campaign->needs;
     if (status == MD_OK)
-        status = md_config_print(&campaign->settings, &needs->config, error);
+        status = print_config(campaign, &needs->config, error);
     md_campaign_destroy(campaign);
     return status;
 }
 
-md_status md_campaign_create(const md_options *options, md_campaign **campaign, md_error *error) {
+md_status md_campaign_create_layered(const md_options *options, const int *layers,
+                                     md_campaign **campaign, md_error *error) {
     MD_USE_C_LOCALE;
     MD_TRY(MD_ALLOCATE(*campaign, 1, error));
     (*campaign)->options = *options;
+    (*campaign)->layers = layers;
     md_status status = prepare(*campaign, error);
     if (status != MD_OK) {
         md_campaign_destroy(*campaign);
         *campaign = NULL;
     }
     return status;
+}
+
+md_status md_campaign_create(const md_options *options, md_campaign **campaign, md_error *error) {
+    return md_campaign_create_layered(options, NULL, campaign, error);
 }
 
 md_status md_campaign_clear_files(const md_campaign *campaign, const md_placement *place,
@@ -301,6 +318,7 @@ void md_campaign_destroy(md_campaign *campaign) {
     for (int v = 0; campaign->structures && v < campaign->jobs.values; v++)
         free(campaign->structures[v]);
     free(campaign->structures);
+    free(campaign->notes);
     free(campaign->old_files.inputs);
     md_settings_destroy(&campaign->settings);
     md_config_destroy(campaign->config);

@@ -8,11 +8,13 @@
 
 struct md_campaign {
     md_options options;
+    const int *layers; /* of the options' atoms, or NULL */
     md_config *config;
     md_jobs jobs;
 
     /* Only with more than one job. */
     md_settings settings; /* of the first */
+    char *notes;          /* likewise */
     md_needs needs;
     md_old_files old_files;
     bool cleared;      /* by md_campaign_clear */

@@ -73,8 +73,8 @@ static md_status run_to_end(worker *self, md_simulation *simulation, md_error *e
 static md_status run_job(worker *self, md_error *error) {
     MD_TRY(md_heed_stop(&self->options, error));
     md_simulation *simulation = NULL;
-    md_status status =
-        md_simulation_create_job(self->pool->campaign->config, &self->options, &simulation, error);
+    md_status status = md_simulation_create_job(self->pool->campaign->config, &self->options,
+                                                self->pool->campaign->layers, &simulation, error);
     if (status != MD_OK)
         return status == MD_STOPPED ? status : MD_BAD_INPUT;
     status = run_to_end(self, simulation, error);

@@ -46,6 +46,11 @@ static const md_key SPECTRUM[] = {
     {0},
 };
 
+static const md_key LAYERS[] = {
+    {"every", MD_KEY_INTEGER, AT(layers_every), MD_FROM(0, 1e12)},
+    {0},
+};
+
 const md_key md_measure_keys[] = {
     {"hnemd", MD_KEY_GROUP, .members = HNEMD},
     {"green_kubo", MD_KEY_GROUP, .members = GREEN_KUBO},
@@ -54,6 +59,7 @@ const md_key md_measure_keys[] = {
     {"spectrum", MD_KEY_GROUP, .members = SPECTRUM},
     {"elastic", MD_KEY_GROUP, .members = ELASTIC},
     {"phonons", MD_KEY_GROUP, .members = PHONONS},
+    {"layers", MD_KEY_GROUP, .members = LAYERS},
     {0},
 };
 
@@ -100,6 +106,8 @@ md_status md_measure_resolve_keys(md_config_group section, const md_settings *se
     MD_TRY(resolve_spectrum(md_config_group_enter(&section, "spectrum"), settings, measure, error));
     if (md_config_group_has(&section, "elastic"))
         MD_DEFAULT(measure->elastic_strain, 1e-3);
+    if (md_config_group_has(&section, "layers"))
+        MD_DEFAULT(measure->layers_every, 0);
     if (md_config_group_has(&section, "phonons")) {
         MD_DEFAULT(measure->phonons.points, 50);
         MD_DEFAULT(measure->phonons.smearing, 0.25);

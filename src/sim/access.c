@@ -113,3 +113,7 @@ md_status md_simulation_set(md_simulation *simulation, const double *cell, const
     self->broken = status != MD_OK;
     return status;
 }
+
+const char *md_simulation_notes(const md_simulation *simulation) {
+    return simulation->setup.notes ? simulation->setup.notes : "";
+}

@@ -4,6 +4,7 @@
 #include "formats/h5md_header.h"
 #include "formats/output_path.h"
 #include "sim/jobs.h"
+#include "structure/parts.h"
 
 #include <ctype.h>
 #include <dirent.h>
@@ -33,6 +34,8 @@ md_status md_old_files_note_job(md_old_files *old, const md_settings *settings,
         MD_TRY(note_input(old, settings->stages[s].measure.spectrum.ballistic, error));
     MD_TRY(note_input(old, settings->potential.source[settings->potential.bonded], error));
     MD_TRY(note_input(old, settings->structure.file, error));
+    for (int p = 0; p < settings->structure.part_count; p++)
+        MD_TRY(note_input(old, md_part_file(&settings->structure, p), error));
     return note_input(old, options->config_path, error);
 }
 

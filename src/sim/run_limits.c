@@ -230,7 +230,7 @@ md_status md_run_limits_check(const md_setup *setup, const md_options *options, 
         return MD_OK;
     int backend = md_backend_choose(&setup->settings.engine);
     const md_structure_settings *keys = &setup->settings.structure;
-    bool roomy = keys->lattice != MD_UNSET && setup->atoms > FEW_ATOMS &&
+    bool roomy = keys->lattice != MD_UNSET && keys->part_count == 0 && setup->atoms > FEW_ATOMS &&
                  setup->potential.bonded.cutoff < 2 * keys->bond;
     if (backend != MD_BACKEND_REFERENCE && !roomy)
         MD_TRY(check_neighbors(setup, setup->atoms, backend == MD_BACKEND_CUDA, error));

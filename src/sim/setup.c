@@ -16,6 +16,7 @@
 #include "stage/vacuum.h"
 #include "structure/groups.h"
 #include "structure/input.h"
+#include "structure/parts.h"
 #include "structure/structure.h"
 
 #include <math.h>
@@ -54,7 +55,11 @@ static md_status check_stages(md_setup *setup, const md_config *config, const md
 
 static md_status check_output(const char *path, const md_settings *settings,
                               const md_options *options, md_error *error) {
-    if (same_file(path, options->config_path) || same_file(path, settings->structure.file) ||
+    bool is_part = false;
+    for (int p = 0; p < settings->structure.part_count; p++)
+        is_part |= same_file(path, md_part_file(&settings->structure, p));
+    if (is_part || same_file(path, options->config_path) ||
+        same_file(path, settings->structure.file) ||
         same_file(path, settings->potential.source[settings->potential.bonded]))
         return MD_REFUSE(error, "the output %s is an input of this run", path);
     if (path == settings->output.structure && strcmp(path, settings->output.file) == 0)
@@ -112,27 +117,25 @@ static md_status prepare(md_setup *setup, md_config *config, const md_options *o
     return md_run_limits_check(setup, options, error);
 }
 
-md_status md_setup_create_layered(md_setup *setup, const md_config *parsed,
-                                  const md_options *options, const int *layers, md_error *error) {
+md_status md_setup_create_job(md_setup *setup, const md_config *parsed, const md_options *options,
+                              const int *layers, md_error *error) {
     *setup = (md_setup){0};
+    if (layers && !options->atoms)
+        return MD_REFUSE(error, "layer ids apply only to atoms that are given as arrays");
     MD_TRY(parsed ? md_config_copy(parsed, &setup->config, error)
                   : md_config_open(options, &setup->config, error));
     return prepare(setup, setup->config, options, layers, error);
 }
 
-md_status md_setup_create_job(md_setup *setup, const md_config *parsed, const md_options *options,
-                              md_error *error) {
-    return md_setup_create_layered(setup, parsed, options, NULL, error);
-}
-
 md_status md_setup_create(md_setup *setup, const md_options *options, md_error *error) {
-    return md_setup_create_job(setup, NULL, options, error);
+    return md_setup_create_job(setup, NULL, options, NULL, error);
 }
 
 void md_setup_destroy(md_setup *setup) {
     for (int s = 0; setup->ballistic && s < setup->settings.stage_count; s++)
         md_results_destroy(&setup->ballistic[s]);
     free(setup->ballistic);
+    free(setup->notes);
     md_settings_destroy(&setup->settings);
     md_system_destroy(&setup->system);
     md_potential_destroy(&setup->potential);

@@ -30,9 +30,9 @@ struct md_simulation {
     double checkpoint_seconds; /* that the last one took to write */
 };
 
-/* In start.c. As md_simulation_create, with the `parsed` config of md_setup_create_job. */
+/* In start.c. As md_simulation_create_layered, with the `parsed` config of md_setup_create_job. */
 md_status md_simulation_create_job(const md_config *parsed, const md_options *options,
-                                   md_simulation **simulation, md_error *error);
+                                   const int *layers, md_simulation **simulation, md_error *error);
 
 /* In simulation.c. Finishes each stage that is over and begins the next, until one has steps to
  * take. */

@@ -4,6 +4,8 @@
 #include "base/memory.h"
 #include "sim/needs.h"
 #include "structure/lattice.h"
+#include "structure/parts.h"
+#include "structure/stack.h"
 
 #include <math.h>
 
@@ -20,43 +22,53 @@ static double or_else(double value, double otherwise) {
     return value >= 0 ? value : otherwise; /* an unset key is NaN or -1 */
 }
 
-/* Sets the area of one atom, in square angstrom. */
-static md_status count_lattice(md_setup *setup, double *atoms, double *area, md_error *error) {
-    const md_structure_settings *keys = &setup->settings.structure;
+/* A count of atoms, from keys alone. */
+typedef struct {
+    double built; /* the most that the builder will hold */
+    double left;  /* about the fewest that will be left for the run */
+    double area;  /* of one layer of a lattice, in square angstrom */
+} tally;
+
+/* A file's atoms are `given`, and this cannot tell how many of them a hole takes. A sheet with no
+ * size fills the area `to_fill`. */
+static md_status count_group(md_setup *setup, const md_structure_settings *keys, double given,
+                             double to_fill, tally *count, md_error *error) {
+    const md_modifier_settings *edits = &keys->modifiers;
     const md_bonded *bonded = &setup->potential.bonded;
-    md_elements elements = md_lattice_elements(keys);
-    MD_TRY(md_potential_load_bonded(&setup->potential, &setup->settings.potential, &elements,
-                                    setup->config, error));
-    double bond = isnan(keys->bond) ? bonded->force->honeycomb_bond(bonded) : keys->bond;
-    double n = (double)keys->chirality[0], m = (double)keys->chirality[1];
-    *area = 0.75 * sqrt(3) * bond * bond;
-    if (keys->shape == MD_SHAPE_TUBE)
-        *atoms = bond * sqrt(3 * (n * n + n * m + m * m)) * keys->length / *area;
-    else if (isnan(keys->size[0]))
-        *atoms = (keys->shape == MD_SHAPE_PRIMITIVE ? 2.0 : 4.0) * (double)keys->cells[0] *
-                 (double)keys->cells[1];
-    else
-        *atoms = keys->size[0] * keys->size[1] / *area;
+    double per_atom = 0, per_layer = given, layers = md_stack_layers(&keys->stack);
+    if (keys->lattice != MD_UNSET) {
+        md_elements elements = md_lattice_elements(keys);
+        MD_TRY(md_potential_load_bonded(&setup->potential, &setup->settings.potential, &elements,
+                                        setup->config, error));
+        double bond = isnan(keys->bond) ? bonded->force->honeycomb_bond(bonded) : keys->bond;
+        per_atom = 0.75 * sqrt(3) * bond * bond;
+        per_layer = or_else(md_lattice_count(keys, bond),
+                            keys->shape == MD_SHAPE_TUBE ? 0 : to_fill / per_atom);
+    }
+    per_layer *= or_else((double)edits->repeat[0], 1) * or_else((double)edits->repeat[1], 1);
+    layers *= or_else((double)edits->repeat[2], 1);
+    double holes = or_else((double)edits->hole_count, 1) * M_PI * pow(edits->hole_radius + RIM, 2);
+    double cut = or_else(holes, 0) + or_else(2 * RIM * (edits->crack_length + 2 * RIM), 0);
+    double kept = cut == 0 ? per_layer : per_atom > 0 ? fmax(per_layer - 2 * cut / per_atom, 0) : 0;
+    count->built += per_layer * layers;
+    count->left += floor(kept * layers * (1 - or_else(edits->vacancies, 0)));
+    count->area = per_layer * per_atom;
     return MD_OK;
 }
 
-/* Sets the most atoms that the builder will hold, and about the fewest that will be left for the
- * run. It cannot tell how many a hole takes from the atoms of a file. */
+/* The parts that come from files are not read yet, and count for nothing. */
 static md_status count_atoms(md_setup *setup, double given, double *built, double *left,
                              md_error *error) {
-    const md_structure_settings *keys = &setup->settings.structure;
-    const md_modifier_settings *edits = &keys->modifiers;
-    double area = 0, gas = or_else((double)keys->gas.count, 0);
-    *built = given;
-    if (keys->lattice != MD_UNSET)
-        MD_TRY(count_lattice(setup, built, &area, error));
-    for (int k = 0; k < 3; k++)
-        *built *= or_else((double)edits->repeat[k], 1);
-    double holes = or_else((double)edits->hole_count, 1) * M_PI * pow(edits->hole_radius + RIM, 2);
-    double cut = or_else(holes, 0) + or_else(2 * RIM * (edits->crack_length + 2 * RIM), 0);
-    double kept = cut == 0 ? *built : area > 0 ? fmax(*built - 2 * cut / area, 0) : 0;
-    *left = floor(kept * (1 - or_else(edits->vacancies, 0))) + gas;
-    *built = fmax(*built, *left);
+    md_structure_settings *keys = &setup->settings.structure;
+    tally count = {0};
+    MD_TRY(count_group(setup, keys, given, 0, &count, error));
+    double area = count.area;
+    if (md_cell_periodic_count(&setup->system.cell) == 2)
+        area = md_cell_periodic_size(&setup->system.cell);
+    for (int p = 0; p < keys->part_count; p++)
+        MD_TRY(count_group(setup, md_part_structure(&keys->parts[p]), 0, area, &count, error));
+    *left = count.left + or_else((double)keys->gas.count, 0);
+    *built = fmax(count.built, *left);
     return MD_OK;
 }
 
@@ -86,12 +98,10 @@ static md_status check_counts(md_setup *setup, double built, double left, md_err
 
 /* The key that is most to blame for the number of atoms. */
 static const char *key_of_size(const md_config *config) {
-    static const char *const KEYS[] = {"structure.repeat", "structure.cells", "structure.size",
-                                       "structure.length", "structure"};
-    int k = 0;
-    while (k < MD_COUNT_OF(KEYS) - 1 && !md_config_has(config, KEYS[k]))
-        k++;
-    return KEYS[k];
+    if (md_config_has(config, "structure.add"))
+        return "structure";
+    return md_config_has(config, "structure.repeat") ? "structure.repeat"
+                                                     : md_lattice_key_of_size(config);
 }
 
 md_status md_size_limits_check(md_setup *setup, md_error *error) {

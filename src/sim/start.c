@@ -195,7 +195,7 @@ static md_status record_step_0(md_simulation *self, md_error *error) {
 
 static md_status start(md_simulation *self, const md_config *parsed, const int *layers,
                        md_resume *resume, md_error *error) {
-    MD_TRY(md_setup_create_layered(&self->setup, parsed, &self->options, layers, error));
+    MD_TRY(md_setup_create_job(&self->setup, parsed, &self->options, layers, error));
     MD_TRY(md_needs_check_memory(&self->setup, error));
     if (self->options.no_output)
         return begin(self, error);
@@ -226,8 +226,8 @@ static md_status start(md_simulation *self, const md_config *parsed, const int *
     return afresh ? MD_OK : md_simulation_pass_stages(self, error);
 }
 
-static md_status create(const md_config *parsed, const md_options *options, const int *layers,
-                        md_simulation **simulation, md_error *error) {
+md_status md_simulation_create_job(const md_config *parsed, const md_options *options,
+                                   const int *layers, md_simulation **simulation, md_error *error) {
     MD_USE_C_LOCALE;
     MD_DISCARD_SIGXFSZ;
     MD_TRY(MD_ALLOCATE(*simulation, 1, error));
@@ -245,20 +245,12 @@ static md_status create(const md_config *parsed, const md_options *options, cons
     return status;
 }
 
-md_status md_simulation_create_job(const md_config *parsed, const md_options *options,
-                                   md_simulation **simulation, md_error *error) {
-    return create(parsed, options, NULL, simulation, error);
-}
-
 md_status md_simulation_create_layered(const md_options *options, const int *layers,
                                        md_simulation **simulation, md_error *error) {
-    *simulation = NULL;
-    if (layers && !options->atoms)
-        return MD_REFUSE(error, "layer ids apply only to atoms that are given as arrays");
-    return create(NULL, options, layers, simulation, error);
+    return md_simulation_create_job(NULL, options, layers, simulation, error);
 }
 
 md_status md_simulation_create(const md_options *options, md_simulation **simulation,
                                md_error *error) {
-    return create(NULL, options, NULL, simulation, error);
+    return md_simulation_create_job(NULL, options, NULL, simulation, error);
 }

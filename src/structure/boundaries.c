@@ -90,7 +90,7 @@ md_status md_structure_set_volume(md_setup *setup, const md_config *config,
     MD_TRY(check_keys(keys, filled_axes, filled_axes == 2 || (takes_cell && periodic == 2), config,
                       options, error));
     if (periodic == 2 && isnan(keys->volume))
-        MD_DEFAULT(keys->thickness, MD_USUAL_THICKNESS);
+        MD_DEFAULT(keys->thickness, MD_USUAL_THICKNESS + setup->stack_height);
     double per_cell_size = periodic == 3 ? 1 : periodic == 2 ? keys->thickness : NAN;
     bool relaxed_tube = keys->lattice != MD_UNSET && isnan(keys->bond) && cell->periodic[2];
     double size = md_cell_periodic_size(cell);

@@ -94,16 +94,21 @@ static void mark_around(const md_system *system, const md_bins *bins, int atom, 
     }
 }
 
-md_status md_defects_punch(md_system *system, int holes, double radius, double bonded,
-                           uint64_t seed, md_error *error) {
+md_status md_defects_punch(md_system *system, int holes, double radius, bool through_layers,
+                           double bonded, uint64_t seed, md_error *error) {
     bool *gone = NULL;
-    md_host_bins nearby;
+    md_host_bins nearby = {0};
+    md_system seen = *system; /* with every z at 0, for a hole through the layers */
     MD_TRY(MD_ALLOCATE(gone, system->count, error));
-    md_status status = md_nearby_create(&nearby, system, fmax(radius, bonded), error);
+    md_status status = through_layers ? MD_ALLOCATE(seen.position[2], system->count, error) : MD_OK;
+    if (status == MD_OK)
+        status = md_nearby_create(&nearby, &seen, fmax(radius, bonded), error);
     for (uint32_t h = 0; h < (uint32_t)holes && status == MD_OK; h++)
-        mark_around(system, &nearby.bins,
+        mark_around(&seen, &nearby.bins,
                     random_atom(system, md_random(seed, MD_RANDOM_HOLES, 0, h)), radius, gone);
     md_host_bins_destroy(&nearby);
+    if (through_layers)
+        free(seen.position[2]);
     if (status == MD_OK)
         status = md_edit_remove(system, gone, error);
     free(gone);

@@ -16,10 +16,11 @@ md_status md_defects_substitute(md_system *system, int number, double fraction, 
 md_status md_defects_enrich(md_system *system, int number, double mass, double fraction,
                             uint64_t seed, md_error *error);
 
-/* The first makes round holes, each centred on an atom. The second cuts a slit through the middle
- * of the system, at `degrees` from x. Both then remove every atom that dangles by one bond. */
-md_status md_defects_punch(md_system *system, int holes, double radius, double bonded,
-                           uint64_t seed, md_error *error);
+/* The first makes round holes, each centred on an atom: spheres, or cylinders along z that go
+ * `through_layers`. The second cuts a slit through the middle of the system, at `degrees` from x.
+ * Both then remove every atom that dangles by one bond. */
+md_status md_defects_punch(md_system *system, int holes, double radius, bool through_layers,
+                           double bonded, uint64_t seed, md_error *error);
 md_status md_defects_crack(md_system *system, double length, double degrees, double bonded,
                            md_error *error);
 

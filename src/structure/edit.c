@@ -36,6 +36,40 @@ md_status md_edit_append(md_system *system, int64_t count, md_error *error) {
     return status;
 }
 
+md_status md_edit_join(md_system *system, const md_system *other, md_error *error) {
+    int first = system->count;
+    MD_TRY(md_edit_append(system, other->count, error));
+    for (int i = 0; i < other->count; i++) {
+        md_edit_copy_atom(system, first + i, other, i);
+        MD_TRY(md_system_set_element(system, first + i, other->elements.number[other->species[i]],
+                                     error));
+        system->mass[first + i] = other->mass[i];
+    }
+    return MD_OK;
+}
+
+/* A right angle is exact, so that a turned cell vector lies along its new axis. */
+md_matrix md_edit_rotation(int axis, double degrees) {
+    double cosine = cos(degrees * M_PI / 180), sine = sin(degrees * M_PI / 180);
+    bool square = fmod(degrees, 90) == 0;
+    int u = (axis + 1) % 3, v = (axis + 2) % 3;
+    md_matrix rotation = md_matrix_diagonal(1);
+    rotation.at[u][u] = rotation.at[v][v] = square ? round(cosine) : cosine;
+    rotation.at[v][u] = square ? round(sine) : sine;
+    rotation.at[u][v] = -rotation.at[v][u];
+    return rotation;
+}
+
+void md_edit_turn(md_system *system, const md_matrix *rotation) {
+    md_system_deform(system, rotation);
+    for (int i = 0; i < system->count; i++) {
+        double velocity[3];
+        md_gather(system->velocity, i, velocity);
+        md_matrix_apply(rotation, velocity);
+        md_scatter(system->velocity, i, velocity);
+    }
+}
+
 md_status md_edit_repeat(md_system *system, const int64_t copies[3], md_error *error) {
     md_system one;
     double count = (double)system->count * (double)(copies[0] * copies[1] * copies[2]);

@@ -18,6 +18,15 @@ static inline void md_edit_copy_image(const int64_t copies[3], int64_t copy, int
 /* Adds atoms at the origin, after the others. The caller sets their elements. */
 md_status md_edit_append(md_system *system, int64_t count, md_error *error);
 
+/* Appends the atoms of another system, which may have other elements. The cell stays. */
+md_status md_edit_join(md_system *system, const md_system *other, md_error *error);
+
+/* An anticlockwise rotation about x, y or z. */
+md_matrix md_edit_rotation(int axis, double degrees);
+
+/* Turns the positions, the velocities and the periodic vectors about the origin. */
+void md_edit_turn(md_system *system, const md_matrix *rotation);
+
 /* The two systems must have the same species. */
 void md_edit_copy_atom(md_system *to, int there, const md_system *from, int here);
 

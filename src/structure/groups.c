@@ -3,6 +3,7 @@
 #include "base/memory.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 const md_key md_group_keys[] = {
     {"name", MD_KEY_STRING, MD_IN(md_group_settings, name)},
@@ -15,12 +16,21 @@ const md_key md_group_keys[] = {
     {"ids", MD_KEY_INTEGERS, MD_LIST(md_group_settings, ids, id_count), MD_FROM(0, MD_MAX_ATOMS)},
     {"id_range", MD_KEY_INTEGER, MD_IN(md_group_settings, id_range), .length = 2,
      MD_FROM(0, MD_MAX_ATOMS)},
+    {"layer", MD_KEY_INTEGER, MD_IN(md_group_settings, layer), MD_FROM(0, INT32_MAX)},
+    {"part", MD_KEY_STRING, MD_IN(md_group_settings, part)},
     {"column", MD_KEY_STRING, MD_IN(md_group_settings, column)},
     {"index", MD_KEY_INTEGER, MD_IN(md_group_settings, column_index), MD_FROM(0, 999)},
     {"value", MD_KEY_REAL, MD_IN(md_group_settings, value), MD_WITHIN(1e99)},
     {"invert", MD_KEY_BOOL, MD_IN(md_group_settings, invert)},
     {0},
 };
+
+static bool has_part(const md_structure_settings *structure, const char *name) {
+    for (int p = 0; p < structure->part_count; p++)
+        if (structure->parts[p].name && strcmp(structure->parts[p].name, name) == 0)
+            return true;
+    return false;
+}
 
 static md_status check_group(const md_config_group *section, md_settings *settings, int g,
                              md_error *error) {
@@ -42,7 +52,33 @@ static md_status check_group(const md_config_group *section, md_settings *settin
             return md_config_group_refuse(section, "column", error,
                                           "only a structure.file has columns");
     }
+    if (group->part && group->column)
+        return md_config_group_refuse(section, "part", error, "an added part has no columns");
+    if (group->part && !has_part(&settings->structure, group->part))
+        return md_config_group_refuse(section, "part", error, "structure.add has no part \"%s\"",
+                                      group->part);
     return MD_OK;
+}
+
+/* The config that an output stores has this group already. */
+static md_status add_group_of_part(md_settings *settings, const char *name, md_error *error) {
+    int g = md_settings_find_group(settings, name);
+    if (g >= 0)
+        return settings->groups[g].part && strcmp(settings->groups[g].part, name) == 0
+                   ? MD_OK
+                   : MD_REFUSE(error,
+                               "a part is a group of its name, and 'groups' has another \"%s\"",
+                               name);
+    if (settings->group_count == MD_MAX_GROUPS)
+        return MD_REFUSE(error, "the groups and the named parts are over the limit of %d",
+                         MD_MAX_GROUPS);
+    size_t capacity = (size_t)settings->group_count;
+    MD_TRY(MD_RESERVE(settings->groups, capacity, (size_t)settings->group_count + 1, error));
+    md_group_settings *group = &settings->groups[settings->group_count++];
+    *group = (md_group_settings){0};
+    md_keys_initialize(md_group_keys, group);
+    MD_TRY(md_string_set(&group->name, error, "%s", name));
+    return md_string_set(&group->part, error, "%s", name);
 }
 
 md_status md_groups_check_keys(md_settings *settings, const md_config *config, md_error *error) {
@@ -53,6 +89,13 @@ md_status md_groups_check_keys(md_settings *settings, const md_config *config, m
     for (int g = 0; g < settings->group_count; g++) {
         md_config_group section = md_config_group_enter(&top, "groups.[%d]", g);
         MD_TRY(check_group(&section, settings, g, error));
+    }
+    for (int p = 0; p < settings->structure.part_count; p++) {
+        const char *name = settings->structure.parts[p].name;
+        md_config_group key = md_config_group_enter(&top, "structure.add.[%d].name", p);
+        if (name)
+            MD_TRY(md_config_locate_error(config, key.path,
+                                          add_group_of_part(settings, name, error), error));
     }
     return MD_OK;
 }
@@ -76,7 +119,8 @@ static int select_atoms(const md_group_settings *group, uint32_t bit, const bool
     int members = 0;
     for (int i = 0; i < system->count; i++) {
         bool in = in_region(group, system, &axes, i) && (group->id_count == 0 || listed[i]) &&
-                  (!group->column || system->groups[i] & bit) &&
+                  (!(group->column || group->part) || system->groups[i] & bit) &&
+                  (group->layer == MD_UNSET || group->layer == system->layer[i]) &&
                   (group->id_range[0] == MD_UNSET ||
                    (i >= group->id_range[0] && i <= group->id_range[1])) &&
                   (group->element == MD_UNSET ||

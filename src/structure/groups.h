@@ -7,10 +7,11 @@
 
 extern const md_key md_group_keys[];
 
+/* Also adds a group for each named part of the structure. */
 md_status md_groups_check_keys(md_settings *settings, const md_config *config, md_error *error);
 
 /* Sets system->groups. For a group that a column chooses, the file's reader has already set the bit
- * of each atom that matches. */
+ * of each atom that matches, and so has md_parts_add for a group that a part chooses. */
 md_status md_groups_select(const md_settings *settings, md_system *system, const md_config *config,
                            md_error *error);
 

@@ -12,6 +12,10 @@ typedef struct {
 /* In angstrom. The cell vector of an open axis serves only to draw a box. */
 #define MD_BOX_MARGIN 20.0
 
+static inline int64_t md_greatest_divisor(int64_t a, int64_t b) {
+    return b == 0 ? a : md_greatest_divisor(b, a % b);
+}
+
 /* The sides of the rectangular four-atom cell. */
 void md_honeycomb_cell(const md_honeycomb *lattice, double side[2]);
 
@@ -23,6 +27,19 @@ md_status md_sheet_build(md_system *system, const md_honeycomb *lattice, const i
 /* The same sheet from two-atom cells, with a along x and b at 60 degrees to it. */
 md_status md_primitive_build(md_system *system, const md_honeycomb *lattice, const int64_t cells[2],
                              md_error *error);
+
+/* The same sheet in any cell of the lattice. Each row gives a cell vector as multiples of the
+ * primitive cell's a and b. */
+md_status md_supercell_build(md_system *system, const md_honeycomb *lattice,
+                             const int64_t multiples[2][2], md_error *error);
+
+/* Sets the multiples of the lattice vector that is nearest to a vector in the plane. */
+void md_honeycomb_nearest(const md_honeycomb *lattice, const double vector[2],
+                          int64_t multiples[2]);
+
+/* A round flake about the origin, which is the middle of a hexagon. No atom dangles by one bond. */
+md_status md_flake_build(md_system *system, const md_honeycomb *lattice, double radius,
+                         md_error *error);
 
 /* A periodic sheet of Voronoi grains with random centres and orientations. Atoms at the boundaries
  * are thinned out, but not relaxed. */

@@ -5,19 +5,26 @@
 #include "structure/boundaries.h"
 #include "structure/close_atoms.h"
 #include "structure/lattice.h"
+#include "structure/parts.h"
 
-md_status md_structure_check_keys(const md_structure_settings *keys, const md_config *config,
-                                  md_error *error) {
+md_status md_structure_check_group(const md_structure_settings *keys, const md_config *config,
+                                   bool is_part, md_error *error) {
     bool built = keys->lattice != MD_UNSET, read = keys->file != NULL;
     MD_TRY(md_config_refuse_if(keys->from_arrays && (built || read), config, "structure",
                                "takes no 'lattice' or 'file' when the atoms are given", error));
     MD_TRY(md_config_refuse_if(!keys->from_arrays && built == read, config, "structure",
                                "needs either 'lattice' or 'file', and not both", error));
-    MD_TRY(md_lattice_check_keys(keys, config, error));
+    MD_TRY(md_lattice_check_keys(keys, config, is_part, error));
     MD_TRY(md_config_refuse_if(!read && keys->elements.count > 0, config, "structure.elements",
                                "applies to structure.file alone", error));
     return md_config_refuse_if(!read && keys->frame != MD_UNSET, config, "structure.frame",
                                "applies to structure.file alone", error);
+}
+
+md_status md_structure_check_keys(const md_structure_settings *keys, const md_config *config,
+                                  md_error *error) {
+    MD_TRY(md_structure_check_group(keys, config, false, error));
+    return md_parts_check_keys(keys, config, error);
 }
 
 /* In angstrom, between the outermost atoms through the boundary of an axis. */

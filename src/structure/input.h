@@ -6,7 +6,11 @@
 #include "formats/reading.h"
 #include "structure/setup.h"
 
-/* Refuses keys that do not go together. */
+/* Refuses keys that do not go together, in the config's own structure or in one of its parts. */
+md_status md_structure_check_group(const md_structure_settings *keys, const md_config *config,
+                                   bool is_part, md_error *error);
+
+/* The same for the structure and all of its parts. */
 md_status md_structure_check_keys(const md_structure_settings *keys, const md_config *config,
                                   md_error *error);
 

@@ -5,6 +5,7 @@
 #include "structure/edit.h"
 #include "structure/layer_images.h"
 #include "structure/passivate.h"
+#include "structure/stack.h"
 
 #include <math.h>
 
@@ -15,6 +16,7 @@ typedef struct {
     double bonded;
     const md_bonded *force;
     bool may_add_layers;  /* by repeating the cell */
+    bool is_stack;        /* a built one */
     md_elements elements; /* before any passivation */
 } job;
 
@@ -31,7 +33,8 @@ static md_status punch(const job *j, md_error *error) {
     if (isnan(j->keys->hole_radius))
         return MD_REFUSE(error, "needs a 'radius'");
     int count = j->keys->hole_count == MD_UNSET ? 1 : (int)j->keys->hole_count;
-    return md_defects_punch(j->system, count, j->keys->hole_radius, j->bonded, j->seed, error);
+    return md_defects_punch(j->system, count, j->keys->hole_radius, j->is_stack, j->bonded, j->seed,
+                            error);
 }
 
 static md_status crack(const job *j, md_error *error) {
@@ -86,7 +89,8 @@ md_status md_modifiers_apply(md_setup *setup, const md_config *config, const md_
              .seed = (uint64_t)setup->settings.seed,
              .bonded = md_potential_bond_range(&setup->potential),
              .force = &setup->potential.bonded,
-             .may_add_layers = setup->system.layers_given && !continuous};
+             .may_add_layers = setup->system.layers_given && !continuous,
+             .is_stack = md_stack_is_given(&setup->settings.structure.stack)};
     for (int k = 0; k < MD_COUNT_OF(MODIFIERS); k++)
         if (md_config_has(config, MODIFIERS[k].key))
             MD_TRY(md_config_locate_error(config, MODIFIERS[k].key, MODIFIERS[k].apply(&j, error),

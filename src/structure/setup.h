@@ -34,11 +34,16 @@ typedef struct {
     double format1_volume_per_size; /* for a checkpoint that stores none. It leaves no axis out */
 
     double rolled_length;    /* of a built tube, before it was relaxed */
-    double lattice_sites;    /* of a built honeycomb sheet, before any defects; otherwise NaN */
+    double lattice_sites;    /* of one layer of a built sheet, before any defects; otherwise NaN */
+    double stack_height;     /* what built layers add to the default thickness of one */
     double pair_list_length; /* the estimated mean length of an atom's list for pair forces */
     int64_t total_steps;
     md_results *ballistic; /* [stage] from its spectrum.ballistic */
+    char *notes;           /* lines that say what the builders chose, or NULL */
 } md_setup;
+
+/* Adds a line to the notes. */
+md_status md_setup_note(md_setup *setup, md_error *error, const char *format, ...) MD_PRINTF(3);
 
 static inline double md_setup_volume(const md_setup *setup, const md_cell *cell) {
     return md_volume_of(cell, setup->left_out, setup->volume_per_size);

@@ -2,26 +2,17 @@
 
 #include "neighbors/list.h"
 #include "structure/boundaries.h"
+#include "structure/build.h"
 #include "structure/checksum.h"
-#include "structure/contacts.h"
 #include "structure/gas.h"
-#include "structure/lattice.h"
 #include "structure/layers.h"
-#include "structure/modifiers.h"
+#include "structure/parts.h"
 #include "structure/stacking.h"
-
-#include <math.h>
-
-static md_status load_bonded(md_setup *setup, const md_config *config, const md_elements *elements,
-                             md_error *error) {
-    return md_potential_load_bonded(&setup->potential, &setup->settings.potential, elements, config,
-                                    error);
-}
 
 static md_status warn_of_stacking(const md_setup *setup, const md_options *options,
                                   md_error *error) {
     bool stacked = false;
-    if (setup->settings.structure.lattice == MD_UNSET &&
+    if ((setup->settings.structure.lattice == MD_UNSET || setup->layer_count > 1) &&
         !md_potential_binds_layers(&setup->potential))
         MD_TRY(md_stacking_find(&setup->system, &setup->potential.bonded, &stacked, error));
     if (stacked)
@@ -46,19 +37,11 @@ static md_status check_layers(md_setup *setup, const md_config *config, const md
 
 md_status md_structure_prepare(md_setup *setup, const md_config *config, const md_options *options,
                                md_error *error) {
-    setup->lattice_sites = NAN;
-    if (setup->settings.structure.lattice == MD_UNSET) {
-        MD_TRY(load_bonded(setup, config, &setup->system.elements, error));
-        MD_TRY(md_contacts_check(setup, options, error));
-        setup->inputs.structure = md_structure_checksum(&setup->system);
-    } else {
-        md_elements elements = md_lattice_elements(&setup->settings.structure);
-        MD_TRY(load_bonded(setup, config, &elements, error));
-        MD_TRY(md_lattice_build(setup, config, error));
-        setup->system.layers_given = true; /* all 0 */
-        MD_TRY(md_structure_set_boundaries(setup, config, error));
+    MD_TRY(md_structure_build(setup, config, options, &(md_cell){0}, error));
+    if (setup->settings.structure.part_count > 0) {
+        MD_TRY(md_structure_number_layers(setup, config, error));
+        MD_TRY(md_parts_add(setup, config, options, error));
     }
-    MD_TRY(md_modifiers_apply(setup, config, options, error));
     int first_gas_atom = setup->system.count;
     if (md_config_has(config, "structure.gas"))
         MD_TRY(md_gas_add(&setup->system, &setup->settings.structure.gas,
@@ -71,7 +54,7 @@ md_status md_structure_prepare(md_setup *setup, const md_config *config, const m
     md_potential_warn_of_omissions(&setup->potential, &setup->settings.potential, &setup->system,
                                    options);
     setup->atoms = setup->system.count;
-    for (int i = 0; setup->settings.structure.lattice == MD_UNSET && i < setup->atoms; i++)
+    for (int i = 0; i < setup->atoms; i++)
         setup->has_frozen_atoms |= (setup->system.groups[i] & MD_FROZEN_BY_INPUT) != 0;
     setup->inputs.potential = setup->potential.bonded.checksum;
     if (setup->potential.pairs.count > 0)

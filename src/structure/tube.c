@@ -27,10 +27,6 @@ static int64_t dot60(const int64_t a[2], const int64_t b[2]) {
     return 2 * a[0] * b[0] + 2 * a[1] * b[1] + a[0] * b[1] + a[1] * b[0];
 }
 
-static int64_t greatest_divisor(int64_t a, int64_t b) {
-    return b == 0 ? a : greatest_divisor(b, a % b);
-}
-
 /* The fraction of `axis` at which a point lies. The point is given in thirds of the lattice
  * vectors. */
 static double fraction_of(const int64_t thirds[2], const int64_t axis[2]) {
@@ -215,7 +211,7 @@ md_status md_tube_build(md_system *system, const md_honeycomb *lattice, const in
     *system = (md_system){0};
     if (dot60(chirality, chirality) < 18)
         return MD_REFUSE(error, "the tube is too narrow: the narrowest are (3, 0) and (2, 2)");
-    const int64_t divisor = greatest_divisor(2 * m + n, 2 * n + m);
+    const int64_t divisor = md_greatest_divisor(2 * m + n, 2 * n + m);
     tube t = {.around = {n, m}, .along = {(2 * m + n) / divisor, -(2 * n + m) / divisor}};
     double unit = sqrt(1.5) * lattice->bond; /* a vector's length is this times the root of dot60 */
     t.radius = unit * sqrt((double)dot60(t.around, t.around)) / (2 * M_PI);

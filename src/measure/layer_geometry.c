@@ -1,0 +1,209 @@
+#include "measure/layer_geometry.h"
+
+#include "base/memory.h"
+#include "model/elements.h"
+#include "structure/bonds.h"
+
+#include <string.h>
+
+/* In angstrom. Every point of a honeycomb is nearer than this to one of its atoms. */
+static const double FURTHEST_ASIDE = 1.7;
+
+/* In angstrom. Two atoms whose heights differ by more than this are not in the same sheet there. */
+static const double SAME_HEIGHT = 1.5;
+
+/* The sine of the steepest angle at which a periodic vector still runs along the sheets. */
+static const double IN_PLANE = 0.1;
+
+static int by_id(const void *a, const void *b) {
+    int x = ((const md_sheet *)a)->id, y = ((const md_sheet *)b)->id;
+    return (x > y) - (x < y);
+}
+
+/* Sets the unit normal to the plane of an atom's neighbours if it has three, or else leaves it 0.
+ */
+static void find_normal(const md_bonds *bonds, int i, double normal[3]) {
+    double bond[3][3], side[2][3];
+    int count = 0;
+    for (md_search near = md_search_begin(&bonds->host.bins, i); md_bonds_next(bonds, &near);
+         count++)
+        memcpy(bond[count % 3], near.d, sizeof near.d);
+    if (count != 3)
+        return;
+    for (int k = 0; k < 6; k++)
+        side[k / 3][k % 3] = bond[k / 3][k % 3] - bond[2][k % 3];
+    md_cross(side[0], side[1], normal);
+    double length = md_norm(normal);
+    for (int c = 0; c < 3 && length > 0; c++)
+        normal[c] /= length;
+}
+
+/* The atoms of a layer mostly stand together, so few ids are listed twice before the sort. */
+static md_status list_sheets(md_sheets *sheets, const md_system *system, double (*normals)[3],
+                             md_error *error) {
+    size_t listed = 0, capacity = 0;
+    for (int i = 0; i < system->count; i++)
+        if (md_norm(normals[i]) > 0 &&
+            (listed == 0 || sheets->sheet[listed - 1].id != system->layer[i])) {
+            MD_TRY(MD_RESERVE(sheets->sheet, capacity, listed + 1, error));
+            sheets->sheet[listed++] = (md_sheet){.id = system->layer[i]};
+        }
+    if (listed == 0)
+        return MD_OK;
+    qsort(sheets->sheet, listed, sizeof(md_sheet), by_id);
+    for (size_t k = 0; k < listed; k++)
+        if (k == 0 || sheets->sheet[k].id != sheets->sheet[sheets->count - 1].id)
+            sheets->sheet[sheets->count++] = sheets->sheet[k];
+    MD_TRY(MD_ALLOCATE(sheets->sheet_of, system->count, error));
+    for (int i = 0; i < system->count; i++) {
+        md_sheet *sheet = bsearch(&(md_sheet){.id = system->layer[i]}, sheets->sheet,
+                                  (size_t)sheets->count, sizeof(md_sheet), by_id);
+        sheets->sheet_of[i] = sheet ? (int)(sheet - sheets->sheet) : -1;
+        if (sheet && sheet->atoms++ == 0)
+            sheet->first_atom = i;
+    }
+    return MD_OK;
+}
+
+bool md_sheets_repeat_along(const md_sheets *sheets, const md_cell *cell, int axis) {
+    const double *vector = cell->vector[axis];
+    return cell->periodic[axis] &&
+           fabs(md_dot(vector, sheets->normal)) > IN_PLANE * md_norm(vector);
+}
+
+static void normalize(double v[3]) {
+    double length = md_norm(v);
+    for (int c = 0; c < 3; c++)
+        v[c] /= length;
+}
+
+/* The atoms' mean normal, but exactly at right angles to the periodic vectors that run along the
+ * sheets: across a wide cell, the least tilt would pass for a corrugation. */
+static void find_mean_normal(md_sheets *sheets, const md_system *system, double (*normals)[3]) {
+    double *mean = sheets->normal;
+    for (int i = 0; i < system->count; i++) {
+        double sign = copysign(1, md_dot(mean, normals[i]));
+        for (int c = 0; c < 3; c++)
+            mean[c] += sign * normals[i][c];
+    }
+    normalize(mean);
+    md_cell along = system->cell;
+    for (int k = 0; k < 3; k++)
+        along.periodic[k] &= !md_sheets_repeat_along(sheets, &system->cell, k);
+    md_axes axes = md_cell_axes(&along);
+    for (int k = 0; k < 3; k++) {
+        double fraction = along.periodic[k] ? md_dot(axes.dual[k], mean) : 0;
+        for (int c = 0; c < 3; c++)
+            mean[c] -= fraction * along.vector[k][c];
+    }
+    normalize(mean);
+}
+
+static md_status find_flatness(md_sheets *sheets, const md_system *system, double (*normals)[3],
+                               md_error *error) {
+    double *weight = NULL;
+    MD_TRY(MD_ALLOCATE(weight, sheets->count, error));
+    for (int i = 0; i < system->count; i++)
+        if (sheets->sheet_of[i] >= 0) {
+            sheets->sheet[sheets->sheet_of[i]].flatness +=
+                pow(md_dot(normals[i], sheets->normal), 2);
+            weight[sheets->sheet_of[i]] += md_dot(normals[i], normals[i]);
+        }
+    for (int s = 0; s < sheets->count; s++)
+        sheets->sheet[s].flatness /= weight[s];
+    free(weight);
+    return MD_OK;
+}
+
+md_status md_sheets_find(md_sheets *sheets, const md_system *system, const md_bonded *bonded,
+                         md_error *error) {
+    *sheets = (md_sheets){0};
+    double(*normals)[3] = NULL;
+    MD_TRY(MD_ALLOCATE(normals, system->count, error));
+    md_bonds bonds;
+    md_status status = md_bonds_create(&bonds, system, bonded, 0, error);
+    for (int i = 0; i < system->count && status == MD_OK; i++)
+        find_normal(&bonds, i, normals[i]);
+    md_bonds_destroy(&bonds);
+    if (status == MD_OK)
+        status = list_sheets(sheets, system, normals, error);
+    if (status == MD_OK && sheets->count > 0) {
+        find_mean_normal(sheets, system, normals);
+        status = find_flatness(sheets, system, normals, error);
+    }
+    free(normals);
+    return status;
+}
+
+void md_sheets_offset(const md_sheets *sheets, const md_system *system, const md_axes *axes,
+                      int atom, double offset[3]) {
+    md_cell across = system->cell;
+    for (int c = 0; c < 3; c++) {
+        offset[c] = system->position[c][atom] -
+                    system->position[c][sheets->sheet[sheets->sheet_of[atom]].first_atom];
+        across.periodic[c] = md_sheets_repeat_along(sheets, &system->cell, c);
+    }
+    md_cell_nearest_image(&across, axes, offset);
+}
+
+/* A hydrogen at an edge tilts far out of its sheet. */
+static bool shapes_a_sheet(const md_sheets *sheets, const md_system *system, int i) {
+    return sheets->sheet_of[i] >= 0 && !md_system_is(system, i, MD_HYDROGEN);
+}
+
+/* On each side, takes the height of the next sheet's atom that is most directly above or below.
+ * Taking the nearest atom instead would favour those that have moved towards this one. */
+static void add_spacings(md_sheets *sheets, const md_system *system, const md_bins *bins, int i) {
+    struct {
+        double height, aside2;
+    } next[2] = {{INFINITY, 0}, {INFINITY, 0}};
+    for (md_search near = md_search_begin(bins, i); md_search_next(bins, &near);) {
+        double along = md_dot(near.d, sheets->normal), height = fabs(along);
+        double aside2 = md_dot(near.d, near.d) - along * along;
+        int side = along > 0;
+        if (aside2 > FURTHEST_ASIDE * FURTHEST_ASIDE || height > MD_WIDEST_SPACING ||
+            height < SAME_HEIGHT || !shapes_a_sheet(sheets, system, near.atom) ||
+            sheets->sheet_of[near.atom] == sheets->sheet_of[i])
+            continue;
+        if (height < next[side].height - SAME_HEIGHT ||
+            (height < next[side].height + SAME_HEIGHT && aside2 < next[side].aside2)) {
+            next[side].height = height;
+            next[side].aside2 = aside2;
+        }
+    }
+    md_sheet *sheet = &sheets->sheet[sheets->sheet_of[i]];
+    for (int side = 0; side < 2; side++)
+        if (isfinite(next[side].height)) {
+            sheet->spacing_sum += next[side].height;
+            sheet->facing++;
+        }
+}
+
+md_status md_sheets_measure(md_sheets *sheets, const md_system *system, md_error *error) {
+    md_axes axes = md_cell_axes(&system->cell);
+    for (int s = 0; s < sheets->count; s++) {
+        sheets->sheet[s].low = INFINITY;
+        sheets->sheet[s].high = -INFINITY;
+    }
+    md_host_bins host;
+    md_status status =
+        md_host_bins_within(&host, system, hypot(MD_WIDEST_SPACING, FURTHEST_ASIDE), error);
+    for (int i = 0; i < system->count && status == MD_OK; i++) {
+        if (!shapes_a_sheet(sheets, system, i))
+            continue;
+        md_sheet *sheet = &sheets->sheet[sheets->sheet_of[i]];
+        double offset[3];
+        md_sheets_offset(sheets, system, &axes, i, offset);
+        sheet->low = fmin(sheet->low, md_dot(offset, sheets->normal));
+        sheet->high = fmax(sheet->high, md_dot(offset, sheets->normal));
+        add_spacings(sheets, system, &host.bins, i);
+    }
+    md_host_bins_destroy(&host);
+    return status;
+}
+
+void md_sheets_destroy(md_sheets *sheets) {
+    free(sheets->sheet);
+    free(sheets->sheet_of);
+    *sheets = (md_sheets){0};
+}

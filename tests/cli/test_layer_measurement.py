@@ -1,0 +1,142 @@
+"""measure.layers, against geometry that is known and against energies of the layers on their own."""
+
+import ase.io
+import numpy as np
+import pytest
+from conftest import DOUBLE, from_file, md_run, refusal, results, series
+from resuming import assert_same, contents, go, stop_at
+from test_stacks import AIREBO, FLAKE, GRAPHENE, PERIODIC, SHEET, TUBE, build, config, layer
+
+MEASURE = 'name = "s"; measure = { layers = {}; };'
+LJ = "lj = { epsilon = 0.003; sigma = 3.4; cutoff = 6; };"
+PAIRS = f'potential = {{ pairs = ( {{ elements = ["C", "C"]; between = "layers"; {LJ} }} ); }};'
+SMALL = GRAPHENE + "cells = [3, 2];"
+WARM = "velocities = { temperature = 300; };"
+
+
+def measure(structure, potential):
+    md_run(config(structure, potential, f"{{ {MEASURE} steps = 0; }}"), "--overwrite", *DOUBLE)
+    return results("s")
+
+
+def measure_atoms(atoms, potential):
+    atoms.info = {}
+    atoms.arrays["layer"] = atoms.get_tags()
+    ase.io.write("stack.xyz", atoms)
+    return measure('file = "stack.xyz";', potential)
+
+
+def energy_of(atoms, potential):
+    atoms.info = {}
+    atoms.arrays["layer"] = atoms.get_tags()
+    ase.io.write("alone.xyz", atoms)
+    md_run(from_file("alone.xyz", potential), "--overwrite", *DOUBLE)
+    return series("potential_energy")[0]
+
+
+def test_the_rigid_bilayer_of_airebo():
+    """The binding energies are LAMMPS's."""
+    for stacking, spacing, binding in (("AB", 3.392, -23.61), ("AA", 3.416, -23.22)):
+        keys = f'lattice = "graphene"; cells = [3, 2]; layers = 2; stacking = "{stacking}";'
+        found = measure(keys + f"spacing = {spacing};", AIREBO)
+        assert found["spacing"] == pytest.approx(spacing, abs=1e-12)
+        assert found["corrugation"] == pytest.approx(0, abs=1e-12)
+        assert 1000 * found["binding_energy"] == pytest.approx(binding, abs=0.005)
+
+
+@pytest.mark.parametrize("potential", [AIREBO, PAIRS])
+@pytest.mark.parametrize(
+    "structure",
+    [
+        SMALL + PERIODIC + "layers = 2;",
+        GRAPHENE + "twist = [1, 2];",
+        SHEET + f"add = ( {{ {FLAKE} }} );",
+    ],
+)
+def test_binding_is_the_energy_less_that_of_each_layer_alone(structure, potential):
+    atoms = build(structure, potential)
+    together = series("potential_energy")[0]
+    atoms.pbc[2] = False
+    apart = sum(energy_of(layer(atoms, k), potential) for k in (0, 1))
+    found = measure(structure, potential)
+    assert found["binding_energy"] < -1e-3
+    assert found["binding_energy"] == pytest.approx((together - apart) / len(atoms), abs=1e-7)
+    assert found["spacing"] == pytest.approx(3.35)
+
+
+def test_ripples_in_a_wrapped_and_turned_cell():
+    atoms = build(GRAPHENE + PERIODIC + 'cells = [12, 2]; layers = 2; stacking = "AA";', PAIRS)
+    wave = np.cos(2 * np.pi * atoms.positions[:, 0] / atoms.cell[0, 0])
+    atoms.positions[:, 2] += np.where(atoms.get_tags() == 0, 0.3, 0.1) * wave
+    upright = measure_atoms(atoms, PAIRS)
+    assert upright["layer_corrugation"] == pytest.approx([0.6, 0.2], abs=1e-6)
+    assert upright["corrugation"] == pytest.approx(0.4, abs=1e-6)
+    assert upright["spacing"] == pytest.approx(3.35, abs=1e-6)
+    atoms.wrap()
+    atoms.rotate(70, (1, 2, 0), rotate_cell=True)
+    for name, value in measure_atoms(atoms, PAIRS).items():
+        assert value == pytest.approx(upright[name], abs=1e-6), name
+
+
+def test_a_gas_and_a_wall_do_not_count():
+    bilayer = SMALL + "layers = 2;"
+    more = PAIRS.replace(
+        "} ); };",
+        f"""}}, {{ elements = ["C", "Ar"]; {LJ} }} );
+        walls = ( {{ axis = "z"; position = 9.0; {LJ.replace("lj", "lj93")} }} ); }};""",
+    )
+    gas = 'gas = { element = "Ar"; count = 1; z = [6.5, 7.0]; };'
+    alone = measure(bilayer, PAIRS)
+    for name, value in measure(bilayer + gas, more).items():
+        assert value == pytest.approx(alone[name], abs=1e-12), name
+
+
+def test_layers_that_are_far_apart_have_no_spacing():
+    found = measure(SMALL + "layers = 2; spacing = 7;", AIREBO)
+    assert np.isnan(found["spacing"])
+    assert -3e-3 < found["binding_energy"] < 0
+
+
+def test_the_means_are_those_of_the_frames_and_resume():
+    stage = '{ name = "s"; steps = 100; measure = { layers = { every = 10; }; }; }'
+    output = 'output = { trajectory_every = 10; precision = "double"; };'
+    run = config(SMALL + "layers = 2;", PAIRS + WARM + output, stage)
+    go(run)
+    expected, found = contents(), results("s")
+    z = expected["particles/trajectory/position/value"][1:, :, 2].reshape(10, 2, -1)
+    assert found["corrugation"] == pytest.approx(np.ptp(z, axis=2).mean(), abs=1e-9)
+    assert found["spacing"] == pytest.approx(np.diff(z.mean(axis=2)).mean(), abs=0.005)
+    assert all(found[f"{name}_error"] > 0 for name in ("spacing", "corrugation", "binding_energy"))
+    stop_at(45, run, "--overwrite")
+    go(run, "--resume")
+    assert_same(contents(), expected)
+
+
+def test_replicas_are_pooled():
+    run = config(SMALL + "layers = 2;", PAIRS + WARM, f"{{ {MEASURE} steps = 40; }}")
+    md_run(run + "replicas = 2;")
+    found = results("s")
+    assert np.ptp(found["binding_energy_replicas"]) > 0
+    assert found["binding_energy"] == pytest.approx(found["binding_energy_replicas"].mean())
+    assert found["binding_energy_error"] > 0
+
+
+def test_a_minimisation_is_measured_at_its_end():
+    stage = f'{{ {MEASURE} ensemble = "minimize"; steps = 2000; tolerance = 1e-6; }}'
+    keys = 'lattice = "graphene"; cells = [3, 2]; layers = 2; spacing = 3.6;'
+    md_run(config(keys, AIREBO, stage), *DOUBLE)
+    assert results("s")["spacing"] == pytest.approx(3.392, abs=1e-3)
+
+
+@pytest.mark.parametrize(
+    ("structure", "message"),
+    [
+        (SHEET, "needs two layers"),
+        (
+            TUBE + f"chirality = [10, 10]; length = 5; add = ( {{ {TUBE} chirality = [5, 5]; }} );",
+            "layer 0 is a tube",
+        ),
+    ],
+)
+def test_what_is_no_stack_is_refused(structure, message):
+    assert message in refusal(config(structure, AIREBO, f"{{ {MEASURE} steps = 10; }}"))
