@@ -12,6 +12,7 @@ static const md_stored_field INPUTS[] = {
     {"structure", MD_SCALAR(md_input_checksums, structure)},
     {"potential", MD_SCALAR(md_input_checksums, potential)},
     {"layers", MD_SCALAR(md_input_checksums, layers)},
+    {"interlayer", MD_SCALAR(md_input_checksums, interlayer)},
     {0},
 };
 

@@ -67,6 +67,9 @@ static md_status allow_changes(md_settings *old, const md_settings *now, const m
                           md_part_file(&now->structure, p), error));
     for (int b = 0; b < MD_BONDED_FORCE_COUNT; b++)
         MD_TRY(allow_path(&old->potential.source[b], now->potential.source[b], error));
+    for (int f = 0; f < MD_INTERLAYER_FORCE_COUNT; f++)
+        MD_TRY(allow_path(&old->potential.interlayer.source[f], now->potential.interlayer.source[f],
+                          error));
     if (now->stage_count < old->stage_count)
         return md_config_group_refuse(&top, "stages", error,
                                       "the checkpoint has %d, and a stage cannot be removed",
@@ -109,6 +112,8 @@ static md_status compare(md_settings *old, const md_setup *setup, md_resume *res
     md_config_group key = top;
     if (checkpoint->inputs.potential != setup->inputs.potential)
         key = md_config_group_enter(&top, "potential.%s", setup->potential.bonded.force->name);
+    else if (checkpoint->inputs.interlayer != setup->inputs.interlayer)
+        key = md_config_group_enter(&top, "potential.interlayer");
     else if (checkpoint->inputs.structure != setup->inputs.structure)
         key = md_config_group_enter(&top, setup->settings.structure.file ? "structure.file"
                                                                          : "structure");

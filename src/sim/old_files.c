@@ -33,6 +33,8 @@ md_status md_old_files_note_job(md_old_files *old, const md_settings *settings,
     for (int s = 0; s < settings->stage_count; s++)
         MD_TRY(note_input(old, settings->stages[s].measure.spectrum.ballistic, error));
     MD_TRY(note_input(old, settings->potential.source[settings->potential.bonded], error));
+    MD_TRY(note_input(
+        old, settings->potential.interlayer.source[settings->potential.interlayer.force], error));
     MD_TRY(note_input(old, settings->structure.file, error));
     for (int p = 0; p < settings->structure.part_count; p++)
         MD_TRY(note_input(old, md_part_file(&settings->structure, p), error));

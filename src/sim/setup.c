@@ -58,8 +58,10 @@ static md_status check_output(const char *path, const md_settings *settings,
     bool is_part = false;
     for (int p = 0; p < settings->structure.part_count; p++)
         is_part |= same_file(path, md_part_file(&settings->structure, p));
-    if (is_part || same_file(path, options->config_path) ||
-        same_file(path, settings->structure.file) ||
+    if (is_part ||
+        same_file(path,
+                  settings->potential.interlayer.source[settings->potential.interlayer.force]) ||
+        same_file(path, options->config_path) || same_file(path, settings->structure.file) ||
         same_file(path, settings->potential.source[settings->potential.bonded]))
         return MD_REFUSE(error, "the output %s is an input of this run", path);
     if (path == settings->output.structure && strcmp(path, settings->output.file) == 0)

@@ -27,14 +27,21 @@ md_status md_structure_set_boundaries(md_setup *setup, const md_config *config, 
 /* In angstrom. Over this last part of its range, a long-range term has all but faded out. */
 static const double FADED = 1;
 
-static void warn_of_images(const md_bonded *bonded, int axis, double gap,
-                           const md_options *options) {
-    if (gap < bonded->range - FADED)
+static void warn_of_images(const md_setup *setup, int axis, double gap, const md_options *options) {
+    const md_potential *potential = &setup->potential;
+    const char *title = potential->bonded.force->title, name = "abc"[axis];
+    double range = potential->bonded.range;
+    if (md_potential_has_interlayer(potential) && setup->layer_count > 1 &&
+        potential->interlayer.cutoff > range) {
+        title = potential->interlayer.force->title;
+        range = potential->interlayer.cutoff;
+    }
+    if (gap < range - FADED)
         md_warn(
             options,
             "the vacuum along %c is %.3g angstrom wide, and %s reaches %.3g, so the atoms "
             "attract their periodic images. Widen it, or open that axis with structure.periodic",
-            "abc"[axis], gap, bonded -> force -> title, bonded -> range);
+            name, gap, title, range);
 }
 
 /* Also sets *slab to the height that the atoms fill along the last such axis. */
@@ -48,7 +55,7 @@ static md_status find_vacuum(md_setup *setup, double *slab, const md_options *op
             MD_TRY(md_gap_find(&gap, &setup->system, axes.dual[k], error));
         setup->crosses_vacuum[k] = gap.width > narrowest;
         if (setup->crosses_vacuum[k])
-            warn_of_images(&setup->potential.bonded, k, gap.width, options);
+            warn_of_images(setup, k, gap.width, options);
         *slab = setup->crosses_vacuum[k] ? 1 / md_norm(axes.dual[k]) - gap.width : *slab;
     }
     return MD_OK;

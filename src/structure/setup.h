@@ -12,7 +12,8 @@
 /* Checksums of the inputs, by which a resumed run recognises its files even if they have moved. */
 typedef struct {
     uint32_t structure, potential;
-    uint32_t layers; /* of the layer ids; 0 if they are built, or no force uses them */
+    uint32_t layers;     /* of the layer ids; 0 if they are built, or no force uses them */
+    uint32_t interlayer; /* of its parameters; 0 if there is none */
 } md_input_checksums;
 
 typedef struct {
@@ -60,6 +61,7 @@ static inline md_h5md_header md_setup_header(const md_setup *setup) {
     return (md_h5md_header){.settings = &setup->settings,
                             .system = &setup->system,
                             .potential_text = setup->potential.bonded.text,
+                            .interlayer_text = setup->potential.interlayer.text,
                             .has_stress = !isnan(setup->volume_per_size),
                             .total_steps = setup->total_steps};
 }

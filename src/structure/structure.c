@@ -11,23 +11,24 @@
 
 static md_status warn_of_stacking(const md_setup *setup, const md_options *options,
                                   md_error *error) {
-    bool stacked = false;
-    if ((setup->settings.structure.lattice == MD_UNSET || setup->layer_count > 1) &&
-        !md_potential_binds_layers(&setup->potential))
+    bool stacked = false, is_built = setup->settings.structure.lattice != MD_UNSET;
+    if ((!is_built || setup->layer_count > 1) && !md_potential_binds_layers(&setup->potential))
         MD_TRY(md_stacking_find(&setup->system, &setup->potential.bonded, &stacked, error));
     if (stacked)
-        md_warn(options,
-                "the structure has stacked layers, and %s has no attraction between them: they "
-                "will not stay together without a term in potential.pairs. If they are images of "
-                "one sheet, open that axis with structure.periodic",
-                setup->potential.bonded.force->title);
+        md_warn(
+            options,
+            "the structure has stacked layers, and %s has no attraction between them: they "
+            "will not stay together without potential.interlayer, or a term in potential.pairs%s",
+            setup->potential.bonded.force->title,
+            is_built ? ""
+                     : ". If they are images of one sheet, open that axis with structure.periodic");
     return MD_OK;
 }
 
 static md_status check_layers(md_setup *setup, const md_config *config, const md_options *options,
                               md_error *error) {
     const md_structure_settings *keys = &setup->settings.structure;
-    if (!setup->potential.pairs.uses_layers)
+    if (!md_potential_uses_layers(&setup->potential))
         return MD_OK;
     if (keys->lattice == MD_UNSET)
         setup->inputs.layers = md_layers_checksum(&setup->system);
@@ -57,6 +58,7 @@ md_status md_structure_prepare(md_setup *setup, const md_config *config, const m
     for (int i = 0; i < setup->atoms; i++)
         setup->has_frozen_atoms |= (setup->system.groups[i] & MD_FROZEN_BY_INPUT) != 0;
     setup->inputs.potential = setup->potential.bonded.checksum;
+    setup->inputs.interlayer = setup->potential.interlayer.checksum;
     if (setup->potential.pairs.count > 0)
         MD_TRY(md_list_mean_length(&setup->system, &setup->potential.pairs.cutoffs,
                                    &setup->pair_list_length, error));
