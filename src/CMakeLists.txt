@@ -17,6 +17,8 @@ if(MD_SANITIZE)
     "/(config|formats|structure|measure|stage|output|checkpoint|sim|jobs)/[^/]*$")
   set_source_files_properties(${sources} backend/cpu/rebo.c backend/cpu/rebo_general.c
     PROPERTIES COMPILE_OPTIONS -O1)
+  set_source_files_properties(backend/cpu/rebo.c backend/cpu/rebo_general.c
+    PROPERTIES COMPILE_DEFINITIONS MD_COMPILE_QUICKLY)
 endif()
 
 # The cpu backend's arithmetic, once for each instruction set and precision. Scalar code gains

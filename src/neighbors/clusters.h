@@ -26,7 +26,7 @@ typedef struct {
     double radius;                 /* about the first member */
     md_cluster_entries entries[2]; /* those that may come within inner_cutoff, and the rest */
 
-    /* For the list's user: a word for each inner entry, and its own note of them. */
+    /* For the list's user: a word for each inner entry, and the bitwise or of those words. */
     uint32_t *mark, all_marks;
     size_t mark_capacity;
 } md_cluster;

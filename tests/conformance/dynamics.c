@@ -3,6 +3,9 @@
 
 #include "base/memory.h"
 #include "model/elements.h"
+#include "model/velocities.h"
+
+#define AIREBO MD_DATA "/reference/rebo/airebo.cfg"
 
 /* The root mean square of the energy's error over 40 fs. */
 static double energy_error(const md_system *system, double timestep) {
@@ -65,8 +68,7 @@ static void dividing_a_run_changes_no_bit(void **state) {
     md_system_destroy(&system);
 }
 
-static void threads_change_no_bit(void **state) {
-    (void)state;
+static void assert_threads_change_no_bit(const char *potential, int steps) {
     if (engine.backend != MD_BACKEND_CPU)
         skip();
     md_system system = make_vacant_sheet(30, 14, 5000, 0.02);
@@ -74,13 +76,39 @@ static void threads_change_no_bit(void **state) {
     for (int k = 0; k < 2; k++) {
         md_engine_settings threaded = engine;
         threaded.threads = k ? 3 : 1;
-        fixtures[k] = fixture_create(&system, CARBON, &threaded);
-        fixture_advance(fixtures[k], 0.5, 100);
+        fixtures[k] = fixture_create(&system, potential, &threaded);
+        fixture_advance(fixtures[k], 0.5, steps);
     }
     ASSERT_CONTAINS(fixtures[1]->backend->hardware, "3 CPU threads");
     assert_same_bits(fixtures[0], fixtures[1]);
     fixture_destroy(fixtures[0]);
     fixture_destroy(fixtures[1]);
+    md_system_destroy(&system);
+}
+
+static void threads_change_no_bit(void **state) {
+    (void)state;
+    assert_threads_change_no_bit(CARBON, 100);
+}
+
+static void threads_change_no_bit_of_airebo(void **state) {
+    (void)state;
+    assert_threads_change_no_bit(AIREBO, 25);
+}
+
+/* Each atom of diamond has four bonds, and close pairs that four bonds part. The cell is thinner
+ * than the range. */
+static void airebo_holds_in_diamond_at_the_limit_of_coordinates(void **state) {
+    (void)state;
+    md_system system = read_system("reference/rebo/diamond.airebo.xyz");
+    md_velocities_draw(&system, 4000, 1);
+    for (int i = 0; i < system.count; i++)
+        for (int c = 0; c < 3; c++)
+            system.position[c][i] += (c == 1 ? -0.99 : 0.99) * MD_MAX_COORDINATE;
+    fixture *r = fixture_create(&system, AIREBO, &engine);
+    fixture_advance(r, 0.5, 10);
+    fixture_confirm_forces(r, AIREBO);
+    fixture_destroy(r);
     md_system_destroy(&system);
 }
 
@@ -133,6 +161,8 @@ int run_dynamics_suite(void) {
         cmocka_unit_test(reversed_velocities_retrace_the_path),
         cmocka_unit_test(dividing_a_run_changes_no_bit),
         cmocka_unit_test(threads_change_no_bit),
+        cmocka_unit_test(threads_change_no_bit_of_airebo),
+        cmocka_unit_test(airebo_holds_in_diamond_at_the_limit_of_coordinates),
         cmocka_unit_test(precision_holds_far_from_the_origin),
         cmocka_unit_test(a_lone_atom_flies_straight),
         cmocka_unit_test(a_run_that_blows_up_stops_and_names_the_step),

@@ -37,39 +37,44 @@ static void gather_virials(md_cpu_atoms *atoms, int tile) {
     }
 }
 
-static md_status evaluate(md_cpu_atoms *atoms, int threads, bool with_virials, md_error *error) {
+/* Finds the bonds, and rebuilds the clusters if they may lack a pair. */
+static md_status update_neighbors(md_cpu_atoms *atoms, int threads, md_error *error) {
     md_cpu_rebo *self = atoms->force_state;
-    md_cpu_strain(atoms, self->strain);
-    if (!atoms->deformed)
-        memset(self->strain, 0, sizeof self->strain);
-    self->shared.strain = atoms->deformed ? self->strain : NULL;
-    self->shared.sums.values = with_virials ? MD_ADDED_VALUES : MD_FORCE_VALUES;
-    self->shared.sums.one_thread = threads == 1;
     bool long_range = self->table.common.long_range;
-
     bool stale = self->minimum_stretch == 0 || md_cpu_has_shrunk(atoms, self->minimum_stretch);
-    bool changed = false;
-#pragma omp parallel for num_threads(threads) reduction(| : stale, changed)
+    int found = 0;
+#pragma omp parallel for num_threads(threads) reduction(| : stale, found)
     for (int tile = 0; tile < atoms->tiles; tile++) {
         if (self->must_prune)
             prune(atoms, tile);
-        changed |= find_bonds(atoms, tile);
+        found |= find_bonds(atoms, tile);
         stale |= long_range && left_clusters(atoms, tile);
     }
+    if (found & TOO_MANY_BONDS)
+        return md_backend_neighbor_overflow(atoms->state.base.step, error);
     self->must_prune = false;
-    self->any_changed = changed;
-    if (long_range && stale)
-        MD_TRY(build_clusters(atoms, error));
+    self->any_changed = found & BOND_CHANGED_KIND;
+    return long_range && stale ? build_clusters(atoms, error) : MD_OK;
+}
 
+static md_status evaluate(md_cpu_atoms *atoms, int threads, bool with_virials, md_error *error) {
+    md_cpu_rebo *self = atoms->force_state;
+    memset(self->strain, 0, sizeof self->strain);
+    if (atoms->deformed)
+        md_cpu_strain(atoms, self->strain);
+    self->shared.strain = atoms->deformed ? self->strain : NULL;
+    self->shared.sums.values = with_virials ? MD_ADDED_VALUES : MD_FORCE_VALUES;
+    self->shared.sums.one_thread = threads == 1;
+    MD_TRY(update_neighbors(atoms, threads, error));
 #pragma omp parallel num_threads(threads)
     {
 #pragma omp for
         for (int tile = 0; tile < atoms->tiles; tile++) {
             evaluate_sheet(atoms, tile);
-            if (long_range)
+            if (self->table.common.long_range)
                 wrap_positions(atoms, tile);
         }
-        /* The rest scatter, and their cost varies from atom to atom. */
+        /* These two scatter, which must wait for the parts. Their cost varies with the atoms. */
 #pragma omp for schedule(guided) nowait
         for (size_t k = 0; k < self->clusters.count; k++)
             evaluate_cluster(self, &self->clusters.cluster[k]);
@@ -84,15 +89,17 @@ static md_status evaluate(md_cpu_atoms *atoms, int threads, bool with_virials, m
     return MD_OK;
 }
 
-static void round_cell(md_cpu_rebo *self, const md_cell *cell) {
+/* In another cell, the clusters no longer hold. */
+static void take_cell(md_cpu_rebo *self, const md_cell *cell) {
     md_axes axes = md_cell_axes(cell);
-    self->build_cell = *cell;
-    self->minimum_stretch = 0;
     self->rounding = (md_matrix){0};
     for (int k = 0; k < 3; k++)
         for (int c = 0; c < 3; c++) {
             double length = cell->periodic[k] ? cell->vector[k][c] : 0;
             double excess = remainder(length, 1 / MD_FIXED_PER_ANGSTROM);
+            if (length != self->exact_cell[k][c])
+                self->minimum_stretch = 0;
+            self->exact_cell[k][c] = length;
             self->cell[k][c] = md_fixed_of(length - excess, 0);
             for (int b = 0; b < 3; b++)
                 self->rounding.at[c][b] -= excess * axes.dual[k][b];
@@ -102,8 +109,7 @@ static void round_cell(md_cpu_rebo *self, const md_cell *cell) {
 static md_status use_list(md_cpu_atoms *atoms, md_error *error) {
     md_cpu_rebo *self = atoms->force_state;
     const md_system *system = &atoms->state.system;
-    if (memcmp(&self->build_cell, &system->cell, offsetof(md_cell, periodic) + 3) != 0)
-        round_cell(self, &system->cell);
+    take_cell(self, &system->cell);
     const size_t *first = atoms->state.list.first;
     size_t rows = 3, entries = first[system->count];
     MD_TRY(MD_RESERVE(self->candidate, self->candidate_capacity, entries, error));
@@ -112,6 +118,7 @@ static md_status use_list(md_cpu_atoms *atoms, md_error *error) {
     self->must_prune = self->all_changed = true;
     for (int i = 0; i < system->count; i++)
         rows = first[i + 1] - first[i] > rows ? first[i + 1] - first[i] : rows;
+    rows = rows > MD_MAX_BONDS ? MD_MAX_BONDS + 1 : rows;
     if (rows <= self->bond_rows)
         return MD_OK;
     free(self->shared.bond); /* rows that no bond reaches stay untouched, and take no memory */

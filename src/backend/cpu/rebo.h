@@ -25,6 +25,7 @@ typedef struct {
 
     /* The cell vectors are rounded to fixed point. Positions x are moved by `rounding` x, which is
      * the same tiny strain, so an atom may be any number of cells from its neighbours. */
+    double exact_cell[3][3];
     md_fixed cell[3][3];
     md_matrix rounding;
     md_rebo_neighbor *position; /* [atom] as seen from the origin */
@@ -47,8 +48,8 @@ typedef struct {
     /* For AIREBO. */
     md_cluster_list clusters;
     md_rebo_neighbor *wrapped; /* [atom] `position`, moved into the cell as the clusters have it */
-    md_cell build_cell;
-    double build_centre[3], minimum_stretch;
+    double build_centre[3];
+    double minimum_stretch; /* for which the clusters were built, or 0 if they must be again */
 } md_cpu_rebo;
 
 /* An md_rebo_neighbor as one SIMD vector. */

@@ -12,6 +12,9 @@ static const double PRUNED_SKIN = 0.25;
 
 enum { NO_BOND, PARTIAL_BOND, FULL_BOND };
 
+/* The bits that a search for bonds returns. */
+enum { BOND_CHANGED_KIND = 1, TOO_MANY_BONDS = 2 };
+
 static inline int element_of(const md_cpu_atoms *atoms, int i) {
     const md_cpu_rebo *self = atoms->force_state;
     return self->table.common.element[atoms->state.system.species[i]];
@@ -89,9 +92,8 @@ static inline void prune(const md_cpu_atoms *atoms, int tile) {
     }
 }
 
-/* Returns whether one of the atom's bonds has changed its kind. */
-static __attribute__((noinline)) bool search_bonds(const md_cpu_atoms *atoms, int i,
-                                                   const md_cpu_rebo_candidate *candidate) {
+static __attribute__((noinline)) int search_bonds(const md_cpu_atoms *atoms, int i,
+                                                  const md_cpu_rebo_candidate *candidate) {
     const md_cpu_rebo *self = atoms->force_state;
     const md_list *list = &atoms->state.list;
     const md_rebo_neighbor origin = self->position[i];
@@ -102,12 +104,15 @@ static __attribute__((noinline)) bool search_bonds(const md_cpu_atoms *atoms, in
     for (int left = self->candidates[i]; left > 0; left--, candidate++) {
         md_real weight = md_rebo_search_offer(&self->shared, &search,
                                               neighbor_of(self, &origin, row, *candidate));
+        if (search.site.bonds > MD_MAX_BONDS)
+            return TOO_MANY_BONDS;
         uint8_t kind = weight >= 1 ? FULL_BOND : weight > 0 ? PARTIAL_BOND : NO_BOND;
         changed |= kinds[candidate->place] != kind;
         kinds[candidate->place] = kind;
     }
     md_rebo_search_end(&self->shared, &search);
-    return changed;
+    self->changed[i] = changed;
+    return changed ? BOND_CHANGED_KIND : 0;
 }
 
 /* Sets regular[lane] to whether an atom's first three bonds have the lengths and angles of a
@@ -130,16 +135,17 @@ static inline void check_three_bonds(const md_cpu_rebo *self, int first, int cou
 }
 
 /* An atom that was regular, and has no candidates but those three bonds, most likely still is. It
- * then needs only their new vectors. Returns whether any bond has changed its kind. */
-static inline bool find_bonds(const md_cpu_atoms *atoms, int tile) {
+ * then needs only their new vectors. */
+static inline int find_bonds(const md_cpu_atoms *atoms, int tile) {
     const md_cpu_rebo *self = atoms->force_state;
     const md_rebo_atoms shared = self->shared;
     const md_list *list = &atoms->state.list;
     int first = tile * MD_CPU_TILE, count = md_cpu_lanes(atoms, tile);
     const md_cpu_rebo_candidate *candidate[MD_CPU_TILE],
         *next = self->candidate + list->first[first];
-    bool likely[MD_CPU_TILE], any_changed = false;
+    bool likely[MD_CPU_TILE];
     for (int l = 0, i = first; l < count; l++, i++) {
+        self->changed[i] = false;
         candidate[l] = next;
         next += self->candidates[i];
         likely[l] = self->candidates[i] == 3 && shared.regular[i] && !self->all_changed;
@@ -150,13 +156,14 @@ static inline bool find_bonds(const md_cpu_atoms *atoms, int tile) {
     }
     md_real_bits regular[MD_CPU_TILE];
     check_three_bonds(self, first, count, regular);
+    int found = 0;
     for (int l = 0; l < count; l++)
-        any_changed |= self->changed[first + l] =
-            !(likely[l] && regular[l]) && search_bonds(atoms, first + l, candidate[l]);
+        if (!likely[l] || !regular[l])
+            found |= search_bonds(atoms, first + l, candidate[l]);
     for (int v = 0; v < shared.sums.values; v++)
         memset(md_force_sums_scattered(&shared.sums, v, first), 0,
                (size_t)count * sizeof(long long));
-    return any_changed;
+    return found;
 }
 
 #endif

@@ -29,7 +29,8 @@ typedef struct {
     md_real by_ij[3][BATCH]; /* the gradient with respect to the vector along `axis` */
 } end_lanes;
 
-/* The gradients are those of by_order b + by_torsion torsion. The batch starts as zeros. */
+/* The gradients are those of by_order b + by_torsion torsion. The lanes start as zeros, and those
+ * that a batch does not fill are ignored. */
 typedef struct __attribute__((aligned(64))) {
     end_lanes end[2];
     md_real inverse_r[BATCH], T[BATCH], by_order[BATCH], by_torsion[BATCH];
