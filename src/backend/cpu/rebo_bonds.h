@@ -129,8 +129,9 @@ static inline void check_three_bonds(const md_cpu_rebo *self, int first, int cou
         MD_UNROLL
         for (int k = 0; k < 3; k++)
             passes &= md_fixed_vector(bond[k][l].d, self->strain, d[k]) < full2;
-        regular[l] = passes & md_rebo_angle_is_regular(d[1], d[0]) &
-                     md_rebo_angle_is_regular(d[2], d[0]) & md_rebo_angle_is_regular(d[2], d[1]);
+        passes &= md_rebo_angle_is_regular(d[1], d[0]);
+        passes &= md_rebo_angle_is_regular(d[2], d[0]);
+        regular[l] = passes & md_rebo_angle_is_regular(d[2], d[1]);
     }
 }
 

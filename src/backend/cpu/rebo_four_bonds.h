@@ -71,7 +71,7 @@ MD_INLINE bool load_end(const md_rebo_atoms *atoms, const md_rebo_vector *ij, en
     end->sum[l] = 1;
     if (ij->element_i == MD_REBO_CARBON)
         end->sum[l] += table->P[ij->element_j][others - hydrogens][hydrogens];
-    end->spline[l] = *N > table->angular_blend.start;
+    end->spline[l] = *N > table->angular_blend.start ? 1 : 0;
     return *N <= table->angular_blend.start || *N >= table->angular_blend.end;
 }
 
@@ -95,11 +95,10 @@ MD_INLINE bool load_pair(const md_rebo_atoms *atoms, const md_rebo_vector *ij, o
     return true;
 }
 
-static inline void measure_other(const md_real deformation[9], const end_lanes *end,
-                                 other_lanes *other, md_real *refused) {
+static inline void measure_other(const md_real deformation[9], const end_lanes *restrict end,
+                                 other_lanes *restrict other, md_real *restrict refused) {
     md_real strain[9];
     memcpy(strain, deformation, sizeof strain);
-#pragma GCC ivdep
     for (int l = 0; l < BATCH; l++) {
         const md_real axis[3] = {end->axis[0][l], end->axis[1][l], end->axis[2][l]};
         md_real full2 = other->full2[l], present = other->present[l] = full2 > 0 ? 1 : 0;
@@ -123,10 +122,9 @@ static inline void measure_other(const md_real deformation[9], const end_lanes *
 }
 
 /* Adds the angle to the sum of each lane that uses this spline. */
-static inline void add_angle(const md_quintic_spline *table, md_real spline, end_lanes *end,
-                             other_lanes *other) {
+static inline void add_angle(const md_quintic_spline *table, md_real spline,
+                             end_lanes *restrict end, other_lanes *restrict other) {
     const md_quintic_spline g = *table;
-#pragma GCC ivdep
     for (int l = 0; l < BATCH; l++) {
         md_real slope, value = md_quintic_spline_select(&g, other->cosine[l], &slope);
         md_real weight = end->spline[l] == spline ? 1 : 0;
@@ -143,10 +141,9 @@ MD_INLINE md_dihedral_arm arm_in_lane(const other_lanes *other, int l) {
 }
 
 /* A triangle has no dihedral, so the general path takes an atom that is bonded to both ends. */
-static inline void add_dihedral(const md_rebo_table *table, order_lanes *lanes, other_lanes *k,
-                                other_lanes *m) {
+static inline void add_dihedral(const md_rebo_table *table, order_lanes *restrict lanes,
+                                other_lanes *restrict k, other_lanes *restrict m) {
     const md_real epsT[3] = {table->pair[0].epsT, table->pair[1].epsT, table->pair[2].epsT};
-#pragma GCC ivdep
     for (int l = 0; l < BATCH; l++) {
         const md_dihedral_arm arm[2] = {arm_in_lane(k, l), arm_in_lane(m, l)};
         md_fixed code[2] = {k->code[l], m->code[l]}, pair = (code[0] & 1) + (code[1] & 1);
@@ -155,7 +152,7 @@ static inline void add_dihedral(const md_rebo_table *table, order_lanes *lanes, 
         md_real cosine = md_real_dot(arm[0].direction, arm[1].direction), slope;
         md_real torsion = md_torsion(cosine, &slope);
         bool counts = (T != 0) | (lanes->by_torsion[l] != 0);
-        lanes->refused[l] += counts & (code[0] == code[1]) ? present : 0;
+        lanes->refused[l] += (counts & (code[0] == code[1])) ? present : 0;
         lanes->b[l] = md_fma(T, md_fma(-cosine, cosine, 1), lanes->b[l]);
         lanes->torsion[l] = md_fma(strength, torsion, lanes->torsion[l]);
         md_real by_cosine =
@@ -171,9 +168,8 @@ static inline void add_dihedral(const md_rebo_table *table, order_lanes *lanes, 
     }
 }
 
-static inline void add_gradients(const order_lanes *lanes, const md_real *by_sum, end_lanes *end,
-                                 other_lanes *other) {
-#pragma GCC ivdep
+static inline void add_gradients(const order_lanes *restrict lanes, const md_real *by_sum,
+                                 end_lanes *restrict end, other_lanes *restrict other) {
     for (int l = 0; l < BATCH; l++) {
         const md_dihedral_arm arm = arm_in_lane(other, l);
         const md_real axis[3] = {end->axis[0][l], end->axis[1][l], end->axis[2][l]};
