@@ -40,32 +40,31 @@ __device__ inline void continuous_position(const launch &l, const coupling &d, i
                                   unwrapped_shift(d.cell, identity.image_flags, c));
 }
 
-// The virial of the bonds and of the added forces.
-template <unsigned Form>
-__device__ inline void total_virial(const launch &l, const coupling &d, md_features features,
-                                    const local_atom &me, const force_result &out, int atom,
-                                    md_real virial[9]) {
-    gather_virial<Form>(l, me.central, out, virial);
+__device__ inline void add_pair_virial(const launch &l, const coupling &d, md_features features,
+                                       int atom, md_real virial[9]) {
     if (features.added_forces)
         for (int k = 0; k < 9; k++)
             virial[k] += added_value(l, d, MD_ADDED_VIRIAL + k, atom);
 }
 
-// Adds the pair and external forces to the stencil's, does the final integrate, and adds the warp's
-// contributions to the global sums. A thread with no local atom passes the tile's first as `atom`.
-template <unsigned Form>
+// Adds the pair and external forces to the bonded force's `acceleration`, does the final integrate,
+// and adds the warp's contributions to the global sums. bonded_virial(virial) is called if the step
+// needs it. The block's first `locals` threads have an atom, and the others pass any valid `atom`.
+template <typename Virial>
 __device__ inline md_atom final_integrate_atom(const launch &l, const coupling &d, md_step s,
-                                               const tile &t, const local_atom &me,
-                                               const force_result &out, int atom, int id,
-                                               uint32_t step) {
+                                               int locals, const local_atom &me,
+                                               const md_real acceleration[3], int atom, int id,
+                                               uint32_t step, Virial bonded_virial) {
     md_atom one = {};
-    if ((threadIdx.x & ~31) >= t.locals)
+    if ((threadIdx.x & ~31) >= locals)
         return one;
     md_real virial[9] = {};
-    if (threadIdx.x < t.locals) {
-        one = atom_of(me.m, out.acceleration, me.inverse_mass, me.info.integration_group);
-        if (md_features_need_virial(s.features))
-            total_virial<Form>(l, d, s.features, me, out, atom, virial);
+    if (threadIdx.x < locals) {
+        one = atom_of(me.m, acceleration, me.inverse_mass, me.info.integration_group);
+        if (md_features_need_virial(s.features)) {
+            bonded_virial(virial);
+            add_pair_virial(l, d, s.features, atom, virial);
+        }
         if (s.features.added_forces) {
             md_real force[3];
             for (int c = 0; c < 3; c++)
@@ -80,7 +79,7 @@ __device__ inline md_atom final_integrate_atom(const launch &l, const coupling &
         md_atom_add_external(&one, s, d.external, position, &accumulator);
     }
     md_atom_final_integrate(&one, s, &block_integrator().coefficients, id, virial, &accumulator);
-    if (s.features.samples && threadIdx.x < t.locals)
+    if (s.features.samples && threadIdx.x < locals)
         md_atom_sample(&one, s, virial, id);
     if (!accumulator.in_range)
         raise_stop_flag(l, step, MD_GPU_BLEW_UP);
@@ -107,31 +106,44 @@ __device__ inline void initial_integrate_atom(const launch &l, const coupling &d
 
 // ---- One step in three launches: final integrate, update the integrator state, rescale ----
 
-// Computes a tile's forces and sums. Writes the velocities to `l.to`, and stores the accelerations.
+// The whole block calls this, and a barrier must follow.
+__device__ inline void load_coefficients_and_schedule(const launch &l, const coupling &d) {
+    copy_by_block(block_integrator().coefficients,
+                  coefficients_of(d.batch_buffer->step_record[l.step]));
+    copy_by_block(block_integrator().schedule[0], d.batch_buffer->step_record[l.step + 1].schedule);
+}
+
+// As final_integrate_atom. Writes the velocity to `l.to`, and stores the acceleration.
+template <typename Virial>
+__device__ inline void
+final_integrate_and_store(const launch &l, const coupling &d, int locals, const local_atom &me,
+                          const md_real acceleration[3], int atom, Virial bonded_virial) {
+    int id = d.features.langevin || d.features.samples ? l.identity[atom].id : 0;
+    md_atom one =
+        final_integrate_atom(l, d, {d.features, &d.integrator, &block_integrator().schedule[0]},
+                             locals, me, acceleration, atom, id, l.step, bonded_virial);
+    for (int c = 0; c < 3 && threadIdx.x < locals; c++) {
+        l.to.velocity[c][atom] = one.v[c];
+        l.acceleration[c][atom] = one.a[c];
+    }
+}
+
+// Computes a tile's forces and sums.
 template <bool MultiElement>
 __device__ inline void final_integrate_tile(const launch &l, const coupling &d) {
     constexpr unsigned Form = COUPLED<MultiElement>;
     delay_if_asked(l, l.step);
     bool wanted = !cancelled(l, l.step);
-    md_gpu_step_record &step_record = d.batch_buffer->step_record[l.step + 1];
     tile t;
     one_step_atom me = load_tile<Form, true>(l, t);
-    copy_by_block(block_integrator().coefficients,
-                  coefficients_of(d.batch_buffer->step_record[l.step]));
-    copy_by_block(block_integrator().schedule[0], step_record.schedule);
+    load_coefficients_and_schedule(l, d);
     force_result out;
     if (!stencil<Form>(l, t, me, l.step, wanted, out))
         return;
 
-    int atom = atom_or_first(l, t),
-        id = d.features.langevin || d.features.samples ? l.identity[atom].id : 0;
-    md_atom one = final_integrate_atom<Form>(
-        l, d, {d.features, &d.integrator, &block_integrator().schedule[0]}, t, me, out, atom, id,
-        l.step);
-    for (int c = 0; c < 3 && threadIdx.x < t.locals; c++) {
-        l.to.velocity[c][atom] = one.v[c];
-        l.acceleration[c][atom] = one.a[c];
-    }
+    final_integrate_and_store(
+        l, d, t.locals, me, out.acceleration, atom_or_first(l, t),
+        [&](md_real virial[9]) { gather_virial<Form>(l, me.central, out, virial); });
     check_lists(l, t, me.outer_pairs, me.info, 0);
     __syncthreads(); // every warp's sums are in shared memory
     add_block_sums<false>(d, d.features, l.step, t.locals);
@@ -184,5 +196,26 @@ __device__ inline void rescale_and_move_atom(const launch &l, const coupling &d,
         l.acceleration[c][atom] = one.a[c];
     store_motion(l, atom, m);
 }
+
+// As `observe`, from the energy and virial of the bonded force. Adds those of the pair forces, and
+// the energy of the walls.
+__device__ inline md_totals observe_coupled(const launch &l, const coupling &d,
+                                            const local_atom &me, int atom, md_real energy,
+                                            md_real virial[9]) {
+    add_pair_virial(l, d, d.features, atom, virial);
+    if (d.features.added_forces)
+        energy += added_value(l, d, MD_ADDED_ENERGY, atom);
+    if (d.features.external_forces) {
+        double position[3];
+        continuous_position(l, d, atom, me.m, me.info, position);
+        energy += md_real(md_external_evaluate(d.external, 0, position).wall_energy);
+    }
+    return observe(l, me, atom, energy, virial);
+}
+
+// The launches of flat_coupled.cu that do not depend on the bonded force.
+void launch_pair_forces(const launch &l, const coupling &d, bool observed, cudaStream_t stream);
+void launch_update(const launch &l, const coupling &d, cudaStream_t stream);
+void launch_rescale(const launch &l, const coupling &d, bool integrates, cudaStream_t stream);
 
 } // namespace MD_PRECISION

@@ -1,43 +1,12 @@
 // The dynamic kernel: a Verlet parent kernel moves the atoms, and launches the force computation as
-// a child grid. This is the only file with device launches (dynamic parallelism), and the only one
-// built as relocatable code.
+// a child grid. Such a device launch (dynamic parallelism) needs relocatable code.
 //
 // A parent cannot wait for its child, and an ordinary child would see only the writes that the
 // launching thread sees. So every child is a tail launch, which starts after the whole parent grid
 // has moved its atoms, and ends before the next kernel of the stream.
-#include "coupled.cuh"
+#include "child_launch.cuh"
 
 namespace MD_PRECISION {
-
-// The argument and the block size of a stencil child, which the host prepares for the parent.
-struct child_grid {
-    launch l;
-    int threads, shared_bytes;
-};
-
-// If the parent is to `move` the atoms, the child reads the state that the parent writes.
-static child_grid child_of(const md_gpu_system *system, bool move) {
-    md_gpu_system after = *system;
-    if (move)
-        md_gpu_system_pass(&after, 1);
-    // A test makes the launch fail by asking for more threads than a block may have.
-    int threads = system->fail_child_launch ? 2048 : system->tiles.threads;
-    return {launch_of(after), threads, int(shared_bytes(system))};
-}
-
-// One thread of the parent launches the children, unless an earlier step has set the stop flag.
-static __device__ bool is_launching_thread(const launch &l, const child_grid &child) {
-    return blockIdx.x == 0 && threadIdx.x == 0 && !cancelled(l, child.l.step);
-}
-
-// Only the launching thread learns that a launch failed, so it passes the error to the host.
-static __device__ void report_launch(const launch &child) {
-    cudaError_t status = cudaGetLastError();
-    if (status != cudaSuccess) {
-        child.status->child_error = status;
-        raise_stop_flag(child, child.step, MD_GPU_CHILD_FAILED);
-    }
-}
 
 // ---- The NVE step ----
 
@@ -65,7 +34,8 @@ cudaError_t nve::parent(const md_gpu_system *system, bool move, bool finish) {
     if (finish)
         kernel = system->multi_element ? verlet_parent<true, FINISH> : verlet_parent<false, FINISH>;
     int blocks = move ? blocks_for(system->count) : 1;
-    kernel<<<blocks, BLOCK, 0, system->stream>>>(launch_of(*system), move, child_of(system, move));
+    kernel<<<blocks, BLOCK, 0, system->stream>>>(launch_of(*system), move,
+                                                 child_of(system, move, system->tiles.threads));
     return cudaGetLastError();
 }
 
@@ -86,6 +56,22 @@ __global__ void update_child(const __grid_constant__ launch l, const __grid_cons
     update_integrator(l, d);
 }
 
+__device__ void launch_pair_child(const launch &l, const coupling &d, bool observed) {
+    if (!d.features.added_forces)
+        return;
+    int blocks = pair_force_blocks(l.count);
+    if (needs_all_values(d, observed))
+        pair_child<true><<<blocks, BLOCK, 0, cudaStreamTailLaunch>>>(l, d);
+    else
+        pair_child<false><<<blocks, BLOCK, 0, cudaStreamTailLaunch>>>(l, d);
+    report_launch(l);
+}
+
+__device__ void launch_update_child(const launch &l, const coupling &d) {
+    update_child<<<1, 32, 0, cudaStreamTailLaunch>>>(l, d);
+    report_launch(l);
+}
+
 // The parent rescales the velocities of the last step and moves the atoms. Its children compute the
 // pair forces, run the stencil, and update the integrator state. Tail launches run in order, so
 // each child finds the results of the one before it complete.
@@ -93,20 +79,12 @@ template <bool MultiElement>
 __global__ void coupled_parent(const __grid_constant__ launch l, const __grid_constant__ coupling d,
                                bool move, bool finish, const __grid_constant__ child_grid child) {
     if (is_launching_thread(l, child)) {
-        if (d.features.added_forces) {
-            int blocks = pair_force_blocks(l.count);
-            if (needs_all_values(d, finish))
-                pair_child<true><<<blocks, BLOCK, 0, cudaStreamTailLaunch>>>(child.l, d);
-            else
-                pair_child<false><<<blocks, BLOCK, 0, cudaStreamTailLaunch>>>(child.l, d);
-            report_launch(child.l);
-        }
+        launch_pair_child(child.l, d, finish);
         final_integrate_child<MultiElement>
             <<<l.tiles.count, child.threads, child.shared_bytes, cudaStreamTailLaunch>>>(child.l,
                                                                                          d);
         report_launch(child.l);
-        update_child<<<1, 32, 0, cudaStreamTailLaunch>>>(child.l, d);
-        report_launch(child.l);
+        launch_update_child(child.l, d);
     }
     if (move)
         rescale_and_move_atom(l, d, coefficients_of(d.batch_buffer->step_record[l.step + 1]), true,
@@ -117,10 +95,9 @@ cudaError_t coupled::parent(const md_gpu_system *system, bool move, bool finish)
     auto kernel = system->multi_element ? coupled_parent<true> : coupled_parent<false>;
     int blocks = move ? blocks_for(system->count) : 1;
     kernel<<<blocks, BLOCK, 0, system->stream>>>(launch_of(*system), coupling_of(*system), move,
-                                                 finish, child_of(system, move));
-    md_gpu_system after = *system;
-    if (move)
-        md_gpu_system_pass(&after, 1);
+                                                 finish,
+                                                 child_of(system, move, system->tiles.threads));
+    md_gpu_system after = after_parent(system, move);
     return finish ? rescale_and_observe(&after) : cudaGetLastError();
 }
 

@@ -54,20 +54,6 @@ static __global__ void rescale_kernel(const __grid_constant__ launch l,
                           integrates);
 }
 
-// The potential energy of the bonds, the added forces and the walls.
-static __device__ md_real total_energy(const launch &l, const coupling &d, const local_atom &me,
-                                       const force_result &out, int atom) {
-    md_real energy = out.energy;
-    if (d.features.added_forces)
-        energy += added_value(l, d, MD_ADDED_ENERGY, atom);
-    if (d.features.external_forces) {
-        double position[3];
-        continuous_position(l, d, atom, me.m, me.info, position);
-        energy += md_real(md_external_evaluate(d.external, 0, position).wall_energy);
-    }
-    return energy;
-}
-
 // The totals need the rescaled velocities, so the stencil runs once more. Its multi-element form
 // serves for one element too.
 MD_STENCIL_KERNEL observe_kernel(const __grid_constant__ launch l,
@@ -86,8 +72,8 @@ MD_STENCIL_KERNEL observe_kernel(const __grid_constant__ launch l,
     if (threadIdx.x < t.locals) {
         int atom = atom_or_first(l, t);
         md_real virial[9] = {};
-        total_virial<Form>(l, d, d.features, me, out, atom, virial);
-        part = observe(l, me, atom, total_energy(l, d, me, out, atom), virial);
+        gather_virial<Form>(l, me.central, out, virial);
+        part = observe_coupled(l, d, me, atom, out.energy, virial);
     }
     sum_totals(l, part);
 }
@@ -97,6 +83,20 @@ cudaError_t schedule(const md_gpu_system *system, int64_t first_step, int count)
         *system->integrator, *system->integrator_state, system->batch_buffer, system->step,
         first_step, count);
     return cudaGetLastError();
+}
+
+void launch_pair_forces(const launch &l, const coupling &d, bool observed, cudaStream_t stream) {
+    auto kernel = needs_all_values(d, observed) ? pair_kernel<true> : pair_kernel<false>;
+    if (d.features.added_forces)
+        kernel<<<pair_force_blocks(l.count), BLOCK, 0, stream>>>(l, d);
+}
+
+void launch_update(const launch &l, const coupling &d, cudaStream_t stream) {
+    update_kernel<<<1, 32, 0, stream>>>(l, d);
+}
+
+void launch_rescale(const launch &l, const coupling &d, bool integrates, cudaStream_t stream) {
+    rescale_kernel<<<blocks_for(l.count), BLOCK, 0, stream>>>(l, d, integrates);
 }
 
 namespace coupled {
@@ -112,27 +112,25 @@ cudaError_t initial_integrate(const md_gpu_system *system) {
 
 static void final_integrate_and_update(const md_gpu_system *system, const launch &l,
                                        const coupling &d, bool observed) {
-    auto pairs = needs_all_values(d, observed) ? pair_kernel<true> : pair_kernel<false>;
-    if (d.features.added_forces)
-        pairs<<<pair_force_blocks(l.count), BLOCK, 0, system->stream>>>(l, d);
+    launch_pair_forces(l, d, observed, system->stream);
     auto kernel =
         system->multi_element ? final_integrate_kernel<true> : final_integrate_kernel<false>;
     kernel<<<l.tiles.count, l.tiles.threads, shared_bytes(system), system->stream>>>(l, d);
-    update_kernel<<<1, 32, 0, system->stream>>>(l, d);
+    launch_update(l, d, system->stream);
 }
 
 cudaError_t step(const md_gpu_system *system) {
     launch l = launch_of(*system);
     coupling d = coupling_of(*system);
     final_integrate_and_update(system, l, d, false);
-    rescale_kernel<<<blocks_for(l.count), BLOCK, 0, system->stream>>>(l, d, true);
+    launch_rescale(l, d, true, system->stream);
     return cudaGetLastError();
 }
 
 cudaError_t rescale_and_observe(const md_gpu_system *system) {
     launch l = launch_of(*system);
     coupling d = coupling_of(*system);
-    rescale_kernel<<<blocks_for(l.count), BLOCK, 0, system->stream>>>(l, d, false);
+    launch_rescale(l, d, false, system->stream);
     l.from = l.to;
     observe_kernel<<<l.tiles.count, l.tiles.threads, shared_bytes(system), system->stream>>>(l, d);
     return cudaGetLastError();

@@ -126,6 +126,41 @@ typedef struct {
     void *added;     /* reals, as [MD_ADDED_VALUES][atom] */
 } md_gpu_pairs;
 
+/* ---- A bonded force that is not fused into the step ----
+ * It has no tiles. The same sort arranges its atoms in clusters, each of a few nearby atoms. */
+
+enum { MD_GPU_CLUSTER = 8 };
+
+/* list_entry.cuh defines the entries of these lists. */
+typedef enum {
+    /* [k][atom] The neighbours that may bond, in order of id and image, with their species. */
+    MD_GPU_ATOM_LIST,
+    /* [cluster][k] The atoms within the force's range, in no fixed order. Each has a bit for every
+     * atom of the cluster whose neighbour it is. */
+    MD_GPU_CLUSTER_LIST,
+    MD_GPU_LISTS
+} md_gpu_list_id;
+
+typedef struct {
+    md_gpu_pair_entry *entry;
+    int *length; /* [row] */
+    int width;   /* the entries that each row has room for */
+} md_gpu_list;
+
+typedef struct {
+    int width;                       /* of the longest row */
+    unsigned long long listed, near; /* for md_list_criterion_relax */
+} md_gpu_list_stats;
+
+typedef struct {
+    unsigned species; /* a bit for each that the lists hold */
+    bool has_clusters;
+    md_gpu_list list[MD_GPU_LISTS];
+    const void *table, *host_table; /* the force's coefficients */
+    void *workspace;                /* which keeps nothing from one step to the next */
+    size_t queue_capacity;          /* for the terms that take the general path */
+} md_gpu_unfused;
+
 /* ---- Progress ---- */
 
 /* A kernel that cannot trust its result sets the stop flag, and later launches return at once.
@@ -138,7 +173,8 @@ typedef enum {
     MD_GPU_SKIN_EXCEEDED,
     MD_GPU_PAIR_SKIN_EXCEEDED,
     MD_GPU_CELL_SHRANK, /* below the stretch that the lists allow for */
-    MD_GPU_STOP_REASONS = 8
+    MD_GPU_QUEUE_FULL,
+    MD_GPU_STOP_REASONS
 } md_gpu_stop_reason;
 
 #define MD_GPU_NO_STOP_FLAG UINT32_MAX
@@ -179,8 +215,8 @@ typedef struct {
     md_list_criterion criterion;
     double cutoff, minimum_stretch; /* the list criterion's cutoff is their ratio */
     bool multi_element;
-    void *table;            /* the bonded force's coefficients */
-    const void *host_table; /* the same, on the host */
+    void *table;            /* the coefficients of a fused bonded force */
+    const void *host_table; /* the same on the host, or NULL */
 
     md_gpu_state state; /* what a launch reads */
     md_gpu_state next;  /* and what it writes, so that a failed launch loses nothing */
@@ -193,6 +229,7 @@ typedef struct {
     void *energy, *virial; /* reals by id, or NULL */
     md_gpu_tiles tiles;
     md_gpu_pairs pairs;
+    md_gpu_unfused unfused;
     md_gpu_status *status;
     void *halo_buffer; /* [2][atom] halo messages */
 
@@ -250,6 +287,18 @@ typedef struct {
     cudaError_t (*parent)(const md_gpu_system *system, bool move, bool finish);
 } md_gpu_stepper;
 
+/* For a bonded force that is not fused into the step. Its steppers have no persistent kernel. */
+typedef struct {
+    size_t table_bytes;
+    bool (*fill_table)(void *table, const md_bonded *bonded); /* returns has_clusters */
+    size_t (*workspace_bytes)(const md_gpu_system *system);
+
+    /* After fill_bins with the list's range. Adds to *stats, and stores only the rows that fit. */
+    cudaError_t (*build_list[MD_GPU_LISTS])(const md_gpu_system *system, const md_bins *bins,
+                                            md_gpu_list_stats *stats);
+    md_gpu_stepper nve, coupled;
+} md_gpu_unfused_kernels;
+
 /* The launchers for one precision. Each queues its work on the system's stream. */
 typedef struct {
     int max_slots;
@@ -286,6 +335,7 @@ typedef struct {
                                    const md_pair_cutoffs *cutoffs, unsigned long long *entries);
 
     md_gpu_stepper nve, coupled;
+    md_gpu_unfused_kernels unfused;
 
     /* Call before coupled launches. Prepares the step records of `count` steps, from the present
      * one. */

@@ -101,11 +101,12 @@ inline launch launch_of(const md_gpu_system &system) {
     l.tiles = system.tiles;
     l.status = system.status;
 
-    const auto *table = static_cast<const md_tersoff_table *>(system.host_table);
-    l.table = static_cast<const md_tersoff_table *>(system.table);
-    l.pair = table->pair[0][0];
-    l.triple = table->triple[0][0][0];
-    l.unrolled_takes_any_length = table->unrolled_takes_any_length;
+    if (const auto *table = static_cast<const md_tersoff_table *>(system.host_table)) {
+        l.table = static_cast<const md_tersoff_table *>(system.table);
+        l.pair = table->pair[0][0];
+        l.triple = table->triple[0][0][0];
+        l.unrolled_takes_any_length = table->unrolled_takes_any_length;
+    }
     l.cutoff2 = md_real(system.cutoff * system.cutoff);
 
     l.half_step = md_real(system.timestep / 2);

@@ -62,10 +62,28 @@ cudaError_t many_steps_blocks(const md_gpu_system *system, int *per_multiprocess
 cudaError_t parent(const md_gpu_system *system, bool move, bool finish);
 } // namespace coupled
 
+// unfused_lists.cu, unfused.cu, unfused_dynamic.cu and rebo.cu
+cudaError_t build_atom_list(const md_gpu_system *system, const md_bins *bins,
+                            md_gpu_list_stats *stats);
+cudaError_t build_cluster_list(const md_gpu_system *system, const md_bins *bins,
+                               md_gpu_list_stats *stats);
+namespace unfused {
+cudaError_t nve_step(const md_gpu_system *system);
+cudaError_t nve_finish(const md_gpu_system *system);
+cudaError_t nve_parent(const md_gpu_system *system, bool move, bool finish);
+cudaError_t coupled_step(const md_gpu_system *system);
+cudaError_t coupled_finish(const md_gpu_system *system);
+cudaError_t coupled_parent(const md_gpu_system *system, bool move, bool finish);
+} // namespace unfused
+namespace rebo {
+bool fill_table(void *table, const md_bonded *bonded);
+size_t workspace_bytes(const md_gpu_system *system);
+} // namespace rebo
+
 // The block size of kernels that have one thread for each atom.
 constexpr int BLOCK = 256;
 
-inline int blocks_for(int count) {
+__host__ __device__ inline int blocks_for(int count) {
     return (count + BLOCK - 1) / BLOCK;
 }
 

@@ -62,9 +62,8 @@ __device__ inline float displacement(const launch &l, const fixed x[3], md_gpu_a
 }
 
 // Applies the list criterion of neighbors/criterion.h, `elapsed` steps into the launch.
-__device__ inline void check_displacement(const launch &l, md_gpu_atom_info info,
+__device__ inline void check_displacement(const launch &l, const fixed x[3], md_gpu_atom_info info,
                                           uint32_t elapsed) {
-    const fixed *x = shared().position[threadIdx.x];
     float moved2 = 0, along = 0;
     for (int c = 0; c < 3; c++) {
         float moved = displacement(l, x, info, elapsed, c);
@@ -83,7 +82,7 @@ __device__ inline void check_lists(const launch &l, const tile &t, uint4 pairs,
                                    md_gpu_atom_info info, uint32_t elapsed) {
     check_outer_pairs(l, t, pairs, l.step + elapsed);
     if (threadIdx.x < t.locals)
-        check_displacement(l, info, elapsed);
+        check_displacement(l, shared().position[threadIdx.x], info, elapsed);
 }
 
 } // namespace MD_PRECISION

@@ -50,8 +50,9 @@ __global__ void __launch_bounds__(MD_GPU_MAX_THREADS, Blocks)
             raise_stop_flag(l, l.step, MD_GPU_TIMED_OUT);
             return;
         }
-        md_atom one =
-            final_integrate_atom<Form>(l, d, s, t, me, out, atom_or_first(l, t), me.id, step);
+        md_atom one = final_integrate_atom(
+            l, d, s, t.locals, me, out.acceleration, atom_or_first(l, t), me.id, step,
+            [&](md_real virial[9]) { gather_virial<Form>(l, me.central, out, virial); });
         delay_if_asked(l, step + 2);
         // Every warp's sums are in shared memory, and all threads have read the old coefficients.
         __syncthreads();

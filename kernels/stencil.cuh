@@ -108,11 +108,6 @@ __device__ inline bool stencil(const launch &l, const tile &t, Kept &me, uint32_
     return true;
 }
 
-__device__ inline void store_acceleration(const launch &l, int atom, const force_result &out) {
-    for (int c = 0; c < 3; c++)
-        l.acceleration[c][atom] = out.acceleration[c];
-}
-
 // Stores the per-atom energy and virial if the output needs them, and returns the atom's
 // contribution to the totals.
 __device__ inline md_totals observe(const launch &l, const local_atom &me, int atom, md_real energy,
@@ -161,6 +156,21 @@ enum task {
     FINISH, // computes the forces, kicks, and stores the accelerations, fields and totals
 };
 
+template <task Task>
+__device__ inline void integrate_nve(const launch &l, int atom, motion &m,
+                                     const md_real acceleration[3]) {
+    kick(l, m, acceleration);
+    if (Task == STEP) {
+        kick(l, m, acceleration);
+        drift(l, m, l.step);
+    } else {
+        for (int c = 0; c < 3; c++)
+            l.acceleration[c][atom] = acceleration[c];
+    }
+    if (Task != FORCE)
+        store_motion(l, atom, m);
+}
+
 // One tile's share of an NVE step: the forces, the integration, and the neighbour list checks.
 template <bool MultiElement, task Task> __device__ inline void run_tile(const launch &l) {
     constexpr unsigned Form = MultiElement ? MULTI_ELEMENT : SINGLE_ELEMENT;
@@ -175,15 +185,7 @@ template <bool MultiElement, task Task> __device__ inline void run_tile(const la
     int atom = first_atom(l.tiles) + threadIdx.x;
     md_totals part = {};
     if (threadIdx.x < t.locals) {
-        kick(l, me.m, out.acceleration);
-        if (Task == STEP) {
-            kick(l, me.m, out.acceleration);
-            drift(l, me.m, l.step);
-        } else {
-            store_acceleration(l, atom, out);
-        }
-        if (Task != FORCE)
-            store_motion(l, atom, me.m);
+        integrate_nve<Task>(l, atom, me.m, out.acceleration);
         if (Task == FINISH) {
             md_real virial[9] = {};
             gather_virial<Form>(l, me.central, out, virial);

@@ -48,7 +48,7 @@ target_link_libraries(md_whole INTERFACE md_engine)
 if(MD_CUDA)
   target_sources(md_engine PRIVATE backend/cuda/advance.c backend/cuda/calls.c backend/cuda/cuda.c
     backend/cuda/device.c backend/cuda/list_policy.c backend/cuda/memory.c backend/cuda/pair_list.c
-    backend/cuda/rebuild.c backend/cuda/tiling.c)
+    backend/cuda/rebuild.c backend/cuda/tiling.c backend/cuda/unfused.c)
   target_link_libraries(md_engine PUBLIC md_kernels PRIVATE ${CMAKE_DL_LIBS})
   target_link_libraries(md_whole INTERFACE md_kernels md_dynamic)
 else()

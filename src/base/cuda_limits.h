@@ -12,4 +12,7 @@
  * 128. */
 #define MD_CUDA_MAX_PAIR_RANGE 120.0
 
+/* The lists of REBO and AIREBO keep a periodic image in a signed byte for each axis. */
+enum { MD_CUDA_MAX_LISTED_IMAGE = 127 };
+
 #endif

@@ -6,6 +6,8 @@
  * lists there. */
 #include "backend/cuda/context.h"
 
+#include "base/count.h"
+
 #include <inttypes.h>
 
 enum {
@@ -15,10 +17,6 @@ enum {
 };
 
 static const int64_t NEVER = INT64_MAX;
-
-static int64_t min64(int64_t a, int64_t b) {
-    return a < b ? a : b;
-}
 
 static md_status clear_stop_flag(md_cuda *self, md_error *error) {
     md_gpu_system *system = &self->system;
@@ -54,7 +52,7 @@ static md_status queue_persistent(md_cuda *self, md_gpu_system *ahead, const bat
                                   md_error *error) {
     MD_TRY(renew_stamps(self, error));
     for (int done = 0; done < b->steps; done += b->launch_steps) {
-        int length = (int)min64(b->steps - done, b->launch_steps);
+        int length = (int)md_min64(b->steps - done, b->launch_steps);
         ahead->stamp = self->system.stamp;
         self->system.stamp += (uint32_t)length;
         if (self->stepper->many_steps(ahead, length) != cudaSuccess) {
@@ -87,7 +85,7 @@ static md_status queue_dynamic(md_cuda *self, md_gpu_system *ahead, const batch 
 }
 
 static bool is_coupled(const md_cuda *self) {
-    return self->stepper == &self->kernels->coupled;
+    return md_features_coupled(self->system.features);
 }
 
 static md_status fetch_integrator_state(md_cuda *self, uint32_t step_record, md_error *error) {
@@ -122,7 +120,7 @@ static md_status run_batch(md_cuda *self, batch *b, md_error *error) {
 /* Accepts the launches of a batch that ended within its first `good` steps. */
 static void commit(md_cuda *self, const batch *b, int good) {
     for (int done = 0; done < b->steps; done += b->launch_steps) {
-        int length = (int)min64(b->steps - done, b->launch_steps);
+        int length = (int)md_min64(b->steps - done, b->launch_steps);
         if (done + length > good)
             return;
         md_gpu_system_pass(&self->system, length);
@@ -131,8 +129,8 @@ static void commit(md_cuda *self, const batch *b, int good) {
     }
 }
 
-/* Acts on a stop flag: fails, gives up the persistent kernel, or sets the step of the next
- * rebuild. */
+/* Acts on a stop flag: fails, gives up the persistent kernel, lengthens a queue, or sets the step
+ * of the next rebuild. */
 static md_status handle_stop_flag(md_cuda *self, md_gpu_stop_reason reason, int64_t step,
                                   int64_t *rebuild_at, md_error *error) {
     switch (reason) {
@@ -146,6 +144,8 @@ static md_status handle_stop_flag(md_cuda *self, md_gpu_stop_reason reason, int6
     case MD_GPU_TIMED_OUT:
         stop_persistent_launches(self);
         return MD_OK;
+    case MD_GPU_QUEUE_FULL:
+        return md_cuda_lengthen_queue(self, error);
     default:
         if (step == self->built_at)
             return MD_FAIL(error, "internal error: new lists fail their check at step %" PRId64,
@@ -163,7 +163,7 @@ static batch choose_batch(const md_cuda *self, int64_t end, bool last) {
     double lasting = (double)(SHORTEST_BATCH + self->base.step - self->built_at + self->lifetime);
     double until_limit = fmax(1, self->time_left / self->system.timestep);
     int64_t steps =
-        min64(end - self->base.step, (int64_t)fmin(fmin(lasting, until_limit), LONGEST_BATCH));
+        md_min64(end - self->base.step, (int64_t)fmin(fmin(lasting, until_limit), LONGEST_BATCH));
 
     /* A launch costs about two steps, and a stop flag wastes about one launch and a half. */
     double launch_steps = fmin(2 * sqrt(lasting), LONGEST_LAUNCH);
@@ -184,12 +184,12 @@ static md_status run_until(md_cuda *self, int64_t target, md_error *error) {
         MD_TRY(md_cuda_rebuild_if_due(self, error));
 
         int64_t start = base->step, first = self->system.step;
-        batch b = choose_batch(self, min64(target, rebuild_at), target < rebuild_at);
+        batch b = choose_batch(self, md_min64(target, rebuild_at), target < rebuild_at);
         MD_TRY(run_batch(self, &b, error));
 
         uint32_t stop_flag = self->host->status.stop_flag;
         int64_t good = (int64_t)(stop_flag / MD_GPU_STOP_REASONS) - first;
-        commit(self, &b, (int)min64(good, b.steps));
+        commit(self, &b, (int)md_min64(good, b.steps));
         if (stop_flag != MD_GPU_NO_STOP_FLAG) {
             MD_TRY(fetch_integrator_state(self, self->system.step, error));
             MD_CUDA_TRY(cudaStreamSynchronize(self->system.stream));

@@ -9,7 +9,7 @@
 /* Returns from the calling function, which has an `error`, unless a CUDA call succeeds. */
 #define MD_CUDA_TRY(call) MD_TRY(md_cuda_status((call), #call, error))
 
-/* Every device allocation. All are made once, except that the neighbour lists grow on overflow. */
+/* Every device allocation. All are made once, except that lists and queues grow on overflow. */
 typedef enum {
     MD_BUFFER_STATES,
     MD_BUFFER_ACCELERATION,
@@ -39,7 +39,9 @@ typedef enum {
     MD_BUFFER_PAIR_ROWS,
     MD_BUFFER_PAIR_ENTRIES,
     MD_BUFFER_ADDED,
-    MD_BUFFER_TILE_TABLES, /* the first of MD_GPU_TABLES */
+    MD_BUFFER_WORKSPACE,
+    MD_BUFFER_LISTS,                                        /* the first of MD_GPU_LISTS */
+    MD_BUFFER_TILE_TABLES = MD_BUFFER_LISTS + MD_GPU_LISTS, /* the first of MD_GPU_TABLES */
     MD_BUFFER_COUNT = MD_BUFFER_TILE_TABLES + MD_GPU_TABLES
 } md_buffer_id;
 
@@ -54,6 +56,7 @@ typedef struct {
     md_gpu_status status;
     md_integrator_state integrator_state;
     md_gpu_build_stats build_stats;
+    md_gpu_list_stats list_stats;
     unsigned long long pair_entries;
     double samples[3 * MD_EXTENT_SAMPLES];
 } md_cuda_exchange;
@@ -67,6 +70,7 @@ typedef struct {
     md_integrator integrator;      /* as the kernels see it */
     md_gpu_system system;
     double total_mass;
+    bool fused;       /* whether the bonded force runs on tiles, as part of the step */
     bool may_persist; /* cooperative launches are possible, wanted, and have not failed */
 
     md_buffer buffers[MD_BUFFER_COUNT];
@@ -113,6 +117,11 @@ md_bins md_cuda_bins(const md_cuda *self, const md_extent *extent,
 /* pair_list.c. The list is built after the tiles, which put the atoms in order. */
 md_status md_cuda_create_pair_forces(md_cuda *self, const md_backend_input *input, md_error *error);
 md_status md_cuda_build_pair_list(md_cuda *self, const md_extent *extent, md_error *error);
+
+/* unfused.c, for a bonded force that is not fused into the step. */
+md_status md_cuda_create_unfused(md_cuda *self, const md_bonded *bonded, md_error *error);
+md_status md_cuda_build_unfused_lists(md_cuda *self, const md_extent *extent, md_error *error);
+md_status md_cuda_lengthen_queue(md_cuda *self, md_error *error);
 
 /* list_policy.c. Lists may widen after a stop flag that ended their `lifetime`, in steps. */
 md_status md_cuda_first_lists(md_cuda *self, md_error *error);

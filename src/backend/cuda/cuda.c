@@ -80,6 +80,8 @@ static md_status export_pairs(md_cuda *self, md_pair *pairs, unsigned *count, md
 
 static md_status list_pairs(md_backend *backend, md_pairs *pairs, md_error *error) {
     md_cuda *self = (md_cuda *)backend;
+    if (!self->fused)
+        return MD_FAIL(error, "only the lists of tiles can be exported");
     unsigned count = 0;
     MD_TRY(export_pairs(self, NULL, &count, error));
     *pairs = (md_pairs){.criterion = self->system.criterion, .count = count};
@@ -121,15 +123,21 @@ static md_status upload_vectors(md_cuda *self, double *const arrays[3], md_error
     return MD_OK;
 }
 
-/* Uploads what never changes: the bonded force's coefficients and the masses. */
-static md_status load_constants(md_cuda *self, const md_backend_input *input, md_error *error) {
+static md_status load_fused_table(md_cuda *self, const md_bonded *bonded, md_error *error) {
     const md_gpu_kernels *kernels = self->kernels;
     md_gpu_system *system = &self->system;
     char *table = NULL;
     MD_TRY(MD_ALLOCATE(table, kernels->table_bytes, error));
     system->host_table = self->host_table = table;
-    kernels->fill_table(table, &input->potential->bonded);
-    MD_TRY(md_cuda_upload(self, system->table, table, kernels->table_bytes, error));
+    kernels->fill_table(table, bonded);
+    return md_cuda_upload(self, system->table, table, kernels->table_bytes, error);
+}
+
+/* Uploads what never changes: the bonded force's coefficients and the masses. */
+static md_status load_constants(md_cuda *self, const md_backend_input *input, md_error *error) {
+    md_gpu_system *system = &self->system;
+    MD_TRY((self->fused ? load_fused_table
+                        : md_cuda_create_unfused)(self, &input->potential->bonded, error));
     MD_TRY(MD_ALLOCATE(self->kinds, system->count, error));
     return md_cuda_upload(self, system->mass, input->system->mass,
                           (size_t)system->count * sizeof(double), error);
@@ -193,7 +201,7 @@ const md_backend_ops md_cuda_inner_ops = {.load = load,
 static md_status prepare(md_cuda *self, const md_backend_input *input, md_error *error) {
     MD_TRY(open_device(self, error));
     bool has_pairs = input->potential->pairs.count > 0;
-    self->may_persist &= !has_pairs;
+    self->may_persist &= self->fused && !has_pairs;
     MD_TRY(md_cuda_allocate(self, input, error));
     if (has_pairs)
         MD_TRY(md_cuda_create_pair_forces(self, input, error));
@@ -208,16 +216,17 @@ md_status md_cuda_create(const md_backend_input *input, md_backend **backend, md
         (md_backend){.ops = &md_cuda_ops, .kind = MD_BACKEND_CUDA, .precision = engine->precision};
     *backend = &self->base;
     self->engine = *engine;
+    self->fused = input->potential->bonded.force->reference != NULL;
     self->kernels = kernels_for(engine->precision);
     self->stepper = &self->kernels->nve;
     self->total_mass = md_system_total_mass(input->system);
     self->system = (md_gpu_system){
         .count = input->system->count,
-        .cutoff = input->potential->bonded.cutoff,
+        .cutoff = input->potential->bonded.range,
         .sharing = engine->sharing > 1 ? engine->sharing : 1,
         .integrator = &self->integrator,
         .integrator_state = &self->base.integrator_state,
-        .criterion = md_list_criterion_isotropic(input->potential->bonded.cutoff, MD_SKIN),
+        .criterion = md_list_criterion_isotropic(input->potential->bonded.range, MD_SKIN),
         .multi_element = input->system->elements.count > 1,
         .delay_warps = engine->diagnostics.delay_warps,
         .fail_cooperative_launch = engine->diagnostics.fail_cooperative_launch,

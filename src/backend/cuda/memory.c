@@ -105,7 +105,7 @@ md_status md_cuda_allocate(md_cuda *self, const md_backend_input *input, md_erro
         [MD_BUFFER_IDENTITIES] = 2 * atoms * sizeof(md_gpu_identity),
         [MD_BUFFER_ENERGY] = input->fields & MD_FIELD_BIT(MD_FIELD_ENERGY) ? reals : 0,
         [MD_BUFFER_VIRIAL] = input->fields & MD_FIELD_BIT(MD_FIELD_VIRIAL) ? 9 * reals : 0,
-        [MD_BUFFER_TABLE] = self->kernels->table_bytes,
+        [MD_BUFFER_TABLE] = self->fused ? self->kernels->table_bytes : 0,
         [MD_BUFFER_EXTERNAL] = sizeof(md_external_forces),
         [MD_BUFFER_EXCHANGE] = sizeof(md_cuda_exchange),
         [MD_BUFFER_SORT] = 4 * atoms * sizeof(int),
@@ -140,7 +140,10 @@ md_status md_cuda_take_integrator(md_cuda *self, md_error *error) {
     md_samples *samples = &self->integrator.samples;
     md_features features = self->system.features = self->base.features;
     bool coupled = md_features_coupled(features);
-    self->stepper = coupled ? &self->kernels->coupled : &self->kernels->nve;
+    if (self->fused)
+        self->stepper = coupled ? &self->kernels->coupled : &self->kernels->nve;
+    else
+        self->stepper = coupled ? &self->kernels->unfused.coupled : &self->kernels->unfused.nve;
     if (coupled && !self->system.batch_buffer)
         MD_TRY(allocate_batch_buffer(self, error));
     if (features.external_forces || features.reflecting_walls)

@@ -1,12 +1,10 @@
 /* The device data of the pair forces, and the build of their neighbour list. */
 #include "backend/cuda/context.h"
 
+#include "base/cuda_limits.h"
 #include "base/memory.h"
 
 #include <inttypes.h>
-
-/* In angstrom. Fixed-point coordinates give separations only up to 128. */
-static const double LONGEST_RANGE = 120;
 
 static md_status upload_table(md_cuda *self, const md_pair_terms *terms, md_error *error) {
     size_t bytes = self->kernels->pair_table_bytes;
@@ -39,7 +37,7 @@ md_status md_cuda_create_pair_forces(md_cuda *self, const md_backend_input *inpu
 md_status md_cuda_build_pair_list(md_cuda *self, const md_extent *extent, md_error *error) {
     md_gpu_system *system = &self->system;
     double cutoff = self->base.potential->pairs.cutoffs.longest / system->minimum_stretch;
-    if (cutoff + MD_PAIR_SKIN > LONGEST_RANGE)
+    if (cutoff + MD_PAIR_SKIN > MD_CUDA_MAX_PAIR_RANGE)
         return MD_FAIL(error,
                        "by step %" PRId64
                        " the cell has shrunk too far for the pair forces' cutoff, to "

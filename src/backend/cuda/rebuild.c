@@ -229,6 +229,21 @@ static md_status set_escaped_limits(md_cuda *self, const md_extent *extent, md_e
     return MD_OK;
 }
 
+static md_status build_tiles(md_cuda *self, const md_extent *extent, bool resize, md_error *error) {
+    if (resize)
+        size_tiles(&self->system.tiles, choose_local_count(self), self->system.count);
+    MD_TRY(build(self, extent, error));
+    return set_escaped_limits(self, extent, error);
+}
+
+/* For a force that is not fused into the step. To the sort, its clusters are small tiles. */
+static md_status build_clusters(md_cuda *self, const md_extent *extent, md_error *error) {
+    self->time_left = INFINITY;
+    size_tiles(&self->system.tiles, MD_GPU_CLUSTER, self->system.count);
+    MD_TRY(sort_into_tiles(self, extent, error));
+    return md_cuda_build_unfused_lists(self, extent, error);
+}
+
 /* The persistent kernel needs a thread for each halo atom, and room for all blocks at once. */
 md_status md_cuda_choose_launches(md_cuda *self, md_error *error) {
     md_gpu_system persistent = self->system;
@@ -253,10 +268,8 @@ md_status md_cuda_rebuild(md_cuda *self, bool resize_tiles, md_error *error) {
     md_extent extent;
     MD_TRY(measure_extent(self, &extent, error));
     md_list_criterion_fit(&self->system.criterion, &extent, self->base.list_builds);
-    if (resize_tiles)
-        size_tiles(&self->system.tiles, choose_local_count(self), self->system.count);
-    MD_TRY(build(self, &extent, error));
-    MD_TRY(set_escaped_limits(self, &extent, error));
+    MD_TRY(self->fused ? build_tiles(self, &extent, resize_tiles, error)
+                       : build_clusters(self, &extent, error));
     if (self->base.features.added_forces)
         MD_TRY(md_cuda_build_pair_list(self, &extent, error));
     self->base.list_builds++;

@@ -1,0 +1,107 @@
+// AIREBO's sum over distant pairs. A warp takes one cluster. Each lane loads one listed neighbour
+// at a time, and pairs it with the cluster's atoms, whose positions and sums stay in registers.
+#pragma once
+
+#include "forces/airebo/long_range.h"
+#include "rebo.cuh"
+
+#include <cooperative_groups.h>
+#include <cooperative_groups/reduce.h>
+
+namespace MD_PRECISION {
+
+// Those atoms of a cluster that one sweep over its row takes: as many as the registers hold.
+template <int Values> struct distant_sweep {
+    static constexpr bool FORCES_ONLY = Values == MD_FORCE_VALUES;
+    static constexpr int ATOMS = MD_GPU_CLUSTER / (FORCES_ONLY ? 1 : 2) / (MD_DOUBLE ? 2 : 1);
+    static constexpr int SUMS = FORCES_ONLY ? MD_AIREBO_ENERGY : MD_AIREBO_SUMS;
+
+    fixed x[ATOMS][3];
+    md_real_bits sum[ATOMS][MD_AIREBO_SUMS];
+    md_real strain[9]; // a moving cell needs the virial, so forces alone need no strain
+};
+
+// Adds the pairs of the cluster's atoms of one element, which have a bit in `members`. The sweep's
+// first atom is number `first` of the cluster.
+template <bool Morse, int Values>
+__device__ inline void sweep_row(const launch &l, const rebo_launch &r, int cluster, int first,
+                                 int element, unsigned members, distant_sweep<Values> &sweep) {
+    const md_gpu_pair_entry *row = row_of_cluster(r.cluster_list, cluster);
+    int length = r.cluster_list.length[cluster], k = threadIdx.x % 32;
+    md_gpu_pair_entry next = k < length ? row[k] : md_gpu_pair_entry{};
+    for (; k < length; k += 32) {
+        md_gpu_pair_entry entry = next;
+        if (k + 32 < length)
+            next = row[k + 32]; // it arrives while this one is computed
+        fixed neighbor[3];
+        load_position(l, entry, neighbor);
+        int other = r.common.element[r.multi_element ? l.info[entry.atom].species : 0];
+        const md_airebo_radial radial = md_airebo_distant(&r.common, element + other);
+        unsigned listed = tag_of(entry) >> first & members;
+#pragma unroll
+        for (int m = 0; m < sweep.ATOMS; m++) {
+            const fixed *x = sweep.x[m];
+            const fixed exact[3] = {neighbor[0] - x[0], neighbor[1] - x[1], neighbor[2] - x[2]};
+            md_real d[3],
+                r2 = md_fixed_vector(exact, sweep.FORCES_ONLY ? nullptr : sweep.strain, d);
+            md_airebo_add_distant(&radial, Morse, listed & 1U << m, d, r2, sweep.sum[m]);
+        }
+    }
+}
+
+// Lane m stores the sums of the sweep's atom m.
+template <int Values>
+__device__ inline void store_sweep(const launch &l, const rebo_launch &r, int atom,
+                                   const distant_sweep<Values> &sweep) {
+    namespace cg = cooperative_groups;
+    auto warp = cg::tiled_partition<32>(cg::this_thread_block());
+    md_real_bits mine[MD_AIREBO_SUMS] = {};
+#pragma unroll
+    for (int m = 0; m < sweep.ATOMS; m++)
+#pragma unroll
+        for (int s = 0; s < sweep.SUMS; s++) {
+            md_real_bits total =
+                s == MD_AIREBO_CLOSE_PAIRS
+                    ? cg::reduce(warp, unsigned(sweep.sum[m][s]), cg::plus<unsigned>())
+                    : cg::reduce(warp, sweep.sum[m][s], cg::plus<md_real_bits>());
+            mine[s] = warp.thread_rank() == m ? total : mine[s];
+        }
+    if (warp.thread_rank() >= sweep.ATOMS || atom >= l.count)
+        return;
+    r.close_pairs[atom] = uint32_t(mine[MD_AIREBO_CLOSE_PAIRS]);
+#pragma unroll
+    for (int v = 0; v < Values; v++)
+        *md_force_sums_part(&r.atoms.sums, MD_AIREBO_PART, v, atom) =
+            md_airebo_distant_value(&r.common, mine, v);
+}
+
+// The whole warp calls this.
+template <int Values>
+__device__ inline void sum_distant_pairs(const launch &l, const rebo_launch &r, int cluster) {
+    distant_sweep<Values> sweep;
+    for (int k = 0; k < 9 && !sweep.FORCES_ONLY; k++)
+        sweep.strain[k] = r.atoms.strain ? r.atoms.strain[k] : 0;
+#pragma unroll 1
+    for (int first = 0; first < MD_GPU_CLUSTER; first += sweep.ATOMS) {
+        int lane = threadIdx.x % 32, atom = cluster * MD_GPU_CLUSTER + first + lane;
+#pragma unroll
+        for (int m = 0; m < sweep.ATOMS; m++) {
+            load_position(l, min(atom - lane + m, l.count - 1), sweep.x[m]);
+            for (md_real_bits &sum : sweep.sum[m])
+                sum = 0;
+        }
+        bool member = lane < sweep.ATOMS && atom < l.count;
+        int species = member && r.multi_element ? l.info[atom].species : 0;
+#pragma unroll 1
+        for (int element = MD_REBO_CARBON; element <= MD_REBO_HYDROGEN; element++) {
+            unsigned members = __ballot_sync(~0U, member && r.common.element[species] == element);
+            if (members && r.common.morse)
+                sweep_row<true>(l, r, cluster, first, element, members, sweep);
+            else if (members)
+                sweep_row<false>(l, r, cluster, first, element, members, sweep);
+        }
+        store_sweep(l, r, atom, sweep);
+    }
+}
+
+} // namespace MD_PRECISION

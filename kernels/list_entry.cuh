@@ -1,0 +1,47 @@
+// An entry of the neighbour lists that a force uses if it is not fused into the step. Its code has
+// a signed byte for the periodic image along each axis, and above them a byte that depends on the
+// list: see md_gpu_unfused in gpu.h.
+#pragma once
+
+#include "launch.cuh"
+
+namespace MD_PRECISION {
+
+constexpr int TAG_SHIFT = 24;
+
+__device__ inline md_gpu_pair_entry list_entry(int atom, const int image[3], uint32_t tag) {
+    for (int k = 0; k < 3; k++)
+        tag = tag << 8 | uint8_t(image[k]);
+    return {atom, tag};
+}
+
+__device__ inline uint32_t tag_of(md_gpu_pair_entry entry) {
+    return entry.code >> TAG_SHIFT;
+}
+
+// Rises with the image, and ranks two images alike wherever the cell's boundary lies.
+__device__ inline uint32_t image_order(md_gpu_pair_entry entry) {
+    return (entry.code ^ 0x808080) & 0xffffff;
+}
+
+__device__ inline void load_position(const launch &l, int atom, fixed x[3]) {
+    for (int c = 0; c < 3; c++)
+        x[c] = __ldg(&l.from.position[c][atom]);
+}
+
+__device__ inline void load_position(const launch &l, md_gpu_pair_entry entry, fixed x[3]) {
+    load_position(l, entry.atom, x);
+    for (int k = 0; k < 3; k++)
+        for (int c = 0; c < 3; c++)
+            x[c] += fixed(int8_t(entry.code >> 8 * (2 - k))) * l.cell[k][c];
+}
+
+__device__ inline const md_gpu_pair_entry *row_of_cluster(const md_gpu_list &list, int cluster) {
+    return list.entry + size_t(cluster) * list.width;
+}
+
+__host__ __device__ inline int cluster_count(int atoms) {
+    return (atoms - 1) / MD_GPU_CLUSTER + 1;
+}
+
+} // namespace MD_PRECISION

@@ -1,0 +1,192 @@
+// Builds the two lists of md_gpu_unfused. A row that is too long for its list is counted but not
+// stored, and the statistics tell the host to widen the list.
+#include "list_entry.cuh"
+
+#include <cooperative_groups.h>
+#include <cooperative_groups/reduce.h>
+
+namespace MD_PRECISION {
+
+struct list_job {
+    md_gpu_system system;
+    md_bins bins;
+    md_gpu_list list;
+    md_gpu_list_stats *stats;
+
+    __device__ bool lists(int atom) const {
+        return system.unfused.species >> system.info[atom].species & 1;
+    }
+};
+
+// One thread's pairs, for md_list_criterion_relax.
+struct pair_counts {
+    int listed, near;
+
+    __device__ void add(const md_list_criterion &criterion, const double d[3]) {
+        double range = criterion.cutoff + criterion.skin;
+        listed++;
+        near += md_dot(d, d) < range * range;
+    }
+};
+
+// The whole warp calls this.
+static __device__ void report(md_gpu_list_stats *stats, int width, pair_counts counts) {
+    namespace cg = cooperative_groups;
+    auto warp = cg::tiled_partition<32>(cg::this_thread_block());
+    width = cg::reduce(warp, width, cg::greater<int>());
+    unsigned long long listed = cg::reduce(warp, counts.listed, cg::plus<int>()),
+                       near = cg::reduce(warp, counts.near, cg::plus<int>());
+    if (warp.thread_rank() == 0) {
+        atomicMax(&stats->width, width);
+        atomicAdd(&stats->listed, listed);
+        atomicAdd(&stats->near, near);
+    }
+}
+
+// ---- The atom list: a thread for each atom ----
+
+static __device__ void insert_sorted(const list_job &job, int atom, int length,
+                                     md_gpu_pair_entry added) {
+    auto order = [&](md_gpu_pair_entry entry) {
+        return uint64_t(job.system.identity[entry.atom].id) << 32 | image_order(entry);
+    };
+    size_t stride = job.system.count;
+    md_gpu_pair_entry *place = job.list.entry + length * stride + atom;
+    for (uint64_t key = order(added); length > 0 && order(*(place - stride)) > key; length--) {
+        *place = *(place - stride);
+        place -= stride;
+    }
+    *place = added;
+}
+
+static __global__ void atom_list_kernel(const __grid_constant__ list_job job) {
+    int atom = thread_atom();
+    pair_counts counts = {};
+    if (atom < job.system.count) {
+        md_search found = md_search_begin(&job.bins, atom);
+        while (job.lists(atom) && md_search_next(&job.bins, &found)) {
+            if (!job.lists(found.atom))
+                continue;
+            if (counts.listed < job.list.width)
+                insert_sorted(
+                    job, atom, counts.listed,
+                    list_entry(found.atom, found.image, job.system.info[found.atom].species));
+            counts.add(job.bins.criterion, found.d);
+        }
+        job.list.length[atom] = counts.listed;
+    }
+    report(job.stats, counts.listed, counts);
+}
+
+// ---- The cluster list: a warp for each cluster ----
+// The atoms of a cluster that lie in one bin share one search, and the lanes share its bins.
+
+struct cluster_search {
+    int first, length;
+    unsigned members; // a bit for each atom that has neighbours in the list
+    double origin[MD_GPU_CLUSTER][3];
+    int64_t home[MD_GPU_CLUSTER][3];
+};
+
+static __device__ unsigned members_in_bin_of(const cluster_search &cluster, int leader) {
+    unsigned same = 0;
+    for (int m = 0; m < MD_GPU_CLUSTER; m++)
+        same |= unsigned(cluster.home[m][0] == cluster.home[leader][0] &&
+                         cluster.home[m][1] == cluster.home[leader][1] &&
+                         cluster.home[m][2] == cluster.home[leader][2])
+                << m;
+    return same & cluster.members;
+}
+
+// The first of its members in range decides which search lists an atom, so no atom is listed twice.
+static __device__ void offer(const list_job &job, cluster_search &cluster, unsigned searching,
+                             const md_search &found, pair_counts &counts) {
+    const md_list_criterion &criterion = job.bins.criterion;
+    double range = criterion.cutoff + criterion.skin, position[3];
+    md_gather(job.bins.position, found.atom, position);
+    bool shifted = found.image[0] | found.image[1] | found.image[2];
+    unsigned in_range = 0;
+    for (int m = 0; m < MD_GPU_CLUSTER; m++) {
+        double d[3];
+        for (int c = 0; c < 3; c++)
+            d[c] = (position[c] - cluster.origin[m][c]) + found.shift[c];
+        if (!(md_list_criterion_norm2(&criterion, d) < range * range) ||
+            (found.atom == cluster.first + m && !shifted))
+            continue;
+        in_range |= 1U << m;
+        if (searching >> m & 1)
+            counts.add(criterion, d);
+    }
+    in_range &= cluster.members;
+    if (!(in_range & -in_range & searching))
+        return;
+    int k = atomicAdd(&cluster.length, 1);
+    if (k < job.list.width)
+        job.list.entry[size_t(cluster.first / MD_GPU_CLUSTER) * job.list.width + k] =
+            list_entry(found.atom, found.image, in_range);
+}
+
+static __device__ void search_bins(const list_job &job, cluster_search &cluster, unsigned searching,
+                                   pair_counts &counts) {
+    md_search found = md_search_begin(&job.bins, cluster.first + __ffs(searching) - 1);
+    for (int stride = threadIdx.x % 32 + 1;; stride = 32) {
+        while (stride-- > 0)
+            if (!md_search_next_bin(&job.bins, &found))
+                return;
+        for (; found.atom >= 0; found.atom = job.bins.next[found.atom])
+            if (job.lists(found.atom))
+                offer(job, cluster, searching, found, counts);
+    }
+}
+
+constexpr int CLUSTERS_PER_BLOCK = BLOCK / 32;
+
+static __global__ void cluster_list_kernel(const __grid_constant__ list_job job) {
+    __shared__ cluster_search clusters[CLUSTERS_PER_BLOCK];
+    cluster_search &cluster = clusters[threadIdx.x / 32];
+    int index = blockIdx.x * CLUSTERS_PER_BLOCK + threadIdx.x / 32, lane = threadIdx.x % 32;
+    if (index >= cluster_count(job.system.count))
+        return; // the whole warp returns together
+
+    int first = index * MD_GPU_CLUSTER, atom = min(first + lane, job.system.count - 1);
+    unsigned members =
+        __ballot_sync(~0U, lane < MD_GPU_CLUSTER && atom == first + lane && job.lists(atom));
+    if (lane < MD_GPU_CLUSTER) {
+        md_gather(job.bins.position, atom, cluster.origin[lane]);
+        md_bins_locate(&job.bins, atom, cluster.home[lane]);
+    }
+    if (lane == 0) {
+        cluster.first = first;
+        cluster.length = 0;
+        cluster.members = members;
+    }
+    __syncwarp(); // the cluster is in shared memory
+
+    pair_counts counts = {};
+    while (members) {
+        unsigned searching = members_in_bin_of(cluster, __ffs(members) - 1);
+        search_bins(job, cluster, searching, counts);
+        members &= ~searching;
+        __syncwarp(); // every lane has added its entries
+    }
+    if (lane == 0)
+        job.list.length[index] = cluster.length;
+    report(job.stats, cluster.length, counts);
+}
+
+cudaError_t build_atom_list(const md_gpu_system *system, const md_bins *bins,
+                            md_gpu_list_stats *stats) {
+    atom_list_kernel<<<blocks_for(system->count), BLOCK, 0, system->stream>>>(
+        {*system, *bins, system->unfused.list[MD_GPU_ATOM_LIST], stats});
+    return cudaGetLastError();
+}
+
+cudaError_t build_cluster_list(const md_gpu_system *system, const md_bins *bins,
+                               md_gpu_list_stats *stats) {
+    int blocks = (cluster_count(system->count) - 1) / CLUSTERS_PER_BLOCK + 1;
+    cluster_list_kernel<<<blocks, BLOCK, 0, system->stream>>>(
+        {*system, *bins, system->unfused.list[MD_GPU_CLUSTER_LIST], stats});
+    return cudaGetLastError();
+}
+
+} // namespace MD_PRECISION
