@@ -21,6 +21,19 @@ template <int Values> struct distant_sweep {
     md_real strain[9]; // a moving cell needs the virial, so forces alone need no strain
 };
 
+struct listed_atom {
+    md_gpu_pair_entry entry;
+    fixed x[3];
+    int species;
+};
+
+__device__ inline listed_atom load_listed_atom(const launch &l, const rebo_launch &r,
+                                               md_gpu_pair_entry entry) {
+    listed_atom listed = {entry, {}, r.multi_element ? l.info[entry.atom].species : 0};
+    load_position(l, entry.atom, listed.x);
+    return listed;
+}
+
 // Adds the pairs of the cluster's atoms of one element, which have a bit in `members`. The sweep's
 // first atom is number `first` of the cluster.
 template <bool Morse, int Values>
@@ -28,14 +41,17 @@ __device__ inline void sweep_row(const launch &l, const rebo_launch &r, int clus
                                  int element, unsigned members, distant_sweep<Values> &sweep) {
     const md_gpu_pair_entry *row = row_of_cluster(r.cluster_list, cluster);
     int length = r.cluster_list.length[cluster], k = threadIdx.x % 32;
-    md_gpu_pair_entry next = k < length ? row[k] : md_gpu_pair_entry{};
+    if (k >= length)
+        return;
+    // The next neighbour, and the entry after it, arrive while this one is computed.
+    listed_atom next = load_listed_atom(l, r, row[k]);
+    md_gpu_pair_entry after = row[min(k + 32, length - 1)];
     for (; k < length; k += 32) {
-        md_gpu_pair_entry entry = next;
-        if (k + 32 < length)
-            next = row[k + 32]; // it arrives while this one is computed
-        fixed neighbor[3];
-        load_position(l, entry, neighbor);
-        int other = r.common.element[r.multi_element ? l.info[entry.atom].species : 0];
+        auto [entry, neighbor, species] = next;
+        next = load_listed_atom(l, r, after);
+        after = row[min(k + 64, length - 1)];
+        shift_to_image(l, entry, neighbor);
+        int other = r.common.element[species];
         const md_airebo_radial radial = md_airebo_distant(&r.common, element + other);
         unsigned listed = tag_of(entry) >> first & members;
 #pragma unroll

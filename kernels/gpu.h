@@ -155,6 +155,7 @@ typedef struct {
 typedef struct {
     unsigned species; /* a bit for each that the lists hold */
     bool has_clusters;
+    bool overlaps_launches; /* see chained_launch.cuh */
     md_gpu_list list[MD_GPU_LISTS];
     const void *table, *host_table; /* the force's coefficients */
     void *workspace;                /* which keeps nothing from one step to the next */
@@ -292,6 +293,7 @@ typedef struct {
     size_t table_bytes;
     bool (*fill_table)(void *table, const md_bonded *bonded); /* returns has_clusters */
     size_t (*workspace_bytes)(const md_gpu_system *system);
+    bool (*overlaps_launches)(void);
 
     /* After fill_bins with the list's range. Adds to *stats, and stores only the rows that fit. */
     cudaError_t (*build_list[MD_GPU_LISTS])(const md_gpu_system *system, const md_bins *bins,

@@ -44,6 +44,7 @@ static const md_gpu_kernels KERNELS = {
     {sizeof(md_rebo_table),
      rebo::fill_table,
      rebo::workspace_bytes,
+     unfused::overlaps_launches,
      {build_atom_list, build_cluster_list},
      {nve::initial_integrate, unfused::nve_step, unfused::nve_finish, nullptr, nullptr,
       unfused::nve_parent},

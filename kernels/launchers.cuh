@@ -68,6 +68,7 @@ cudaError_t build_atom_list(const md_gpu_system *system, const md_bins *bins,
 cudaError_t build_cluster_list(const md_gpu_system *system, const md_bins *bins,
                                md_gpu_list_stats *stats);
 namespace unfused {
+bool overlaps_launches();
 cudaError_t nve_step(const md_gpu_system *system);
 cudaError_t nve_finish(const md_gpu_system *system);
 cudaError_t nve_parent(const md_gpu_system *system, bool move, bool finish);

@@ -26,11 +26,12 @@ __device__ inline uint32_t image_order(md_gpu_pair_entry entry) {
 
 __device__ inline void load_position(const launch &l, int atom, fixed x[3]) {
     for (int c = 0; c < 3; c++)
-        x[c] = __ldg(&l.from.position[c][atom]);
+        x[c] = l.from.position[c][atom];
 }
 
-__device__ inline void load_position(const launch &l, md_gpu_pair_entry entry, fixed x[3]) {
-    load_position(l, entry.atom, x);
+__device__ inline void shift_to_image(const launch &l, md_gpu_pair_entry entry, fixed x[3]) {
+    if (entry.code % (1 << TAG_SHIFT) == 0)
+        return;
     for (int k = 0; k < 3; k++)
         for (int c = 0; c < 3; c++)
             x[c] += fixed(int8_t(entry.code >> 8 * (2 - k))) * l.cell[k][c];

@@ -22,7 +22,8 @@ template <int Values> static __device__ md_rebo_atoms atoms_of(const rebo_launch
 static __device__ md_rebo_neighbor neighbor_of(const launch &l, const fixed x[3],
                                                md_gpu_pair_entry entry, int element) {
     md_rebo_neighbor neighbor = {{}, 2 * uint32_t(entry.atom) + element};
-    load_position(l, entry, neighbor.d);
+    load_position(l, entry.atom, neighbor.d);
+    shift_to_image(l, entry, neighbor.d);
     for (int c = 0; c < 3; c++)
         neighbor.d[c] -= x[c];
     return neighbor;
@@ -38,8 +39,35 @@ static __device__ void queue_term(const launch &l, const rebo_launch &r, queued_
 
 // ---- Pass 1 ----
 
-template <int Values> static __device__ void find_bonds(const launch &l, const rebo_launch &r) {
+// Returns a bit for each of up to 32 listed neighbours that may be a bond.
+static __device__ unsigned screen_neighbors(const launch &l, const rebo_launch &r,
+                                            const md_real *strain, const md_gpu_pair_entry *column,
+                                            int length, const fixed x[3]) {
     constexpr int AT_ONCE = 6; // neighbours, whose loads overlap
+    unsigned near = 0;
+    for (int first = 0; first < length; first += AT_ONCE) {
+        md_gpu_pair_entry entry[AT_ONCE];
+        fixed exact[AT_ONCE][3];
+#pragma unroll
+        for (int k = 0; k < AT_ONCE; k++) {
+            entry[k] = column[size_t(min(first + k, length - 1)) * l.count];
+            load_position(l, entry[k].atom, exact[k]);
+        }
+#pragma unroll
+        for (int k = 0; k < AT_ONCE; k++) {
+            shift_to_image(l, entry[k], exact[k]);
+            for (int c = 0; c < 3; c++)
+                exact[k][c] -= x[c];
+            md_real d[3];
+            if (md_fixed_vector(exact[k], strain, d) < r.longest_bond2 && first + k < length)
+                near |= 1U << (first + k);
+        }
+    }
+    return near;
+}
+
+// The neighbours are screened first, so that the lanes of a warp take their bonds together.
+template <int Values> static __device__ void find_bonds(const launch &l, const rebo_launch &r) {
     int atom = blockIdx.x * REBO_BLOCK + threadIdx.x;
     if (atom >= l.count)
         return;
@@ -50,28 +78,27 @@ template <int Values> static __device__ void find_bonds(const launch &l, const r
     load_position(l, atom, x);
     md_rebo_bond_search search =
         md_rebo_search_begin(&atoms, atom, r.common.element[l.info[atom].species]);
-    for (int first = 0, length = r.atom_list.length[atom]; first < length; first += AT_ONCE) {
-        md_rebo_neighbor neighbor[AT_ONCE];
-#pragma unroll
-        for (int k = 0; k < AT_ONCE; k++) {
-            md_gpu_pair_entry entry =
-                r.atom_list.entry[size_t(min(first + k, length - 1)) * l.count + atom];
-            neighbor[k] = neighbor_of(l, x, entry, r.common.element[tag_of(entry)]);
+    for (int first = 0, length = r.atom_list.length[atom]; first < length; first += 32) {
+        const md_gpu_pair_entry *column = &r.atom_list.entry[size_t(first) * l.count + atom];
+        for (unsigned near =
+                 screen_neighbors(l, r, atoms.strain, column, min(length - first, 32), x);
+             near; near &= near - 1) {
+            md_gpu_pair_entry entry = column[size_t(__ffs(near) - 1) * l.count];
+            md_rebo_search_offer(&atoms, &search,
+                                 neighbor_of(l, x, entry, r.common.element[tag_of(entry)]));
         }
-#pragma unroll
-        for (int k = 0; k < AT_ONCE; k++)
-            if (first + k < length)
-                md_rebo_search_offer(&atoms, &search, neighbor[k]);
     }
     md_rebo_search_end(&atoms, &search);
 }
 
 template <int Values> MD_REBO_KERNEL(bonds_kernel) {
+    wait_for_last_kernel();
     if (!cancelled(l, l.step))
         find_bonds<Values>(l, r);
 }
 
 template <int Values> MD_REBO_KERNEL(bonds_and_distant_pairs_kernel) {
+    wait_for_last_kernel();
     if (cancelled(l, l.step))
         return;
     int block = int(blockIdx.x) - rebo_blocks(l.count);
@@ -113,6 +140,7 @@ template <int Values> static __device__ void exclude_near_pairs(const rebo_launc
 
 // For AIREBO, the second half of the grid takes the near pairs.
 template <int Values> MD_REBO_KERNEL(sheet_kernel) {
+    wait_for_last_kernel();
     int blocks = rebo_blocks(l.count), atom = blockIdx.x % blocks * REBO_BLOCK + threadIdx.x;
     if (atom >= l.count || cancelled(l, l.step))
         return;
@@ -162,6 +190,7 @@ static __device__ void examine_near_pairs(const launch &l, const rebo_launch &r,
 }
 
 MD_REBO_KERNEL(near_pairs_kernel) {
+    wait_for_last_kernel();
     unsigned count = cancelled(l, l.step) ? 0 : r.queued->atoms;
     for (unsigned k = (blockIdx.x * REBO_BLOCK + threadIdx.x) / 32; k < count;
          k += gridDim.x * REBO_BLOCK / 32)
@@ -171,6 +200,7 @@ MD_REBO_KERNEL(near_pairs_kernel) {
 // ---- Pass 4: a thread for each queued term ----
 
 MD_REBO_KERNEL(terms_kernel) {
+    wait_for_last_kernel();
     const md_rebo_atoms atoms = atoms_of<0>(r);
     size_t count = cancelled(l, l.step) ? 0 : min(size_t(r.queued->terms), r.term_capacity);
     // Consecutive warps of the queue go to different blocks, so a short queue uses the whole GPU.
@@ -219,13 +249,16 @@ rebo_launch rebo_launch_of(const md_gpu_system &system, bool observed) {
     rebo_launch r = {static_cast<const md_rebo_table *>(unfused.host_table)->common};
     r.atoms.table = static_cast<const md_rebo_table *>(unfused.table);
     if (system.features.moving_cell)
-        r.atoms.strain =
-            reinterpret_cast<const md_real *>(&system.batch_buffer->step_record[system.step].rounded_coefficients) + STRAIN;
+        r.atoms.strain = reinterpret_cast<const md_real *>(
+                             &system.batch_buffer->step_record[system.step].rounded_coefficients) +
+                         STRAIN;
     bool all_values = observed || md_features_need_virial(system.features);
     r.atoms.sums = {size_t(system.count), MD_AIREBO_PART + r.common.long_range,
                     all_values ? int(MD_ADDED_VALUES) : int(MD_FORCE_VALUES)};
     r.atom_list = unfused.list[MD_GPU_ATOM_LIST];
     r.cluster_list = unfused.list[MD_GPU_CLUSTER_LIST];
+    for (const md_rebo_bond_range &range : r.common.range)
+        r.longest_bond2 = md_max(r.longest_bond2, range.cutoff2);
     r.multi_element = system.multi_element;
     r.multiprocessors = system.multiprocessors;
     r.term_capacity = unfused.queue_capacity;

@@ -2,6 +2,7 @@
 // the kernels. The host launches them for the flat kernel, and a parent grid for the dynamic one.
 #pragma once
 
+#include "chained_launch.cuh"
 #include "forces/rebo/bonds.h"
 #include "list_entry.cuh"
 
@@ -21,6 +22,7 @@ struct rebo_launch {
     md_rebo_common common;
     md_rebo_atoms atoms; // but for `common`
     md_gpu_list atom_list, cluster_list;
+    md_real longest_bond2;
     bool multi_element;
     int multiprocessors;
 
@@ -50,29 +52,27 @@ __host__ __device__ inline int rebo_blocks(int threads) {
 }
 
 template <int Values>
-__host__ __device__ void launch_rebo_passes(const launch &l, const rebo_launch &r,
-                                            cudaStream_t stream) {
+__host__ __device__ void launch_rebo_passes(const launch &l, const rebo_launch &r, chain queue) {
     int by_atom = rebo_blocks(l.count), by_cluster = rebo_blocks(l.count) * 32 / MD_GPU_CLUSTER;
     // Only the device knows the lengths of the queues, so these grids loop over them.
     int by_queue = min(by_cluster, 4 * r.multiprocessors);
     if (r.common.long_range) {
-        bonds_and_distant_pairs_kernel<Values>
-            <<<by_atom + by_cluster, REBO_BLOCK, 0, stream>>>(l, r);
-        sheet_kernel<Values><<<2 * by_atom, REBO_BLOCK, 0, stream>>>(l, r);
-        near_pairs_kernel<<<2 * by_queue, REBO_BLOCK, 0, stream>>>(l, r);
+        launch_chained(bonds_and_distant_pairs_kernel<Values>, by_atom + by_cluster, REBO_BLOCK,
+                       queue, l, r);
+        launch_chained(sheet_kernel<Values>, 2 * by_atom, REBO_BLOCK, queue, l, r);
+        launch_chained(near_pairs_kernel, 2 * by_queue, REBO_BLOCK, queue, l, r);
     } else {
-        bonds_kernel<Values><<<by_atom, REBO_BLOCK, 0, stream>>>(l, r);
-        sheet_kernel<Values><<<by_atom, REBO_BLOCK, 0, stream>>>(l, r);
+        launch_chained(bonds_kernel<Values>, by_atom, REBO_BLOCK, queue, l, r);
+        launch_chained(sheet_kernel<Values>, by_atom, REBO_BLOCK, queue, l, r);
     }
-    terms_kernel<<<by_queue, REBO_BLOCK, 0, stream>>>(l, r);
+    launch_chained(terms_kernel, by_queue, REBO_BLOCK, queue, l, r);
 }
 
-__host__ __device__ inline void launch_rebo(const launch &l, const rebo_launch &r,
-                                            cudaStream_t stream) {
+__host__ __device__ inline void launch_rebo(const launch &l, const rebo_launch &r, chain queue) {
     if (r.atoms.sums.values == MD_FORCE_VALUES)
-        launch_rebo_passes<MD_FORCE_VALUES>(l, r, stream);
+        launch_rebo_passes<MD_FORCE_VALUES>(l, r, queue);
     else
-        launch_rebo_passes<MD_ADDED_VALUES>(l, r, stream);
+        launch_rebo_passes<MD_ADDED_VALUES>(l, r, queue);
 }
 
 } // namespace MD_PRECISION

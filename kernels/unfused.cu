@@ -29,6 +29,7 @@ static __device__ void load_virial(const md_force_sums &sums, int atom, md_real 
 template <task Task>
 __global__ void unfused_nve_kernel(const __grid_constant__ launch l,
                                    const __grid_constant__ md_force_sums sums) {
+    wait_for_last_kernel();
     delay_if_asked(l, l.step);
     bool wanted = !cancelled(l, l.step);
     unfused_atom me = load_atom(l, sums);
@@ -57,6 +58,7 @@ template __global__ void unfused_nve_kernel<FINISH>(const __grid_constant__ laun
 __global__ void unfused_final_integrate_kernel(const __grid_constant__ launch l,
                                                const __grid_constant__ coupling d,
                                                const __grid_constant__ md_force_sums sums) {
+    wait_for_last_kernel();
     delay_if_asked(l, l.step);
     bool wanted = !cancelled(l, l.step);
     unfused_atom me = load_atom(l, sums);
@@ -90,16 +92,26 @@ static __global__ void observe_kernel(const __grid_constant__ launch l,
     sum_totals(l, part);
 }
 
+static chain chain_of(const md_gpu_system *system) {
+    return {system->stream, system->unfused.overlaps_launches};
+}
+
+bool unfused::overlaps_launches() {
+    cudaFuncAttributes attributes;
+    return cudaFuncGetAttributes(&attributes, unfused_nve_kernel<STEP>) == cudaSuccess &&
+           attributes.ptxVersion >= 90;
+}
+
 static md_force_sums compute_forces(const md_gpu_system *system, const launch &l, bool observed) {
     rebo_launch r = rebo_launch_of(*system, observed);
-    launch_rebo(l, r, system->stream);
+    launch_rebo(l, r, chain_of(system));
     return r.atoms.sums;
 }
 
 template <task Task> static cudaError_t launch_nve(const md_gpu_system *system) {
     launch l = launch_of(*system);
     md_force_sums sums = compute_forces(system, l, Task == FINISH);
-    unfused_nve_kernel<Task><<<blocks_for(l.count), BLOCK, 0, system->stream>>>(l, sums);
+    launch_chained(unfused_nve_kernel<Task>, blocks_for(l.count), BLOCK, chain_of(system), l, sums);
     return cudaGetLastError();
 }
 
@@ -116,7 +128,8 @@ static md_force_sums final_integrate_and_update(const md_gpu_system *system, boo
     coupling d = coupling_of(*system);
     md_force_sums sums = compute_forces(system, l, observed);
     launch_pair_forces(l, d, observed, system->stream);
-    unfused_final_integrate_kernel<<<blocks_for(l.count), BLOCK, 0, system->stream>>>(l, d, sums);
+    launch_chained(unfused_final_integrate_kernel, blocks_for(l.count), BLOCK, chain_of(system), l,
+                   d, sums);
     launch_update(l, d, system->stream);
     return sums;
 }

@@ -11,7 +11,7 @@ static __global__ void nve_parent_kernel(const __grid_constant__ launch l, bool 
                                          const __grid_constant__ rebo_launch r) {
     if (is_launching_thread(l, child)) {
         int blocks = blocks_for(l.count);
-        launch_rebo(child.l, r, cudaStreamTailLaunch);
+        launch_rebo(child.l, r, {cudaStreamTailLaunch});
         if (finish)
             unfused_nve_kernel<FINISH>
                 <<<blocks, child.threads, 0, cudaStreamTailLaunch>>>(child.l, r.atoms.sums);
@@ -29,7 +29,7 @@ static __global__ void coupled_parent_kernel(const __grid_constant__ launch l,
                                              bool finish, const __grid_constant__ child_grid child,
                                              const __grid_constant__ rebo_launch r) {
     if (is_launching_thread(l, child)) {
-        launch_rebo(child.l, r, cudaStreamTailLaunch);
+        launch_rebo(child.l, r, {cudaStreamTailLaunch});
         launch_pair_child(child.l, d, finish);
         unfused_final_integrate_kernel<<<blocks_for(l.count), child.threads, 0,
                                          cudaStreamTailLaunch>>>(child.l, d, r.atoms.sums);

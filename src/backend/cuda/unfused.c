@@ -20,11 +20,13 @@ md_status md_cuda_create_unfused(md_cuda *self, const md_bonded *bonded, md_erro
     self->host_table = table;
     bool has_clusters = self->kernels->unfused.fill_table(table, bonded);
     MD_TRY(md_cuda_store(self, MD_BUFFER_TABLE, table, bytes, error));
-    self->system.unfused = (md_gpu_unfused){.species = bonded->species,
-                                            .has_clusters = has_clusters,
-                                            .table = self->buffers[MD_BUFFER_TABLE].data,
-                                            .host_table = table,
-                                            .queue_capacity = (size_t)self->system.count};
+    self->system.unfused =
+        (md_gpu_unfused){.species = bonded->species,
+                         .has_clusters = has_clusters,
+                         .overlaps_launches = self->kernels->unfused.overlaps_launches(),
+                         .table = self->buffers[MD_BUFFER_TABLE].data,
+                         .host_table = table,
+                         .queue_capacity = (size_t)self->system.count};
     return MD_OK;
 }
 

@@ -1,0 +1,38 @@
+// A step of several short kernels would spend much of its time between them. From compute
+// capability 9.0 on, a kernel can start while the one before it runs, and wait for its results
+// (programmatic dependent launch).
+#pragma once
+
+#include "launch.cuh"
+
+namespace MD_PRECISION {
+
+// Every thread of a kernel that launch_chained starts must call this before it touches memory.
+__device__ inline void wait_for_last_kernel() {
+#if __CUDA_ARCH__ >= 900
+    asm volatile("griddepcontrol.wait;" ::: "memory");
+    asm volatile("griddepcontrol.launch_dependents;");
+#endif
+}
+
+struct chain {
+    cudaStream_t stream; // in a parent grid, cudaStreamTailLaunch
+    bool overlaps;       // only if the kernels were compiled with the wait
+};
+
+template <typename... Parameters>
+__host__ __device__ __forceinline__ void launch_chained(void (*kernel)(Parameters...), int blocks,
+                                                        int threads, chain queue,
+                                                        const Parameters &...arguments) {
+#ifdef __CUDA_ARCH__
+    kernel<<<blocks, threads, 0, queue.stream>>>(arguments...);
+#else
+    cudaLaunchAttribute attribute = {cudaLaunchAttributeProgrammaticStreamSerialization};
+    attribute.val.programmaticStreamSerializationAllowed = 1;
+    cudaLaunchConfig_t config = {dim3(blocks), dim3(threads), 0,
+                                 queue.stream, &attribute,    queue.overlaps};
+    cudaLaunchKernelEx(&config, kernel, arguments...); // the step ends with cudaGetLastError
+#endif
+}
+
+} // namespace MD_PRECISION
