@@ -98,7 +98,7 @@ const bench_case bench_cases[] = {
      .force = AIREBO,
      .by_default = true},
     {"airebo_ribbon_100k",
-     "the same as a ribbon with 1% vacancies, passivated with hydrogen",
+     "the same as a ribbon with hydrogen edges and 1% vacancies",
      {168, 150},
      0.5,
      .sheet = RIBBON,
@@ -165,7 +165,7 @@ static md_status build_ribbon(const bench_case *c, md_system *system, md_error *
     char config[512];
     snprintf(config, sizeof config,
              "structure = { lattice = \"graphene\"; shape = \"zigzag-ribbon\"; cells = [%" PRId64
-             ", %" PRId64 "]; bond = %g; vacancies = 0.01; passivate = \"H\"; };"
+             ", %" PRId64 "]; bond = %g; passivate = \"H\"; };"
              "potential = { %s = \"%s\"; }; stages = ( { steps = 0; } );"
              "engine = { backend = \"reference\"; };",
              c->cells[0], c->cells[1], potential.bond, potential.key, potential.source);
@@ -184,7 +184,7 @@ md_status bench_build(const bench_case *c, md_system *system, md_error *error) {
                ? build_ribbon(c, system, error)
                : md_sheet_build(system, &(md_honeycomb){{MD_CARBON, MD_CARBON}, bond}, c->cells,
                                 error));
-    if (c->sheet == VACANCIES)
+    if (c->sheet == VACANCIES || c->sheet == RIBBON)
         MD_TRY(md_defects_vacate(system, 0.01, 1, error));
     if (c->sheet == MULTI_ELEMENT)
         MD_TRY(substitute_pairs(system, error));
