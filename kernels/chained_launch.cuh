@@ -22,15 +22,15 @@ struct chain {
 
 template <typename... Parameters>
 __host__ __device__ __forceinline__ void launch_chained(void (*kernel)(Parameters...), int blocks,
-                                                        int threads, chain queue,
+                                                        int threads, chain launches,
                                                         const Parameters &...arguments) {
 #ifdef __CUDA_ARCH__
-    kernel<<<blocks, threads, 0, queue.stream>>>(arguments...);
+    kernel<<<blocks, threads, 0, launches.stream>>>(arguments...);
 #else
     cudaLaunchAttribute attribute = {cudaLaunchAttributeProgrammaticStreamSerialization};
     attribute.val.programmaticStreamSerializationAllowed = 1;
-    cudaLaunchConfig_t config = {dim3(blocks), dim3(threads), 0,
-                                 queue.stream, &attribute,    queue.overlaps};
+    cudaLaunchConfig_t config = {dim3(blocks),    dim3(threads), 0,
+                                 launches.stream, &attribute,    launches.overlaps};
     cudaLaunchKernelEx(&config, kernel, arguments...); // the step ends with cudaGetLastError
 #endif
 }

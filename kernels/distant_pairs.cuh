@@ -2,8 +2,8 @@
 // at a time, and pairs it with the cluster's atoms, whose positions and sums stay in registers.
 #pragma once
 
+#include "exclusions.cuh"
 #include "forces/airebo/long_range.h"
-#include "rebo.cuh"
 
 #include <cooperative_groups.h>
 #include <cooperative_groups/reduce.h>
@@ -14,7 +14,7 @@ namespace MD_PRECISION {
 template <int Values> struct distant_sweep {
     static constexpr bool FORCES_ONLY = Values == MD_FORCE_VALUES;
     static constexpr int ATOMS = MD_GPU_CLUSTER / (FORCES_ONLY ? 1 : 2) / (MD_DOUBLE ? 2 : 1);
-    static constexpr int SUMS = FORCES_ONLY ? MD_AIREBO_ENERGY : MD_AIREBO_SUMS;
+    static constexpr int SUMS = FORCES_ONLY ? MD_AIREBO_FORCE + 3 : MD_AIREBO_SUMS;
 
     fixed x[ATOMS][3];
     md_real_bits sum[ATOMS][MD_AIREBO_SUMS];
@@ -34,6 +34,25 @@ __device__ inline listed_atom load_listed_atom(const launch &l, const rebo_launc
     return listed;
 }
 
+__device__ inline md_rebo_neighbor cluster_neighbor(const launch &l, const rebo_launch &r, int atom,
+                                                    md_gpu_pair_entry entry) {
+    fixed x[3];
+    load_position(l, atom, x);
+    return neighbor_of(l, x, entry, r.common.element[l.info[entry.atom].species]);
+}
+
+// Queues the pairs of entry k with the atoms that have a bit in either mask. Only one atom of an
+// unjoined pair evaluates it.
+__device__ inline void queue_near_pairs(const launch &l, const rebo_launch &r, int first_atom,
+                                        int k, md_gpu_pair_entry entry, unsigned close,
+                                        unsigned joined) {
+    for (unsigned left = close | joined; left; left &= left - 1) {
+        int atom = first_atom + __ffs(left) - 1;
+        if (left & -left & joined || md_fixed_points_forward(cluster_neighbor(l, r, atom, entry).d))
+            enqueue(l, r, PAIR_QUEUE, {atom, k});
+    }
+}
+
 // Adds the pairs of the cluster's atoms of one element, which have a bit in `members`. The sweep's
 // first atom is number `first` of the cluster.
 template <bool Morse, int Values>
@@ -46,6 +65,8 @@ __device__ inline void sweep_row(const launch &l, const rebo_launch &r, int clus
     // The next neighbour, and the entry after it, arrive while this one is computed.
     listed_atom next = load_listed_atom(l, r, row[k]);
     md_gpu_pair_entry after = row[min(k + 32, length - 1)];
+    const uint16_t *marks = marks_of_cluster(r, cluster);
+    unsigned next_mark = marks[k];
     for (; k < length; k += 32) {
         auto [entry, neighbor, species] = next;
         next = load_listed_atom(l, r, after);
@@ -53,15 +74,21 @@ __device__ inline void sweep_row(const launch &l, const rebo_launch &r, int clus
         shift_to_image(l, entry, neighbor);
         int other = r.common.element[species];
         const md_airebo_radial radial = md_airebo_distant(&r.common, element + other);
-        unsigned listed = tag_of(entry) >> first & members;
+        unsigned mark = next_mark >> first, close = 0;
+        next_mark = marks[min(k + 32, length - 1)];
+        unsigned listed = tag_of(entry) >> first & members & ~mark;
 #pragma unroll
         for (int m = 0; m < sweep.ATOMS; m++) {
             const fixed *x = sweep.x[m];
             const fixed exact[3] = {neighbor[0] - x[0], neighbor[1] - x[1], neighbor[2] - x[2]};
             md_real d[3],
                 r2 = md_fixed_vector(exact, sweep.FORCES_ONLY ? nullptr : sweep.strain, d);
-            md_airebo_add_distant(&radial, Morse, listed & 1U << m, d, r2, sweep.sum[m]);
+            close |= md_airebo_add_distant(&radial, Morse, listed & 1U << m, d, r2, md_rsqrt(r2),
+                                           sweep.sum[m])
+                     << m;
         }
+        queue_near_pairs(l, r, cluster * MD_GPU_CLUSTER + first, k, entry, close,
+                         mark >> PARTLY_JOINED & listed);
     }
 }
 
@@ -76,15 +103,12 @@ __device__ inline void store_sweep(const launch &l, const rebo_launch &r, int at
     for (int m = 0; m < sweep.ATOMS; m++)
 #pragma unroll
         for (int s = 0; s < sweep.SUMS; s++) {
-            md_real_bits total =
-                s == MD_AIREBO_CLOSE_PAIRS
-                    ? cg::reduce(warp, unsigned(sweep.sum[m][s]), cg::plus<unsigned>())
-                    : cg::reduce(warp, sweep.sum[m][s], cg::plus<md_real_bits>());
+            md_real_bits total = cg::reduce(warp, sweep.sum[m][s], cg::plus<md_real_bits>());
             mine[s] = warp.thread_rank() == m ? total : mine[s];
         }
     if (warp.thread_rank() >= sweep.ATOMS || atom >= l.count)
         return;
-    r.close_pairs[atom] = uint32_t(mine[MD_AIREBO_CLOSE_PAIRS]);
+
 #pragma unroll
     for (int v = 0; v < Values; v++)
         *md_force_sums_part(&r.atoms.sums, MD_AIREBO_PART, v, atom) =

@@ -158,7 +158,7 @@ typedef struct {
     bool overlaps_launches; /* see chained_launch.cuh */
     md_gpu_list list[MD_GPU_LISTS];
     const void *table, *host_table; /* the force's coefficients */
-    void *workspace;                /* which keeps nothing from one step to the next */
+    void *workspace;                /* cleared whenever the lists or the queues change */
     size_t queue_capacity;          /* for the terms that take the general path */
 } md_gpu_unfused;
 

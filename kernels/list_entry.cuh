@@ -19,6 +19,10 @@ __device__ inline uint32_t tag_of(md_gpu_pair_entry entry) {
     return entry.code >> TAG_SHIFT;
 }
 
+__device__ inline int image_of(md_gpu_pair_entry entry, int axis) {
+    return int8_t(entry.code >> 8 * (2 - axis));
+}
+
 // Rises with the image, and ranks two images alike wherever the cell's boundary lies.
 __device__ inline uint32_t image_order(md_gpu_pair_entry entry) {
     return (entry.code ^ 0x808080) & 0xffffff;
@@ -34,7 +38,7 @@ __device__ inline void shift_to_image(const launch &l, md_gpu_pair_entry entry, 
         return;
     for (int k = 0; k < 3; k++)
         for (int c = 0; c < 3; c++)
-            x[c] += fixed(int8_t(entry.code >> 8 * (2 - k))) * l.cell[k][c];
+            x[c] += fixed(image_of(entry, k)) * l.cell[k][c];
 }
 
 __device__ inline const md_gpu_pair_entry *row_of_cluster(const md_gpu_list &list, int cluster) {

@@ -1,8 +1,8 @@
-// The kernels of REBO2 and AIREBO. forces/rebo/bonds.h describes the four passes. The first two
-// have a thread for each atom. They queue what they cannot do, so that the threads of the last two
-// passes all have work, however few the defects are.
+// The kernels of REBO2 and AIREBO. forces/rebo/bonds.h describes the three passes. The second
+// queues the terms that it cannot evaluate, so that the threads of the third all have work, however
+// few the defects are.
 #include "distant_pairs.cuh"
-#include "forces/airebo/sheet.h"
+#include "forces/rebo/sheet.h"
 #include "forces/rebo/terms.h"
 #include "integrator.cuh"
 
@@ -17,24 +17,6 @@ template <int Values> static __device__ md_rebo_atoms atoms_of(const rebo_launch
     if (Values == MD_FORCE_VALUES)
         atoms.strain = nullptr; // a moving cell needs the virial
     return atoms;
-}
-
-static __device__ md_rebo_neighbor neighbor_of(const launch &l, const fixed x[3],
-                                               md_gpu_pair_entry entry, int element) {
-    md_rebo_neighbor neighbor = {{}, 2 * uint32_t(entry.atom) + element};
-    load_position(l, entry.atom, neighbor.d);
-    shift_to_image(l, entry, neighbor.d);
-    for (int c = 0; c < 3; c++)
-        neighbor.d[c] -= x[c];
-    return neighbor;
-}
-
-static __device__ void queue_term(const launch &l, const rebo_launch &r, queued_term term) {
-    unsigned place = atomicAdd(&r.queued->terms, 1U);
-    if (place < r.term_capacity)
-        r.queued_terms[place] = term;
-    else
-        raise_stop_flag(l, l.step, MD_GPU_QUEUE_FULL);
 }
 
 // ---- Pass 1 ----
@@ -72,23 +54,34 @@ template <int Values> static __device__ void find_bonds(const launch &l, const r
     if (atom >= l.count)
         return;
     if (atom == 0)
-        *r.queued = {};
+        r.progress->queued[BOND_QUEUE] = r.progress->queued[PAIR_QUEUE] = 0;
     const md_rebo_atoms atoms = atoms_of<Values>(r);
     fixed x[3];
     load_position(l, atom, x);
     md_rebo_bond_search search =
         md_rebo_search_begin(&atoms, atom, r.common.element[l.info[atom].species]);
+    bool changed = false;
     for (int first = 0, length = r.atom_list.length[atom]; first < length; first += 32) {
         const md_gpu_pair_entry *column = &r.atom_list.entry[size_t(first) * l.count + atom];
+        bond_masks *kept = &r.masks[size_t(first / 32) * l.count + atom];
+        bond_masks now = {}, before = r.common.long_range ? *kept : now;
         for (unsigned near =
                  screen_neighbors(l, r, atoms.strain, column, min(length - first, 32), x);
              near; near &= near - 1) {
             md_gpu_pair_entry entry = column[size_t(__ffs(near) - 1) * l.count];
-            md_rebo_search_offer(&atoms, &search,
-                                 neighbor_of(l, x, entry, r.common.element[tag_of(entry)]));
+            md_real weight = md_rebo_search_offer(
+                &atoms, &search, neighbor_of(l, x, entry, r.common.element[tag_of(entry)]));
+            now.bonded |= weight > 0 ? near & -near : 0;
+            now.full_weight |= weight == 1 ? near & -near : 0;
+        }
+        if (r.common.long_range &&
+            (now.bonded != before.bonded || now.full_weight != before.full_weight)) {
+            *kept = now;
+            r.progress->any_changed = changed = true;
         }
     }
     md_rebo_search_end(&atoms, &search);
+    r.changed[atom] = changed;
 }
 
 template <int Values> MD_REBO_KERNEL(bonds_kernel) {
@@ -97,22 +90,12 @@ template <int Values> MD_REBO_KERNEL(bonds_kernel) {
         find_bonds<Values>(l, r);
 }
 
-template <int Values> MD_REBO_KERNEL(bonds_and_distant_pairs_kernel) {
-    wait_for_last_kernel();
-    if (cancelled(l, l.step))
-        return;
-    int block = int(blockIdx.x) - rebo_blocks(l.count);
-    int cluster = block * (REBO_BLOCK / 32) + int(threadIdx.x / 32);
-    if (block < 0)
-        find_bonds<Values>(l, r);
-    else if (cluster < cluster_count(l.count))
-        sum_distant_pairs<Values>(l, r, cluster);
-}
-
 // ---- Pass 2 ----
 
-template <int Values>
-static __device__ void evaluate_sheet(const launch &l, const rebo_launch &r, int atom) {
+template <int Values> static __device__ void evaluate_sheet(const launch &l, const rebo_launch &r) {
+    int atom = blockIdx.x * REBO_BLOCK + threadIdx.x;
+    if (atom >= l.count)
+        return;
     const md_rebo_atoms atoms = atoms_of<Values>(r);
     md_rebo_sheet_atom sheet;
     md_rebo_sheet_targets targets;
@@ -128,99 +111,74 @@ static __device__ void evaluate_sheet(const launch &l, const rebo_launch &r, int
     }
     for (int k = 0, bonds = sheet.taken == 7 ? 0 : atoms.site[atom].bonds; k < bonds; k++)
         if (md_rebo_owns_general_bond(&atoms, atom, k, sheet.taken))
-            queue_term(l, r, {atom, k});
+            enqueue(l, r, BOND_QUEUE, {atom, k});
 }
 
-template <int Values> static __device__ void exclude_near_pairs(const rebo_launch &r, int atom) {
-    const md_rebo_atoms atoms = atoms_of<Values>(r);
-    if (!md_airebo_sheet_exclude(&atoms, atom, r.close_pairs[atom]) &&
-        atoms.site[atom].element != MD_REBO_IGNORED)
-        r.queued_atoms[atomicAdd(&r.queued->atoms, 1U)] = atom;
-}
-
-// For AIREBO, the second half of the grid takes the near pairs.
 template <int Values> MD_REBO_KERNEL(sheet_kernel) {
     wait_for_last_kernel();
-    int blocks = rebo_blocks(l.count), atom = blockIdx.x % blocks * REBO_BLOCK + threadIdx.x;
-    if (atom >= l.count || cancelled(l, l.step))
+    if (!cancelled(l, l.step))
+        evaluate_sheet<Values>(l, r);
+}
+
+// The first blocks take the bonds, and the others the clusters.
+template <int Values>
+__global__ void __launch_bounds__(REBO_BLOCK, MD_DOUBLE                   ? 3
+                                              : Values == MD_FORCE_VALUES ? 5
+                                                                          : 4)
+    sheet_and_distant_pairs_kernel(const __grid_constant__ launch l,
+                                   const __grid_constant__ rebo_launch r) {
+    wait_for_last_kernel();
+    if (cancelled(l, l.step))
         return;
-    if (blockIdx.x < blocks)
-        evaluate_sheet<Values>(l, r, atom);
-    else
-        exclude_near_pairs<Values>(r, atom);
-}
-
-// ---- Pass 3: a warp for each queued atom ----
-
-static __device__ md_rebo_neighbor cluster_neighbor(const launch &l, const rebo_launch &r, int atom,
-                                                    md_gpu_pair_entry entry) {
-    fixed x[3];
-    load_position(l, atom, x);
-    return neighbor_of(l, x, entry, r.common.element[l.info[entry.atom].species]);
-}
-
-// The lanes scan the row of the atom's cluster, and collect the places of its near pairs. Whenever
-// there are 32, each lane examines one.
-static __device__ void examine_near_pairs(const launch &l, const rebo_launch &r, int atom) {
-    __shared__ int collected_by_warp[REBO_BLOCK / 32][64];
-    int *collected = collected_by_warp[threadIdx.x / 32];
-    const md_rebo_atoms atoms = atoms_of<0>(r);
-    const md_gpu_pair_entry *row = row_of_cluster(r.cluster_list, atom / MD_GPU_CLUSTER);
-    int length = r.cluster_list.length[atom / MD_GPU_CLUSTER];
-    for (int first = 0, count = 0; first < length || count > 0;) {
-        for (; first < length && count < 32; first += 32) {
-            int k = first + lane();
-            bool near = k < length && tag_of(row[k]) >> atom % MD_GPU_CLUSTER & 1;
-            md_real d[3];
-            near = near && md_airebo_may_be_near(
-                               &atoms, md_fixed_vector(cluster_neighbor(l, r, atom, row[k]).d,
-                                                       atoms.strain, d));
-            unsigned found = __ballot_sync(~0U, near);
-            if (near)
-                collected[count + __popc(found & ((1U << lane()) - 1))] = k;
-            count += __popc(found);
-        }
-        __syncwarp(); // the places are in shared memory
-        int k = lane() < count ? collected[count - 1 - lane()] : -1;
-        count = max(count - 32, 0);
-        __syncwarp(); // they are read before the next are collected
-        if (k >= 0 && md_airebo_examine(&atoms, atom, cluster_neighbor(l, r, atom, row[k])))
-            queue_term(l, r, {atom, ~k});
+    int block = int(blockIdx.x) - rebo_blocks(l.count);
+    int cluster = block * (REBO_BLOCK / 32) + int(threadIdx.x / 32);
+    if (block < 0) {
+        evaluate_sheet<Values>(l, r);
+    } else if (cluster < cluster_count(l.count)) {
+        update_marks(l, r, atoms_of<Values>(r), cluster);
+        sum_distant_pairs<Values>(l, r, cluster);
     }
 }
 
-MD_REBO_KERNEL(near_pairs_kernel) {
-    wait_for_last_kernel();
-    unsigned count = cancelled(l, l.step) ? 0 : r.queued->atoms;
-    for (unsigned k = (blockIdx.x * REBO_BLOCK + threadIdx.x) / 32; k < count;
-         k += gridDim.x * REBO_BLOCK / 32)
-        examine_near_pairs(l, r, r.queued_atoms[k]);
-}
+// ---- Pass 3: a thread for each queued term ----
 
-// ---- Pass 4: a thread for each queued term ----
+static __device__ void evaluate_term(const launch &l, const rebo_launch &r, queue_id id,
+                                     queued_term term) {
+    const md_rebo_atoms atoms = atoms_of<0>(r);
+    md_rebo_term_kind kind = MD_REBO_BOND;
+    md_rebo_neighbor neighbor;
+    if (id == BOND_QUEUE) {
+        neighbor = *md_rebo_bond(&atoms, term.atom, term.index);
+    } else {
+        int cluster = term.atom / MD_GPU_CLUSTER, member = term.atom % MD_GPU_CLUSTER;
+        neighbor =
+            cluster_neighbor(l, r, term.atom, row_of_cluster(r.cluster_list, cluster)[term.index]);
+        bool joined = marks_of_cluster(r, cluster)[term.index] >> (PARTLY_JOINED + member) & 1;
+        kind = joined ? MD_AIREBO_PARTLY_JOINED : MD_AIREBO_UNJOINED;
+    }
+    md_rebo_add_term(&atoms, term.atom, neighbor, kind);
+}
 
 MD_REBO_KERNEL(terms_kernel) {
     wait_for_last_kernel();
-    const md_rebo_atoms atoms = atoms_of<0>(r);
-    size_t count = cancelled(l, l.step) ? 0 : min(size_t(r.queued->terms), r.term_capacity);
-    // Consecutive warps of the queue go to different blocks, so a short queue uses the whole GPU.
-    for (size_t k = (threadIdx.x / 32 * gridDim.x + blockIdx.x) * 32 + lane(); k < count;
-         k += gridDim.x * REBO_BLOCK) {
-        auto [atom, index] = r.queued_terms[k];
-        md_rebo_neighbor neighbor =
-            index >= 0
-                ? *md_rebo_bond(&atoms, atom, index)
-                : cluster_neighbor(l, r, atom,
-                                   row_of_cluster(r.cluster_list, atom / MD_GPU_CLUSTER)[~index]);
-        md_rebo_add_term(&atoms, atom, neighbor, index < 0);
-    }
+    if (cancelled(l, l.step))
+        return;
+    if (blockIdx.x == 0 && threadIdx.x == 0)
+        r.progress->any_changed = false;
+    size_t bonds = min(size_t(r.progress->queued[BOND_QUEUE]), r.queue_capacity),
+           pairs = min(size_t(r.progress->queued[PAIR_QUEUE]), r.queue_capacity);
+    // Consecutive warps of a queue go to different blocks, so a short queue uses the whole GPU.
+    for (size_t k = (threadIdx.x / 32 * gridDim.x + blockIdx.x) * 32 + lane(); k < bonds + pairs;
+         k += gridDim.x * REBO_BLOCK)
+        evaluate_term(l, r, k < bonds ? BOND_QUEUE : PAIR_QUEUE,
+                      k < bonds ? r.queue[BOND_QUEUE][k] : r.queue[PAIR_QUEUE][k - bonds]);
 }
 
 #define INSTANTIATE(name)                                                                          \
     template MD_REBO_KERNEL(name<MD_FORCE_VALUES>);                                                \
     template MD_REBO_KERNEL(name<MD_ADDED_VALUES>);
 INSTANTIATE(bonds_kernel)
-INSTANTIATE(bonds_and_distant_pairs_kernel)
+INSTANTIATE(sheet_and_distant_pairs_kernel)
 INSTANTIATE(sheet_kernel)
 
 // ---- On the host ----
@@ -237,10 +195,12 @@ static size_t divide_workspace(const md_gpu_system &system, uintptr_t workspace,
     take(r.atoms.bond, max(r.atom_list.width, 3) * atoms);
     take(r.atoms.site, atoms);
     take(r.atoms.regular, atoms);
-    take(r.close_pairs, atoms);
-    take(r.queued_atoms, atoms);
-    take(r.queued_terms, r.term_capacity);
-    take(r.queued, 1);
+    take(r.queue[BOND_QUEUE], r.queue_capacity);
+    take(r.queue[PAIR_QUEUE], r.queue_capacity);
+    take(r.progress, 1);
+    take(r.masks, (r.atom_list.width + 31) / 32 * atoms);
+    take(r.marks, size_t(cluster_count(system.count)) * r.cluster_list.width);
+    take(r.changed, atoms);
     return used;
 }
 
@@ -261,7 +221,7 @@ rebo_launch rebo_launch_of(const md_gpu_system &system, bool observed) {
         r.longest_bond2 = md_max(r.longest_bond2, range.cutoff2);
     r.multi_element = system.multi_element;
     r.multiprocessors = system.multiprocessors;
-    r.term_capacity = unfused.queue_capacity;
+    r.queue_capacity = unfused.queue_capacity;
     divide_workspace(system, reinterpret_cast<uintptr_t>(unfused.workspace), r);
     return r;
 }

@@ -8,14 +8,22 @@
 
 namespace MD_PRECISION {
 
-// A bond or a close pair that waits for pass 4.
+// The terms that wait for the general path: bonds, and AIREBO's close or partly joined pairs.
+enum queue_id { BOND_QUEUE, PAIR_QUEUE, QUEUES };
+
 struct __align__(8) queued_term {
     int atom;
-    int index; // of its bond, or the complement of its place in the row of the atom's cluster
+    int index; // of its bond, or of its entry in the row of the atom's cluster
 };
 
-struct queue_lengths {
-    unsigned atoms, terms;
+struct rebo_progress {
+    unsigned queued[QUEUES];
+    bool any_changed;
+};
+
+// A bit for each of 32 neighbours in the atom list.
+struct __align__(8) bond_masks {
+    unsigned bonded, full_weight;
 };
 
 struct rebo_launch {
@@ -26,12 +34,35 @@ struct rebo_launch {
     bool multi_element;
     int multiprocessors;
 
-    uint32_t *close_pairs; // [atom] as the sum over distant pairs counts them
-    int *queued_atoms;     // for pass 3
-    queued_term *queued_terms;
-    size_t term_capacity;
-    queue_lengths *queued;
+    queued_term *queue[QUEUES];
+    size_t queue_capacity;
+    rebo_progress *progress;
+
+    // For exclusions.cuh. These are kept from step to step, and zeros stand for no bonds.
+    bond_masks *masks; // [k / 32][atom]
+    uint16_t *marks;   // [cluster][k]
+    bool *changed;     // [atom] whether its masks have changed in this step
 };
+
+__device__ inline void enqueue(const launch &l, const rebo_launch &r, queue_id id,
+                               queued_term term) {
+    unsigned place = atomicAdd(&r.progress->queued[id], 1U);
+    if (place < r.queue_capacity)
+        r.queue[id][place] = term;
+    else
+        raise_stop_flag(l, l.step, MD_GPU_QUEUE_FULL);
+}
+
+// The neighbour of the atom at x that an entry of either list stands for.
+__device__ inline md_rebo_neighbor neighbor_of(const launch &l, const fixed x[3],
+                                               md_gpu_pair_entry entry, int element) {
+    md_rebo_neighbor neighbor = {{}, 2 * uint32_t(entry.atom) + element};
+    load_position(l, entry.atom, neighbor.d);
+    shift_to_image(l, entry, neighbor.d);
+    for (int c = 0; c < 3; c++)
+        neighbor.d[c] -= x[c];
+    return neighbor;
+}
 
 // A step that is `observed` also computes energies and virials.
 rebo_launch rebo_launch_of(const md_gpu_system &system, bool observed);
@@ -42,9 +73,9 @@ constexpr int REBO_BLOCK = 128;
     __global__ void name(const __grid_constant__ launch l, const __grid_constant__ rebo_launch r)
 
 template <int Values> MD_REBO_KERNEL(bonds_kernel);
-template <int Values> MD_REBO_KERNEL(bonds_and_distant_pairs_kernel);
+
 template <int Values> MD_REBO_KERNEL(sheet_kernel);
-MD_REBO_KERNEL(near_pairs_kernel);
+template <int Values> MD_REBO_KERNEL(sheet_and_distant_pairs_kernel);
 MD_REBO_KERNEL(terms_kernel);
 
 __host__ __device__ inline int rebo_blocks(int threads) {
@@ -52,27 +83,24 @@ __host__ __device__ inline int rebo_blocks(int threads) {
 }
 
 template <int Values>
-__host__ __device__ void launch_rebo_passes(const launch &l, const rebo_launch &r, chain queue) {
+__host__ __device__ void launch_rebo_passes(const launch &l, const rebo_launch &r, chain launches) {
     int by_atom = rebo_blocks(l.count), by_cluster = rebo_blocks(l.count) * 32 / MD_GPU_CLUSTER;
-    // Only the device knows the lengths of the queues, so these grids loop over them.
-    int by_queue = min(by_cluster, 4 * r.multiprocessors);
-    if (r.common.long_range) {
-        launch_chained(bonds_and_distant_pairs_kernel<Values>, by_atom + by_cluster, REBO_BLOCK,
-                       queue, l, r);
-        launch_chained(sheet_kernel<Values>, 2 * by_atom, REBO_BLOCK, queue, l, r);
-        launch_chained(near_pairs_kernel, 2 * by_queue, REBO_BLOCK, queue, l, r);
-    } else {
-        launch_chained(bonds_kernel<Values>, by_atom, REBO_BLOCK, queue, l, r);
-        launch_chained(sheet_kernel<Values>, by_atom, REBO_BLOCK, queue, l, r);
-    }
-    launch_chained(terms_kernel, by_queue, REBO_BLOCK, queue, l, r);
+    launch_chained(bonds_kernel<Values>, by_atom, REBO_BLOCK, launches, l, r);
+    if (r.common.long_range)
+        launch_chained(sheet_and_distant_pairs_kernel<Values>, by_atom + by_cluster, REBO_BLOCK,
+                       launches, l, r);
+    else
+        launch_chained(sheet_kernel<Values>, by_atom, REBO_BLOCK, launches, l, r);
+    // Only the device knows the lengths of the queues, so this grid loops over them.
+    launch_chained(terms_kernel, min(by_cluster, 3 * r.multiprocessors), REBO_BLOCK, launches, l,
+                   r);
 }
 
-__host__ __device__ inline void launch_rebo(const launch &l, const rebo_launch &r, chain queue) {
+__host__ __device__ inline void launch_rebo(const launch &l, const rebo_launch &r, chain launches) {
     if (r.atoms.sums.values == MD_FORCE_VALUES)
-        launch_rebo_passes<MD_FORCE_VALUES>(l, r, queue);
+        launch_rebo_passes<MD_FORCE_VALUES>(l, r, launches);
     else
-        launch_rebo_passes<MD_ADDED_VALUES>(l, r, queue);
+        launch_rebo_passes<MD_ADDED_VALUES>(l, r, launches);
 }
 
 } // namespace MD_PRECISION

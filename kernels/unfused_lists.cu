@@ -59,13 +59,19 @@ static __device__ void insert_sorted(const list_job &job, int atom, int length,
     *place = added;
 }
 
+// The lanes of a warp go from bin to bin together.
 static __global__ void atom_list_kernel(const __grid_constant__ list_job job) {
-    int atom = thread_atom();
+    int atom = min(thread_atom(), job.system.count - 1);
+    bool idle = atom != thread_atom() || !job.lists(atom);
     pair_counts counts = {};
-    if (atom < job.system.count) {
-        md_search found = md_search_begin(&job.bins, atom);
-        while (job.lists(atom) && md_search_next(&job.bins, &found)) {
-            if (!job.lists(found.atom))
+    md_search found = md_search_begin(&job.bins, atom);
+    while (md_search_next_bin(&job.bins, &found))
+        for (int following = idle ? -1 : found.atom; __any_sync(~0U, following >= 0);) {
+            if (following < 0)
+                continue;
+            found.atom = following;
+            following = job.bins.next[following];
+            if (!md_search_in_range(&job.bins, &found) || !job.lists(found.atom))
                 continue;
             if (counts.listed < job.list.width)
                 insert_sorted(
@@ -73,19 +79,21 @@ static __global__ void atom_list_kernel(const __grid_constant__ list_job job) {
                     list_entry(found.atom, found.image, job.system.info[found.atom].species));
             counts.add(job.bins.criterion, found.d);
         }
+    if (atom == thread_atom())
         job.list.length[atom] = counts.listed;
-    }
     report(job.stats, counts.listed, counts);
 }
 
 // ---- The cluster list: a warp for each cluster ----
-// The atoms of a cluster that lie in one bin share one search, and the lanes share its bins.
+// The atoms of a cluster that lie in one bin share one search. The lanes share its bins, and
+// collect the atoms there. Whenever there are 32 of those, each lane tests one.
 
 struct cluster_search {
     int first, length;
     unsigned members; // a bit for each atom that has neighbours in the list
     double origin[MD_GPU_CLUSTER][3];
     int64_t home[MD_GPU_CLUSTER][3];
+    md_gpu_pair_entry collected[64];
 };
 
 static __device__ unsigned members_in_bin_of(const cluster_search &cluster, int leader) {
@@ -100,16 +108,21 @@ static __device__ unsigned members_in_bin_of(const cluster_search &cluster, int 
 
 // The first of its members in range decides which search lists an atom, so no atom is listed twice.
 static __device__ void offer(const list_job &job, cluster_search &cluster, unsigned searching,
-                             const md_search &found, pair_counts &counts) {
+                             md_gpu_pair_entry found, pair_counts &counts) {
+    if (!job.lists(found.atom))
+        return;
     const md_list_criterion &criterion = job.bins.criterion;
     double range = criterion.cutoff + criterion.skin, position[3];
     md_gather(job.bins.position, found.atom, position);
-    bool shifted = found.image[0] | found.image[1] | found.image[2];
+    const int image[3] = {image_of(found, 0), image_of(found, 1), image_of(found, 2)};
+    double shift[3];
+    md_cell_shift(&job.bins.extent.cell, image, shift);
+    bool shifted = image[0] | image[1] | image[2];
     unsigned in_range = 0;
     for (int m = 0; m < MD_GPU_CLUSTER; m++) {
         double d[3];
         for (int c = 0; c < 3; c++)
-            d[c] = (position[c] - cluster.origin[m][c]) + found.shift[c];
+            d[c] = (position[c] - cluster.origin[m][c]) + shift[c];
         if (!(md_list_criterion_norm2(&criterion, d) < range * range) ||
             (found.atom == cluster.first + m && !shifted))
             continue;
@@ -123,19 +136,48 @@ static __device__ void offer(const list_job &job, cluster_search &cluster, unsig
     int k = atomicAdd(&cluster.length, 1);
     if (k < job.list.width)
         job.list.entry[size_t(cluster.first / MD_GPU_CLUSTER) * job.list.width + k] =
-            list_entry(found.atom, found.image, in_range);
+            list_entry(found.atom, image, in_range);
 }
 
+// Moves the search to bin number `index` of those around its centre, and returns that bin's first
+// atom, or -1.
+static __device__ int enter_bin(const md_bins &bins, md_search &found, int index) {
+    for (int k = 0; k < 3; k++) {
+        found.offset[k] = index % (2 * bins.reach[k] + 1) - bins.reach[k] - (k == 0);
+        index /= 2 * bins.reach[k] + 1;
+    }
+    md_search_next_bin(&bins, &found);
+    return index == 0 ? found.atom : -1;
+}
+
+// The whole warp calls this.
 static __device__ void search_bins(const list_job &job, cluster_search &cluster, unsigned searching,
                                    pair_counts &counts) {
+    const int *reach = job.bins.reach;
+    int lane = threadIdx.x % 32,
+        bins = (2 * reach[0] + 1) * (2 * reach[1] + 1) * (2 * reach[2] + 1);
     md_search found = md_search_begin(&job.bins, cluster.first + __ffs(searching) - 1);
-    for (int stride = threadIdx.x % 32 + 1;; stride = 32) {
-        while (stride-- > 0)
-            if (!md_search_next_bin(&job.bins, &found))
-                return;
-        for (; found.atom >= 0; found.atom = job.bins.next[found.atom])
-            if (job.lists(found.atom))
-                offer(job, cluster, searching, found, counts);
+    for (int next_bin = 0, atom = -1, count = 0;
+         next_bin < bins || count > 0 || __any_sync(~0U, atom >= 0);) {
+        while (count < 32) {
+            unsigned walking = __ballot_sync(~0U, atom >= 0);
+            if (!walking && next_bin >= bins)
+                break;
+            if (!walking) {
+                atom = enter_bin(job.bins, found, next_bin + lane);
+                next_bin += 32;
+            } else if (atom >= 0) {
+                cluster.collected[count + __popc(walking & ((1U << lane) - 1))] =
+                    list_entry(atom, found.image, 0);
+                atom = job.bins.next[atom];
+            }
+            count += __popc(walking);
+        }
+        __syncwarp(); // the collected atoms are in shared memory
+        if (lane < count)
+            offer(job, cluster, searching, cluster.collected[count - 1 - lane], counts);
+        count = max(count - 32, 0);
+        __syncwarp(); // they are read before the next are collected, and their entries are counted
     }
 }
 
@@ -167,7 +209,6 @@ static __global__ void cluster_list_kernel(const __grid_constant__ list_job job)
         unsigned searching = members_in_bin_of(cluster, __ffs(members) - 1);
         search_bins(job, cluster, searching, counts);
         members &= ~searching;
-        __syncwarp(); // every lane has added its entries
     }
     if (lane == 0)
         job.list.length[index] = cluster.length;

@@ -56,6 +56,7 @@ typedef struct __attribute__((aligned(64))) {
             start[MD_CLUSTER], inverse_width[MD_CLUSTER];
     } radial[2]; /* by the other atom's element */
     md_real_bits bit[MD_CLUSTER], sum[MD_AIREBO_SUMS][MD_CLUSTER];
+    md_real_bits close[MD_CLUSTER]; /* whether the member has a close pair */
 } cluster_lanes;
 
 static inline void load_cluster(const md_cpu_rebo *self, const md_cluster *cluster,
@@ -77,6 +78,7 @@ static inline void load_cluster(const md_cpu_rebo *self, const md_cluster *clust
         }
     }
     memset(lanes->sum, 0, sizeof lanes->sum);
+    memset(lanes->close, 0, sizeof lanes->close);
 }
 
 typedef struct __attribute__((aligned(64))) {
@@ -111,8 +113,8 @@ MD_INLINE void add_entry(cluster_lanes *restrict lanes, const measured_lanes *pa
             {lanes->radial[element].start[l], 0, lanes->radial[element].inverse_width[l]}};
         const md_real d[3] = {pair->d[0][l], pair->d[1][l], pair->d[2][l]};
         md_real_bits sum[MD_AIREBO_SUMS] = {0};
-        md_airebo_add_measured(&radial, morse, !(excluded & lanes->bit[l]), d, pair->r2[l],
-                               pair->inverse_r[l], sum);
+        lanes->close[l] |= md_airebo_add_distant(&radial, morse, !(excluded & lanes->bit[l]), d,
+                                                 pair->r2[l], pair->inverse_r[l], sum);
         MD_UNROLL
         for (int k = 0; k < sums; k++)
             lanes->sum[k][l] += sum[k];
@@ -180,7 +182,7 @@ static inline void evaluate_cluster(const md_cpu_rebo *self, md_cluster *cluster
         for (int v = 0; v < sums->values; v++)
             *md_force_sums_part(sums, MD_AIREBO_PART, v, cluster->member[l]) =
                 md_airebo_distant_value(&self->table.common, sum, v);
-        near_pairs |= sum[MD_AIREBO_CLOSE_PAIRS] > 0;
+        near_pairs |= lanes.close[l] != 0;
     }
     if (near_pairs)
         md_cpu_airebo_add_near_pairs(self, cluster);

@@ -6,8 +6,8 @@
 
 static __attribute__((noinline)) void add_general_term(const md_rebo_atoms *atoms,
                                                        const md_rebo_neighbor *neighbor, int i,
-                                                       bool close_pair) {
-    md_rebo_add_term(atoms, i, *neighbor, close_pair);
+                                                       md_rebo_term_kind kind) {
+    md_rebo_add_term(atoms, i, *neighbor, kind);
 }
 
 /* ---- Batches for the four-bond path ---- */
@@ -22,6 +22,10 @@ typedef struct {
     md_rebo_vector ij[BATCH];
     md_rebo_radial_values radial[BATCH];
 } batch;
+
+static md_rebo_term_kind kind_of(const batch *terms) {
+    return terms->close_pairs ? MD_AIREBO_UNJOINED : MD_REBO_BOND;
+}
 
 static void begin_batch(batch *terms, const md_cpu_rebo *self, bool close_pairs) {
     terms->self = self;
@@ -68,7 +72,7 @@ static void finish_batch(batch *terms) {
     for (int l = 0; l < terms->count; l++)
         if (terms->lanes.refused[l] != 0)
             add_general_term(&terms->self->shared, &terms->neighbor[l], terms->ij[l].i,
-                             terms->close_pairs);
+                             kind_of(terms));
         else
             scatter_lane(terms, l);
     terms->count = terms->lanes.end[0].most_others = terms->lanes.end[1].most_others = 0;
@@ -83,7 +87,7 @@ static void add_to_batch(batch *terms, int i, const md_rebo_neighbor *neighbor) 
     int l = terms->count;
     const md_rebo_vector ij = md_rebo_measure(atoms, i, atoms->site[i].element, *neighbor);
     if (!load_pair(atoms, &ij, lanes, l)) {
-        add_general_term(atoms, neighbor, i, terms->close_pairs);
+        add_general_term(atoms, neighbor, i, kind_of(terms));
         return;
     }
     terms->neighbor[l] = *neighbor;
@@ -222,12 +226,10 @@ void md_cpu_airebo_add_near_pairs(const md_cpu_rebo *self, const md_cluster *clu
             md_rebo_neighbor neighbor = entry;
             for (int c = 0; c < 3; c++)
                 neighbor.d[c] -= m.position[c][l];
-            if (!(partly >> l & 1)) {
-                if (md_fixed_points_forward(neighbor.d))
-                    add_to_batch(&close_pairs, i, &neighbor);
-            } else if (md_airebo_examine(atoms, i, neighbor)) {
-                add_general_term(atoms, &neighbor, i, true);
-            }
+            if (partly >> l & 1)
+                add_general_term(atoms, &neighbor, i, MD_AIREBO_PARTLY_JOINED);
+            else if (md_fixed_points_forward(neighbor.d))
+                add_to_batch(&close_pairs, i, &neighbor);
         }
     }
     finish_batch(&close_pairs);

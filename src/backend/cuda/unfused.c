@@ -6,10 +6,12 @@
 
 #include <inttypes.h>
 
-static md_status reserve_workspace(md_cuda *self, md_error *error) {
+static md_status renew_workspace(md_cuda *self, md_error *error) {
     MD_TRY(md_cuda_reserve(self, MD_BUFFER_WORKSPACE,
                            self->kernels->unfused.workspace_bytes(&self->system), error));
-    self->system.unfused.workspace = self->buffers[MD_BUFFER_WORKSPACE].data;
+    const md_buffer *buffer = &self->buffers[MD_BUFFER_WORKSPACE];
+    self->system.unfused.workspace = buffer->data;
+    MD_CUDA_TRY(cudaMemsetAsync(buffer->data, 0, buffer->bytes, self->system.stream));
     return MD_OK;
 }
 
@@ -32,7 +34,7 @@ md_status md_cuda_create_unfused(md_cuda *self, const md_bonded *bonded, md_erro
 
 md_status md_cuda_lengthen_queue(md_cuda *self, md_error *error) {
     self->system.unfused.queue_capacity *= 2;
-    return reserve_workspace(self, error);
+    return renew_workspace(self, error);
 }
 
 static md_status reserve_list(md_cuda *self, md_gpu_list_id id, md_error *error) {
@@ -91,5 +93,5 @@ md_status md_cuda_build_unfused_lists(md_cuda *self, const md_extent *extent, md
     if (self->system.unfused.has_clusters)
         MD_TRY(build_list(self, MD_GPU_CLUSTER_LIST, bonded->range, extent, error));
     MD_TRY(build_list(self, MD_GPU_ATOM_LIST, bonded->cutoff, extent, error));
-    return reserve_workspace(self, error);
+    return renew_workspace(self, error);
 }

@@ -1,12 +1,12 @@
-/* AIREBO's long-range term on the cpu and cuda backends. Its pairs are of three kinds:
+/* AIREBO's long-range term on the cpu and cuda backends. A backend marks the pairs that a path of
+ * up to three bonds joins, and keeps those marks until a bond nearby changes. A pair is then one
+ * of:
  *
- *   distant  From rLJmax on. All of these are summed here as a plain pair force, with no test of
- *            the bonds between them.
- *   joined   A distant pair that up to three bonds join. Its excluded share is subtracted again.
- *   close    Within rLJmax. The sum here only counts these. Unless such a pair is excluded, as all
- *            are in an intact sheet, it needs the bond order b*.
- *
- * Joined and close pairs are the near pairs, of sheet.h and near_pairs.h. */
+ *   excluded       Bonds of full weight join it, so it has no energy.
+ *   distant        It is at least rLJmax apart, and is summed here as a plain pair force.
+ *   close          It is nearer than that, and needs the bond order b*. An intact sheet has none.
+ *   partly joined  Only bonds in their switching region join it. If it is distant too, its
+ *                  excluded share is subtracted again, by near_pairs.h. */
 #ifndef MD_FORCES_AIREBO_LONG_RANGE_H
 #define MD_FORCES_AIREBO_LONG_RANGE_H
 
@@ -31,9 +31,8 @@ MD_INLINE md_real md_airebo_energy(const md_airebo_radial *radial, bool morse, m
  * distant_units are as small as lets one addend fit the mantissa of md_real. */
 enum {
     MD_AIREBO_FORCE = 0,
-    MD_AIREBO_CLOSE_PAIRS = 3,
-    MD_AIREBO_ENERGY, /* a step that needs only forces has no sums from here on */
-    MD_AIREBO_VIRIAL, /* xx, yy, zz, yz, xz, xy */
+    MD_AIREBO_ENERGY = 3, /* a step that needs only forces has no sums from here on */
+    MD_AIREBO_VIRIAL,     /* xx, yy, zz, yz, xz, xy */
     MD_AIREBO_SUMS = MD_AIREBO_VIRIAL + 6
 };
 
@@ -48,15 +47,16 @@ MD_INLINE md_real_bits md_airebo_rounded_product(md_real a, md_real b) {
     return md_bits_of(md_fma(a, b, MD_ROUNDER)) - md_bits_of(MD_ROUNDER);
 }
 
-/* Adds the pair at d, if it is `listed`. md_fixed_vector gave r2, and md_rsqrt gave inverse_r. */
-MD_INLINE void md_airebo_add_measured(const md_airebo_radial *radial, bool morse, bool listed,
-                                      const md_real d[3], md_real r2, md_real inverse_r,
-                                      md_real_bits sum[MD_AIREBO_SUMS]) {
+/* Adds the pair at d, if it is `listed`. md_fixed_vector gave r2, and md_rsqrt gave inverse_r.
+ * Returns true instead for a listed pair that is close. */
+MD_INLINE bool md_airebo_add_distant(const md_airebo_radial *radial, bool morse, bool listed,
+                                     const md_real d[3], md_real r2, md_real inverse_r,
+                                     md_real_bits sum[MD_AIREBO_SUMS]) {
     md_real slope;
     md_real energy = md_airebo_energy(radial, morse, r2 * inverse_r, inverse_r, &slope);
     bool close = r2 < radial->close2, distant = listed & !close;
     md_real pull = distant ? slope * inverse_r : 0;
-    sum[MD_AIREBO_CLOSE_PAIRS] += listed & close;
+
     sum[MD_AIREBO_ENERGY] += md_airebo_rounded_product(distant ? energy : 0, 1);
     MD_UNROLL
     for (int c = 0; c < 3; c++) {
@@ -65,12 +65,7 @@ MD_INLINE void md_airebo_add_measured(const md_airebo_radial *radial, bool morse
         sum[MD_AIREBO_VIRIAL + 3 + c] +=
             md_airebo_rounded_product(pull * d[(c + 1) % 3], d[(c + 2) % 3]);
     }
-}
-
-MD_INLINE void md_airebo_add_distant(const md_airebo_radial *radial, bool morse, bool listed,
-                                     const md_real d[3], md_real r2,
-                                     md_real_bits sum[MD_AIREBO_SUMS]) {
-    md_airebo_add_measured(radial, morse, listed, d, r2, md_rsqrt(r2), sum);
+    return listed & close;
 }
 
 /* Returns value v of MD_ADDED_*. The atom takes half of each pair's energy and virial. */

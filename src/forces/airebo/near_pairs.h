@@ -1,5 +1,5 @@
-/* The near pairs of any atom. A pair's long-range energy is multiplied by C = 1 - w, where w is the
- * greatest product of the weights along a path of up to three bonds between its atoms. */
+/* The pairs that bonds partly join. A pair's long-range energy is multiplied by C = 1 - w, where w
+ * is the greatest product of the weights along a path of up to three bonds between its atoms. */
 #ifndef MD_FORCES_AIREBO_NEAR_PAIRS_H
 #define MD_FORCES_AIREBO_NEAR_PAIRS_H
 
@@ -91,30 +91,16 @@ MD_INLINE void md_airebo_scatter_path(const md_rebo_atoms *atoms, const md_rebo_
     }
 }
 
-/* Whether pass 3 must examine a pair at this squared distance. */
-MD_INLINE bool md_airebo_may_be_near(const md_rebo_atoms *atoms, md_real r2) {
-    return r2 < atoms->common->near2;
-}
-
-/* Pass 3 of rebo/bonds.h, for one listed neighbour of atom i. Of a joined pair it subtracts atom
- * i's share, as sheet.h does. Returns true for a close pair that atom i must evaluate in pass 4. */
-MD_INLINE bool md_airebo_examine(const md_rebo_atoms *atoms, int i, md_rebo_neighbor neighbor) {
-    const md_rebo_vector ij = md_rebo_measure(atoms, i, atoms->site[i].element, neighbor);
-    const md_airebo_radial *radial = &atoms->common->distant[ij.element_i + ij.element_j];
-    bool close = md_real_dot(ij.d, ij.d) < radial->close2;
-    if (close && !md_fixed_points_forward(ij.exact))
-        return false;
-    md_airebo_path path = md_airebo_best_path(atoms, &ij);
-    if (close || path.weight == 0)
-        return close && path.weight < 1;
-
+/* Subtracts atom i's share of what the path excludes from a distant pair. Atom j does the same. */
+MD_INLINE void md_airebo_subtract_distant(const md_rebo_atoms *atoms, const md_rebo_vector *ij,
+                                          const md_airebo_path *path) {
     md_real slope, gradient[3], offset[3];
-    md_real energy = md_airebo_energy(radial, atoms->common->morse, ij.r, ij.inverse_r, &slope);
-    md_real_scale(path.weight * slope, ij.u, gradient);
-    md_real_scale(MD_REAL(-0.5), ij.d, offset);
-    md_force_sums_scatter(&atoms->sums, i, offset, gradient, -path.weight * energy / 2);
-    md_airebo_scatter_path(atoms, &ij, &path, -energy / 2);
-    return false;
+    md_real energy = md_airebo_energy(&atoms->common->distant[ij->element_i + ij->element_j],
+                                      atoms->common->morse, ij->r, ij->inverse_r, &slope);
+    md_real_scale(path->weight * slope, ij->u, gradient);
+    md_real_scale(MD_REAL(-0.5), ij->d, offset);
+    md_force_sums_scatter(&atoms->sums, ij->i, offset, gradient, -path->weight * energy / 2);
+    md_airebo_scatter_path(atoms, ij, path, -energy / 2);
 }
 
 #endif

@@ -1,11 +1,10 @@
 /* REBO2 and AIREBO on the cpu and cuda backends. A backend takes these passes over the atoms, and
  * ends each before it starts the next. Only AIREBO has the parts in brackets.
  *
- *   1. Find each atom's bonds (this file). [Sum the distant pairs: airebo/long_range.h.]
- *   2. Evaluate the bonds among three-coordinated carbon atoms (sheet.h). [Show that each close
- *      pair of such an atom is excluded: airebo/sheet.h.]
- *   3. [Examine the near pairs of all other atoms: airebo/near_pairs.h.]
- *   4. Evaluate all other bonds, [and the close pairs that need b*] (terms.h).
+ *   1. Find each atom's bonds (this file).
+ *   2. Evaluate the bonds among three-coordinated carbon atoms (sheet.h). [Sum the distant pairs:
+ *      airebo/long_range.h.]
+ *   3. Evaluate all other bonds, [and the pairs that are close or partly joined] (terms.h).
  *
  * The present positions alone decide which path a term takes, so the age of the neighbour lists
  * changes no bit. Vectors are kept in fixed point, where their sums are exact. Two paths along

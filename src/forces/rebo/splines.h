@@ -11,7 +11,8 @@ typedef struct {
     md_real start, end, inverse_width;
 } md_switch;
 
-/* (1 + cos(pi t)) / 2, as a square that keeps its relative accuracy near the end. */
+/* (1 + cos(pi t)) / 2, as a square that keeps its relative accuracy near the end. It is below 1
+ * wherever it has a slope. */
 MD_INLINE md_real md_switch_cosine(const md_switch *s, md_real x, md_real *slope) {
     *slope = 0;
     if (x <= s->start || x >= s->end)
@@ -19,7 +20,7 @@ MD_INLINE md_real md_switch_cosine(const md_switch *s, md_real x, md_real *slope
     md_real sine, cosine;
     md_sincospi((s->end - x) * s->inverse_width / 2, &sine, &cosine);
     *slope = MD_REAL(-M_PI) * s->inverse_width * sine * cosine;
-    return sine * sine;
+    return md_min(sine * sine, md_real_of(md_bits_of(1) - 1));
 }
 
 /* Clamps x to the range from 0 to 1. A CPU compares the bits as integers, which vectorises to two

@@ -44,11 +44,10 @@ MD_INLINE md_rebo_term md_airebo_unjoined_term(const md_rebo_atoms *atoms, const
 
 /* That, times C. This also scatters the forces that act through C. */
 MD_INLINE md_rebo_term md_airebo_close_term(const md_rebo_atoms *atoms, const md_rebo_vector *ij,
-                                            md_real order) {
+                                            const md_airebo_path *path, md_real order) {
     md_rebo_term whole = md_airebo_unjoined_term(atoms, ij, order);
-    md_airebo_path path = md_airebo_best_path(atoms, ij);
-    md_airebo_scatter_path(atoms, ij, &path, -whole.energy);
-    md_real C = 1 - path.weight;
+    md_airebo_scatter_path(atoms, ij, path, -whole.energy);
+    md_real C = 1 - path->weight;
     md_rebo_term term = {C * whole.energy, C * whole.by_r, C * whole.by_order, 0};
     return term;
 }
@@ -63,13 +62,30 @@ MD_INLINE void md_rebo_scatter_pair(const md_rebo_atoms *atoms, const md_rebo_ve
     md_force_sums_scatter(&atoms->sums, ij->j, offset, by_j, energy / 2);
 }
 
-/* Pass 4 of rebo/bonds.h. */
+/* Call md_rebo_add_term for a bond or an unjoined close pair from one of its atoms, and for a
+ * partly joined pair, close or distant, from both. */
+typedef enum { MD_REBO_BOND, MD_AIREBO_UNJOINED, MD_AIREBO_PARTLY_JOINED } md_rebo_term_kind;
+
+/* Pass 3 of rebo/bonds.h. */
 MD_INLINE void md_rebo_add_term(const md_rebo_atoms *atoms, int i, md_rebo_neighbor neighbor,
-                                bool close_pair) {
+                                md_rebo_term_kind kind) {
     const md_rebo_vector ij = md_rebo_measure(atoms, i, atoms->site[i].element, neighbor);
+    md_airebo_path path = {0, {-1, -1, -1}};
+    if (kind == MD_AIREBO_PARTLY_JOINED) {
+        bool close =
+            md_real_dot(ij.d, ij.d) < atoms->common->distant[ij.element_i + ij.element_j].close2;
+        if (close && !md_fixed_points_forward(ij.exact))
+            return;
+        path = md_airebo_best_path(atoms, &ij);
+        if (!close) {
+            md_airebo_subtract_distant(atoms, &ij, &path);
+            return;
+        }
+    }
+    bool close_pair = kind != MD_REBO_BOND;
     const md_rebo_vector ji = md_rebo_reversed(&ij);
     const md_rebo_order order = md_rebo_order_of(atoms, &ij, close_pair);
-    const md_rebo_term term = close_pair ? md_airebo_close_term(atoms, &ij, order.b)
+    const md_rebo_term term = close_pair ? md_airebo_close_term(atoms, &ij, &path, order.b)
                                          : md_rebo_bond_term(&ij, md_rebo_bond_radial(atoms, &ij),
                                                              order.b, order.torsion);
     md_real by_i[3], by_j[3];
