@@ -7,7 +7,8 @@
 
 namespace MD_PRECISION {
 
-// Every thread of a kernel that launch_chained starts must call this before it touches memory.
+// Every thread of a kernel that launch_chained starts must call this. Until then it may read only
+// what no step writes, such as the neighbour lists.
 __device__ inline void wait_for_last_kernel() {
 #if __CUDA_ARCH__ >= 900
     asm volatile("griddepcontrol.wait;" ::: "memory");

@@ -21,6 +21,22 @@ template <int Values> struct distant_sweep {
     md_real strain[9]; // a moving cell needs the virial, so forces alone need no strain
 };
 
+// A cluster's row, as one lane sees it. This can be loaded before the last kernel has ended.
+struct cluster_row {
+    int cluster, length;
+    md_gpu_pair_entry first, second; // of this lane's entries
+};
+
+__device__ inline cluster_row load_cluster_row(const rebo_launch &r, int cluster) {
+    cluster_row row = {cluster, r.cluster_list.length[cluster]};
+    const md_gpu_pair_entry *entries = row_of_cluster(r.cluster_list, cluster);
+    if (int k = threadIdx.x % 32; k < row.length) {
+        row.first = entries[k];
+        row.second = entries[min(k + 32, row.length - 1)];
+    }
+    return row;
+}
+
 struct listed_atom {
     md_gpu_pair_entry entry;
     fixed x[3];
@@ -56,15 +72,16 @@ __device__ inline void queue_near_pairs(const launch &l, const rebo_launch &r, i
 // Adds the pairs of the cluster's atoms of one element, which have a bit in `members`. The sweep's
 // first atom is number `first` of the cluster.
 template <bool Morse, int Values>
-__device__ inline void sweep_row(const launch &l, const rebo_launch &r, int cluster, int first,
-                                 int element, unsigned members, distant_sweep<Values> &sweep) {
-    const md_gpu_pair_entry *row = row_of_cluster(r.cluster_list, cluster);
-    int length = r.cluster_list.length[cluster], k = threadIdx.x % 32;
+__device__ inline void sweep_row(const launch &l, const rebo_launch &r, const cluster_row &start,
+                                 int first, int element, unsigned members,
+                                 distant_sweep<Values> &sweep) {
+    int cluster = start.cluster, length = start.length, k = threadIdx.x % 32;
     if (k >= length)
         return;
+    const md_gpu_pair_entry *row = row_of_cluster(r.cluster_list, cluster);
     // The next neighbour, and the entry after it, arrive while this one is computed.
-    listed_atom next = load_listed_atom(l, r, row[k]);
-    md_gpu_pair_entry after = row[min(k + 32, length - 1)];
+    listed_atom next = load_listed_atom(l, r, start.first);
+    md_gpu_pair_entry after = start.second;
     const uint16_t *marks = marks_of_cluster(r, cluster);
     unsigned next_mark = marks[k];
     for (; k < length; k += 32) {
@@ -108,7 +125,6 @@ __device__ inline void store_sweep(const launch &l, const rebo_launch &r, int at
         }
     if (warp.thread_rank() >= sweep.ATOMS || atom >= l.count)
         return;
-
 #pragma unroll
     for (int v = 0; v < Values; v++)
         *md_force_sums_part(&r.atoms.sums, MD_AIREBO_PART, v, atom) =
@@ -117,13 +133,14 @@ __device__ inline void store_sweep(const launch &l, const rebo_launch &r, int at
 
 // The whole warp calls this.
 template <int Values>
-__device__ inline void sum_distant_pairs(const launch &l, const rebo_launch &r, int cluster) {
+__device__ inline void sum_distant_pairs(const launch &l, const rebo_launch &r,
+                                         const cluster_row &row) {
     distant_sweep<Values> sweep;
     for (int k = 0; k < 9 && !sweep.FORCES_ONLY; k++)
         sweep.strain[k] = r.atoms.strain ? r.atoms.strain[k] : 0;
 #pragma unroll 1
     for (int first = 0; first < MD_GPU_CLUSTER; first += sweep.ATOMS) {
-        int lane = threadIdx.x % 32, atom = cluster * MD_GPU_CLUSTER + first + lane;
+        int lane = threadIdx.x % 32, atom = row.cluster * MD_GPU_CLUSTER + first + lane;
 #pragma unroll
         for (int m = 0; m < sweep.ATOMS; m++) {
             load_position(l, min(atom - lane + m, l.count - 1), sweep.x[m]);
@@ -136,9 +153,9 @@ __device__ inline void sum_distant_pairs(const launch &l, const rebo_launch &r, 
         for (int element = MD_REBO_CARBON; element <= MD_REBO_HYDROGEN; element++) {
             unsigned members = __ballot_sync(~0U, member && r.common.element[species] == element);
             if (members && r.common.morse)
-                sweep_row<true>(l, r, cluster, first, element, members, sweep);
+                sweep_row<true>(l, r, row, first, element, members, sweep);
             else if (members)
-                sweep_row<false>(l, r, cluster, first, element, members, sweep);
+                sweep_row<false>(l, r, row, first, element, members, sweep);
         }
         store_sweep(l, r, atom, sweep);
     }

@@ -108,12 +108,12 @@ __device__ inline void mark_entries(const launch &l, const md_rebo_atoms &atoms,
     __syncwarp(); // the marks are stored, and the table is free
 }
 
-// The whole warp calls this.
+// The whole warp calls this, if the bonds of any atom have changed.
 __device__ inline void update_marks(const launch &l, const rebo_launch &r,
                                     const md_rebo_atoms &atoms, int cluster) {
     int atom = cluster * MD_GPU_CLUSTER + member_of_lane();
     atom = atom < l.count ? atom : -1;
-    if (!r.progress->any_changed || !__any_sync(~0U, atom >= 0 && paths_changed(r, atoms, atom)))
+    if (!__any_sync(~0U, atom >= 0 && paths_changed(r, atoms, atom)))
         return;
     for (int first = 0, length = r.cluster_list.length[cluster]; first < length;
          first += row_table::ENTRIES)

@@ -49,19 +49,20 @@ static __device__ unsigned screen_neighbors(const launch &l, const rebo_launch &
 }
 
 // The neighbours are screened first, so that the lanes of a warp take their bonds together.
-template <int Values> static __device__ void find_bonds(const launch &l, const rebo_launch &r) {
-    int atom = blockIdx.x * REBO_BLOCK + threadIdx.x;
-    if (atom >= l.count)
+template <int Values> MD_REBO_KERNEL(bonds_kernel) {
+    int thread = blockIdx.x * REBO_BLOCK + threadIdx.x, atom = min(thread, l.count - 1);
+    int length = r.atom_list.length[atom], element = r.common.element[l.info[atom].species];
+    wait_for_last_kernel();
+    fixed x[3];
+    load_position(l, atom, x);
+    if (cancelled(l, l.step) || atom != thread)
         return;
     if (atom == 0)
         r.progress->queued[BOND_QUEUE] = r.progress->queued[PAIR_QUEUE] = 0;
     const md_rebo_atoms atoms = atoms_of<Values>(r);
-    fixed x[3];
-    load_position(l, atom, x);
-    md_rebo_bond_search search =
-        md_rebo_search_begin(&atoms, atom, r.common.element[l.info[atom].species]);
+    md_rebo_bond_search search = md_rebo_search_begin(&atoms, atom, element);
     bool changed = false;
-    for (int first = 0, length = r.atom_list.length[atom]; first < length; first += 32) {
+    for (int first = 0; first < length; first += 32) {
         const md_gpu_pair_entry *column = &r.atom_list.entry[size_t(first) * l.count + atom];
         bond_masks *kept = &r.masks[size_t(first / 32) * l.count + atom];
         bond_masks now = {}, before = r.common.long_range ? *kept : now;
@@ -82,12 +83,6 @@ template <int Values> static __device__ void find_bonds(const launch &l, const r
     }
     md_rebo_search_end(&atoms, &search);
     r.changed[atom] = changed;
-}
-
-template <int Values> MD_REBO_KERNEL(bonds_kernel) {
-    wait_for_last_kernel();
-    if (!cancelled(l, l.step))
-        find_bonds<Values>(l, r);
 }
 
 // ---- Pass 2 ----
@@ -127,17 +122,20 @@ __global__ void __launch_bounds__(REBO_BLOCK, MD_DOUBLE                   ? 3
                                                                           : 4)
     sheet_and_distant_pairs_kernel(const __grid_constant__ launch l,
                                    const __grid_constant__ rebo_launch r) {
-    wait_for_last_kernel();
-    if (cancelled(l, l.step))
-        return;
     int block = int(blockIdx.x) - rebo_blocks(l.count);
     int cluster = block * (REBO_BLOCK / 32) + int(threadIdx.x / 32);
-    if (block < 0) {
+    bool has_cluster = block >= 0 && cluster < cluster_count(l.count);
+    cluster_row row = has_cluster ? load_cluster_row(r, cluster) : cluster_row{};
+    wait_for_last_kernel();
+    bool any_changed = r.progress->any_changed;
+    if (cancelled(l, l.step))
+        return;
+    if (block < 0)
         evaluate_sheet<Values>(l, r);
-    } else if (cluster < cluster_count(l.count)) {
+    if (has_cluster && any_changed)
         update_marks(l, r, atoms_of<Values>(r), cluster);
-        sum_distant_pairs<Values>(l, r, cluster);
-    }
+    if (has_cluster)
+        sum_distant_pairs<Values>(l, r, row);
 }
 
 // ---- Pass 3: a thread for each queued term ----
@@ -161,12 +159,13 @@ static __device__ void evaluate_term(const launch &l, const rebo_launch &r, queu
 
 MD_REBO_KERNEL(terms_kernel) {
     wait_for_last_kernel();
+    const rebo_progress progress = *r.progress;
     if (cancelled(l, l.step))
         return;
     if (blockIdx.x == 0 && threadIdx.x == 0)
         r.progress->any_changed = false;
-    size_t bonds = min(size_t(r.progress->queued[BOND_QUEUE]), r.queue_capacity),
-           pairs = min(size_t(r.progress->queued[PAIR_QUEUE]), r.queue_capacity);
+    size_t bonds = min(size_t(progress.queued[BOND_QUEUE]), r.queue_capacity),
+           pairs = min(size_t(progress.queued[PAIR_QUEUE]), r.queue_capacity);
     // Consecutive warps of a queue go to different blocks, so a short queue uses the whole GPU.
     for (size_t k = (threadIdx.x / 32 * gridDim.x + blockIdx.x) * 32 + lane(); k < bonds + pairs;
          k += gridDim.x * REBO_BLOCK)

@@ -92,7 +92,7 @@ __host__ __device__ void launch_rebo_passes(const launch &l, const rebo_launch &
     else
         launch_chained(sheet_kernel<Values>, by_atom, REBO_BLOCK, launches, l, r);
     // Only the device knows the lengths of the queues, so this grid loops over them.
-    launch_chained(terms_kernel, min(by_cluster, 3 * r.multiprocessors), REBO_BLOCK, launches, l,
+    launch_chained(terms_kernel, min(2 * by_atom, 3 * r.multiprocessors), REBO_BLOCK, launches, l,
                    r);
 }
 

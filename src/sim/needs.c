@@ -14,8 +14,12 @@ static const double CHECKPOINT_BYTES = 134, CONSTANT_BYTES = 16;
 
 /* What REBO and AIREBO add to those, by backend and precision. Those of cuda are on the device. */
 static const double BONDED_BYTES[MD_BONDED_FORCE_COUNT][MD_BACKEND_REFERENCE + 1][2] = {
-    [MD_BONDED_rebo] = {[MD_BACKEND_CPU] = {160, 425}, [MD_BACKEND_REFERENCE] = {340, 340}},
-    [MD_BONDED_airebo] = {[MD_BACKEND_CPU] = {460, 790}, [MD_BACKEND_REFERENCE] = {2830, 2830}}};
+    [MD_BONDED_rebo] = {[MD_BACKEND_CUDA] = {675, 1140},
+                        [MD_BACKEND_CPU] = {160, 425},
+                        [MD_BACKEND_REFERENCE] = {340, 340}},
+    [MD_BONDED_airebo] = {[MD_BACKEND_CUDA] = {1140, 1650},
+                          [MD_BACKEND_CPU] = {460, 790},
+                          [MD_BACKEND_REFERENCE] = {2830, 2830}}};
 
 /* What pair forces add, by backend: bytes for each atom, and for each entry of their list. Those of
  * cuda are on the device. */

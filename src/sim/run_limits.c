@@ -182,7 +182,9 @@ static md_status check_compression(const md_setup *setup, const md_stage *stage,
     if (load->component == MD_UNSET || load->stop_after_fracture == true)
         return MD_OK;
     double stretch = 1 + load->rate * stage->timestep * (double)stage->steps;
-    double cutoff = setup->potential.pairs.cutoffs.longest / stretch;
+    const md_bonded *bonded = &setup->potential.bonded;
+    double long_range = bonded->range > bonded->cutoff ? bonded->range : 0;
+    double cutoff = fmax(setup->potential.pairs.cutoffs.longest, long_range) / stretch;
     if (cutoff <= CUDA_PAIR_CUTOFF)
         return MD_OK;
     return MD_REFUSE(error,

@@ -6,12 +6,13 @@
 
 #include <cuda_runtime_api.h>
 
-static void buffers_are_reused_across_calls(void **state) {
-    (void)state;
+#define AIREBO MD_DATA "/reference/rebo/airebo.cfg"
+
+static void assert_buffers_are_reused(const char *potential) {
     static const double STAGE_TIMESTEPS[] = {1, 0.5, 0.25, 1};
     md_system system = make_sheet(20, 12, 600);
-    fixture *calls = fixture_create(&system, CARBON, &engine),
-            *whole = fixture_create(&system, CARBON, &engine);
+    fixture *calls = fixture_create(&system, potential, &engine),
+            *whole = fixture_create(&system, potential, &engine);
     int64_t allocations = calls->backend->device_allocations;
     assert_true(allocations > 0);
     for (int stage = 0; stage < MD_COUNT_OF(STAGE_TIMESTEPS); stage++) {
@@ -24,6 +25,12 @@ static void buffers_are_reused_across_calls(void **state) {
     fixture_destroy(whole);
     fixture_destroy(calls);
     md_system_destroy(&system);
+}
+
+static void buffers_are_reused_across_calls(void **state) {
+    (void)state;
+    assert_buffers_are_reused(CARBON);
+    assert_buffers_are_reused(AIREBO);
 }
 
 static size_t free_device_memory(void) {
@@ -81,12 +88,9 @@ static void the_last_block_finishes_the_sum(void **state) {
     }
 }
 
-static void a_failed_child_launch_is_named(void **state) {
-    (void)state;
-    if (engine.kernel != MD_KERNEL_DYNAMIC)
-        skip();
+static void assert_failed_child_is_named(const char *source) {
     md_system system = make_sheet(5, 3, 600);
-    md_potential potential = load_potential(CARBON, &system);
+    md_potential potential = load_potential(source, &system);
     md_backend_input input = {&system, &potential, engine, 0};
     input.engine.diagnostics.fail_child_launch = true;
     md_backend *backend = NULL;
@@ -100,6 +104,14 @@ static void a_failed_child_launch_is_named(void **state) {
     fixture_destroy(r);
     md_potential_destroy(&potential);
     md_system_destroy(&system);
+}
+
+static void a_failed_child_launch_is_named(void **state) {
+    (void)state;
+    if (engine.kernel != MD_KERNEL_DYNAMIC)
+        skip();
+    assert_failed_child_is_named(CARBON);
+    assert_failed_child_is_named(AIREBO);
 }
 
 /* 50,400 blocks, where an H100 holds 4,224. */

@@ -14,8 +14,9 @@ static int64_t assert_repeats(md_system *system, const char *potential, double t
     one_step.diagnostics.tile_atoms = 111;
     fixture *a = fixture_create(system, potential, &tested),
             *b = fixture_create(system, potential, &one_step);
-    assert_int_equal(a->backend->many_steps,
-                     engine.kernel == MD_KERNEL_FLAT && engine.diagnostics.many_steps);
+    assert_int_equal(a->backend->many_steps, engine.kernel == MD_KERNEL_FLAT &&
+                                                 engine.diagnostics.many_steps &&
+                                                 a->potential.bonded.force->reference);
     fixture_advance(a, timestep, steps);
     fixture_advance(b, timestep, steps);
     assert_same_bits(a, b);
@@ -52,6 +53,19 @@ static void a_bond_that_breaks_in_mid_launch_repeats(void **state) {
     assert_true(assert_repeats(&system, CARBON, 0.1, 900) > 1);
 }
 
+/* Its bonds change at every step, so that queues and exclusions differ in their order each time. */
+static void a_hot_sheet_with_hydrogen_repeats(void **state) {
+    (void)state;
+    const char *const potentials[] = {MD_DATA "/reference/rebo/rebo.cfg",
+                                      MD_DATA "/reference/rebo/airebo.cfg"};
+    for (int k = 0; k < MD_COUNT_OF(potentials); k++) {
+        md_system system = make_vacant_sheet(30, 20, 7000, 0.02);
+        for (int i = 0; i < system.count; i += 97)
+            ASSERT_OK(md_system_set_element(&system, i, MD_HYDROGEN, &error));
+        assert_true(assert_repeats(&system, potentials[k], 0.2, 600) > 2);
+    }
+}
+
 static void a_large_hot_sheet_keeps_its_energy(void **state) {
     (void)state;
     md_system system = make_vacant_sheet(168, 150, 6000, 0.01); /* it settles at 3,000 K or more */
@@ -73,6 +87,7 @@ int run_repeatability_suite(void) {
     const struct CMUnitTest repeatability[] = {
         cmocka_unit_test(a_pristine_sheet_repeats),
         cmocka_unit_test(a_hot_sheet_of_three_elements_repeats),
+        cmocka_unit_test(a_hot_sheet_with_hydrogen_repeats),
         cmocka_unit_test(a_bond_that_breaks_in_mid_launch_repeats),
         cmocka_unit_test(a_large_hot_sheet_keeps_its_energy),
     };
