@@ -21,17 +21,22 @@ struct chain {
     bool overlaps;       // only if the kernels were compiled with the wait
 };
 
+struct grid {
+    int blocks, threads;
+    size_t shared_bytes;
+};
+
 template <typename... Parameters>
-__host__ __device__ __forceinline__ void launch_chained(void (*kernel)(Parameters...), int blocks,
-                                                        int threads, chain launches,
+__host__ __device__ __forceinline__ void launch_chained(void (*kernel)(Parameters...), grid size,
+                                                        chain launches,
                                                         const Parameters &...arguments) {
 #ifdef __CUDA_ARCH__
-    kernel<<<blocks, threads, 0, launches.stream>>>(arguments...);
+    kernel<<<size.blocks, size.threads, size.shared_bytes, launches.stream>>>(arguments...);
 #else
     cudaLaunchAttribute attribute = {cudaLaunchAttributeProgrammaticStreamSerialization};
     attribute.val.programmaticStreamSerializationAllowed = 1;
-    cudaLaunchConfig_t config = {dim3(blocks),    dim3(threads), 0,
-                                 launches.stream, &attribute,    launches.overlaps};
+    cudaLaunchConfig_t config = {dim3(size.blocks), dim3(size.threads), size.shared_bytes,
+                                 launches.stream,   &attribute,         launches.overlaps};
     cudaLaunchKernelEx(&config, kernel, arguments...); // the step ends with cudaGetLastError
 #endif
 }

@@ -36,18 +36,6 @@ __device__ inline bool paths_changed(const rebo_launch &r, const md_rebo_atoms &
     return changed;
 }
 
-// A part of a row, hashed by atom.
-struct row_table {
-    static constexpr int ENTRIES = 256;
-    int head[ENTRIES];
-    int16_t next[ENTRIES];
-    unsigned mark[ENTRIES];
-
-    __device__ int &bucket(int atom) {
-        return head[atom * 0x9E3779B9U >> 24];
-    }
-};
-
 // Takes `bond` from the end of a path, marks the entry there, and goes on for the `Bonds` that are
 // left. `end.d` is a position.
 template <int Bonds>
@@ -83,7 +71,7 @@ __device__ inline void follow(const launch &l, const md_rebo_atoms &atoms,
 // Marks up to row_table::ENTRIES entries. `atom` is this lane's member, or -1.
 __device__ inline void mark_entries(const launch &l, const md_rebo_atoms &atoms, int atom,
                                     const md_gpu_pair_entry *row, int length, uint16_t *marks) {
-    __shared__ row_table tables[REBO_BLOCK / 32];
+    extern __shared__ row_table tables[];
     row_table &table = tables[threadIdx.x / 32];
     int lane = threadIdx.x % 32;
     for (int k = lane; k < table.ENTRIES; k += 32) {

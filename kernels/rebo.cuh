@@ -64,6 +64,20 @@ __device__ inline md_rebo_neighbor neighbor_of(const launch &l, const fixed x[3]
     return neighbor;
 }
 
+// A part of a cluster's row, hashed by atom. Each warp of exclusions.cuh has one, in dynamic shared
+// memory. The device linker would pad the static arrays of all other relocatable kernels to the
+// size of a static one, and the largest tiles of dynamic.cu would no longer fit.
+struct row_table {
+    static constexpr int ENTRIES = 256;
+    int head[ENTRIES];
+    int16_t next[ENTRIES];
+    unsigned mark[ENTRIES];
+
+    __device__ int &bucket(int atom) {
+        return head[atom * 0x9E3779B9U >> 24];
+    }
+};
+
 // A step that is `observed` also computes energies and virials.
 rebo_launch rebo_launch_of(const md_gpu_system &system, bool observed);
 
@@ -85,14 +99,15 @@ __host__ __device__ inline int rebo_blocks(int threads) {
 template <int Values>
 __host__ __device__ void launch_rebo_passes(const launch &l, const rebo_launch &r, chain launches) {
     int by_atom = rebo_blocks(l.count), by_cluster = rebo_blocks(l.count) * 32 / MD_GPU_CLUSTER;
-    launch_chained(bonds_kernel<Values>, by_atom, REBO_BLOCK, launches, l, r);
+    launch_chained(bonds_kernel<Values>, {by_atom, REBO_BLOCK}, launches, l, r);
     if (r.common.long_range)
-        launch_chained(sheet_and_distant_pairs_kernel<Values>, by_atom + by_cluster, REBO_BLOCK,
+        launch_chained(sheet_and_distant_pairs_kernel<Values>,
+                       {by_atom + by_cluster, REBO_BLOCK, REBO_BLOCK / 32 * sizeof(row_table)},
                        launches, l, r);
     else
-        launch_chained(sheet_kernel<Values>, by_atom, REBO_BLOCK, launches, l, r);
+        launch_chained(sheet_kernel<Values>, {by_atom, REBO_BLOCK}, launches, l, r);
     // Only the device knows the lengths of the queues, so this grid loops over them.
-    launch_chained(terms_kernel, min(2 * by_atom, 3 * r.multiprocessors), REBO_BLOCK, launches, l,
+    launch_chained(terms_kernel, {min(2 * by_atom, 3 * r.multiprocessors), REBO_BLOCK}, launches, l,
                    r);
 }
 

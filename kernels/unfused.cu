@@ -111,7 +111,8 @@ static md_force_sums compute_forces(const md_gpu_system *system, const launch &l
 template <task Task> static cudaError_t launch_nve(const md_gpu_system *system) {
     launch l = launch_of(*system);
     md_force_sums sums = compute_forces(system, l, Task == FINISH);
-    launch_chained(unfused_nve_kernel<Task>, blocks_for(l.count), BLOCK, chain_of(system), l, sums);
+    launch_chained(unfused_nve_kernel<Task>, {blocks_for(l.count), BLOCK}, chain_of(system), l,
+                   sums);
     return cudaGetLastError();
 }
 
@@ -128,8 +129,8 @@ static md_force_sums final_integrate_and_update(const md_gpu_system *system, boo
     coupling d = coupling_of(*system);
     md_force_sums sums = compute_forces(system, l, observed);
     launch_pair_forces(l, d, observed, system->stream);
-    launch_chained(unfused_final_integrate_kernel, blocks_for(l.count), BLOCK, chain_of(system), l,
-                   d, sums);
+    launch_chained(unfused_final_integrate_kernel, {blocks_for(l.count), BLOCK}, chain_of(system),
+                   l, d, sums);
     launch_update(l, d, system->stream);
     return sums;
 }

@@ -1,7 +1,7 @@
 /* Kernels, launch lengths, tiles and timing change no bit. */
 #include "gpu/suites.h"
 
-#include "base/count.h"
+#include "base/memory.h"
 #include "model/elements.h"
 
 /* Holds the engine under test, with its warps delayed, to the flat kernel at one launch a step and
