@@ -17,6 +17,8 @@ if(MD_SANITIZE)
     "/(config|formats|structure|measure|stage|output|checkpoint|sim|jobs)/[^/]*$")
   set_source_files_properties(${sources} backend/cpu/rebo.c backend/cpu/rebo_general.c
     PROPERTIES COMPILE_OPTIONS -O1)
+  set_source_files_properties(backend/cpu/rebo.c backend/cpu/rebo_general.c
+    PROPERTIES COMPILE_DEFINITIONS MD_COMPILE_QUICKLY)
 endif()
 
 # The cpu backend's arithmetic, once for each instruction set and precision. Scalar code gains
@@ -46,7 +48,7 @@ target_link_libraries(md_whole INTERFACE md_engine)
 if(MD_CUDA)
   target_sources(md_engine PRIVATE backend/cuda/advance.c backend/cuda/calls.c backend/cuda/cuda.c
     backend/cuda/device.c backend/cuda/list_policy.c backend/cuda/memory.c backend/cuda/pair_list.c
-    backend/cuda/rebuild.c backend/cuda/tiling.c)
+    backend/cuda/rebuild.c backend/cuda/tiling.c backend/cuda/unfused.c)
   target_link_libraries(md_engine PUBLIC md_kernels PRIVATE ${CMAKE_DL_LIBS})
   target_link_libraries(md_whole INTERFACE md_kernels md_dynamic)
 else()

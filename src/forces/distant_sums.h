@@ -9,9 +9,8 @@
 
 enum {
     MD_DISTANT_FORCE = 0,
-    MD_DISTANT_CLOSE_PAIRS = 3, /* counts the listed pairs that are too close for these sums */
-    MD_DISTANT_ENERGY,          /* a step that needs only forces has no sums from here on */
-    MD_DISTANT_VIRIAL,          /* xx, yy, zz, yz, xz, xy */
+    MD_DISTANT_ENERGY = 3, /* a step that needs only forces has no sums from here on */
+    MD_DISTANT_VIRIAL,     /* xx, yy, zz, yz, xz, xy */
     MD_DISTANT_SUMS = MD_DISTANT_VIRIAL + 6
 };
 
@@ -20,12 +19,13 @@ MD_INLINE md_real_bits md_rounded_product(md_real a, md_real b) {
 }
 
 /* Adds the pair at d, if it is `listed`. Its energy V and its pull (dV/dr) / r are in the sums'
- * units, and may be anything for a pair that is `close` or not listed. */
-MD_INLINE void md_distant_add(bool listed, bool close, md_real energy, md_real pull,
+ * units, and may be anything for a pair that is `close` or not listed. Returns whether it is
+ * listed, but too close for these sums. */
+MD_INLINE bool md_distant_add(bool listed, bool close, md_real energy, md_real pull,
                               const md_real d[3], md_real_bits sum[MD_DISTANT_SUMS]) {
     bool distant = listed & !close;
     pull = distant ? pull : 0;
-    sum[MD_DISTANT_CLOSE_PAIRS] += listed & close;
+
     sum[MD_DISTANT_ENERGY] += md_rounded_product(distant ? energy : 0, 1);
     MD_UNROLL
     for (int c = 0; c < 3; c++) {
@@ -33,6 +33,7 @@ MD_INLINE void md_distant_add(bool listed, bool close, md_real energy, md_real p
         sum[MD_DISTANT_VIRIAL + c] += md_rounded_product(pull * d[c], d[c]);
         sum[MD_DISTANT_VIRIAL + 3 + c] += md_rounded_product(pull * d[(c + 1) % 3], d[(c + 2) % 3]);
     }
+    return listed & close;
 }
 
 /* Returns value v of MD_ADDED_*, from sums with this many units in one eV. The atom takes half of

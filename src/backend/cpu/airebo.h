@@ -55,7 +55,8 @@ typedef struct __attribute__((aligned(64))) {
         md_real depth[MD_CLUSTER], minimum[MD_CLUSTER], alpha[MD_CLUSTER], close2[MD_CLUSTER],
             start[MD_CLUSTER], inverse_width[MD_CLUSTER];
     } radial[2]; /* by the other atom's element */
-    md_real_bits bit[MD_CLUSTER], sum[MD_AIREBO_SUMS][MD_CLUSTER];
+    md_real_bits bit[MD_CLUSTER], sum[MD_DISTANT_SUMS][MD_CLUSTER];
+    md_real_bits close[MD_CLUSTER]; /* whether the member has a close pair */
 } cluster_lanes;
 
 static inline void load_cluster(const md_cpu_rebo *self, const md_cluster *cluster,
@@ -77,6 +78,7 @@ static inline void load_cluster(const md_cpu_rebo *self, const md_cluster *clust
         }
     }
     memset(lanes->sum, 0, sizeof lanes->sum);
+    memset(lanes->close, 0, sizeof lanes->close);
 }
 
 typedef struct __attribute__((aligned(64))) {
@@ -110,9 +112,9 @@ MD_INLINE void add_entry(cluster_lanes *restrict lanes, const measured_lanes *pa
             lanes->radial[element].close2[l],
             {lanes->radial[element].start[l], 0, lanes->radial[element].inverse_width[l]}};
         const md_real d[3] = {pair->d[0][l], pair->d[1][l], pair->d[2][l]};
-        md_real_bits sum[MD_AIREBO_SUMS] = {0};
-        md_airebo_add_measured(&radial, morse, !(excluded & lanes->bit[l]), d, pair->r2[l],
-                               pair->inverse_r[l], sum);
+        md_real_bits sum[MD_DISTANT_SUMS] = {0};
+        lanes->close[l] |= md_airebo_add_distant(&radial, morse, !(excluded & lanes->bit[l]), d,
+                                                 pair->r2[l], pair->inverse_r[l], sum);
         MD_UNROLL
         for (int k = 0; k < sums; k++)
             lanes->sum[k][l] += sum[k];
@@ -139,7 +141,7 @@ MD_INLINE void sum_distant_pairs(const md_cpu_rebo *self, const md_cluster_entri
             if (k >= 0)
                 add_entry(lanes, &pair[k & (RING - 1)], md_rebo_neighbor_element(&entry[k]),
                           mark ? *mark++ : 0, morse,
-                          with_virials ? MD_AIREBO_SUMS : MD_AIREBO_ENERGY);
+                          with_virials ? MD_DISTANT_SUMS : MD_DISTANT_ENERGY);
         }
 }
 
@@ -174,13 +176,13 @@ static inline void evaluate_cluster(const md_cpu_rebo *self, md_cluster *cluster
     }
     bool near_pairs = cluster->all_marks >> MD_CPU_PARTLY_JOINED;
     for (int l = 0; l < cluster->size; l++) {
-        md_real_bits sum[MD_AIREBO_SUMS];
-        for (int k = 0; k < MD_AIREBO_SUMS; k++)
+        md_real_bits sum[MD_DISTANT_SUMS];
+        for (int k = 0; k < MD_DISTANT_SUMS; k++)
             sum[k] = lanes.sum[k][l];
         for (int v = 0; v < sums->values; v++)
             *md_force_sums_part(sums, MD_AIREBO_PART, v, cluster->member[l]) =
-                md_airebo_distant_value(&self->table.common, sum, v);
-        near_pairs |= sum[MD_AIREBO_CLOSE_PAIRS] > 0;
+                md_distant_value(self->table.common.distant_units, sum, v);
+        near_pairs |= lanes.close[l] != 0;
     }
     if (near_pairs)
         md_cpu_airebo_add_near_pairs(self, cluster);

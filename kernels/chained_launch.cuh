@@ -1,0 +1,44 @@
+// A step of several short kernels would spend much of its time between them. From compute
+// capability 9.0 on, a kernel can start while the one before it runs, and wait for its results
+// (programmatic dependent launch).
+#pragma once
+
+#include "launch.cuh"
+
+namespace MD_PRECISION {
+
+// Every thread of a kernel that launch_chained starts must call this. Until then it may read only
+// what no step writes, such as the neighbour lists.
+__device__ inline void wait_for_last_kernel() {
+#if __CUDA_ARCH__ >= 900
+    asm volatile("griddepcontrol.wait;" ::: "memory");
+    asm volatile("griddepcontrol.launch_dependents;");
+#endif
+}
+
+struct chain {
+    cudaStream_t stream; // in a parent grid, cudaStreamTailLaunch
+    bool overlaps;       // only if the kernels were compiled with the wait
+};
+
+struct grid {
+    int blocks, threads;
+    size_t shared_bytes;
+};
+
+template <typename... Parameters>
+__host__ __device__ __forceinline__ void launch_chained(void (*kernel)(Parameters...), grid size,
+                                                        chain launches,
+                                                        const Parameters &...arguments) {
+#ifdef __CUDA_ARCH__
+    kernel<<<size.blocks, size.threads, size.shared_bytes, launches.stream>>>(arguments...);
+#else
+    cudaLaunchAttribute attribute = {cudaLaunchAttributeProgrammaticStreamSerialization};
+    attribute.val.programmaticStreamSerializationAllowed = 1;
+    cudaLaunchConfig_t config = {dim3(size.blocks), dim3(size.threads), size.shared_bytes,
+                                 launches.stream,   &attribute,         launches.overlaps};
+    cudaLaunchKernelEx(&config, kernel, arguments...); // the step ends with cudaGetLastError
+#endif
+}
+
+} // namespace MD_PRECISION
