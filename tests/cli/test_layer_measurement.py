@@ -1,11 +1,19 @@
-"""measure.layers, against geometry that is known and against energies of the layers on their own."""
+"""measure.layers, against known geometry and the energies of single layers, and md-plot's maps."""
+
+import os
+import sys
 
 import ase.io
 import numpy as np
 import pytest
-from conftest import DOUBLE, from_file, md_run, refusal, results, series
+from conftest import BIN, DOUBLE, from_file, md_run, refusal, results, series
 from resuming import assert_same, contents, go, stop_at
 from test_stacks import AIREBO, FLAKE, GRAPHENE, PERIODIC, SHEET, TUBE, build, config, layer
+
+sys.path.insert(0, str(BIN / "../python"))
+import mdrun
+from mdrun import Output
+from mdrun.plot.sheet import view_of
 
 MEASURE = 'name = "s"; measure = { layers = {}; };'
 LJ = "lj = { epsilon = 0.003; sigma = 3.4; cutoff = 6; };"
@@ -140,3 +148,44 @@ def test_a_minimisation_is_measured_at_its_end():
 )
 def test_what_is_no_stack_is_refused(structure, message):
     assert message in refusal(config(structure, AIREBO, f"{{ {MEASURE} steps = 10; }}"))
+
+
+def test_a_map_of_a_moire_has_each_stacking_in_its_place():
+    atoms = build(GRAPHENE + "twist = [8, 9]; spacing = 3.4;", PAIRS)
+    view = view_of(Output("run.h5md"), 0, "stacking")
+    a, b = atoms.cell[:2, :2]
+    for place, stacking in (
+        (a, 1),
+        ((a + b) / 3, 0),
+        ((a + b) * 2 / 3, 0),
+        (a / 2, 0.5),
+        (-b / 3 + 2 * a / 3, 0),
+    ):
+        nearest = np.linalg.norm(view.places - place, axis=1).argmin()
+        assert view.values[nearest] == pytest.approx(stacking, abs=0.12)
+    assert view.title.startswith("layer 1")
+    assert view_of(Output("run.h5md"), 0, "spacing", 0, 1).values == pytest.approx([3.4] * 434)
+
+
+def test_a_map_leaves_out_the_atoms_that_face_no_layer():
+    build(SHEET + f"add = ( {{ {FLAKE} position = [0.0, 0.0, 3.3]; }} );", PAIRS)
+    output = Output("run.h5md")
+    assert view_of(output, 0, "stacking").values == pytest.approx([0] * 24, abs=1e-9)
+    under = view_of(output, 0, "spacing", 0).values
+    assert 24 < np.isfinite(under).sum() < 50
+    assert under[np.isfinite(under)] == pytest.approx(3.3)
+    with pytest.raises(mdrun.InputError, match="no layer 2: its ids are 0 to 1"):
+        view_of(output, 0, "height", 2)
+
+
+@pytest.mark.skipif(
+    "MD_SANITIZED" in os.environ or not (BIN / "../lib/libmdrun.so").exists(),
+    reason="no shared library that Python can load",
+)
+@pytest.mark.parametrize("replicas", [1, 2])
+def test_python_takes_the_ids_of_an_ase_array(replicas):
+    atoms = build(SMALL + "layers = 2;", PAIRS)
+    atoms.new_array("layer", 7 - 2 * atoms.get_tags())
+    keys = {"potential": {"airebo": "stuart-2000"}, "stages": [{"steps": 0}], "replicas": replicas}
+    output = mdrun.run(keys | {"engine": {"backend": "cpu"}}, atoms=atoms, output="ase.h5md")
+    assert output[0].arrays["layer"].tolist() == atoms.arrays["layer"].tolist()

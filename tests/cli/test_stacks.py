@@ -50,7 +50,7 @@ def layer(atoms, index):
 
 
 def offsets(atoms, others):
-    """From each atom to each of the others, in the plane, by the image that is within half a cell."""
+    """From each atom to each of the others, in the plane, by the image within half a cell."""
     d = others.positions[None] - atoms.positions[:, None]
     d -= (d @ np.linalg.inv(atoms.cell)).round() * atoms.pbc @ atoms.cell.array
     return d[..., :2]
@@ -192,9 +192,11 @@ def test_a_flake_is_a_layer_and_a_group_where_it_is_put():
     assert orientation(flake[flake.numbers == 6]) == pytest.approx(10)
     assert atoms.info["err"] == ""
 
-    groups = """groups = ( { name = "base"; layer = 0; }, { name = "rim"; part = "tip"; element = "H"; } );"""
+    groups = """groups = ( { name = "base"; layer = 0; },
+                           { name = "rim"; part = "tip"; element = "H"; } );"""
     for name, count in (("tip", 36), ("rim", 12), ("base", 160)):
-        moved = f'{{ steps = 1; timestep = 0.1; groups = ( {{ name = "{name}"; move = [0.25, 0.0, 0.0]; }} ); }}'
+        move = f'groups = ( {{ name = "{name}"; move = [0.25, 0.0, 0.0]; }} );'
+        moved = f"{{ steps = 1; timestep = 0.1; {move} }}"
         md_run(config(structure, REBO + groups, moved), "--overwrite")
         with h5py.File("run.h5md") as file:
             x = file["particles/trajectory/position/value"][:, :, 0]

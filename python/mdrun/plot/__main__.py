@@ -41,6 +41,8 @@ def parse_arguments() -> argparse.Namespace:
     add("--output", type=Path, help="the picture: .png, .pdf or .svg (FILE as .png or .gif)")
     add("--csv", type=Path, help="also write the series to this file")
     add("--colour", "--color", choices=COLOURS, default="height", help="of the atoms (height)")
+    add("--layer", type=int, metavar="ID", help="draw this layer alone (all, or the top one)")
+    add("--repeat", type=int, choices=range(1, 9), metavar="N", help="draw N by N cells, up to 8")
     add("--frame", type=int, default=-1, help="of the atoms, from 0 (the last)")
     add("--sheet", action="store_true", help="draw the atoms alone")
     add("--animate", action="store_true", help="draw the atoms through the run, as a .gif")
@@ -60,11 +62,12 @@ def plot(arguments: argparse.Namespace) -> Path:
         raise InputError("it has no frame of positions to draw")
     if frames and not -frames <= arguments.frame < frames:
         raise InputError(f"its frames are 0 to {frames - 1}")
+    choice = (arguments.colour, arguments.layer, arguments.repeat)
     if arguments.animate:
         chosen = range(0, frames, -(-frames // MOST_ANIMATED_FRAMES))
-        save_animation(path, [view_of(output, frame, arguments.colour) for frame in chosen])
+        save_animation(path, [view_of(output, frame, *choice) for frame in chosen])
     else:
-        view = view_of(output, arguments.frame, arguments.colour) if frames else None
+        view = view_of(output, arguments.frame, *choice) if frames else None
         save_picture(path, [] if arguments.sheet else charts, view)
     if arguments.csv:
         write_csv(arguments.csv, charts)

@@ -58,6 +58,9 @@ SWEPT = {
     "failure_strain": "1",
     "lattice_constant": "Å",
     "potential_energy": "eV/atom",
+    "spacing": "Å",
+    "corrugation": "Å",
+    "binding_energy": "eV/atom",
 }
 
 
@@ -113,6 +116,15 @@ def _dispersion(found: dict[str, Any]) -> Chart:
     return Chart("phonons", "path (1/Å)", FREQUENCY, curves, ticks, one_colour=True)
 
 
+def _layers(found: dict[str, Any]) -> Iterator[Chart]:
+    """The two layers of a bilayer have the same spacing."""
+    ids = found["layer_id"]
+    ticks = {float(layer): f"{layer:.0f}" for layer in ids[:: -(-len(ids) // 12)]}
+    for name in ("corrugation", "spacing")[: 1 + (len(ids) > 2)]:
+        curves = [Curve(name, ids, found[f"layer_{name}"])]
+        yield Chart(f"{name} by layer", "layer", f"{name} (Å)", curves, ticks, points=True)
+
+
 def _stage(found: dict[str, Any]) -> Iterator[Chart]:
     for name, chart_of in (
         ("strain", _loading),
@@ -122,6 +134,8 @@ def _stage(found: dict[str, Any]) -> Iterator[Chart]:
     ):
         if name in found:
             yield chart_of(found)
+    if "layer_id" in found:
+        yield from _layers(found)
     for title, x, x_label, y, y_label in SERIES:
         curves = [Curve(PARTS[p], found[x], found[y + p]) for p in PARTS if y + p in found]
         if curves:

@@ -59,15 +59,26 @@ def _draw_atoms(figure: Figure, axes: Axes, views: Sequence[View]) -> EllipseCol
     axes.add_collection(atoms)
     _show(axes, atoms, views[0])
     values = np.concatenate([view.values for view in views])
-    if values.dtype.kind == "i":
+    values = values[np.isfinite(values)]
+    atoms.set_cmap(colormaps[views[0].colour_map].with_extremes(bad="lightgrey"))
+    if views[0].ticks:
+        atoms.set_clim(min(views[0].ticks), max(views[0].ticks))
+    elif values.dtype.kind == "i":
         atoms.set_cmap(colormaps["turbo"].resampled(7))
         atoms.set_clim(-0.5, 6.5)
-    else:
-        atoms.set_clim(*np.percentile(values, [0.1, 99.9]))
+    elif values.size:
+        atoms.set_clim(
+            *np.percentile(values, [0.1, 99.9]).round(9)
+        )  # rounding errors are no contrast
     ticks = MaxNLocator(7, integer=values.dtype.kind == "i")
-    figure.colorbar(atoms, ax=axes, label=views[0].label, ticks=ticks)
+    bar = figure.colorbar(atoms, ax=axes, label=views[0].label, ticks=ticks)
+    if views[0].ticks:
+        bar.set_ticks(list(views[0].ticks), labels=list(views[0].ticks.values()))
     low, high = np.percentile(np.concatenate([view.places for view in views]), [0.1, 99.9], axis=0)
-    axes.set(xlim=(low[0] - 2, high[0] + 2), ylim=(low[1] - 2, high[1] + 2), aspect="equal")
+    low, high = (low - 2, high + 2) if views[0].window is None else views[0].window
+    if views[0].outline is not None:
+        axes.plot(*views[0].outline.T, "--", color="white", lw=1)
+    axes.set(xlim=(low[0], high[0]), ylim=(low[1], high[1]), aspect="equal")
     axes.set(xlabel=f"{views[0].axes[0]} (Å)", ylabel=f"{views[0].axes[1]} (Å)")
     return atoms
 
