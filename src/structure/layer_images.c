@@ -252,24 +252,57 @@ md_status md_layer_images_repeat(md_system *system, const md_bonded *bonded,
 
 /* ---- Images within a cutoff ---- */
 
-static bool has_gap(const periods *lattice, const md_cell *cell) {
-    for (int k = 0; k < 3; k++)
-        if (cell->periodic[k] && lattice->row[k][k] != 1)
-            return true;
-    return false;
-}
+/* The coordinates that an unwrapped layer spans, as fractions of the cell. */
+typedef struct {
+    double low[3], high[3];
+} span;
 
 typedef struct {
     const md_system *system;
     unwrapped_layers layers;
+    span *spans; /* [layer] */
+    md_axes axes;
+    double range;
     md_host_bins host;
     double cutoff[MD_MAX_ELEMENTS][MD_MAX_ELEMENTS]; /* of the forces between layers, or 0 */
 } image_search;
 
+static md_status find_spans(image_search *s, md_error *error) {
+    MD_TRY(MD_ALLOCATE(s->spans, s->layers.layer_count, error));
+    for (int l = 0; l < s->layers.layer_count; l++)
+        s->spans[l] = (span){{INFINITY, INFINITY, INFINITY}, {-INFINITY, -INFINITY, -INFINITY}};
+    for (int i = 0; i < s->system->count; i++) {
+        const unwrapped_atom *atom = &s->layers.atom[i];
+        span *own = &s->spans[atom->layer];
+        double r[3];
+        md_gather(s->system->position, i, r);
+        for (int k = 0; k < 3; k++) {
+            double fraction = md_dot(s->axes.dual[k], r) + atom->image[k];
+            own->low[k] = fmin(own->low[k], fraction);
+            own->high[k] = fmax(own->high[k], fraction);
+        }
+    }
+    return MD_OK;
+}
+
+/* A layer that does not continue along an axis at all, and is thin enough there, is out of range of
+ * its images along it. That spares a thick crystal the search. */
+static bool may_meet_image(const image_search *s, int layer) {
+    const int64_t(*row)[3] = (const int64_t(*)[3])s->layers.layer[layer].row;
+    const span *own = &s->spans[layer];
+    for (int k = 0; k < 3; k++) {
+        bool is_clear = !row[0][k] && !row[1][k] && !row[2][k] &&
+                        own->high[k] - own->low[k] + s->range * md_norm(s->axes.dual[k]) < 1;
+        if (s->system->cell.periodic[k] && row[k][k] != 1 && !is_clear)
+            return true;
+    }
+    return false;
+}
+
 static void find_nearest_image(const image_search *s, int i, md_overlap *nearest) {
     const md_system *system = s->system;
     const periods *lattice = &s->layers.layer[s->layers.atom[i].layer];
-    if (!has_gap(lattice, &system->cell))
+    if (!may_meet_image(s, s->layers.atom[i].layer))
         return;
     for (md_search search = md_search_begin(&s->host.bins, i);
          md_search_next(&s->host.bins, &search);) {
@@ -289,8 +322,8 @@ static void find_nearest_image(const image_search *s, int i, md_overlap *nearest
 md_status md_layer_images_find(const md_system *system, const md_potential *potential,
                                md_overlap *image, md_error *error) {
     *image = (md_overlap){0};
-    image_search s = {.system = system};
-    double range = fmax(MD_MIN_DISTANCE, potential->interlayer.cutoff);
+    image_search s = {.system = system, .axes = md_cell_axes(&system->cell)};
+    s.range = fmax(MD_MIN_DISTANCE, potential->interlayer.cutoff);
     for (int a = 0; a < system->elements.count; a++)
         for (int b = 0; b < system->elements.count; b++)
             s.cutoff[a][b] = potential->interlayer.cutoffs.cutoff[a][b][false];
@@ -299,14 +332,17 @@ md_status md_layer_images_find(const md_system *system, const md_potential *pote
         int a = pair->species[0], b = pair->species[1];
         double cutoff = pair->between_layers ? md_force_term_cutoff(&pair->term) : 0;
         s.cutoff[a][b] = s.cutoff[b][a] = fmax(s.cutoff[a][b], cutoff);
-        range = fmax(range, cutoff);
+        s.range = fmax(s.range, cutoff);
     }
     md_status status = unwrap(&s.layers, system, &potential->bonded, error);
     if (status == MD_OK)
-        status = md_host_bins_within(&s.host, system, range, error);
+        status = find_spans(&s, error);
+    if (status == MD_OK)
+        status = md_host_bins_within(&s.host, system, s.range, error);
     for (int i = 0; i < system->count && status == MD_OK && !image->found; i++)
         find_nearest_image(&s, i, image);
     md_host_bins_destroy(&s.host);
     destroy_layers(&s.layers);
+    free(s.spans);
     return status;
 }
