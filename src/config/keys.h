@@ -26,13 +26,13 @@ typedef enum {
 typedef struct md_key {
     const char *name; /* NULL ends a table */
     md_key_type type;
-    int length;            /* of an array; 0 for a single value */
-    unsigned single_fills; /* of an array of reals: a bit for each value that one number sets */
+    int length; /* of an array; 0 for a single value */
     size_t offset;
     size_t count_offset, item_size; /* of a list; the count is an int */
     double low, high;               /* the range of a number */
     bool above_low;                 /* `low` itself is out of range */
     bool has_default;               /* without one, a key that is not given stays unset */
+    unsigned single_fills;          /* of an array: a bit for each real that one number sets */
     double default_value;
     const char *const *choices;
     const struct md_key *members;
