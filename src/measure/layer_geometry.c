@@ -9,7 +9,7 @@
 /* In angstrom. Every point of a honeycomb is nearer than this to one of its atoms. */
 static const double FURTHEST_ASIDE = 1.7;
 
-/* In angstrom. Two atoms whose heights differ by more than this are not in the same sheet there. */
+/* In angstrom. A sheet whose height differs by less than this lies beside another, not over it. */
 static const double SAME_HEIGHT = 1.5;
 
 /* The sine of the steepest angle at which a periodic vector still runs along the sheets. */
@@ -151,54 +151,118 @@ static bool shapes_a_sheet(const md_sheets *sheets, const md_system *system, int
     return sheets->sheet_of[i] >= 0 && !md_system_is(system, i, MD_HYDROGEN);
 }
 
-/* On each side, takes the height of the next sheet's atom that is most directly above or below.
- * Taking the nearest atom instead would favour those that have moved towards this one. */
-static void add_spacings(md_sheets *sheets, const md_system *system, const md_bins *bins, int i) {
-    struct {
-        double height, aside2;
-    } next[2] = {{INFINITY, 0}, {INFINITY, 0}};
-    for (md_search near = md_search_begin(bins, i); md_search_next(bins, &near);) {
-        double along = md_dot(near.d, sheets->normal), height = fabs(along);
-        double aside2 = md_dot(near.d, near.d) - along * along;
-        int side = along > 0;
-        if (aside2 > FURTHEST_ASIDE * FURTHEST_ASIDE || height > MD_WIDEST_SPACING ||
-            height < SAME_HEIGHT || !shapes_a_sheet(sheets, system, near.atom) ||
-            sheets->sheet_of[near.atom] == sheets->sheet_of[i])
-            continue;
-        if (height < next[side].height - SAME_HEIGHT ||
-            (height < next[side].height + SAME_HEIGHT && aside2 < next[side].aside2)) {
-            next[side].height = height;
-            next[side].aside2 = aside2;
+/* The atoms by which two sheets face each other. Index 0 is the lower sheet. */
+typedef struct {
+    int sheet[2];
+    double atoms[2], height_sum[2];
+    double rise; /* from the first atom of the lower sheet to that of the upper one */
+} contact;
+
+typedef struct {
+    md_sheets *sheets;
+    const md_system *system;
+    md_axes axes;
+    md_host_bins host;
+    contact *contacts; /* two sheets may have several, until they are sorted and merged */
+    size_t count, capacity;
+} survey;
+
+static double height_of(const survey *s, int atom) {
+    double offset[3];
+    md_sheets_offset(s->sheets, s->system, &s->axes, atom, offset);
+    return md_dot(offset, s->sheets->normal);
+}
+
+static int by_sheets(const void *a, const void *b) {
+    const int *x = ((const contact *)a)->sheet, *y = ((const contact *)b)->sheet;
+    return x[0] != y[0] ? x[0] - y[0] : x[1] - y[1];
+}
+
+static void merge(contact *into, const contact *other) {
+    for (int k = 0; k < 2; k++) {
+        into->atoms[k] += other->atoms[k];
+        into->height_sum[k] += other->height_sum[k];
+    }
+}
+
+/* Atom j lies `along` the normal from atom i. An atom's contacts are mostly those of the one
+ * before. */
+static md_status add_contact(survey *s, int i, int j, double along, md_error *error) {
+    int own = along < 0;
+    contact one = {.rise = copysign(1, along) * (along + height_of(s, i) - height_of(s, j))};
+    one.sheet[own] = s->sheets->sheet_of[i];
+    one.sheet[!own] = s->sheets->sheet_of[j];
+    one.atoms[own] = 1;
+    one.height_sum[own] = height_of(s, i);
+    for (size_t back = 1; back <= 2 && back <= s->count; back++)
+        if (by_sheets(&s->contacts[s->count - back], &one) == 0) {
+            merge(&s->contacts[s->count - back], &one);
+            return MD_OK;
+        }
+    MD_TRY(MD_RESERVE(s->contacts, s->capacity, s->count + 1, error));
+    s->contacts[s->count++] = one;
+    return MD_OK;
+}
+
+/* Looks straight down and straight up from an atom, for the nearest other sheet. */
+static md_status find_contacts(survey *s, int i, md_error *error) {
+    const md_sheets *sheets = s->sheets;
+    int faced[2] = {-1, -1};
+    double distance[2] = {MD_WIDEST_SPACING, MD_WIDEST_SPACING};
+    for (md_search near = md_search_begin(&s->host.bins, i);
+         md_search_next(&s->host.bins, &near);) {
+        double along = md_dot(near.d, sheets->normal);
+        if (md_dot(near.d, near.d) - along * along < FURTHEST_ASIDE * FURTHEST_ASIDE &&
+            fabs(along) > SAME_HEIGHT && fabs(along) <= distance[along > 0] &&
+            shapes_a_sheet(sheets, s->system, near.atom) &&
+            sheets->sheet_of[near.atom] != sheets->sheet_of[i]) {
+            faced[along > 0] = near.atom;
+            distance[along > 0] = fabs(along);
         }
     }
-    md_sheet *sheet = &sheets->sheet[sheets->sheet_of[i]];
-    for (int side = 0; side < 2; side++)
-        if (isfinite(next[side].height)) {
-            sheet->spacing_sum += next[side].height;
-            sheet->facing++;
+    for (int up = 0; up < 2; up++)
+        if (faced[up] >= 0)
+            MD_TRY(add_contact(s, i, faced[up], up ? distance[up] : -distance[up], error));
+    return MD_OK;
+}
+
+/* Two sheets are as far apart as the mean heights of the atoms by which they face each other. */
+static void add_spacings(survey *s) {
+    if (s->count > 0)
+        qsort(s->contacts, s->count, sizeof(contact), by_sheets);
+    for (size_t next = 0; next < s->count;) {
+        contact *c = &s->contacts[next++];
+        while (next < s->count && by_sheets(c, &s->contacts[next]) == 0)
+            merge(c, &s->contacts[next++]);
+        for (int k = 0; k < 2 && c->atoms[0] > 0 && c->atoms[1] > 0; k++) {
+            md_sheet *sheet = &s->sheets->sheet[c->sheet[k]];
+            sheet->facing += c->atoms[k];
+            sheet->spacing_sum += c->atoms[k] * (c->rise + c->height_sum[1] / c->atoms[1] -
+                                                 c->height_sum[0] / c->atoms[0]);
         }
+    }
 }
 
 md_status md_sheets_measure(md_sheets *sheets, const md_system *system, md_error *error) {
-    md_axes axes = md_cell_axes(&system->cell);
-    for (int s = 0; s < sheets->count; s++) {
-        sheets->sheet[s].low = INFINITY;
-        sheets->sheet[s].high = -INFINITY;
+    survey s = {.sheets = sheets, .system = system, .axes = md_cell_axes(&system->cell)};
+    for (int k = 0; k < sheets->count; k++) {
+        sheets->sheet[k].low = INFINITY;
+        sheets->sheet[k].high = -INFINITY;
     }
-    md_host_bins host;
     md_status status =
-        md_host_bins_within(&host, system, hypot(MD_WIDEST_SPACING, FURTHEST_ASIDE), error);
+        md_host_bins_within(&s.host, system, hypot(MD_WIDEST_SPACING, FURTHEST_ASIDE), error);
     for (int i = 0; i < system->count && status == MD_OK; i++) {
         if (!shapes_a_sheet(sheets, system, i))
             continue;
         md_sheet *sheet = &sheets->sheet[sheets->sheet_of[i]];
-        double offset[3];
-        md_sheets_offset(sheets, system, &axes, i, offset);
-        sheet->low = fmin(sheet->low, md_dot(offset, sheets->normal));
-        sheet->high = fmax(sheet->high, md_dot(offset, sheets->normal));
-        add_spacings(sheets, system, &host.bins, i);
+        sheet->low = fmin(sheet->low, height_of(&s, i));
+        sheet->high = fmax(sheet->high, height_of(&s, i));
+        status = find_contacts(&s, i, error);
     }
-    md_host_bins_destroy(&host);
+    if (status == MD_OK)
+        add_spacings(&s);
+    md_host_bins_destroy(&s.host);
+    free(s.contacts);
     return status;
 }
 

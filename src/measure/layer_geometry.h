@@ -11,9 +11,9 @@ typedef struct {
     int id;
     int atoms, first_atom;
     double low, high;   /* the heights of its atoms but hydrogen, above its first atom */
-    double spacing_sum; /* over `facing` pairs of one of its atoms and an adjacent layer */
-    int64_t facing;
-    double flatness; /* the mean squared cosine between its atoms' normals and the stack's */
+    double facing;      /* its atoms that face a sheet below, plus those that face one above */
+    double spacing_sum; /* over those */
+    double flatness;    /* the mean squared cosine between its atoms' normals and the stack's */
 } md_sheet;
 
 /* A sheet is a layer in which some atom has three bonds. That leaves out a gas. */

@@ -146,7 +146,7 @@ static md_status add_to_table(md_table *table, const md_sheets *sheets, double s
             continue;
         row[STEPS] += steps;
         row[CORRUGATION_SUM] += steps * (sheet->high - sheet->low);
-        row[FACING_STEPS] += steps * (double)sheet->facing;
+        row[FACING_STEPS] += steps * sheet->facing;
         row[SPACING_SUM] += steps * sheet->spacing_sum;
     }
     return MD_OK;
@@ -165,7 +165,7 @@ static md_status measure(const md_measure_context *context, md_system *system, m
     for (const md_sheet *sheet = sheets->sheet; sheet < sheets->sheet + sheets->count; sheet++) {
         values[SPACING] += sheet->spacing_sum;
         values[CORRUGATION] += (sheet->high - sheet->low) / sheets->count;
-        facing += (double)sheet->facing;
+        facing += sheet->facing;
     }
     values[SPACING] /= fmax(facing, 1);
     values[FACES] = facing > 0;

@@ -6,7 +6,7 @@ import sys
 import ase.io
 import numpy as np
 import pytest
-from conftest import BIN, DOUBLE, from_file, md_run, refusal, results, series
+from conftest import BIN, DOUBLE, from_file, long_run, md_run, refusal, results, series
 from resuming import assert_same, contents, go, stop_at
 from test_stacks import AIREBO, FLAKE, GRAPHENE, PERIODIC, SHEET, TUBE, build, config, layer
 
@@ -73,7 +73,7 @@ def test_binding_is_the_energy_less_that_of_each_layer_alone(structure, potentia
 
 
 def test_ripples_in_a_wrapped_and_turned_cell():
-    atoms = build(GRAPHENE + PERIODIC + 'cells = [12, 2]; layers = 2; stacking = "AA";', PAIRS)
+    atoms = build(GRAPHENE + PERIODIC + "cells = [12, 2]; layers = 2;", PAIRS)
     wave = np.cos(2 * np.pi * atoms.positions[:, 0] / atoms.cell[0, 0])
     atoms.positions[:, 2] += np.where(atoms.get_tags() == 0, 0.3, 0.1) * wave
     upright = measure_atoms(atoms, PAIRS)
@@ -113,7 +113,7 @@ def test_the_means_are_those_of_the_frames_and_resume():
     expected, found = contents(), results("s")
     z = expected["particles/trajectory/position/value"][1:, :, 2].reshape(10, 2, -1)
     assert found["corrugation"] == pytest.approx(np.ptp(z, axis=2).mean(), abs=1e-9)
-    assert found["spacing"] == pytest.approx(np.diff(z.mean(axis=2)).mean(), abs=0.005)
+    assert found["spacing"] == pytest.approx(np.diff(z.mean(axis=2)).mean(), abs=1e-9)
     assert all(found[f"{name}_error"] > 0 for name in ("spacing", "corrugation", "binding_energy"))
     stop_at(45, run, "--overwrite")
     go(run, "--resume")
@@ -129,11 +129,17 @@ def test_replicas_are_pooled():
     assert found["binding_energy_error"] > 0
 
 
-def test_a_minimisation_is_measured_at_its_end():
-    stage = f'{{ {MEASURE} ensemble = "minimize"; steps = 2000; tolerance = 1e-6; }}'
-    keys = 'lattice = "graphene"; cells = [3, 2]; layers = 2; spacing = 3.6;'
-    md_run(config(keys, AIREBO, stage), *DOUBLE)
-    assert results("s")["spacing"] == pytest.approx(3.392, abs=1e-3)
+@long_run
+def test_the_relaxed_twisted_bilayer():
+    """The figures are LAMMPS's, each to within half of its last digit."""
+    stage = f'{{ {MEASURE} ensemble = "minimize"; steps = 2000; tolerance = 1e-5; }}'
+    keys = 'lattice = "graphene"; bond = 1.420266; twist = [8, 9];'
+    ilp = 'potential = { rebo = "brenner-2002"; interlayer = { ilp = "ouyang-2018"; }; };'
+    md_run(config(keys, ilp, stage), *DOUBLE)
+    found = results("s")
+    assert found["potential_energy"] == pytest.approx(-7.4175223, abs=5e-8)
+    assert found["spacing"] == pytest.approx(3.4375, abs=5e-5)
+    assert found["layer_corrugation"] == pytest.approx([0.1270, 0.1270], abs=5e-5)
 
 
 @pytest.mark.parametrize(
@@ -171,6 +177,7 @@ def test_a_map_leaves_out_the_atoms_that_face_no_layer():
     build(SHEET + f"add = ( {{ {FLAKE} position = [0.0, 0.0, 3.3]; }} );", PAIRS)
     output = Output("run.h5md")
     assert view_of(output, 0, "stacking").values == pytest.approx([0] * 24, abs=1e-9)
+    assert np.nanmax(view_of(output, 0, "stacking", 0).values) == pytest.approx(0, abs=1e-5)
     under = view_of(output, 0, "spacing", 0).values
     assert 24 < np.isfinite(under).sum() < 50
     assert under[np.isfinite(under)] == pytest.approx(3.3)

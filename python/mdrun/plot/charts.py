@@ -32,6 +32,7 @@ class Chart:
     points: bool = False  # with error bars, in place of a line with a band
     one_colour: bool = False
     settles: bool = False  # its noisy start is not to set the scale
+    least_span: float = 0  # of the y axis, which then starts no lower than 0
 
 
 KAPPA, FREQUENCY = "W/(m K)", "frequency (THz)"
@@ -122,7 +123,9 @@ def _layers(found: dict[str, Any]) -> Iterator[Chart]:
     ticks = {float(layer): f"{layer:.0f}" for layer in ids[:: -(-len(ids) // 12)]}
     for name in ("corrugation", "spacing")[: 1 + (len(ids) > 2)]:
         curves = [Curve(name, ids, found[f"layer_{name}"])]
-        yield Chart(f"{name} by layer", "layer", f"{name} (Å)", curves, ticks, points=True)
+        yield Chart(
+            f"{name} by layer", "layer", f"{name} (Å)", curves, ticks, points=True, least_span=0.1
+        )
 
 
 def _stage(found: dict[str, Any]) -> Iterator[Chart]:

@@ -40,6 +40,9 @@ def _draw_chart(axes: Axes, chart: Chart) -> None:
     if chart.settles:
         late = np.concatenate([[0], *(curve.y[len(curve.y) // 10 :] for curve in chart.curves)])
         axes.set_ylim(late.min() - 0.1 * np.ptp(late), late.max() + 0.4 * np.ptp(late))
+    if np.ptp(axes.get_ylim()) < chart.least_span:
+        bottom = max(float(np.mean(axes.get_ylim())) - chart.least_span / 2, 0)
+        axes.set_ylim(bottom, bottom + chart.least_span)
     if len(lines) > 1 and not chart.one_colour:
         axes.legend(lines, [plain(curve.label) for curve in chart.curves], framealpha=0.85)
 

@@ -19,9 +19,7 @@ N_PER_M = 16.02176634  # in 1 eV/Å²
 AREA_OF_AN_ATOM = 2.69  # Å², in graphene
 ATOM_WIDTH, HYDROGEN_WIDTH = 1.9, 1.0  # Å
 FILLING_WIDTH = 3.0  # Å: atoms this wide cover a honeycomb's hexagons
-WIDEST_LATTICE = (
-    120  # Å: in a wider picture, open hexagons would make a false moiré with the pixels
-)
+WIDEST_LATTICE = 50  # Å: in a wider map, open hexagons would hide the pattern
 MOST_REPEATED = 50_000  # atoms, unless more cells are asked for
 
 # The inner and then the outer cutoffs of C-C, C-H and H-H, in every built-in REBO and AIREBO.
@@ -173,7 +171,8 @@ def view_of(
     repeat = repeat or 1 + (is_map and oblique and len(places) < MOST_REPEATED)
     width = FILLING_WIDTH if is_map and repeat * extent.max() > WIDEST_LATTICE else ATOM_WIDTH
 
-    title = f"step {atoms.info['step']}, {atoms.info['time'] / 1000:g} ps"
+    step, time = atoms.info["step"], atoms.info["time"]
+    title = f"step {step}, {time / 1000:g} ps" if time else f"step {step}"
     title = title if layer is None else f"layer {layer}, {title}"
     axes = "xyz"[across] + "xyz"[up] + "xyz"[normal]
     widths = np.where(hydrogen[order], HYDROGEN_WIDTH, width)

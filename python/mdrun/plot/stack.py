@@ -1,6 +1,7 @@
 """How each atom of one layer lies over the next layer: the local spacing and the local stacking."""
 
 import itertools
+from functools import reduce
 from typing import Any
 
 import ase
@@ -17,6 +18,13 @@ LONGEST_BOND = 1.8
 FURTHEST_ASIDE = 1.7  # every point of a honeycomb is nearer than this to one of its atoms
 
 FEWEST_IN_A_SHEET = 2  # an atom of a gas is a layer too
+
+# The sites of a honeycomb around an atom at 0 that has a bond to 1, in the complex plane.
+SITES = [
+    site
+    for i, j, sublattice in itertools.product(range(-2, 3), range(-2, 3), (0, 1))
+    if abs(site := 1.5 * (i + j) + 0.75**0.5 * (i - j) * 1j + sublattice) < 2.7
+]
 
 STACKINGS = {0.0: "AB, BA", 0.5: "SP", 1.0: "AA"}
 
@@ -57,16 +65,17 @@ def _tree_with_images(atoms: ase.Atoms, chosen: Array) -> Any:
     return KDTree(np.concatenate(images) @ cell.array)
 
 
-def _aside(vectors: Array, up: Array) -> Array:
-    lengths: Array = np.linalg.norm(vectors * (1 - abs(up)), axis=-1)
-    return lengths
+def _in_plane(vectors: Array, towards: Array) -> Array:
+    """As complex numbers."""
+    numbers: Array = vectors[..., towards == 0] @ [1, 1j]
+    return numbers
 
 
 def _spacings(places: Array, others: Any, towards: Array) -> Array:
     """To the surface through the three nearest atoms on one side, or NaN where there is none."""
     _, nearest = others.query(places + USUAL_SPACING * towards, [1, 2, 3])
     vectors = others.data[np.minimum(nearest, others.n - 1)] - places[:, None]
-    aside = _aside(vectors, towards)
+    aside = abs(_in_plane(vectors, towards))
     spacings = np.average(vectors @ towards, axis=1, weights=1 / (aside + 1e-3) ** 2)
     faces = (aside.min(axis=1) < FURTHEST_ASIDE) & (spacings > NARROWEST_SPACING)
     return np.where(faces & (spacings < WIDEST_SPACING), spacings, np.nan)
@@ -74,15 +83,21 @@ def _spacings(places: Array, others: Any, towards: Array) -> Array:
 
 def _stackings(places: Array, own: Any, others: Any, across: Array, towards: Array) -> Array:
     """The middle of a hexagon lies over an atom of the next layer in AB and BA, and a bond from one
-    in AA. This is that distance in bonds, as a mean over an atom's three hexagons."""
+    in AA. This is that distance in bonds, as a mean over an atom's three hexagons.
+
+    The next layer's lattice is continued from its nearest atom, so that its edges do not show.
+    """
     lengths, nearest = own.query(places, [2, 3, 4])
     bonded = lengths < LONGEST_BOND
     bonds = own.data[np.minimum(nearest, own.n - 1)] - places[:, None]
     middles = (places + across)[:, None] - bonds
-    offsets = _aside(others.data[others.query(middles)[1]] - middles, towards)
-    with np.errstate(invalid="ignore"):  # an atom with no bond
-        ratios: Array = offsets.sum(axis=1, where=bonded) / lengths.sum(axis=1, where=bonded)
-    return np.minimum(ratios, 1)
+    atoms = others.data[others.query(middles)[1]]
+    their_bonds = others.data[others.query(atoms, [2])[1][..., 0]] - atoms
+    with np.errstate(invalid="ignore", divide="ignore"):  # an atom with no bond
+        offsets = _in_plane(middles - atoms, towards) / _in_plane(their_bonds, towards)
+        distances = reduce(np.minimum, (abs(offsets - site) for site in SITES))
+        means: Array = distances.sum(axis=1, where=bonded) / bonded.sum(axis=1)
+    return means
 
 
 def local_values(atoms: ase.Atoms, layer: int, normal: int, colour: str) -> Array:
