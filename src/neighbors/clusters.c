@@ -2,6 +2,7 @@
 #include "neighbors/clusters.h"
 
 #include "base/memory.h"
+#include "neighbors/order.h"
 
 #include <string.h>
 
@@ -83,20 +84,67 @@ static md_status bisect(md_cluster_list *list, int *atom, int count, md_error *e
     return bisect(list, atom + half, count - half, error);
 }
 
-/* Appends the atom that the search has found. `image` is that of the last entry. */
-static bool append(md_cluster_entries *entries, int image[3], const md_search *search) {
+static int compare_layers(const void *a, const void *b, void *layers) {
+    int i = *(const int *)a, j = *(const int *)b;
+    const int *layer = layers;
+    return layer[i] != layer[j] ? layer[i] - layer[j] : i - j;
+}
+
+static md_status form_clusters(md_cluster_list *list, const md_system *system, md_error *error) {
+    int atoms = 0, *order = list->order;
+    for (int i = 0; i < system->count; i++)
+        if (list->species >> system->species[i] & 1)
+            order[atoms++] = i;
+    if (list->between_layers)
+        qsort_r(order, (size_t)atoms, sizeof *order, compare_layers, system->layer);
+    list->count = 0;
+    for (int first = 0, end = 0; first < atoms; first = end) {
+        while (end < atoms &&
+               (!list->between_layers || system->layer[order[end]] == system->layer[order[first]]))
+            end++;
+        MD_TRY(bisect(list, order + first, end - first, error));
+    }
+    return MD_OK;
+}
+
+/* `last` is the image of the last entry. */
+static bool append(md_cluster_entries *entries, int last[3], int atom, const int image[3]) {
     md_error unused;
     if (entries->length + 5 > entries->capacity &&
         MD_RESERVE(entries->word, entries->capacity, entries->length + 64, &unused) != MD_OK)
         return false;
-    if (memcmp(image, search->image, sizeof search->image) != 0) {
+    if (memcmp(last, image, 3 * sizeof *image) != 0) {
         entries->word[entries->length++] = MD_NEW_IMAGE;
         for (int k = 0; k < 3; k++)
-            entries->word[entries->length++] = image[k] = search->image[k];
+            entries->word[entries->length++] = last[k] = image[k];
     }
-    entries->word[entries->length++] = search->atom;
+    entries->word[entries->length++] = atom;
     entries->count++;
     return true;
+}
+
+/* Returns false if memory ran out. */
+static bool sort_entries(md_cluster_entries *entries) {
+    md_neighbor *sorted = NULL, entry = {0};
+    if (MD_ALLOCATE(sorted, entries->count, &(md_error){0}) != MD_OK)
+        return false;
+    size_t count = 0;
+    for (size_t k = 0; k < entries->length; k++) {
+        if (entries->word[k] == MD_NEW_IMAGE) {
+            memcpy(entry.image, &entries->word[k + 1], sizeof entry.image);
+            k += 4;
+        }
+        entry.atom = entries->word[k];
+        sorted[count++] = entry;
+    }
+    qsort(sorted, count, sizeof *sorted, md_neighbor_compare);
+    entries->length = entries->count = 0;
+    bool stored = true;
+    int last[3] = {0};
+    for (size_t k = 0; k < count && stored; k++)
+        stored = append(entries, last, sorted[k].atom, sorted[k].image);
+    free(sorted);
+    return stored;
 }
 
 /* A vector whose true length is that of d in the criterion's norm. */
@@ -148,19 +196,23 @@ static bool find_entries(const md_cluster_list *list, const md_system *system, m
     int image[2][3] = {{0}};
     for (int kind = 0; kind < 2; kind++)
         cluster->entries[kind].length = cluster->entries[kind].count = 0;
-    md_search search = md_search_begin(&list->host.bins, cluster->member[0]), itself = search;
-    itself.atom = search.centre;
-    bool stored = append(&cluster->entries[0], image[0], &itself);
+    md_search search = md_search_begin(&list->host.bins, cluster->member[0]);
+    bool stored =
+        list->between_layers || append(&cluster->entries[0], image[0], search.centre, search.image);
     while (stored && md_search_next(&list->host.bins, &search)) {
-        if (!(list->species >> system->species[search.atom] & 1))
+        if (!(list->species >> system->species[search.atom] & 1) ||
+            (list->between_layers && system->layer[search.atom] == system->layer[search.centre]))
             continue;
         float flat[3];
         flatten(&list->criterion, search.d, flat);
         int kind = classify(&m, flat);
-        stored = kind == 2 || append(&cluster->entries[kind], image[kind], &search);
+        stored =
+            kind == 2 || append(&cluster->entries[kind], image[kind], search.atom, search.image);
         *listed += md_list_criterion_norm2(&list->criterion, search.d) < m.range2[1];
         *near += md_dot(search.d, search.d) < m.range2[1];
     }
+    if (list->between_layers)
+        return stored && sort_entries(&cluster->entries[0]);
     md_error unused;
     return stored && MD_RESERVE(cluster->mark, cluster->mark_capacity, cluster->entries[0].count,
                                 &unused) == MD_OK;
@@ -171,13 +223,7 @@ md_status md_cluster_list_build(md_cluster_list *list, const md_system *system, 
     md_extent extent = md_host_extent(system);
     md_list_criterion_fit(&list->criterion, &extent, list->builds++);
     md_host_bins_fill(&list->host, system, &extent, &list->criterion); /* wraps the positions */
-    int atoms = 0;
-    for (int i = 0; i < system->count; i++)
-        if (list->species >> system->species[i] & 1)
-            list->order[atoms++] = i;
-    list->count = 0;
-    if (atoms > 0)
-        MD_TRY(bisect(list, list->order, atoms, error));
+    MD_TRY(form_clusters(list, system, error));
     double radius = 0;
     for (size_t k = 0; k < list->count; k++)
         radius = fmax(radius, list->cluster[k].radius);

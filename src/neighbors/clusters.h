@@ -2,7 +2,9 @@
  * atom that is a neighbour of any of its members, the members too. Each entry is then read once for
  * all members, one to a SIMD lane, and the list takes a fraction of the memory.
  *
- * Entries are in no fixed order, so sums over them must be of integers. */
+ * Entries are in no fixed order, so sums over them must be of integers. A list `between_layers` is
+ * different: a cluster's members are of one layer, it lists only the atoms of other layers, and its
+ * inner entries are sorted by atom and then by image. */
 #ifndef MD_NEIGHBORS_CLUSTERS_H
 #define MD_NEIGHBORS_CLUSTERS_H
 
@@ -35,6 +37,7 @@ typedef struct {
     md_list_criterion criterion;
     double inner_cutoff;
     unsigned species; /* a bit for each species that the list holds */
+    bool between_layers;
     int64_t builds;
 
     size_t count, capacity;

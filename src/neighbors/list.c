@@ -3,20 +3,9 @@
 #include "neighbors/list.h"
 
 #include "base/memory.h"
+#include "neighbors/order.h"
 
 #include <string.h>
-
-/* Rows are sorted by atom and then by image. Forces are therefore summed in the same order whenever
- * the list was built, and give the same bits. */
-static int compare_neighbors(const void *a, const void *b) {
-    const md_neighbor *x = a, *y = b;
-    if (x->atom != y->atom)
-        return x->atom < y->atom ? -1 : 1;
-    for (int k = 0; k < 3; k++)
-        if (x->image[k] != y->image[k])
-            return x->image[k] < y->image[k] ? -1 : 1;
-    return 0;
-}
 
 /* Moves the search on to the next neighbour that the list should hold. Returns false at the end. */
 static bool next_neighbor(const md_list *list, const md_system *system, md_search *search) {
@@ -61,7 +50,7 @@ static void store_neighbors(md_list *list, const md_system *system) {
             row[found].atom = search.atom;
             md_host_bins_image(&list->host, &search, row[found].image);
         }
-        qsort(row, found, sizeof *row, compare_neighbors);
+        qsort(row, found, sizeof *row, md_neighbor_compare);
     }
 }
 

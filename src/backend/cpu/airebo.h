@@ -8,21 +8,6 @@
 #include "backend/cpu/rebo.h"
 #include "forces/airebo/long_range.h"
 
-/* Whether one of the tile's atoms has moved so far that the clusters may lack a pair. */
-static inline bool left_clusters(const md_cpu_atoms *atoms, int tile) {
-    const md_cpu_rebo *self = atoms->force_state;
-    int exceeded = 0;
-    for (int i = tile * MD_CPU_TILE, end = i + md_cpu_lanes(atoms, tile); i < end; i++) {
-        double moved[3];
-        MD_UNROLL
-        for (int c = 0; c < 3; c++)
-            moved[c] = atoms->state.system.position[c][i] - self->clusters.build_position[c][i] -
-                       (atoms->centre[c] - self->build_centre[c]);
-        exceeded |= md_list_criterion_exceeded(&self->clusters.criterion, moved);
-    }
-    return exceeded;
-}
-
 static inline md_status build_clusters(md_cpu_atoms *atoms, md_error *error) {
     md_cpu_rebo *self = atoms->force_state;
     const md_host_state *state = &atoms->state;
@@ -42,7 +27,7 @@ static inline void wrap_positions(const md_cpu_atoms *atoms, int tile) {
     const md_cpu_rebo *self = atoms->force_state;
     for (int i = tile * MD_CPU_TILE, end = i + md_cpu_lanes(atoms, tile); i < end; i++) {
         md_fixed shift[3];
-        md_cpu_rebo_shift(self, self->clusters.host.image_flags[i], shift);
+        md_cpu_fixed_shift(&self->cell, self->clusters.host.image_flags[i], shift);
         for (int c = 0; c < 3; c++)
             self->wrapped[i].d[c] = self->position[i].d[c] - shift[c];
         self->wrapped[i].code = self->position[i].code;

@@ -15,6 +15,7 @@ typedef struct {
     md_host_state state; /* positions, and so the lists, are in the reference cell */
     const md_cpu_force *force;
     void *force_state; /* which that force owns */
+    void *interlayer_state;
     void *pair_table;
     double (*added)[MD_ADDED_VALUES]; /* [atom] from the pair forces, or NULL if there are none */
     double *inverse_mass;             /* [atom] acceleration per force */
@@ -43,6 +44,15 @@ struct md_cpu_force {
     void (*gather_forces)(const md_cpu_atoms *atoms, int tile, double force[3][MD_CPU_TILE]);
     void (*gather_virials)(md_cpu_atoms *atoms, int tile);
 };
+
+typedef struct {
+    /* Sets interlayer_state. Destroy it after a failure too. */
+    md_status (*create)(md_cpu_atoms *atoms, const md_interlayer *force, md_error *error);
+    void (*destroy)(md_cpu_atoms *atoms);
+
+    /* Sets state.interlayer. Unless `with_virials`, it sets only the forces. */
+    md_status (*evaluate)(md_cpu_atoms *atoms, int threads, bool with_virials, md_error *error);
+} md_cpu_interlayer;
 
 static inline int md_cpu_lanes(const md_cpu_atoms *atoms, int tile) {
     int left = atoms->state.system.count - tile * MD_CPU_TILE;

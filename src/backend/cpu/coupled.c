@@ -54,10 +54,14 @@ void md_cpu_initial_integrate(md_cpu_atoms *atoms, md_step s, int tile,
 void md_cpu_final_integrate(md_cpu_atoms *atoms, md_step s, int tile, double sums[MD_SUM_COUNT]) {
     const md_real_coefficients coefficients = coefficients_of(atoms);
     struct md_accumulator accumulator = {{0}};
+    int weight = atoms->state.interlayer ? md_impulse_weight(s.integrator, s.schedule->step) : 0;
     for (int i = tile * MD_CPU_TILE, end = i + md_cpu_lanes(atoms, tile); i < end; i++) {
         md_atom atom = take(atoms, i);
-        if (s.features.added_forces)
+        if (atoms->added)
             md_atom_add_force(&atom, &atoms->added[i][MD_ADDED_FORCE]);
+        if (weight != 0)
+            md_real_axpy(weight * atom.inverse_mass, &atoms->state.interlayer[i][MD_ADDED_FORCE],
+                         atom.a);
         if (s.features.external_forces) {
             double position[3];
             md_gather(atoms->state.system.position, i, position);

@@ -26,12 +26,15 @@ typedef struct {
     double (*tile_sums)[MD_SUM_COUNT];
 } cpu;
 
+/* The bonded list also holds the neighbours that define the interlayer force's normals. */
 static md_status build_list(cpu *self, md_error *error) {
     md_cpu_atoms *atoms = &self->atoms;
     MD_TRY(md_backend_check_stretch(&atoms->state.base, error));
     self->minimum_stretch = md_backend_minimum_stretch(&atoms->state.base);
+    const md_potential *potential = atoms->state.base.potential;
+    atoms->state.list.within_layers = md_potential_bonds_within_layers(potential);
     atoms->state.list.criterion.cutoff =
-        atoms->state.base.potential->bonded.cutoff / self->minimum_stretch;
+        fmax(potential->bonded.cutoff, potential->interlayer.normal_cutoff) / self->minimum_stretch;
     MD_TRY(md_list_build(&atoms->state.list, &atoms->state.system, error));
     memcpy(atoms->build_centre, atoms->centre, sizeof atoms->centre);
     atoms->state.base.list_builds = atoms->state.list.builds;
@@ -77,9 +80,11 @@ static md_status evaluate_moved(cpu *self, int found, bool last, md_error *error
     atoms->strain = md_matrix_less_identity(base->integrator_state.barostat.next_deformation);
     if (found || md_cpu_has_shrunk(atoms, self->minimum_stretch))
         MD_TRY(build_list(self, error));
-    MD_TRY(atoms->force->evaluate(atoms, self->tuner.size,
-                                  last || md_features_need_virial(base->features), error));
-    return base->features.added_forces ? evaluate_pair_forces(self, error) : MD_OK;
+    bool with_virials = last || md_features_need_virial(base->features);
+    MD_TRY(atoms->force->evaluate(atoms, self->tuner.size, with_virials, error));
+    if (atoms->interlayer_state && (last || md_impulse_weight(&base->integrator, base->step) != 0))
+        MD_TRY(self->kernel->interlayer->evaluate(atoms, self->tuner.size, with_virials, error));
+    return atoms->added ? evaluate_pair_forces(self, error) : MD_OK;
 }
 
 /* Ends the last step if it is `unfinished`, and takes the next one as far as its gradients. */
@@ -107,7 +112,7 @@ static void final_integrate(cpu *self) {
     for (int tile = 0; tile < atoms->tiles; tile++) {
         self->kernel->accelerate(atoms, tile, 0);
         if (md_features_need_virial(s.features))
-            self->kernel->gather_virials(atoms, tile);
+            self->kernel->gather_virials(atoms, tile, md_impulse_weight(s.integrator, base->step));
         md_cpu_final_integrate(atoms, s, tile, self->tile_sums[tile]);
     }
     double sums[MD_SUM_COUNT] = {0};
@@ -186,7 +191,7 @@ static md_status load(md_backend *backend, const md_system *system,
     md_host_state_load(&self->atoms.state, system, integration_groups);
     self->atoms.state.list.criterion =
         md_list_criterion_isotropic(backend->potential->bonded.cutoff, MD_SKIN);
-    if (backend->features.added_forces)
+    if (self->atoms.added)
         MD_TRY(build_pair_list(self, error));
     return build_list(self, error);
 }
@@ -200,12 +205,27 @@ static md_status fetch(md_backend *backend, md_frame *frame, md_error *error) {
     return MD_OK;
 }
 
+/* The stored accelerations hold the interlayer force with its weight, and a fetch needs it alone.
+ */
+static md_status restore(md_backend *backend, const md_backend_state *from, md_error *error) {
+    cpu *self = (cpu *)backend;
+    md_cpu_atoms *atoms = &self->atoms;
+    MD_TRY(md_host_state_restore(backend, from, error));
+    if (!atoms->interlayer_state)
+        return MD_OK;
+    atoms->deformed = backend->features.moving_cell;
+    atoms->strain = md_matrix_less_identity(backend->integrator_state.barostat.deformation);
+    return self->kernel->interlayer->evaluate(atoms, self->tuner.size, true, error);
+}
+
 static void destroy(md_backend *backend) {
     cpu *self = (cpu *)backend;
     md_cpu_atoms *atoms = &self->atoms;
     md_host_state_destroy(&atoms->state);
     if (atoms->force_state)
         atoms->force->destroy(atoms);
+    if (atoms->interlayer_state)
+        self->kernel->interlayer->destroy(atoms);
     free(atoms->pair_table);
     free(atoms->added);
     free(atoms->inverse_mass);
@@ -219,7 +239,7 @@ static const md_backend_ops OPS = {.load = load,
                                    .advance = advance,
                                    .fetch = fetch,
                                    .save = md_host_state_save,
-                                   .restore = md_host_state_restore,
+                                   .restore = restore,
                                    .list_pairs = md_host_state_list_pairs,
                                    .destroy = destroy};
 
@@ -272,8 +292,6 @@ static md_status allocate_pair_forces(cpu *self, const md_backend_input *input, 
 }
 
 md_status md_cpu_create(const md_backend_input *input, md_backend **backend, md_error *error) {
-    if (md_potential_has_interlayer(input->potential))
-        return MD_REFUSE(error, "potential.interlayer does not run on the cpu backend");
     cpu *self = NULL;
     MD_TRY(MD_ALLOCATE(self, 1, error));
     md_host_state *state = &self->atoms.state;
@@ -283,6 +301,9 @@ md_status md_cpu_create(const md_backend_input *input, md_backend **backend, md_
     MD_TRY(choose_hardware(self, input, error));
     MD_TRY(allocate(self, input, error));
     MD_TRY(create_force(self, &input->potential->bonded, error));
+    if (md_potential_has_interlayer(input->potential))
+        MD_TRY(
+            self->kernel->interlayer->create(&self->atoms, &input->potential->interlayer, error));
     if (input->potential->pairs.count > 0)
         MD_TRY(allocate_pair_forces(self, input, error));
     return md_list_allocate(&state->list, input->system->count, true, self->tuner.most, error);

@@ -48,7 +48,8 @@ static md_status update_neighbors(md_cpu_atoms *atoms, int threads, md_error *er
         if (self->must_prune)
             prune(atoms, tile);
         found |= find_bonds(atoms, tile);
-        stale |= long_range && left_clusters(atoms, tile);
+        stale |=
+            long_range && md_cpu_left_clusters(atoms, tile, &self->clusters, self->build_centre);
     }
     if (found & TOO_MANY_BONDS)
         return md_backend_neighbor_overflow(atoms->state.base.step, error);
@@ -89,27 +90,11 @@ static md_status evaluate(md_cpu_atoms *atoms, int threads, bool with_virials, m
     return MD_OK;
 }
 
-/* In another cell, the clusters no longer hold. */
-static void take_cell(md_cpu_rebo *self, const md_cell *cell) {
-    md_axes axes = md_cell_axes(cell);
-    self->rounding = (md_matrix){0};
-    for (int k = 0; k < 3; k++)
-        for (int c = 0; c < 3; c++) {
-            double length = cell->periodic[k] ? cell->vector[k][c] : 0;
-            double excess = remainder(length, 1 / MD_FIXED_PER_ANGSTROM);
-            if (length != self->exact_cell[k][c])
-                self->minimum_stretch = 0;
-            self->exact_cell[k][c] = length;
-            self->cell[k][c] = md_fixed_of(length - excess, 0);
-            for (int b = 0; b < 3; b++)
-                self->rounding.at[c][b] -= excess * axes.dual[k][b];
-        }
-}
-
 static md_status use_list(md_cpu_atoms *atoms, md_error *error) {
     md_cpu_rebo *self = atoms->force_state;
     const md_system *system = &atoms->state.system;
-    take_cell(self, &system->cell);
+    if (md_cpu_fixed_cell_set(&self->cell, &system->cell))
+        self->minimum_stretch = 0;
     const size_t *first = atoms->state.list.first;
     size_t rows = 3, entries = first[system->count];
     MD_TRY(MD_RESERVE(self->candidate, self->candidate_capacity, entries, error));

@@ -3,6 +3,7 @@
 #define MD_BACKEND_CPU_REBO_H
 
 #include "backend/cpu/copy.h"
+#include "backend/cpu/fixed_cell.h"
 #include "forces/rebo/bonds.h"
 #include "neighbors/clusters.h"
 
@@ -23,11 +24,7 @@ typedef struct {
 
     size_t bond_rows; /* that shared.bond has room for */
 
-    /* The cell vectors are rounded to fixed point. Positions x are moved by `rounding` x, which is
-     * the same tiny strain, so an atom may be any number of cells from its neighbours. */
-    double exact_cell[3][3];
-    md_fixed cell[3][3];
-    md_matrix rounding;
+    md_cpu_fixed_cell cell;
     md_rebo_neighbor *position; /* [atom] as seen from the origin */
     uint8_t *taken;             /* [atom] a bit for each bond that took the three-bond path */
 
@@ -55,13 +52,6 @@ typedef struct {
 /* An md_rebo_neighbor as one SIMD vector. */
 typedef md_fixed md_cpu_words __attribute__((vector_size(sizeof(md_rebo_neighbor))));
 
-/* Sets shift = image . cell. */
-MD_INLINE void md_cpu_rebo_shift(const md_cpu_rebo *self, const int image[3], md_fixed shift[3]) {
-    for (int c = 0; c < 3; c++)
-        shift[c] = (md_fixed)image[0] * self->cell[0][c] + (md_fixed)image[1] * self->cell[1][c] +
-                   (md_fixed)image[2] * self->cell[2][c];
-}
-
 /* Reads a cluster's entries in turn. It starts with only `entries` set. */
 typedef struct {
     const md_cluster_entries *entries;
@@ -77,7 +67,7 @@ MD_INLINE int md_cpu_read_entries(const md_cpu_rebo *self, md_cpu_entry_reader *
     int count = 0;
     for (size_t length = reader->entries->length; count < most && reader->word < length; count++) {
         if (word[reader->word] == MD_NEW_IMAGE) {
-            md_cpu_rebo_shift(self, &word[reader->word + 1], reader->shift);
+            md_cpu_fixed_shift(&self->cell, &word[reader->word + 1], reader->shift);
             reader->word += 4;
         }
         md_cpu_words sum, shift;

@@ -22,7 +22,7 @@ static inline int element_of(const md_cpu_atoms *atoms, int i) {
 
 static inline void read_positions(md_cpu_atoms *atoms, int tile) {
     md_cpu_rebo *self = atoms->force_state;
-    const md_matrix rounding = self->rounding;
+    const md_matrix rounding = self->cell.rounding;
     const md_real furthest2 = MD_REAL(0.49 * PRUNED_SKIN * 0.49 * PRUNED_SKIN);
     int first = tile * MD_CPU_TILE, count = md_cpu_lanes(atoms, tile), exceeded = 0;
     md_fixed fixed[3][MD_CPU_TILE];
@@ -54,7 +54,7 @@ MD_INLINE md_rebo_neighbor neighbor_of(const md_cpu_rebo *self, const md_rebo_ne
     neighbor -= start & (md_cpu_words){~(md_fixed)0, ~(md_fixed)0, ~(md_fixed)0, 0};
     if (__builtin_expect(candidate.shifted, 0)) {
         md_fixed shift[3];
-        md_cpu_rebo_shift(self, row[candidate.place].image, shift);
+        md_cpu_fixed_shift(&self->cell, row[candidate.place].image, shift);
         neighbor += (md_cpu_words){shift[0], shift[1], shift[2], 0};
     }
     md_rebo_neighbor result;

@@ -85,21 +85,25 @@ static int move(md_cpu_atoms *atoms, int tile, double timestep) {
     return displace(atoms, tile, step);
 }
 
-static void gather_virials(md_cpu_atoms *atoms, int tile) {
+static void gather_virials(md_cpu_atoms *atoms, int tile, int weight) {
     atoms->force->gather_virials(atoms, tile);
     for (int i = tile * LANES, end = i + md_cpu_lanes(atoms, tile); atoms->added && i < end; i++)
         for (int k = 0; k < 9; k++)
             atoms->state.virial[i][k / 3][k % 3] += atoms->added[i][MD_ADDED_VIRIAL + k];
+    if (atoms->state.interlayer && weight != 0)
+        for (int i = tile * LANES, end = i + md_cpu_lanes(atoms, tile); i < end; i++)
+            md_host_state_add_interlayer_virial(&atoms->state, i, weight);
 }
 
 static md_totals observe(md_cpu_atoms *atoms, int tile) {
-    gather_virials(atoms, tile);
+    gather_virials(atoms, tile, 1);
     md_host_state *state = &atoms->state;
     md_totals sum = {0};
     for (int i = tile * LANES, end = i + md_cpu_lanes(atoms, tile); i < end; i++) {
         double v[3];
         md_gather(state->system.velocity, i, v);
-
+        if (state->interlayer)
+            state->energy[i] += state->interlayer[i][MD_ADDED_ENERGY];
         md_totals atom = md_totals_of_atom(state->system.mass[i], v, state->energy[i],
                                            (const double *)state->virial[i]);
         md_totals_add(&sum, &atom);
@@ -110,6 +114,7 @@ static md_totals observe(md_cpu_atoms *atoms, int tile) {
 const md_cpu_kernel MD_CPU_NAME(kernel) = {.force = {[MD_BONDED_tersoff] = &MD_CPU_NAME(tersoff),
                                                      [MD_BONDED_rebo] = &MD_CPU_NAME(rebo),
                                                      [MD_BONDED_airebo] = &MD_CPU_NAME(rebo)},
+                                           .interlayer = &MD_CPU_NAME(interlayer),
                                            .pair_table_bytes = sizeof(md_pair_table),
                                            .fill_pair_table = fill_pair_table,
                                            .evaluate_pair_forces = evaluate_pair_forces,

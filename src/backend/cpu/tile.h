@@ -10,6 +10,7 @@ enum { MD_CPU_SKIN_EXCEEDED = 1, MD_CPU_BLEW_UP = 2 };
 /* There is a kernel for each instruction set and precision. */
 typedef struct {
     const md_cpu_force *force[MD_BONDED_FORCE_COUNT];
+    const md_cpu_interlayer *interlayer;
 
     size_t pair_table_bytes;
     void (*fill_pair_table)(void *table, const md_pair_terms *terms);
@@ -26,9 +27,10 @@ typedef struct {
     /* Only moves each atom, by move[c][lane]. */
     int (*displace)(md_cpu_atoms *atoms, int tile, double move[3][MD_CPU_TILE]);
 
-    void (*gather_virials)(md_cpu_atoms *atoms, int tile);
+    /* The interlayer force's virial counts with this weight. */
+    void (*gather_virials)(md_cpu_atoms *atoms, int tile, int weight);
 
-    /* Gathers the virials, and returns the tile's part of the totals. */
+    /* Completes the true energies and virials, and returns the tile's part of the totals. */
     md_totals (*observe)(md_cpu_atoms *atoms, int tile);
 } md_cpu_kernel;
 
