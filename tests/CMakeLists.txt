@@ -48,7 +48,8 @@ md_add_test_program(test-library unit/library.c)
 md_add_test_program(test-host unit/host.c)
 md_add_test_program(test-conformance conformance/airebo.c conformance/brute_force.c
   conformance/coupled.c conformance/dynamics.c conformance/forces.c conformance/gas.c
-  conformance/lists.c conformance/test_case.c conformance/main.c conformance/published.c)
+  conformance/interlayer.c conformance/lists.c conformance/test_case.c conformance/main.c
+  conformance/published.c)
 add_test(NAME model COMMAND test-model)
 add_test(NAME host COMMAND test-host)
 add_test(NAME thread-tuner COMMAND test-thread-tuner)

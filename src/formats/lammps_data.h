@@ -19,9 +19,11 @@ typedef struct {
 
 md_status md_lammps_types_of(const md_system *system, md_lammps_types *types, md_error *error);
 
-/* Writes metal units and the atomic style, which has no layer ids. The system is rotated into the
- * frame that LAMMPS needs. An open axis gets enough vacuum for the energy to be the same whatever
- * `boundary` says of it. */
-md_status md_lammps_write(const char *path, const md_system *system, md_error *error);
+/* Writes metal units and the atomic style, which has no layer ids. If there is a `charge` for each
+ * species, it writes the full style, with the layer ids as molecule ids. The system is rotated into
+ * the frame that LAMMPS needs. An open axis gets enough vacuum for the energy to be the same
+ * whatever `boundary` says of it. */
+md_status md_lammps_write(const char *path, const md_system *system, const double *charge,
+                          md_error *error);
 
 #endif

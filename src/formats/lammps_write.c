@@ -111,7 +111,7 @@ static void write_turned(FILE *file, const box *b, const double v[3], double sca
 }
 
 static void write_atoms(FILE *file, const box *b, const md_system *system,
-                        const md_lammps_types *types) {
+                        const md_lammps_types *types, const double *charge) {
     md_axes axes = md_cell_axes(&b->cell);
     for (int i = 0; i < system->count; i++) {
         double r[3], shift[3];
@@ -122,13 +122,18 @@ static void write_atoms(FILE *file, const box *b, const md_system *system,
         md_cell_shift(&b->cell, image, shift);
         for (int c = 0; c < 3; c++)
             r[c] -= shift[c];
-        fprintf(file, "%d %d", i + 1, type_of(types, system, i) + 1);
+        int type = type_of(types, system, i) + 1;
+        if (charge)
+            fprintf(file, "%d %d %d %g", i + 1, system->layer[i], type, charge[system->species[i]]);
+        else
+            fprintf(file, "%d %d", i + 1, type);
         write_turned(file, b, r, 1);
         fprintf(file, " %d %d %d\n", image[0], image[1], image[2]);
     }
 }
 
-md_status md_lammps_write(const char *path, const md_system *system, md_error *error) {
+md_status md_lammps_write(const char *path, const md_system *system, const double *charge,
+                          md_error *error) {
     md_lammps_types types;
     FILE *file = NULL;
     MD_TRY(md_lammps_types_of(system, &types, error));
@@ -144,8 +149,8 @@ md_status md_lammps_write(const char *path, const md_system *system, md_error *e
     for (int type = 0; type < types.elements.count; type++)
         fprintf(file, "%d %.15g # %s\n", type + 1, types.mass[type],
                 md_element_symbol(types.elements.number[type]));
-    fputs("\nAtoms # atomic\n\n", file);
-    write_atoms(file, &b, system, &types);
+    fprintf(file, "\nAtoms # %s\n\n", charge ? "full" : "atomic");
+    write_atoms(file, &b, system, &types, charge);
     fputs("\nVelocities\n\n", file);
     for (int i = 0; i < system->count; i++) {
         double v[3];

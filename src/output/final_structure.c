@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "base/units.h"
+#include "forces/ilp/ilp.h"
 #include "formats/lammps_data.h"
 #include "formats/output_path.h"
 #include "formats/xyz_write.h"
@@ -104,6 +105,17 @@ static md_status write_xyz(const md_setup *setup, const char *path, unsigned col
     return md_xyz_write_system(path, system, extras, MD_COUNT_OF(extras), energy, error);
 }
 
+/* LAMMPS's interlayer pair styles need molecule ids, and its coul/shield needs the charges. */
+static md_status write_lammps(const md_setup *setup, const char *path, md_error *error) {
+    const md_interlayer *interlayer = &setup->potential.interlayer;
+    double charge[MD_MAX_ELEMENTS] = {0};
+    for (int s = 0; s < setup->system.elements.count; s++)
+        if (interlayer->force == md_interlayer_forces[MD_INTERLAYER_ilp] &&
+            md_interlayer_sees(interlayer, s))
+            charge[s] = md_ilp_charge(setup->system.elements.number[s]);
+    return md_lammps_write(path, &setup->system, interlayer->force ? charge : NULL, error);
+}
+
 static md_status write_temporary(md_setup *setup, md_backend *backend, const md_output *output,
                                  unsigned columns, md_frame *frame, md_error *error) {
     md_system *system = &setup->system;
@@ -111,7 +123,7 @@ static md_status write_temporary(md_setup *setup, md_backend *backend, const md_
     MD_TRY(md_backend_fetch(backend, frame, error));
     md_system_take_frame(system, frame);
     if (!md_xyz_is_named(output->path))
-        return md_lammps_write(output->temporary, system, error);
+        return write_lammps(setup, output->temporary, error);
     double *scratch = NULL;
     MD_TRY(MD_ALLOCATE(scratch, 5 * (size_t)system->count, error));
     md_status status = write_xyz(setup, output->temporary, columns, frame, scratch,

@@ -11,6 +11,7 @@
 #include "sim/size_limits.h"
 #include "stage/first_velocities.h"
 #include "stage/hydrogen.h"
+#include "stage/impulses.h"
 #include "stage/keys.h"
 #include "stage/run.h"
 #include "stage/vacuum.h"
@@ -50,6 +51,7 @@ static md_status check_stages(md_setup *setup, const md_config *config, const md
     }
     md_stages_warn_of_vacuum(setup, options);
     MD_TRY(md_stages_warn_of_timestep(setup, options, error));
+    md_stages_warn_of_impulses(setup, options);
     return md_default_potential_check(setup, options, error);
 }
 

@@ -204,3 +204,29 @@ def test_each_atoms_energy_must_be_among_the_fields():
     simulation = mdrun.Simulation({"stages": [{"steps": 0}]}, atoms=sheet())
     with pytest.raises(mdrun.InputError, match='"energy" in output.fields'):
         simulation.get_sites()
+
+
+def test_an_interlayer_force_follows_the_layer_array():
+    atoms = bilayer()
+    atoms.calc.set(potential={"interlayer": {"ilp": "ouyang-2018", "every": 5}})
+    bound = atoms.get_potential_energy()
+    assert bound < bonded_energy(atoms) - 0.5
+    assert atoms.get_stress() == pytest.approx(calculate_numerical_stress(atoms), abs=1e-6)
+    assert atoms.get_potential_energies().sum() == pytest.approx(bound)
+    atoms.set_array("layer", np.zeros(36, int))
+    with pytest.warns(UserWarning, match="only one layer"):
+        assert atoms.get_potential_energy() == pytest.approx(bonded_energy(atoms), abs=1e-9)
+
+
+def test_setting_the_atoms_keeps_the_phase_of_the_impulses():
+    config = {"potential": {"interlayer": {"kc": "ouyang-2018", "every": 4}}}
+    config |= {"stages": [{"steps": 8}], "engine": {"backend": "cpu"}}
+    found = []
+    for interrupted in (False, True):
+        simulation = mdrun.Simulation(config, atoms=bilayer())
+        simulation.advance(2)
+        if interrupted:
+            simulation.set(positions=simulation.get().positions)
+        simulation.advance(6)
+        found.append(simulation.get().velocities)
+    assert np.array_equal(*found)

@@ -30,7 +30,8 @@ static test_case read_example(const example *e) {
     test_case t = test_case_of(system);
     t.potential = e->config;
     t.integrator.timestep = 0.05; /* the atoms are far from equilibrium */
-    if (setup.potential.bonded.force->reference_system)
+    if (setup.potential.bonded.force->reference_system ||
+        md_potential_has_interlayer(&setup.potential))
         t.integrator.steps = 16; /* these forces are slow on the reference backend */
     t.integrator.sphere = stage.integrator.sphere;
     for (int c = 0; c < 3; c++)
@@ -75,8 +76,10 @@ static void is_in_use(void **state) {
     const example *e = *state;
     test_case t = read_example(e);
     md_potential potential = load_potential(t.potential, &t.system);
-    bool found = strcmp(potential.bonded.force->name, e->force) == 0 ||
-                 is_force(t.integrator.sphere.term.force, e->force);
+    bool found =
+        strcmp(potential.bonded.force->name, e->force) == 0 ||
+        (potential.interlayer.force && strcmp(potential.interlayer.force->name, e->force) == 0) ||
+        is_force(t.integrator.sphere.term.force, e->force);
     for (int k = 0; k < potential.pairs.count; k++)
         found |= is_force(potential.pairs.item[k].term.force, e->force);
     for (int k = 0; k < potential.walls.count; k++)
@@ -258,6 +261,8 @@ int run_force_suite(void) {
     int failures = 0;
     for (int b = 0; b < MD_BONDED_FORCE_COUNT; b++)
         failures += run_force(md_bonded_forces[b]->name);
+    for (int f = 0; f < MD_INTERLAYER_FORCE_COUNT; f++)
+        failures += run_force(md_interlayer_forces[f]->name);
     for (int f = MD_NO_FORCE + 1; f < MD_RADIAL_FORCE_END; f++)
         failures += run_force(md_radial_forces[f]->name);
     return failures;

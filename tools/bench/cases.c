@@ -19,6 +19,8 @@ static const bench_potential POTENTIALS[] = {
     [TERSOFF] = {"tersoff", "lindsay-broido-2010", 1.44, "tersoff", NULL, 1},
     [REBO] = {"rebo", "brenner-2002", 1.42, "rebo", "CH.rebo", 4},
     [AIREBO] = {"airebo", "stuart-2000", 1.40, "airebo 3.0 1 1", "CH.airebo", 12},
+    [ILP] = {"tersoff", "lindsay-broido-2010", 1.44,
+             "hybrid/overlay tersoff ilp/graphene/hbn 16.0 1", NULL, 180},
 };
 
 static const char *const STAGES[] = {
@@ -105,6 +107,38 @@ const bench_case bench_cases[] = {
      .force = AIREBO,
      .by_default = true},
     {"airebo_10m", "10,000,800 atoms with AIREBO", {1800, 1389}, 0.5, .force = AIREBO},
+    {"ilp_20k",
+     "two layers of nve_10k, with ILP between them",
+     {70, 36},
+     1,
+     .sheet = STACK,
+     .force = ILP},
+    {"ilp_20k_every5",
+     "the same, with an impulse on every fifth step",
+     {70, 36},
+     1,
+     .sheet = STACK,
+     .force = ILP,
+     .impulse_every = 5},
+    {"ilp_200k",
+     "two layers of nve_100k, with ILP between them",
+     {168, 150},
+     1,
+     .sheet = STACK,
+     .force = ILP},
+    {"ilp_200k_every5",
+     "the same, with an impulse on every fifth step",
+     {168, 150},
+     1,
+     .sheet = STACK,
+     .force = ILP,
+     .impulse_every = 5},
+    {"ilp_10m",
+     "10,000,800 atoms in two layers, with ILP",
+     {900, 1389},
+     1,
+     .sheet = STACK,
+     .force = ILP},
     {"frames_1m",
      "nve_1m writing positions every 10,000 steps",
      {576, 432},
@@ -160,15 +194,23 @@ static md_status stack(md_system *system, double bond, md_error *error) {
     return MD_OK;
 }
 
-static md_status build_ribbon(const bench_case *c, md_system *system, md_error *error) {
+static void describe_stack(char *keys, size_t size) {
+    snprintf(keys, size, "layers = 2; spacing = %g;", LAYER_SPACING);
+}
+
+/* For the structures that only md-run's builders make. */
+static md_status build_by_config(const bench_case *c, md_system *system, md_error *error) {
+    char keys[128] = "shape = \"zigzag-ribbon\"; passivate = \"H\";";
+    if (c->sheet == STACK)
+        describe_stack(keys, sizeof keys);
     bench_potential potential = bench_potential_of(c);
     char config[512];
     snprintf(config, sizeof config,
-             "structure = { lattice = \"graphene\"; shape = \"zigzag-ribbon\"; cells = [%" PRId64
-             ", %" PRId64 "]; bond = %g; passivate = \"H\"; };"
+             "structure = { lattice = \"graphene\"; cells = [%" PRId64 ", %" PRId64
+             "]; bond = %g; %s };"
              "potential = { %s = \"%s\"; }; stages = ( { steps = 0; } );"
              "engine = { backend = \"reference\"; };",
-             c->cells[0], c->cells[1], potential.bond, potential.key, potential.source);
+             c->cells[0], c->cells[1], potential.bond, keys, potential.key, potential.source);
     md_setup setup;
     md_status status =
         md_setup_create(&setup, &(md_options){.config_text = config, .no_output = true}, error);
@@ -180,8 +222,8 @@ static md_status build_ribbon(const bench_case *c, md_system *system, md_error *
 
 md_status bench_build(const bench_case *c, md_system *system, md_error *error) {
     double bond = bench_potential_of(c).bond;
-    MD_TRY(c->sheet == RIBBON
-               ? build_ribbon(c, system, error)
+    MD_TRY(c->sheet == RIBBON || c->sheet == STACK
+               ? build_by_config(c, system, error)
                : md_sheet_build(system, &(md_honeycomb){{MD_CARBON, MD_CARBON}, bond}, c->cells,
                                 error));
     if (c->sheet == VACANCIES || c->sheet == RIBBON)
@@ -204,23 +246,30 @@ static md_status write_model(const bench_case *c, md_error *error) {
 }
 
 md_status bench_write_config(const bench_case *c, md_error *error) {
-    if (c->sheet != PRISTINE)
+    if (!bench_is_built(c))
         MD_TRY(write_model(c, error));
     bench_potential potential = bench_potential_of(c);
     FILE *file = NULL;
     MD_TRY(md_open_for_writing("run.cfg", &file, error));
-    if (c->sheet == PRISTINE)
+    char layers[64] = "", interlayer[64] = "";
+    if (c->sheet == STACK)
+        describe_stack(layers, sizeof layers);
+    if (c->force == ILP)
+        snprintf(interlayer, sizeof interlayer,
+                 "interlayer = { ilp = \"" BENCH_ILP "\"; every = %d; };",
+                 c->impulse_every > 0 ? c->impulse_every : 1);
+    if (bench_is_built(c))
         fprintf(file,
                 "structure = { lattice = \"graphene\"; cells = [%" PRId64 ", %" PRId64
-                "]; bond = %g; };\nvelocities = { temperature = %g; };\n",
-                c->cells[0], c->cells[1], potential.bond, TEMPERATURE);
+                "]; bond = %g; %s };\nvelocities = { temperature = %g; };\n",
+                c->cells[0], c->cells[1], potential.bond, layers, TEMPERATURE);
     else
         fputs("structure = { file = \"model.xyz\"; };\n", file);
     fprintf(file,
             "potential = { %s = \"%s\"; %s };\ntimestep = %g;\nstages = ( { %s } );\n"
             "output = { thermo_every = %d; trajectory_every = %" PRId64
             "; fields = [\"position\"]; };\n",
-            potential.key, potential.source, c->added_forces ? c->added_forces : "", c->timestep,
-            STAGES[c->stage], BENCH_THERMO_EVERY, c->trajectory_every);
+            potential.key, potential.source, c->added_forces ? c->added_forces : interlayer,
+            c->timestep, STAGES[c->stage], BENCH_THERMO_EVERY, c->trajectory_every);
     return md_close_written(file, "run.cfg", error);
 }

@@ -4,9 +4,10 @@
 
 #include "model/system.h"
 
-typedef enum { PRISTINE, VACANCIES, MULTI_ELEMENT, FREE_ATOM, BILAYER, RIBBON } bench_sheet;
+/* md-run builds a PRISTINE sheet and a STACK of two layers itself, and reads the others. */
+typedef enum { PRISTINE, VACANCIES, MULTI_ELEMENT, FREE_ATOM, BILAYER, STACK, RIBBON } bench_sheet;
 
-typedef enum { TERSOFF, REBO, AIREBO } bench_force;
+typedef enum { TERSOFF, REBO, AIREBO, ILP } bench_force;
 
 typedef struct {
     const char *key, *source; /* in the config's `potential` */
@@ -26,6 +27,7 @@ typedef struct {
     bench_force force;
     bool by_default;
     const char *added_forces; /* further keys of `potential`, or NULL. No peer runs such a case */
+    int impulse_every;        /* of ILP; 0 counts as 1 */
     int64_t trajectory_every;
     int64_t least_steps; /* to time, however long they take */
 } bench_case;
@@ -33,6 +35,12 @@ typedef struct {
 enum { BENCH_THERMO_EVERY = 1000 };
 
 extern const bench_case bench_cases[]; /* a NULL name ends it */
+
+static inline bool bench_is_built(const bench_case *c) {
+    return c->sheet == PRISTINE || c->sheet == STACK;
+}
+
+#define BENCH_ILP "ouyang-2018"
 
 bench_potential bench_potential_of(const bench_case *c);
 

@@ -6,24 +6,34 @@
 
 #include <inttypes.h>
 
+static md_status write_text(const char *path, const char *text, md_error *error) {
+    FILE *file = NULL;
+    MD_TRY(md_open_for_writing(path, &file, error));
+    fputs(text, file);
+    return md_close_written(file, path, error);
+}
+
 static md_status write_input(const peer_input *input, md_error *error) {
-    MD_TRY(md_lammps_write("sheet.data", &input->system, error));
+    bool ilp = input->c->force == ILP;
+    MD_TRY(md_lammps_write("sheet.data", &input->system, ilp ? (const double[]){0} : NULL, error));
     md_lammps_types types;
     MD_TRY(md_lammps_types_of(&input->system, &types, error));
     FILE *file = NULL;
     bench_potential potential = bench_potential_of(input->c);
     if (!potential.lammps_file) {
         potential.lammps_file = "sheet.tersoff";
-        MD_TRY(md_open_for_writing(potential.lammps_file, &file, error));
-        fputs(input->potential.text, file);
-        MD_TRY(md_close_written(file, potential.lammps_file, error));
+        MD_TRY(write_text(potential.lammps_file, input->potential.text, error));
     }
+    if (ilp)
+        MD_TRY(write_text("sheet.ilp", input->ilp.text, error));
 
     MD_TRY(md_open_for_writing("in.lammps", &file, error));
-    fprintf(file,
-            "units metal\nboundary p %c m\nread_data sheet.data\npair_style %s\npair_coeff * * %s",
-            input->system.cell.periodic[1] ? 'p' : 'm', potential.pair_style,
-            potential.lammps_file);
+    fprintf(
+        file,
+        "units metal\natom_style %s\nboundary p %c m\nread_data sheet.data\npair_style %s\n"
+        "pair_coeff * * %s%s",
+        ilp ? "full" : "atomic", input->system.cell.periodic[1] ? 'p' : 'm', potential.pair_style,
+        ilp ? "ilp/graphene/hbn sheet.ilp C\npair_coeff * * tersoff " : "", potential.lammps_file);
     for (int type = 0; type < types.elements.count; type++)
         fprintf(file, " %s", md_element_symbol(types.elements.number[type]));
     fprintf(file,
@@ -47,7 +57,7 @@ const peer peer_lammps = {.name = "lammps",
                           .arguments = {"-in", "in.lammps", "-log", "none"},
                           .most_elements = MD_MAX_ELEMENTS,
                           .stages = 1 << NVE | 1 << NVT,
-                          .forces = 1 << TERSOFF | 1 << REBO | 1 << AIREBO,
+                          .forces = 1 << TERSOFF | 1 << REBO | 1 << AIREBO | 1 << ILP,
                           .usual_rate = 2e6,
                           .usual_steps = 1e4,
                           .write = write_input,

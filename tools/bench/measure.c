@@ -12,7 +12,7 @@ static md_status reference_energy(const bench_case *c, double *energy, md_error 
     const char *overrides[] = {"engine.backend=reference", "structure.cells=[3,2]"};
     md_options options = {.config_path = "run.cfg",
                           .overrides = overrides,
-                          .override_count = c->sheet == PRISTINE ? 2 : 1,
+                          .override_count = bench_is_built(c) ? 2 : 1,
                           .overwrite = true};
     md_simulation *simulation = NULL;
     MD_TRY(md_simulation_create(&options, &simulation, error));
@@ -31,7 +31,7 @@ static md_status check(const bench_case *c, const md_report *start, const md_rep
                        found, expected);
     if (!(fabs(end->energy_change) <= BENCH_ENERGY_TOLERANCE))
         return MD_FAIL(error, "the energy changed by %.2g eV/atom", end->energy_change);
-    if (c->sheet == PRISTINE && !(fabs(end->temperature - 300) <= 40))
+    if (bench_is_built(c) && !(fabs(end->temperature - 300) <= 40))
         return MD_FAIL(error, "the sheet is at %.0f K, and should have settled near 300",
                        end->temperature);
     return MD_OK;

@@ -58,12 +58,15 @@ static md_status write_and_run(const peer *p, peer_input *input, char *program,
         !(p->stages & 1 << input->c->stage))
         return MD_OK;
     bench_potential potential = bench_potential_of(input->c);
-    bool tersoff = input->c->force == TERSOFF;
-    if (tersoff)
+    if (!potential.lammps_file)
         MD_TRY(md_tersoff_load(&input->potential, potential.source, &input->system.elements, 0,
                                error));
+    const md_interlayer_settings ilp = {
+        {[MD_INTERLAYER_ilp] = BENCH_ILP}, MD_INTERLAYER_ilp, 16, 1};
+    if (input->c->force == ILP)
+        MD_TRY(md_interlayer_load(&input->ilp, &ilp, &input->system.elements, 1, 0, error));
     double steps = 3 * fmin(p->usual_rate / potential.cost / input->system.count, p->usual_steps);
-    double fewest = tersoff ? 100 : 20;
+    double fewest = input->c->force == TERSOFF ? 100 : 20;
     input->steps = (int64_t)(fewest * ceil(steps / fewest));
     MD_TRY(p->write(input, error));
     if (!program)
@@ -86,6 +89,7 @@ md_status peer_run(const peer *p, const bench_case *c, char *program, const benc
     md_status status = write_and_run(p, &input, program, result, error);
     md_system_destroy(&input.system);
     md_tersoff_destroy(&input.potential);
+    md_interlayer_destroy(&input.ilp);
     /* In a bath the energy fluctuates, by kT sqrt(3 / atoms). Five times that is allowed for. */
     double allowed =
         BENCH_ENERGY_TOLERANCE +

@@ -2,6 +2,7 @@
 #ifndef MD_BENCH_PEERS_H
 #define MD_BENCH_PEERS_H
 
+#include "forces/interlayer.h"
 #include "forces/tersoff/parameters.h"
 #include "measure.h"
 
@@ -9,6 +10,7 @@ typedef struct {
     const bench_case *c;
     md_system system;
     md_tersoff potential; /* if the case has Tersoff */
+    md_interlayer ilp;    /* if it has ILP */
     int64_t steps;        /* to time, after a tenth as many to warm up */
 } peer_input;
 

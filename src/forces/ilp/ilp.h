@@ -23,7 +23,9 @@ enum {
     MD_ILP_COLUMNS
 };
 
-/* The constants of the Coulomb term are in no parameter file. */
+/* The constants of the Coulomb term are in no parameter file. A charge is in units of e. */
+double md_ilp_charge(int atomic_number);
+
 typedef struct {
     double strength; /* k q_i q_j in eV angstrom, which is 0 unless both atoms are B or N */
     double lambda;   /* per angstrom */
