@@ -52,6 +52,11 @@ def test_a_pull_ends_in_fracture(name):
         ("indentation", "press", "modulus_2d", 303, 11),
         # The tolerance is the softening from 352 N/m at 0 K, or 2%.
         ("nanotube", "pull", "modulus_2d", 345, 7),
+        # The cpu backend's spacings, to one unit of their last digit.
+        ("magic-angle", "relax", "spacing", 3.399, 0.001),
+        ("graphene-on-hbn", "relax", "spacing", 3.444, 0.001),
+        # Three times the error of the difference between two runs.
+        ("graphite", "measure", "spacing", 3.367, 0.01),
         # At 0 K in double there is no noise. This is one unit of the reference's last digit.
         ("phonons", "lattice", "c11_2d", 356.38, 0.01),
     ],
@@ -115,6 +120,12 @@ def test_a_ribbon_with_hydrogen_edges_keeps_its_energy(potential):
     drift = np.polyfit(np.linspace(0, 0.2, len(energy)), energy, 1)[0]
     print(f"\n== with {potential}, the ribbon drifts by {drift:.2g} eV/atom/ns")
     assert abs(drift) < 1e-4
+
+
+@PRECISIONS
+def test_the_magic_angle_converges(precision):
+    study("magic-angle", precision=precision)
+    assert results("relax")["converged"] == 1
 
 
 @PRECISIONS

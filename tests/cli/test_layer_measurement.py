@@ -132,7 +132,7 @@ def test_replicas_are_pooled():
 @long_run
 def test_the_relaxed_twisted_bilayer():
     """The figures are LAMMPS's, each to within half of its last digit."""
-    stage = f'{{ {MEASURE} ensemble = "minimize"; steps = 2000; tolerance = 1e-5; }}'
+    stage = f'{{ {MEASURE} ensemble = "minimize"; steps = 2000; tolerance = 1e-6; }}'
     keys = 'lattice = "graphene"; bond = 1.420266; twist = [8, 9];'
     ilp = 'potential = { rebo = "brenner-2002"; interlayer = { ilp = "ouyang-2018"; }; };'
     md_run(config(keys, ilp, stage), *DOUBLE)

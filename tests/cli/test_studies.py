@@ -21,6 +21,9 @@ EXPECTED = {
     "green-kubo": ("measure", "kappa_replicas"),
     "isotopes": ("measure", "kappa_error"),
     "argon": ("adsorb", "potential_energy"),
+    "magic-angle": ("relax", "twist_angle"),
+    "graphene-on-hbn": ("relax", "layer_corrugation"),
+    "graphite": ("measure", "binding_energy_error"),
 }
 
 
@@ -32,6 +35,9 @@ DRAWN = {
     "green-kubo": "correlation time",
     "isotopes": "structure.isotope.fraction",
     "indentation": "depth",
+    "magic-angle": "corrugation by layer",
+    "graphene-on-hbn": "corrugation by layer",
+    "graphite": "spacing by layer",
 }
 
 
@@ -48,6 +54,12 @@ def test_a_study_runs(study):
             "[70, 36]", "[15, 8]"
         )
         text = text.replace("membrane = 150", "membrane = 20")
+    if "interlayer" in text:  # which costs more still
+        text = (
+            text.replace("[31, 32]", "[2, 3]")
+            .replace("[56, 56]", "[4, 4]")
+            .replace("[10, 6]", "[2, 1]")
+        )
     md_run(text, "--output", "run.h5md")
     stage, name = EXPECTED[study]
     assert name in results(stage)
