@@ -6,6 +6,7 @@
 #include "base/checksum.h"
 #include "base/memory.h"
 #include "base/random.h"
+#include "model/elements.h"
 #include "model/periodicity.h"
 #include "structure/boundaries.h"
 #include "structure/build.h"
@@ -164,6 +165,17 @@ static void find_anchor(const part *self, double anchor[3]) {
     anchor[2] = is_flat_lattice(keys) ? 0 : anchor[2];
 }
 
+/* A hydrogen at an edge may tilt far out of its layer, so it counts only if there is nothing else.
+ */
+static double find_top(const md_system *system) {
+    double top[2] = {-INFINITY, -INFINITY};
+    for (int i = 0; i < system->count; i++) {
+        bool hydrogen = md_system_is(system, i, MD_HYDROGEN);
+        top[hydrogen] = fmax(top[hydrogen], system->position[2][i]);
+    }
+    return isfinite(top[0]) ? top[0] : top[1];
+}
+
 /* A flat lattice with no `position` lies on top of the atoms so far. Any other part stays put. */
 static void find_position(const part *self, const double anchor[3], double position[3]) {
     const md_part_settings *keys = self->keys;
@@ -172,9 +184,7 @@ static void find_position(const part *self, const double anchor[3], double posit
     if (isnan(keys->position[0]) && is_flat_lattice(&self->own.settings.structure)) {
         if (md_cell_periodic_count(&self->own.system.cell) == 0)
             find_centre(below, position);
-        position[2] = -INFINITY;
-        for (int i = 0; i < below->count; i++)
-            position[2] = fmax(position[2], below->position[2][i] + MD_USUAL_THICKNESS);
+        position[2] = find_top(below) + MD_USUAL_THICKNESS;
     }
     md_random_bits bits = draw(self, 1);
     for (int c = 0; c < 3 && !isnan(keys->scatter[0]); c++)

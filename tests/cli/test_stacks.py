@@ -203,6 +203,12 @@ def test_a_flake_is_a_layer_and_a_group_where_it_is_put():
         assert (x[-1] - x[0] > 0.02).sum() == count
 
 
+def test_a_part_lies_over_a_layer_and_not_over_its_tilted_hydrogens():
+    atoms = build(SHEET + f'vacancies = 0.01; passivate = "H"; add = ( {{ {FLAKE} }} );', REBO)
+    assert layer(atoms, 0).positions[:, 2].max() > 0.3
+    assert layer(atoms, 1).positions[:, 2] == pytest.approx(3.35)
+
+
 def test_a_part_may_hold_its_keys_in_a_structure_group():
     beside = build(SHEET + f"add = ( {{ {FLAKE} }} );")
     within = build(SHEET + f"add = ( {{ structure = {{ {FLAKE} }}; }} );")
