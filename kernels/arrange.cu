@@ -22,7 +22,11 @@ static __global__ void keys_kernel(const __grid_constant__ md_gpu_system system,
     int rank = thread_atom();
     if (rank >= system.count)
         return;
-    int i = order ? order[rank] : rank;
+    int i = values[rank] = order ? order[rank] : rank;
+    if (pass.axis == MD_GPU_BY_LAYER) {
+        keys[rank] = uint32_t(layer_of(system, i));
+        return;
+    }
     double r[3];
     position_of(system, i, r);
     double coordinate = md_bins_coordinate(&bins, pass.axis, r);
@@ -33,7 +37,6 @@ static __global__ void keys_kernel(const __grid_constant__ md_gpu_system system,
     uint32_t group =
         uint32_t(int64_t(rank / system.tiles.locals) * pass.groups / system.tiles.count);
     keys[rank] = group << pass.coordinate_bits | uint32_t(level);
-    values[rank] = i;
 }
 
 // Writes the atoms to `next` in sorted order, wrapped into the cell, with new build positions and

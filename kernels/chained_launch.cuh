@@ -21,6 +21,10 @@ struct chain {
     bool overlaps;       // only if the kernels were compiled with the wait
 };
 
+inline chain chain_of(const md_gpu_system &system) {
+    return {system.stream, system.overlaps_launches};
+}
+
 struct grid {
     int blocks, threads;
     size_t shared_bytes;
@@ -30,9 +34,9 @@ template <typename... Parameters>
 __host__ __device__ __forceinline__ void launch_chained(void (*kernel)(Parameters...), grid size,
                                                         chain launches,
                                                         const Parameters &...arguments) {
-#ifdef __CUDA_ARCH__
+#if defined(__CUDA_ARCH__) && defined(__CUDACC_RDC__)
     kernel<<<size.blocks, size.threads, size.shared_bytes, launches.stream>>>(arguments...);
-#else
+#elif !defined(__CUDA_ARCH__)
     cudaLaunchAttribute attribute = {cudaLaunchAttributeProgrammaticStreamSerialization};
     attribute.val.programmaticStreamSerializationAllowed = 1;
     cudaLaunchConfig_t config = {dim3(size.blocks), dim3(size.threads), size.shared_bytes,

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "coupled.cuh"
+#include "interlayer.cuh"
 
 namespace MD_PRECISION {
 
@@ -25,6 +26,13 @@ inline child_grid child_of(const md_gpu_system *system, bool move, int threads) 
     return {launch_of(after_parent(system, move)), threads, int(shared_bytes(system))};
 }
 
+// The parent's coupling, with the added forces of the child's step. Only children read those.
+inline coupling coupling_of_parent(const md_gpu_system *system, bool move, bool finish) {
+    coupling d = coupling_of(*system);
+    d.features = coupling_of(after_parent(system, move), finish).features;
+    return d;
+}
+
 // One thread of the parent launches the children, unless an earlier step has set the stop flag.
 __device__ inline bool is_launching_thread(const launch &l, const child_grid &child) {
     return blockIdx.x == 0 && threadIdx.x == 0 && !cancelled(l, child.l.step);
@@ -41,7 +49,8 @@ __device__ inline void report_launch(const launch &child) {
 }
 
 // The children of a coupled step that do not depend on the bonded force.
-__device__ void launch_pair_child(const launch &l, const coupling &d, bool observed);
+__device__ void launch_added_children(const launch &l, const coupling &d,
+                                      const interlayer_launch &f, bool observed);
 __device__ void launch_update_child(const launch &l, const coupling &d);
 
 } // namespace MD_PRECISION

@@ -214,8 +214,14 @@ __device__ inline md_totals observe_coupled(const launch &l, const coupling &d,
 }
 
 // The launches of flat_coupled.cu that do not depend on the bonded force.
-void launch_pair_forces(const launch &l, const coupling &d, bool observed, cudaStream_t stream);
+void launch_added_forces(const md_gpu_system &system, const launch &l, const coupling &d,
+                         bool observed);
 void launch_update(const launch &l, const coupling &d, cudaStream_t stream);
 void launch_rescale(const launch &l, const coupling &d, bool integrates, cudaStream_t stream);
+
+// interlayer.cu. After an observed step has integrated the atoms, remove_impulse_weight leaves the
+// true virial for the totals.
+void launch_interlayer_force(const md_gpu_system &system, const launch &l, bool observed);
+void remove_impulse_weight(const md_gpu_system &system, const launch &l);
 
 } // namespace MD_PRECISION

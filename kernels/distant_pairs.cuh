@@ -1,25 +1,11 @@
-// AIREBO's sum over distant pairs. A warp takes one cluster. Each lane loads one listed neighbour
-// at a time, and pairs it with the cluster's atoms, whose positions and sums stay in registers.
+// AIREBO's sum over the distant pairs of one cluster, which also finds its close pairs.
 #pragma once
 
+#include "cluster_sweep.cuh"
 #include "exclusions.cuh"
 #include "forces/airebo/long_range.h"
 
-#include <cooperative_groups.h>
-#include <cooperative_groups/reduce.h>
-
 namespace MD_PRECISION {
-
-// Those atoms of a cluster that one sweep over its row takes: as many as the registers hold.
-template <int Values> struct distant_sweep {
-    static constexpr bool FORCES_ONLY = Values == MD_FORCE_VALUES;
-    static constexpr int ATOMS = MD_GPU_CLUSTER / (FORCES_ONLY ? 1 : 2) / (MD_DOUBLE ? 2 : 1);
-    static constexpr int SUMS = FORCES_ONLY ? MD_DISTANT_FORCE + 3 : MD_DISTANT_SUMS;
-
-    fixed x[ATOMS][3];
-    md_real_bits sum[ATOMS][MD_DISTANT_SUMS];
-    md_real strain[9]; // a moving cell needs the virial, so forces alone need no strain
-};
 
 // A cluster's row, as one lane sees it. This can be loaded before the last kernel has ended.
 struct cluster_row {
@@ -74,7 +60,7 @@ __device__ inline void queue_near_pairs(const launch &l, const rebo_launch &r, i
 template <bool Morse, int Values>
 __device__ inline void sweep_row(const launch &l, const rebo_launch &r, const cluster_row &start,
                                  int first, int element, unsigned members,
-                                 distant_sweep<Values> &sweep) {
+                                 cluster_sweep<Values> &sweep) {
     int cluster = start.cluster, length = start.length, k = threadIdx.x % 32;
     if (k >= length)
         return;
@@ -96,10 +82,7 @@ __device__ inline void sweep_row(const launch &l, const rebo_launch &r, const cl
         unsigned listed = tag_of(entry) >> first & members & ~mark;
 #pragma unroll
         for (int m = 0; m < sweep.ATOMS; m++) {
-            const fixed *x = sweep.x[m];
-            const fixed exact[3] = {neighbor[0] - x[0], neighbor[1] - x[1], neighbor[2] - x[2]};
-            md_real d[3],
-                r2 = md_fixed_vector(exact, sweep.FORCES_ONLY ? nullptr : sweep.strain, d);
+            md_real d[3], r2 = sweep.vector_to(m, neighbor, d);
             close |= md_airebo_add_distant(&radial, Morse, listed & 1U << m, d, r2, md_rsqrt(r2),
                                            sweep.sum[m])
                      << m;
@@ -109,44 +92,17 @@ __device__ inline void sweep_row(const launch &l, const rebo_launch &r, const cl
     }
 }
 
-// Lane m stores the sums of the sweep's atom m.
-template <int Values>
-__device__ inline void store_sweep(const launch &l, const rebo_launch &r, int atom,
-                                   const distant_sweep<Values> &sweep) {
-    namespace cg = cooperative_groups;
-    auto warp = cg::tiled_partition<32>(cg::this_thread_block());
-    md_real_bits mine[MD_DISTANT_SUMS] = {};
-#pragma unroll
-    for (int m = 0; m < sweep.ATOMS; m++)
-#pragma unroll
-        for (int s = 0; s < sweep.SUMS; s++) {
-            md_real_bits total = cg::reduce(warp, sweep.sum[m][s], cg::plus<md_real_bits>());
-            mine[s] = warp.thread_rank() == m ? total : mine[s];
-        }
-    if (warp.thread_rank() >= sweep.ATOMS || atom >= l.count)
-        return;
-#pragma unroll
-    for (int v = 0; v < Values; v++)
-        *md_force_sums_part(&r.atoms.sums, MD_AIREBO_PART, v, atom) =
-            md_distant_value(r.common.distant_units, mine, v);
-}
-
 // The whole warp calls this.
 template <int Values>
 __device__ inline void sum_distant_pairs(const launch &l, const rebo_launch &r,
                                          const cluster_row &row) {
-    distant_sweep<Values> sweep;
-    for (int k = 0; k < 9 && !sweep.FORCES_ONLY; k++)
-        sweep.strain[k] = r.atoms.strain ? r.atoms.strain[k] : 0;
 #pragma unroll 1
-    for (int first = 0; first < MD_GPU_CLUSTER; first += sweep.ATOMS) {
+    for (int first = 0; first < MD_GPU_CLUSTER; first += cluster_sweep<Values>::ATOMS) {
+        cluster_sweep<Values> sweep(r.atoms.strain);
         int lane = threadIdx.x % 32, atom = row.cluster * MD_GPU_CLUSTER + first + lane;
 #pragma unroll
-        for (int m = 0; m < sweep.ATOMS; m++) {
+        for (int m = 0; m < sweep.ATOMS; m++)
             load_position(l, min(atom - lane + m, l.count - 1), sweep.x[m]);
-            for (md_real_bits &sum : sweep.sum[m])
-                sum = 0;
-        }
         bool member = lane < sweep.ATOMS && atom < l.count;
         int species = member && r.multi_element ? l.info[atom].species : 0;
 #pragma unroll 1
@@ -157,7 +113,7 @@ __device__ inline void sum_distant_pairs(const launch &l, const rebo_launch &r,
             else if (members)
                 sweep_row<false>(l, r, row, first, element, members, sweep);
         }
-        store_sweep(l, r, atom, sweep);
+        sweep.store(r.atoms.sums, MD_AIREBO_PART, r.common.distant_units, member ? atom : -1);
     }
 }
 

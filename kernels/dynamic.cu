@@ -56,14 +56,14 @@ __global__ void update_child(const __grid_constant__ launch l, const __grid_cons
     update_integrator(l, d);
 }
 
-__device__ void launch_pair_child(const launch &l, const coupling &d, bool observed) {
-    if (!d.features.added_forces)
-        return;
+__device__ void launch_added_children(const launch &l, const coupling &d,
+                                      const interlayer_launch &f, bool observed) {
     int blocks = pair_force_blocks(l.count);
-    if (needs_all_values(d, observed))
+    if (d.pairs.table && needs_all_values(d, observed))
         pair_child<true><<<blocks, BLOCK, 0, cudaStreamTailLaunch>>>(l, d);
-    else
+    else if (d.pairs.table)
         pair_child<false><<<blocks, BLOCK, 0, cudaStreamTailLaunch>>>(l, d);
+    launch_interlayer(l, f, {cudaStreamTailLaunch});
     report_launch(l);
 }
 
@@ -73,13 +73,14 @@ __device__ void launch_update_child(const launch &l, const coupling &d) {
 }
 
 // The parent rescales the velocities of the last step and moves the atoms. Its children compute the
-// pair forces, run the stencil, and update the integrator state. Tail launches run in order, so
+// added forces, run the stencil, and update the integrator state. Tail launches run in order, so
 // each child finds the results of the one before it complete.
 template <bool MultiElement>
 __global__ void coupled_parent(const __grid_constant__ launch l, const __grid_constant__ coupling d,
-                               bool move, bool finish, const __grid_constant__ child_grid child) {
+                               bool move, bool finish, const __grid_constant__ child_grid child,
+                               const __grid_constant__ interlayer_launch f) {
     if (is_launching_thread(l, child)) {
-        launch_pair_child(child.l, d, finish);
+        launch_added_children(child.l, d, f, finish);
         final_integrate_child<MultiElement>
             <<<l.tiles.count, child.threads, child.shared_bytes, cudaStreamTailLaunch>>>(child.l,
                                                                                          d);
@@ -94,10 +95,10 @@ __global__ void coupled_parent(const __grid_constant__ launch l, const __grid_co
 cudaError_t coupled::parent(const md_gpu_system *system, bool move, bool finish) {
     auto kernel = system->multi_element ? coupled_parent<true> : coupled_parent<false>;
     int blocks = move ? blocks_for(system->count) : 1;
-    kernel<<<blocks, BLOCK, 0, system->stream>>>(launch_of(*system), coupling_of(*system), move,
-                                                 finish,
-                                                 child_of(system, move, system->tiles.threads));
     md_gpu_system after = after_parent(system, move);
+    kernel<<<blocks, BLOCK, 0, system->stream>>>(
+        launch_of(*system), coupling_of_parent(system, move, finish), move, finish,
+        child_of(system, move, system->tiles.threads), interlayer_launch_of(after, finish));
     return finish ? rescale_and_observe(&after) : cudaGetLastError();
 }
 

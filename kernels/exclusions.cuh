@@ -9,18 +9,12 @@
 
 namespace MD_PRECISION {
 
-constexpr int LANES_PER_MEMBER = 32 / MD_GPU_CLUSTER;
-
 // A mark has a bit for each atom that full-weight bonds join to the entry, and from this bit on,
 // one for each atom that only weaker bonds join to it.
 constexpr int PARTLY_JOINED = MD_GPU_CLUSTER;
 
 __device__ inline uint16_t *marks_of_cluster(const rebo_launch &r, int cluster) {
     return r.marks + size_t(cluster) * r.cluster_list.width;
-}
-
-__device__ inline int member_of_lane() {
-    return threadIdx.x % 32 / LANES_PER_MEMBER;
 }
 
 // Whether the paths from an atom have changed. If they have, the first atom on them whose bonds

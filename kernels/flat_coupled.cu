@@ -1,6 +1,6 @@
 // The coupled step of the flat kernel, where the persistent kernel cannot run. A global sum is
-// complete only when its launch ends, so a step takes the three launches of coupled.cuh, after one
-// for any pair forces.
+// complete only when its launch ends, so a step takes the three launches of coupled.cuh, after
+// those of any pair forces and interlayer force.
 #include "coupled.cuh"
 
 namespace MD_PRECISION {
@@ -85,10 +85,12 @@ cudaError_t schedule(const md_gpu_system *system, int64_t first_step, int count)
     return cudaGetLastError();
 }
 
-void launch_pair_forces(const launch &l, const coupling &d, bool observed, cudaStream_t stream) {
+void launch_added_forces(const md_gpu_system &system, const launch &l, const coupling &d,
+                         bool observed) {
     auto kernel = needs_all_values(d, observed) ? pair_kernel<true> : pair_kernel<false>;
-    if (d.features.added_forces)
-        kernel<<<pair_force_blocks(l.count), BLOCK, 0, stream>>>(l, d);
+    if (d.pairs.table)
+        kernel<<<pair_force_blocks(l.count), BLOCK, 0, system.stream>>>(l, d);
+    launch_interlayer_force(system, l, observed);
 }
 
 void launch_update(const launch &l, const coupling &d, cudaStream_t stream) {
@@ -112,7 +114,7 @@ cudaError_t initial_integrate(const md_gpu_system *system) {
 
 static void final_integrate_and_update(const md_gpu_system *system, const launch &l,
                                        const coupling &d, bool observed) {
-    launch_pair_forces(l, d, observed, system->stream);
+    launch_added_forces(*system, l, d, observed);
     auto kernel =
         system->multi_element ? final_integrate_kernel<true> : final_integrate_kernel<false>;
     kernel<<<l.tiles.count, l.tiles.threads, shared_bytes(system), system->stream>>>(l, d);
@@ -129,15 +131,16 @@ cudaError_t step(const md_gpu_system *system) {
 
 cudaError_t rescale_and_observe(const md_gpu_system *system) {
     launch l = launch_of(*system);
-    coupling d = coupling_of(*system);
+    coupling d = coupling_of(*system, true);
     launch_rescale(l, d, false, system->stream);
+    remove_impulse_weight(*system, l);
     l.from = l.to;
     observe_kernel<<<l.tiles.count, l.tiles.threads, shared_bytes(system), system->stream>>>(l, d);
     return cudaGetLastError();
 }
 
 cudaError_t finish(const md_gpu_system *system) {
-    final_integrate_and_update(system, launch_of(*system), coupling_of(*system), true);
+    final_integrate_and_update(system, launch_of(*system), coupling_of(*system, true), true);
     return rescale_and_observe(system);
 }
 

@@ -118,33 +118,42 @@ typedef struct __attribute__((aligned(8))) {
 } md_gpu_pair_entry;
 
 typedef struct {
-    const void *table; /* md_pair_table */
-    const int *layer;  /* by id */
+    const void *table; /* md_pair_table, or NULL if there are no pair forces */
     md_gpu_pair_row *row;
     md_gpu_pair_entry *entry;
     size_t capacity; /* of `entry` */
     void *added;     /* reals, as [MD_ADDED_VALUES][atom] */
 } md_gpu_pairs;
 
-/* ---- A bonded force that is not fused into the step ----
- * It has no tiles. The same sort arranges its atoms in clusters, each of a few nearby atoms. */
+/* ---- Lists for REBO, AIREBO and the interlayer force ----
+ * A list has a row for each atom, or for each cluster of a few nearby atoms. list_entry.cuh defines
+ * the entries. */
 
 enum { MD_GPU_CLUSTER = 8 };
 
-/* list_entry.cuh defines the entries of these lists. */
 typedef enum {
-    /* [k][atom] The neighbours that may bond, in order of id and image, with their species. */
-    MD_GPU_ATOM_LIST,
-    /* [cluster][k] The atoms within the force's range, in no fixed order. Each has a bit for every
-     * atom of the cluster whose neighbour it is. */
-    MD_GPU_CLUSTER_LIST,
+    MD_GPU_BOND_LIST,       /* by atom */
+    MD_GPU_LONG_RANGE_LIST, /* by cluster, for AIREBO */
+    MD_GPU_NORMAL_LIST,     /* by atom */
+    MD_GPU_NEAR_LIST,       /* by cluster */
+    MD_GPU_FAR_LIST,        /* by cluster */
     MD_GPU_LISTS
 } md_gpu_list_id;
 
+typedef enum { MD_GPU_ANY_LAYER, MD_GPU_OWN_LAYER, MD_GPU_OTHER_LAYERS } md_gpu_layers;
+
 typedef struct {
+    unsigned species; /* a bit for each that the list holds */
+    md_gpu_layers layers;
+
+    /* By atom, the entries are [k][atom], in order of id and image, and hold a species. By cluster,
+     * they are [cluster][k], in no fixed order, and hold a bit for each atom of the cluster whose
+     * neighbour they are. */
+    bool by_cluster;
+    int width; /* the entries that each row has room for */
     md_gpu_pair_entry *entry;
-    int *length; /* [row] */
-    int width;   /* the entries that each row has room for */
+    int *length;      /* [row] */
+    const int *order; /* the atoms of one cluster after another, or NULL for their own order */
 } md_gpu_list;
 
 typedef struct {
@@ -152,15 +161,19 @@ typedef struct {
     unsigned long long listed, near; /* for md_list_criterion_relax */
 } md_gpu_list_stats;
 
+/* A bonded force that is not fused into the step. It has no tiles, and the same sort arranges its
+ * atoms in clusters. */
 typedef struct {
-    unsigned species; /* a bit for each that the lists hold */
-    bool has_clusters;
-    bool overlaps_launches; /* see chained_launch.cuh */
-    md_gpu_list list[MD_GPU_LISTS];
     const void *table, *host_table; /* the force's coefficients */
     void *workspace;                /* cleared whenever the lists or the queues change */
     size_t queue_capacity;          /* for the terms that take the general path */
 } md_gpu_unfused;
+
+/* The interlayer force adds its results to those of the pair forces. */
+typedef struct {
+    const void *table, *host_table; /* md_interlayer_table, or NULL if there is no such force */
+    void *workspace;                /* it holds the last results, with no weight */
+} md_gpu_interlayer;
 
 /* ---- Progress ---- */
 
@@ -175,7 +188,8 @@ typedef enum {
     MD_GPU_PAIR_SKIN_EXCEEDED,
     MD_GPU_CELL_SHRANK, /* below the stretch that the lists allow for */
     MD_GPU_QUEUE_FULL,
-    MD_GPU_STOP_REASONS
+    MD_GPU_UNDEFINED_NORMAL,
+    MD_GPU_STOP_REASONS = 16
 } md_gpu_stop_reason;
 
 #define MD_GPU_NO_STOP_FLAG UINT32_MAX
@@ -183,6 +197,7 @@ typedef enum {
 typedef struct {
     uint32_t stop_flag; /* step * MD_GPU_STOP_REASONS + reason */
     int child_error;
+    unsigned long long undefined_normal; /* the least of: an atom's id << 32 | its neighbours */
     md_totals totals;
 
     /* The sum in progress (see sum.cuh). Its last block resets these to zero. */
@@ -216,6 +231,8 @@ typedef struct {
     md_list_criterion criterion;
     double cutoff, minimum_stretch; /* the list criterion's cutoff is their ratio */
     bool multi_element;
+    bool bonds_within_layers;
+    bool overlaps_launches; /* see chained_launch.cuh */
     void *table;            /* the coefficients of a fused bonded force */
     const void *host_table; /* the same on the host, or NULL */
 
@@ -227,10 +244,13 @@ typedef struct {
     md_gpu_identity *identity;
     double *mass;          /* by id */
     uint8_t *wide_shell;   /* by id */
+    const int *layer;      /* by id, if any force needs it */
     void *energy, *virial; /* reals by id, or NULL */
     md_gpu_tiles tiles;
     md_gpu_pairs pairs;
     md_gpu_unfused unfused;
+    md_gpu_interlayer interlayer;
+    md_gpu_list list[MD_GPU_LISTS];
     md_gpu_status *status;
     void *halo_buffer; /* [2][atom] halo messages */
 
@@ -243,6 +263,7 @@ typedef struct {
     double timestep;
     double centre_displacement[3],
         centre_velocity[3]; /* of the centre of mass since the lists were built */
+    int64_t batch_start;    /* the step of the run at which the batch began */
     uint32_t step;          /* of `state`, counted from the start of the batch */
     uint32_t stamp;         /* the first that no halo message has had */
 
@@ -260,9 +281,15 @@ static inline void md_gpu_system_pass(md_gpu_system *system, int steps) {
         system->centre_displacement[c] += system->centre_velocity[c] * system->timestep * steps;
 }
 
+static inline int md_gpu_impulse_weight(const md_gpu_system *system) {
+    return md_impulse_weight(system->integrator, system->batch_start + system->step);
+}
+
 /* One pass of the sort into tiles: by group, then by the coordinate along one axis. */
+enum { MD_GPU_BY_LAYER = -1 };
+
 typedef struct {
-    int axis;
+    int axis;   /* or MD_GPU_BY_LAYER, which needs none of the rest */
     int groups; /* of whole tiles, that earlier passes have set apart */
     int coordinate_bits;
     double low, width; /* of the coordinate; outliers go to the ends */
@@ -291,15 +318,18 @@ typedef struct {
 /* For a bonded force that is not fused into the step. Its steppers have no persistent kernel. */
 typedef struct {
     size_t table_bytes;
-    bool (*fill_table)(void *table, const md_bonded *bonded); /* returns has_clusters */
+    bool (*fill_table)(void *table, const md_bonded *bonded); /* true with a long range */
     size_t (*workspace_bytes)(const md_gpu_system *system);
-    bool (*overlaps_launches)(void);
-
-    /* After fill_bins with the list's range. Adds to *stats, and stores only the rows that fit. */
-    cudaError_t (*build_list[MD_GPU_LISTS])(const md_gpu_system *system, const md_bins *bins,
-                                            md_gpu_list_stats *stats);
     md_gpu_stepper nve, coupled;
 } md_gpu_unfused_kernels;
+
+/* The coupled steppers launch the interlayer force by themselves. */
+typedef struct {
+    size_t table_bytes;
+    double (*fill_table)(void *table, const md_interlayer *force); /* returns its near distance */
+    size_t (*workspace_bytes)(const md_gpu_system *system);
+    cudaError_t (*evaluate)(const md_gpu_system *system); /* with no step, after `schedule` */
+} md_gpu_interlayer_kernels;
 
 /* The launchers for one precision. Each queues its work on the system's stream. */
 typedef struct {
@@ -308,6 +338,7 @@ typedef struct {
     void (*fill_table)(void *table, const md_bonded *bonded);
     void (*fill_pair_table)(void *table, const md_pair_terms *terms);
     size_t (*shared_bytes)(const md_gpu_system *system);
+    bool (*overlaps_launches)(void);
 
     /* Transfers, in double and by id. State arrays are [3][atom], and fields are [atom][width]. */
     cudaError_t (*load_positions)(const md_gpu_system *system, const double *position,
@@ -336,8 +367,13 @@ typedef struct {
     cudaError_t (*build_pair_list)(const md_gpu_system *system, const md_bins *bins,
                                    const md_pair_cutoffs *cutoffs, unsigned long long *entries);
 
+    /* After fill_bins with the list's range. Adds to *stats, and stores only the rows that fit. */
+    cudaError_t (*build_list)(const md_gpu_system *system, const md_bins *bins,
+                              const md_gpu_list *list, md_gpu_list_stats *stats);
+
     md_gpu_stepper nve, coupled;
     md_gpu_unfused_kernels unfused;
+    md_gpu_interlayer_kernels interlayer;
 
     /* Call before coupled launches. Prepares the step records of `count` steps, from the present
      * one. */

@@ -7,6 +7,7 @@
 #pragma once
 
 #include "base/cuda_limits.h"
+#include "forces/force_sums.h"
 #include "integrate/atom.h"
 #include "launch.cuh"
 
@@ -33,9 +34,22 @@ struct coupling {
     const md_external_forces *external;
 };
 
-inline coupling coupling_of(const md_gpu_system &system) {
+// A step that is `observed` ends with the totals.
+inline bool needs_interlayer(const md_gpu_system &system, bool observed) {
+    return system.interlayer.table && (observed || md_gpu_impulse_weight(&system) != 0);
+}
+
+// How many of the MD_ADDED_* values a force must compute.
+inline int values_of_step(const md_gpu_system &system, bool observed) {
+    return observed || md_features_need_virial(system.features) ? int(MD_ADDED_VALUES)
+                                                                : int(MD_FORCE_VALUES);
+}
+
+inline coupling coupling_of(const md_gpu_system &system, bool observed = false) {
+    md_features features = system.features;
+    features.added_forces = system.pairs.table || needs_interlayer(system, observed);
     return {*system.integrator,
-            system.features,
+            features,
             system.batch_buffer,
             system.minimum_stretch,
             {system.centre_displacement[0], system.centre_displacement[1],
@@ -87,6 +101,15 @@ template <typename T> __device__ inline void copy_by_block(T &to, const T &from)
 // The step coefficients are written in three ranges, which these indices separate.
 constexpr int INVERSE_DEFORMATION = offsetof(md_step_coefficients, inverse_deformation) / 8,
               STRAIN = offsetof(md_step_coefficients, strain) / 8;
+
+// Where the step's strain is in device memory, or NULL if the cell is fixed.
+inline const md_real *strain_of_step(const md_gpu_system &system) {
+    if (!system.features.moving_cell)
+        return nullptr;
+    return reinterpret_cast<const md_real *>(
+               &system.batch_buffer->step_record[system.step].rounded_coefficients) +
+           STRAIN;
+}
 
 __host__ __device__ inline void round_coefficient(md_real_coefficients &to,
                                                   const md_step_coefficients &from, int k) {

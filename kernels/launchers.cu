@@ -1,4 +1,5 @@
 // The table of launchers through which the C side of the cuda backend calls the kernels.
+#include "forces/interlayer_table.h"
 #include "forces/pair_table.h"
 #include "forces/rebo/table.h"
 #include "halo_exchange.cuh"
@@ -25,6 +26,7 @@ static const md_gpu_kernels KERNELS = {
     fill_table,
     fill_pair_table,
     shared_bytes,
+    overlaps_launches,
     load_positions,
     load_array,
     export_array,
@@ -37,6 +39,7 @@ static const md_gpu_kernels KERNELS = {
     build_tiles,
     set_displacement_limits,
     build_pair_list,
+    build_list,
     {nve::initial_integrate, nve::step, nve::finish, nve::many_steps, nve::many_steps_blocks,
      nve::parent},
     {coupled::initial_integrate, coupled::step, coupled::finish, coupled::many_steps,
@@ -44,12 +47,13 @@ static const md_gpu_kernels KERNELS = {
     {sizeof(md_rebo_table),
      rebo::fill_table,
      rebo::workspace_bytes,
-     unfused::overlaps_launches,
-     {build_atom_list, build_cluster_list},
+
      {nve::initial_integrate, unfused::nve_step, unfused::nve_finish, nullptr, nullptr,
       unfused::nve_parent},
      {coupled::initial_integrate, unfused::coupled_step, unfused::coupled_finish, nullptr, nullptr,
       unfused::coupled_parent}},
+    {sizeof(md_interlayer_table), interlayer::fill_table, interlayer::workspace_bytes,
+     interlayer::evaluate},
     schedule,
 };
 

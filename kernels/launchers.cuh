@@ -62,13 +62,13 @@ cudaError_t many_steps_blocks(const md_gpu_system *system, int *per_multiprocess
 cudaError_t parent(const md_gpu_system *system, bool move, bool finish);
 } // namespace coupled
 
-// unfused_lists.cu, unfused.cu, unfused_dynamic.cu and rebo.cu
-cudaError_t build_atom_list(const md_gpu_system *system, const md_bins *bins,
-                            md_gpu_list_stats *stats);
-cudaError_t build_cluster_list(const md_gpu_system *system, const md_bins *bins,
-                               md_gpu_list_stats *stats);
-namespace unfused {
+// lists.cu
+cudaError_t build_list(const md_gpu_system *system, const md_bins *bins, const md_gpu_list *list,
+                       md_gpu_list_stats *stats);
+
+// unfused.cu, unfused_dynamic.cu and rebo.cu
 bool overlaps_launches();
+namespace unfused {
 cudaError_t nve_step(const md_gpu_system *system);
 cudaError_t nve_finish(const md_gpu_system *system);
 cudaError_t nve_parent(const md_gpu_system *system, bool move, bool finish);
@@ -80,6 +80,17 @@ namespace rebo {
 bool fill_table(void *table, const md_bonded *bonded);
 size_t workspace_bytes(const md_gpu_system *system);
 } // namespace rebo
+
+// interlayer.cu
+namespace interlayer {
+double fill_table(void *table, const md_interlayer *force);
+size_t workspace_bytes(const md_gpu_system *system);
+cudaError_t evaluate(const md_gpu_system *system);
+} // namespace interlayer
+
+__device__ inline int layer_of(const md_gpu_system &system, int atom) {
+    return system.layer[system.identity[atom].id];
+}
 
 // The block size of kernels that have one thread for each atom.
 constexpr int BLOCK = 256;

@@ -1,6 +1,5 @@
-// An entry of the neighbour lists that a force uses if it is not fused into the step. Its code has
-// a signed byte for the periodic image along each axis, and above them a byte that depends on the
-// list: see md_gpu_unfused in gpu.h.
+// An entry of an md_gpu_list. Its code has a signed byte for the periodic image along each axis,
+// and above them a tag: a species, or a bit for each atom of a cluster.
 #pragma once
 
 #include "launch.cuh"
@@ -43,6 +42,18 @@ __device__ inline void shift_to_image(const launch &l, md_gpu_pair_entry entry, 
 
 __device__ inline const md_gpu_pair_entry *row_of_cluster(const md_gpu_list &list, int cluster) {
     return list.entry + size_t(cluster) * list.width;
+}
+
+// The atom at this place among the clusters.
+__device__ inline int member_at(const md_gpu_list &list, int place) {
+    return list.order ? list.order[place] : place;
+}
+
+// Where the lanes of a warp share out the atoms of its cluster.
+constexpr int LANES_PER_MEMBER = 32 / MD_GPU_CLUSTER;
+
+__device__ inline int member_of_lane() {
+    return threadIdx.x % 32 / LANES_PER_MEMBER;
 }
 
 __host__ __device__ inline int cluster_count(int atoms) {

@@ -17,8 +17,8 @@ struct pair_search {
 template <typename Visit>
 static __device__ void visit_neighbors(const pair_search &job, int centre, Visit visit) {
     const md_gpu_system &system = job.system;
-    auto layer_of = [&](int atom) { return system.pairs.layer[system.identity[atom].id]; };
-    int species = system.info[centre].species, layer = layer_of(centre);
+
+    int species = system.info[centre].species, layer = layer_of(system, centre);
     md_search found = md_search_begin(&job.bins, centre);
     for (int stride = threadIdx.x % 32 + 1;; stride = 32) {
         while (stride-- > 0)
@@ -28,7 +28,7 @@ static __device__ void visit_neighbors(const pair_search &job, int centre, Visit
             if (!md_search_in_range(&job.bins, &found))
                 continue;
             uint32_t other = system.info[found.atom].species,
-                     same_layer = layer_of(found.atom) == layer;
+                     same_layer = layer_of(system, found.atom) == layer;
             if (md_pair_cutoffs_include(job.cutoffs, &job.bins.criterion, species, other,
                                         same_layer, found.d))
                 visit(md_gpu_pair_entry{found.atom, pack_image(found.image) |

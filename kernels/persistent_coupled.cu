@@ -12,7 +12,7 @@ namespace MD_PRECISION {
 enum variant { BATH, BATH_AND_CELL, BATH_AND_HEAT, ANYTHING };
 
 __host__ __device__ inline md_features narrow(md_features features, variant kind) {
-    features.added_forces = false; // they need a launch of their own at every step
+    features.added_forces = false; // a step that has them needs launches of their own
     if (kind == ANYTHING)
         return features;
     md_features narrowed = {kind == BATH_AND_HEAT ? features.baths > 0 : 1};
@@ -99,7 +99,7 @@ __global__ void __launch_bounds__(MD_GPU_MAX_THREADS, Blocks)
 }
 
 template <int Blocks> static auto kernel_with(const md_gpu_system *system) {
-    md_features features = system->features;
+    md_features features = narrow(system->features, ANYTHING);
     auto fits = [&](variant kind) {
         md_features narrowed = narrow(features, kind);
         narrowed.drive &= features.drive; // a drive of zero changes no bit

@@ -5,6 +5,7 @@
 #include "forces/rebo/sheet.h"
 #include "forces/rebo/terms.h"
 #include "integrator.cuh"
+#include "workspace.cuh"
 
 namespace MD_PRECISION {
 
@@ -182,52 +183,45 @@ INSTANTIATE(sheet_kernel)
 
 // ---- On the host ----
 
-// Points the launch at its arrays in `workspace`, and returns the bytes that they take.
-static size_t divide_workspace(const md_gpu_system &system, uintptr_t workspace, rebo_launch &r) {
-    size_t atoms = system.count, used = 0;
-    auto take = [&](auto *&array, size_t length) {
-        array = reinterpret_cast<std::remove_reference_t<decltype(array)>>(workspace + used);
-        used += (length * sizeof *array + 255) / 256 * 256;
-    };
-    take(r.atoms.sums.part, r.atoms.sums.parts * MD_ADDED_VALUES * atoms);
-    take(r.atoms.sums.scattered, MD_ADDED_VALUES * atoms);
-    take(r.atoms.bond, max(r.atom_list.width, 3) * atoms);
-    take(r.atoms.site, atoms);
-    take(r.atoms.regular, atoms);
-    take(r.queue[BOND_QUEUE], r.queue_capacity);
-    take(r.queue[PAIR_QUEUE], r.queue_capacity);
-    take(r.progress, 1);
-    take(r.masks, (r.atom_list.width + 31) / 32 * atoms);
-    take(r.marks, size_t(cluster_count(system.count)) * r.cluster_list.width);
-    take(r.changed, atoms);
-    return used;
+// Points the launch at its arrays, and returns the bytes that they take.
+static size_t divide_workspace(const md_gpu_system &system, rebo_launch &r) {
+    workspace space = {system.unfused.workspace};
+    size_t atoms = system.count;
+    space.take(r.atoms.sums.part, r.atoms.sums.parts * MD_ADDED_VALUES * atoms);
+    space.take(r.atoms.sums.scattered, MD_ADDED_VALUES * atoms);
+    space.take(r.atoms.bond, max(r.atom_list.width, 3) * atoms);
+    space.take(r.atoms.site, atoms);
+    space.take(r.atoms.regular, atoms);
+    space.take(r.queue[BOND_QUEUE], r.queue_capacity);
+    space.take(r.queue[PAIR_QUEUE], r.queue_capacity);
+    space.take(r.progress, 1);
+    space.take(r.masks, (r.atom_list.width + 31) / 32 * atoms);
+    space.take(r.marks, size_t(cluster_count(system.count)) * r.cluster_list.width);
+    space.take(r.changed, atoms);
+    return space.used;
 }
 
 rebo_launch rebo_launch_of(const md_gpu_system &system, bool observed) {
     const md_gpu_unfused &unfused = system.unfused;
     rebo_launch r = {static_cast<const md_rebo_table *>(unfused.host_table)->common};
     r.atoms.table = static_cast<const md_rebo_table *>(unfused.table);
-    if (system.features.moving_cell)
-        r.atoms.strain = reinterpret_cast<const md_real *>(
-                             &system.batch_buffer->step_record[system.step].rounded_coefficients) +
-                         STRAIN;
-    bool all_values = observed || md_features_need_virial(system.features);
+    r.atoms.strain = strain_of_step(system);
     r.atoms.sums = {size_t(system.count), MD_AIREBO_PART + r.common.long_range,
-                    all_values ? int(MD_ADDED_VALUES) : int(MD_FORCE_VALUES)};
-    r.atom_list = unfused.list[MD_GPU_ATOM_LIST];
-    r.cluster_list = unfused.list[MD_GPU_CLUSTER_LIST];
+                    values_of_step(system, observed)};
+    r.atom_list = system.list[MD_GPU_BOND_LIST];
+    r.cluster_list = system.list[MD_GPU_LONG_RANGE_LIST];
     for (const md_rebo_bond_range &range : r.common.range)
         r.longest_bond2 = md_max(r.longest_bond2, range.cutoff2);
     r.multi_element = system.multi_element;
     r.multiprocessors = system.multiprocessors;
     r.queue_capacity = unfused.queue_capacity;
-    divide_workspace(system, reinterpret_cast<uintptr_t>(unfused.workspace), r);
+    divide_workspace(system, r);
     return r;
 }
 
 size_t rebo::workspace_bytes(const md_gpu_system *system) {
     rebo_launch r = rebo_launch_of(*system, false);
-    return divide_workspace(*system, 0, r);
+    return divide_workspace(*system, r);
 }
 
 bool rebo::fill_table(void *table, const md_bonded *bonded) {

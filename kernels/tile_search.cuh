@@ -104,6 +104,9 @@ struct centre {
 __device__ inline void take_neighbor(const job &j, builder &b, centre &c, const md_search &found,
                                      found_list &inner) {
     const md_gpu_tiles &tiles = j.system.tiles;
+    if (j.system.bonds_within_layers &&
+        layer_of(j.system, found.atom) != layer_of(j.system, c.atom))
+        return;
     double range = j.bins.criterion.cutoff + j.bins.criterion.skin, r2 = md_dot(found.d, found.d);
     c.listed += c.for_outer_list;
     c.near += c.for_outer_list && r2 < range * range;

@@ -1,6 +1,7 @@
 // Transfers between the host's doubles in input order, and the device's fixed-point coordinates and
 // reals in tile order.
 #include "base/units.h"
+#include "interlayer.cuh"
 #include "tile.cuh"
 
 namespace MD_PRECISION {
@@ -85,15 +86,26 @@ static __device__ double field_value(const md_gpu_system &system, const md_matri
     }
 }
 
+// The accelerations hold the interlayer force with the weight of its impulse.
+struct missing_force {
+    double weight;
+    md_force_sums sums;
+};
+
 static __global__ void export_field_kernel(const __grid_constant__ md_gpu_system system,
                                            const __grid_constant__ md_matrix deformation,
+                                           const __grid_constant__ missing_force missing,
                                            md_field field, int width, size_t first, size_t count,
                                            double *out) {
     int i = thread_atom();
     for (int k = 0; k < width && i < system.count; k++) {
         size_t index = size_t(system.identity[i].id) * width + k;
-        if (index >= first && index < first + count)
-            out[index - first] = field_value(system, deformation, field, i, k);
+        if (index < first || index >= first + count)
+            continue;
+        out[index - first] = field_value(system, deformation, field, i, k);
+        if (missing.weight != 0)
+            out[index - first] +=
+                missing.weight * md_force_sums_total(&missing.sums, MD_ADDED_FORCE + k, i);
     }
 }
 
@@ -160,9 +172,13 @@ cudaError_t export_array(const md_gpu_system *system, md_state_array array, doub
 
 cudaError_t export_field(const md_gpu_system *system, md_field field, size_t first, size_t count,
                          double *out) {
+    interlayer_launch interlayer = interlayer_launch_of(*system, true);
+    missing_force missing = {
+        interlayer.wanted && field == MD_FIELD_FORCE ? 1.0 - interlayer.adding.weight : 0,
+        interlayer.sums};
     export_field_kernel<<<blocks_for(system->count), BLOCK, 0, system->stream>>>(
-        *system, system->integrator_state->barostat.deformation, field, md_field_widths[field],
-        first, count, out);
+        *system, system->integrator_state->barostat.deformation, missing, field,
+        md_field_widths[field], first, count, out);
     return cudaGetLastError();
 }
 

@@ -92,11 +92,8 @@ static __global__ void observe_kernel(const __grid_constant__ launch l,
     sum_totals(l, part);
 }
 
-static chain chain_of(const md_gpu_system *system) {
-    return {system->stream, system->unfused.overlaps_launches};
-}
-
-bool unfused::overlaps_launches() {
+// Every kernel is compiled for the same GPUs, so one stands for all.
+bool overlaps_launches() {
     cudaFuncAttributes attributes;
     return cudaFuncGetAttributes(&attributes, unfused_nve_kernel<STEP>) == cudaSuccess &&
            attributes.ptxVersion >= 90;
@@ -104,14 +101,14 @@ bool unfused::overlaps_launches() {
 
 static md_force_sums compute_forces(const md_gpu_system *system, const launch &l, bool observed) {
     rebo_launch r = rebo_launch_of(*system, observed);
-    launch_rebo(l, r, chain_of(system));
+    launch_rebo(l, r, chain_of(*system));
     return r.atoms.sums;
 }
 
 template <task Task> static cudaError_t launch_nve(const md_gpu_system *system) {
     launch l = launch_of(*system);
     md_force_sums sums = compute_forces(system, l, Task == FINISH);
-    launch_chained(unfused_nve_kernel<Task>, {blocks_for(l.count), BLOCK}, chain_of(system), l,
+    launch_chained(unfused_nve_kernel<Task>, {blocks_for(l.count), BLOCK}, chain_of(*system), l,
                    sums);
     return cudaGetLastError();
 }
@@ -126,10 +123,10 @@ cudaError_t unfused::nve_finish(const md_gpu_system *system) {
 
 static md_force_sums final_integrate_and_update(const md_gpu_system *system, bool observed) {
     launch l = launch_of(*system);
-    coupling d = coupling_of(*system);
+    coupling d = coupling_of(*system, observed);
     md_force_sums sums = compute_forces(system, l, observed);
-    launch_pair_forces(l, d, observed, system->stream);
-    launch_chained(unfused_final_integrate_kernel, {blocks_for(l.count), BLOCK}, chain_of(system),
+    launch_added_forces(*system, l, d, observed);
+    launch_chained(unfused_final_integrate_kernel, {blocks_for(l.count), BLOCK}, chain_of(*system),
                    l, d, sums);
     launch_update(l, d, system->stream);
     return sums;
@@ -143,8 +140,9 @@ cudaError_t unfused::coupled_step(const md_gpu_system *system) {
 
 cudaError_t unfused_rescale_and_observe(const md_gpu_system *system, const md_force_sums &sums) {
     launch l = launch_of(*system);
-    coupling d = coupling_of(*system);
+    coupling d = coupling_of(*system, true);
     launch_rescale(l, d, false, system->stream);
+    remove_impulse_weight(*system, l);
     l.from = l.to;
     observe_kernel<<<blocks_for(l.count), BLOCK, 0, system->stream>>>(l, d, sums);
     return cudaGetLastError();

@@ -27,10 +27,11 @@ static __global__ void nve_parent_kernel(const __grid_constant__ launch l, bool 
 static __global__ void coupled_parent_kernel(const __grid_constant__ launch l,
                                              const __grid_constant__ coupling d, bool move,
                                              bool finish, const __grid_constant__ child_grid child,
-                                             const __grid_constant__ rebo_launch r) {
+                                             const __grid_constant__ rebo_launch r,
+                                             const __grid_constant__ interlayer_launch f) {
     if (is_launching_thread(l, child)) {
         launch_rebo(child.l, r, {cudaStreamTailLaunch});
-        launch_pair_child(child.l, d, finish);
+        launch_added_children(child.l, d, f, finish);
         unfused_final_integrate_kernel<<<blocks_for(l.count), child.threads, 0,
                                          cudaStreamTailLaunch>>>(child.l, d, r.atoms.sums);
         launch_update_child(child.l, d);
@@ -51,7 +52,8 @@ cudaError_t unfused::coupled_parent(const md_gpu_system *system, bool move, bool
     md_gpu_system after = after_parent(system, move);
     rebo_launch r = rebo_launch_of(after, finish);
     coupled_parent_kernel<<<move ? blocks_for(system->count) : 1, BLOCK, 0, system->stream>>>(
-        launch_of(*system), coupling_of(*system), move, finish, child_of(system, move, BLOCK), r);
+        launch_of(*system), coupling_of_parent(system, move, finish), move, finish,
+        child_of(system, move, BLOCK), r, interlayer_launch_of(after, finish));
     return finish ? unfused_rescale_and_observe(&after, r.atoms.sums) : cudaGetLastError();
 }
 

@@ -46,9 +46,9 @@ endif()
 add_library(md_whole INTERFACE)
 target_link_libraries(md_whole INTERFACE md_engine)
 if(MD_CUDA)
-  target_sources(md_engine PRIVATE backend/cuda/advance.c backend/cuda/calls.c backend/cuda/cuda.c
-    backend/cuda/device.c backend/cuda/list_policy.c backend/cuda/memory.c backend/cuda/pair_list.c
-    backend/cuda/rebuild.c backend/cuda/tiling.c backend/cuda/unfused.c)
+  file(GLOB cuda_sources CONFIGURE_DEPENDS backend/cuda/*.c)
+  list(FILTER cuda_sources EXCLUDE REGEX /absent.c$)
+  target_sources(md_engine PRIVATE ${cuda_sources})
   target_link_libraries(md_engine PUBLIC md_kernels PRIVATE ${CMAKE_DL_LIBS})
   target_link_libraries(md_whole INTERFACE md_kernels md_dynamic)
 else()

@@ -88,8 +88,6 @@ static md_status create(md_backend_input input, md_backend **backend, md_error *
         return md_cpu_create(&input, backend, error);
     md_error why;
     md_cuda_availability availability = md_cuda_find(&input.engine.device, true, &why);
-    if (availability == MD_CUDA_USABLE && md_potential_has_interlayer(input.potential))
-        return MD_REFUSE(error, "potential.interlayer does not run on the cuda backend");
     if (availability == MD_CUDA_USABLE)
         return md_cuda_create(&input, backend, error);
     if (!falls_back(&input.engine, availability))

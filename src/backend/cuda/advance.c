@@ -21,7 +21,9 @@ static const int64_t NEVER = INT64_MAX;
 static md_status clear_stop_flag(md_cuda *self, md_error *error) {
     md_gpu_system *system = &self->system;
     system->step = 0;
-    MD_CUDA_TRY(cudaMemsetAsync(&system->status->stop_flag, -1, sizeof(uint32_t), system->stream));
+    system->batch_start = self->base.step;
+    MD_CUDA_TRY(
+        cudaMemsetAsync(system->status, -1, offsetof(md_gpu_status, totals), system->stream));
     return MD_OK;
 }
 
@@ -41,34 +43,41 @@ static void stop_persistent_launches(md_cuda *self) {
 }
 
 typedef struct {
+    int64_t start; /* the step of the run */
     int steps;
-    bool finish; /* whether the batch ends with the stepper's `finish` */
-    int launch_steps;
+    bool finish;      /* whether the batch ends with the stepper's `finish` */
+    int launch_steps; /* the most that the persistent kernel takes at once, or 0 without it */
 } batch;
 
-/* Queues the steps on `ahead`, a copy of the system, and stops early if a cooperative
- * launch is refused. */
-static md_status queue_persistent(md_cuda *self, md_gpu_system *ahead, const batch *b,
-                                  md_error *error) {
-    MD_TRY(renew_stamps(self, error));
-    for (int done = 0; done < b->steps; done += b->launch_steps) {
-        int length = (int)md_min64(b->steps - done, b->launch_steps);
+/* The steps that the persistent kernel takes once `done` steps of the batch are queued. It stops
+ * before an impulse of the interlayer force. With 0, the next step has its own launches. */
+static int persistent_steps(const md_cuda *self, const batch *b, int done) {
+    int most = (int)md_min64(b->steps - done, b->launch_steps), steps = 0;
+    if (!self->system.interlayer.table)
+        return most;
+    while (steps < most && md_impulse_weight(&self->integrator, b->start + done + steps) == 0)
+        steps++;
+    return steps;
+}
+
+/* Queues the steps on `ahead`, a copy of the system, and stops early if a cooperative launch is
+ * refused. */
+static md_status queue_flat(md_cuda *self, md_gpu_system *ahead, const batch *b, md_error *error) {
+    if (b->launch_steps > 0)
+        MD_TRY(renew_stamps(self, error));
+    for (int done = 0, length = 0; done < b->steps; done += length) {
+        length = persistent_steps(self, b, done);
         ahead->stamp = self->system.stamp;
         self->system.stamp += (uint32_t)length;
-        if (self->stepper->many_steps(ahead, length) != cudaSuccess) {
+        if (length == 0) {
+            MD_CUDA_TRY(self->stepper->step(ahead));
+            length = 1;
+        } else if (self->stepper->many_steps(ahead, length) != cudaSuccess) {
             (void)cudaGetLastError(); /* a lasting error shows again at the next call */
             stop_persistent_launches(self);
             break;
         }
         md_gpu_system_pass(ahead, length);
-    }
-    return MD_OK;
-}
-
-static md_status queue_flat(md_cuda *self, md_gpu_system *ahead, const batch *b, md_error *error) {
-    for (int done = 0; done < b->steps; done++) {
-        MD_CUDA_TRY(self->stepper->step(ahead));
-        md_gpu_system_pass(ahead, 1);
     }
     return MD_OK;
 }
@@ -105,7 +114,7 @@ static md_status run_batch(md_cuda *self, batch *b, md_error *error) {
     if (self->engine.kernel == MD_KERNEL_DYNAMIC) {
         MD_TRY(queue_dynamic(self, &ahead, b, error));
     } else {
-        MD_TRY((self->base.many_steps ? queue_persistent : queue_flat)(self, &ahead, b, error));
+        MD_TRY(queue_flat(self, &ahead, b, error));
         int queued = (int)(ahead.step - self->system.step);
         b->finish &= queued == b->steps;
         b->steps = queued;
@@ -119,8 +128,9 @@ static md_status run_batch(md_cuda *self, batch *b, md_error *error) {
 
 /* Accepts the launches of a batch that ended within its first `good` steps. */
 static void commit(md_cuda *self, const batch *b, int good) {
-    for (int done = 0; done < b->steps; done += b->launch_steps) {
-        int length = (int)md_min64(b->steps - done, b->launch_steps);
+    for (int done = 0, length = 0; done < b->steps; done += length) {
+        length = persistent_steps(self, b, done);
+        length += length == 0;
         if (done + length > good)
             return;
         md_gpu_system_pass(&self->system, length);
@@ -141,6 +151,10 @@ static md_status handle_stop_flag(md_cuda *self, md_gpu_stop_reason reason, int6
                        "the child launch of the force kernel failed at step %" PRId64 ": %s. "
                        "--kernel flat needs no device launch",
                        step, cudaGetErrorString((cudaError_t)self->host->status.child_error));
+    case MD_GPU_UNDEFINED_NORMAL:
+        return md_backend_undefined_normal(step, (int)(self->host->status.undefined_normal >> 32),
+                                           (int)(uint32_t)self->host->status.undefined_normal,
+                                           error);
     case MD_GPU_TIMED_OUT:
         stop_persistent_launches(self);
         return MD_OK;
@@ -167,9 +181,10 @@ static batch choose_batch(const md_cuda *self, int64_t end, bool last) {
 
     /* A launch costs about two steps, and a stop flag wastes about one launch and a half. */
     double launch_steps = fmin(2 * sqrt(lasting), LONGEST_LAUNCH);
-    return (batch){.steps = (int)steps,
+    return (batch){.start = self->base.step,
+                   .steps = (int)steps,
                    .finish = last && self->base.step + steps == end,
-                   .launch_steps = self->base.many_steps ? (int)launch_steps : 1};
+                   .launch_steps = self->base.many_steps ? (int)launch_steps : 0};
 }
 
 /* Runs from a state whose forces are still to be computed, to the end of step `target`. */

@@ -64,6 +64,7 @@ static void destroy(md_backend *backend) {
         md_cuda_inner_ops.destroy(backend);
     md_cuda_end_call(backend, MD_OK);
     free(self->host_table);
+    free(self->interlayer_table);
     free(self->kinds);
     free(self);
 }

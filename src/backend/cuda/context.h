@@ -40,6 +40,9 @@ typedef enum {
     MD_BUFFER_PAIR_ENTRIES,
     MD_BUFFER_ADDED,
     MD_BUFFER_WORKSPACE,
+    MD_BUFFER_INTERLAYER_TABLE,
+    MD_BUFFER_INTERLAYER_WORKSPACE,
+    MD_BUFFER_CLUSTER_ORDER,
     MD_BUFFER_LISTS,                                        /* the first of MD_GPU_LISTS */
     MD_BUFFER_TILE_TABLES = MD_BUFFER_LISTS + MD_GPU_LISTS, /* the first of MD_GPU_TABLES */
     MD_BUFFER_COUNT = MD_BUFFER_TILE_TABLES + MD_GPU_TABLES
@@ -76,7 +79,9 @@ typedef struct {
     md_buffer buffers[MD_BUFFER_COUNT];
     md_cuda_exchange *device, *host;
     void *host_table;
-    uint8_t *kinds; /* on the host, for loading */
+    char *interlayer_table;
+    double near_distance; /* of the interlayer force */
+    uint8_t *kinds;       /* on the host, for loading */
     md_gpu_atom_info *scratch_info;
     md_gpu_identity *scratch_identity; /* between sorts, scratch for 3 doubles and an int an atom */
     uint32_t *keys[2];
@@ -110,6 +115,11 @@ md_status md_cuda_take_integrator(md_cuda *self, md_error *error);
 md_status md_cuda_rebuild(md_cuda *self, bool resize_tiles, md_error *error);
 md_status md_cuda_choose_launches(md_cuda *self, md_error *error);
 
+/* Leaves in values[0] the atoms in the order of the system's tiles, and if `by_layer` is set, with
+ * one layer after another. */
+md_status md_cuda_sort(md_cuda *self, const md_gpu_system *system, const md_extent *extent,
+                       bool by_layer, md_error *error);
+
 /* Lays out bins in the scratch buffers. */
 md_bins md_cuda_bins(const md_cuda *self, const md_extent *extent,
                      const md_list_criterion *criterion);
@@ -117,6 +127,16 @@ md_bins md_cuda_bins(const md_cuda *self, const md_extent *extent,
 /* pair_list.c. The list is built after the tiles, which put the atoms in order. */
 md_status md_cuda_create_pair_forces(md_cuda *self, const md_backend_input *input, md_error *error);
 md_status md_cuda_build_pair_list(md_cuda *self, const md_extent *extent, md_error *error);
+
+/* lists.c. Repeats the build until every row fits. It may relax the criterion, if that is allowed.
+ */
+md_status md_cuda_build_list(md_cuda *self, md_gpu_list_id id, const md_extent *extent,
+                             md_list_criterion *criterion, bool may_relax, md_error *error);
+
+/* interlayer.c. A restored state needs the force without its weight, to report true forces. */
+md_status md_cuda_create_interlayer(md_cuda *self, const md_interlayer *force, md_error *error);
+md_status md_cuda_build_interlayer_lists(md_cuda *self, const md_extent *extent, md_error *error);
+md_status md_cuda_restore_interlayer(md_cuda *self, md_error *error);
 
 /* unfused.c, for a bonded force that is not fused into the step. */
 md_status md_cuda_create_unfused(md_cuda *self, const md_bonded *bonded, md_error *error);

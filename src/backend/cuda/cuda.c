@@ -107,10 +107,11 @@ static md_status open_device(md_cuda *self, md_error *error) {
     MD_CUDA_TRY(cudaStreamCreateWithFlags(&self->system.stream, cudaStreamNonBlocking));
     snprintf(self->base.hardware, sizeof self->base.hardware, "%s", device.name);
     self->system.multiprocessors = device.multiProcessorCount;
+    self->system.overlaps_launches = self->kernels->overlaps_launches();
 
     int blocks = persistent_blocks(&device, self->kernels);
-    self->may_persist = engine->kernel == MD_KERNEL_FLAT && engine->diagnostics.many_steps &&
-                        device.cooperativeLaunch &&
+    self->may_persist = self->fused && engine->kernel == MD_KERNEL_FLAT &&
+                        engine->diagnostics.many_steps && device.cooperativeLaunch &&
                         self->system.count <= blocks * md_tiling_locals(MD_GPU_MAX_THREADS);
     return MD_OK;
 }
@@ -183,7 +184,8 @@ static md_status restore(md_backend *backend, const md_backend_state *state, md_
                               3 * (size_t)backend->atoms * sizeof(double), error));
         MD_CUDA_TRY(self->kernels->load_array(&self->system, (md_state_array)p, scratch));
     }
-    return md_cuda_get_ready(self, error);
+    MD_TRY(md_cuda_get_ready(self, error));
+    return self->system.interlayer.table ? md_cuda_restore_interlayer(self, error) : MD_OK;
 }
 
 const md_backend_ops md_cuda_inner_ops = {.load = load,
@@ -198,13 +200,30 @@ const md_backend_ops md_cuda_inner_ops = {.load = load,
                                           .pin = pin,
                                           .unpin = unpin};
 
+/* The pair forces and the interlayer force. Either needs launches of its own, so the persistent
+ * kernel can take only the steps between the impulses of an interlayer force. */
+static md_status create_added_forces(md_cuda *self, const md_backend_input *input,
+                                     md_error *error) {
+    const md_potential *potential = input->potential;
+    size_t atoms = (size_t)input->system->count;
+    MD_TRY(md_cuda_store(self, MD_BUFFER_LAYERS, input->system->layer, atoms * sizeof(int), error));
+    MD_TRY(md_cuda_reserve(self, MD_BUFFER_ADDED,
+                           MD_ADDED_VALUES * atoms * self->kernels->real_bytes, error));
+    self->system.layer = self->buffers[MD_BUFFER_LAYERS].data;
+    self->system.pairs.added = self->buffers[MD_BUFFER_ADDED].data;
+    self->may_persist &= potential->pairs.count == 0 && potential->interlayer.every > 1;
+    if (potential->pairs.count > 0)
+        MD_TRY(md_cuda_create_pair_forces(self, input, error));
+    return md_potential_has_interlayer(potential)
+               ? md_cuda_create_interlayer(self, &potential->interlayer, error)
+               : MD_OK;
+}
+
 static md_status prepare(md_cuda *self, const md_backend_input *input, md_error *error) {
     MD_TRY(open_device(self, error));
-    bool has_pairs = input->potential->pairs.count > 0;
-    self->may_persist &= self->fused && !has_pairs;
+    if (input->potential->pairs.count > 0 || md_potential_has_interlayer(input->potential))
+        MD_TRY(create_added_forces(self, input, error));
     MD_TRY(md_cuda_allocate(self, input, error));
-    if (has_pairs)
-        MD_TRY(md_cuda_create_pair_forces(self, input, error));
     return load_constants(self, input, error);
 }
 
@@ -228,6 +247,7 @@ md_status md_cuda_create(const md_backend_input *input, md_backend **backend, md
         .integrator_state = &self->base.integrator_state,
         .criterion = md_list_criterion_isotropic(input->potential->bonded.range, MD_SKIN),
         .multi_element = input->system->elements.count > 1,
+        .bonds_within_layers = md_potential_bonds_within_layers(input->potential),
         .delay_warps = engine->diagnostics.delay_warps,
         .fail_cooperative_launch = engine->diagnostics.fail_cooperative_launch,
         .fail_child_launch = engine->diagnostics.fail_child_launch,

@@ -23,14 +23,10 @@ md_status md_cuda_create_pair_forces(md_cuda *self, const md_backend_input *inpu
     MD_TRY(upload_table(self, terms, error));
     MD_TRY(
         md_cuda_store(self, MD_BUFFER_PAIR_CUTOFFS, &terms->cutoffs, sizeof terms->cutoffs, error));
-    MD_TRY(md_cuda_store(self, MD_BUFFER_LAYERS, input->system->layer, atoms * sizeof(int), error));
+
     MD_TRY(md_cuda_reserve(self, MD_BUFFER_PAIR_ROWS, atoms * sizeof(md_gpu_pair_row), error));
-    MD_TRY(md_cuda_reserve(self, MD_BUFFER_ADDED,
-                           MD_ADDED_VALUES * atoms * self->kernels->real_bytes, error));
-    self->system.pairs = (md_gpu_pairs){.table = self->buffers[MD_BUFFER_PAIR_TABLE].data,
-                                        .layer = self->buffers[MD_BUFFER_LAYERS].data,
-                                        .row = self->buffers[MD_BUFFER_PAIR_ROWS].data,
-                                        .added = self->buffers[MD_BUFFER_ADDED].data};
+    self->system.pairs.table = self->buffers[MD_BUFFER_PAIR_TABLE].data;
+    self->system.pairs.row = self->buffers[MD_BUFFER_PAIR_ROWS].data;
     return MD_OK;
 }
 

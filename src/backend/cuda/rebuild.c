@@ -81,11 +81,13 @@ md_bins md_cuda_bins(const md_cuda *self, const md_extent *extent,
     return bins;
 }
 
-static md_status sort_into_tiles(md_cuda *self, const md_extent *extent, md_error *error) {
-    md_gpu_system *system = &self->system;
+md_status md_cuda_sort(md_cuda *self, const md_gpu_system *system, const md_extent *extent,
+                       bool by_layer, md_error *error) {
     md_bins bins = md_cuda_bins(self, extent, &system->criterion);
-    md_gpu_sort_pass passes[3];
+    md_gpu_sort_pass passes[4];
     int count = md_tiling_passes(extent, system->tiles.count, passes);
+    if (by_layer)
+        passes[count++] = (md_gpu_sort_pass){.axis = MD_GPU_BY_LAYER, .coordinate_bits = 32};
     for (int p = 0; p < count; p++) {
         md_buffer workspace = self->buffers[MD_BUFFER_SORT_WORKSPACE];
         MD_CUDA_TRY(self->kernels->make_keys(system, &bins, passes[p], p ? self->values[0] : NULL,
@@ -94,7 +96,13 @@ static md_status sort_into_tiles(md_cuda *self, const md_extent *extent, md_erro
                                 md_tiling_key_bits(&passes[p]), workspace.data, &workspace.bytes,
                                 system->stream));
     }
+    return MD_OK;
+}
 
+static md_status sort_into_tiles(md_cuda *self, const md_extent *extent, md_error *error) {
+    md_gpu_system *system = &self->system;
+    MD_TRY(md_cuda_sort(self, system, extent, false, error));
+    md_bins bins = md_cuda_bins(self, extent, &system->criterion);
     md_gpu_atom_info *info = self->scratch_info;
     md_gpu_identity *identity = self->scratch_identity;
     MD_CUDA_TRY(self->kernels->reorder(system, &bins, self->values[0], info, identity));
@@ -270,8 +278,10 @@ md_status md_cuda_rebuild(md_cuda *self, bool resize_tiles, md_error *error) {
     md_list_criterion_fit(&self->system.criterion, &extent, self->base.list_builds);
     MD_TRY(self->fused ? build_tiles(self, &extent, resize_tiles, error)
                        : build_clusters(self, &extent, error));
-    if (self->base.features.added_forces)
+    if (self->system.pairs.table)
         MD_TRY(md_cuda_build_pair_list(self, &extent, error));
+    if (self->system.interlayer.table)
+        MD_TRY(md_cuda_build_interlayer_lists(self, &extent, error));
     self->base.list_builds++;
     self->lifetime = self->base.step > self->built_at ? self->base.step - self->built_at : 0;
     self->built_at = self->base.step;

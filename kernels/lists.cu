@@ -1,4 +1,4 @@
-// Builds the two lists of md_gpu_unfused. A row that is too long for its list is counted but not
+// Builds an md_gpu_list. A row that is too long for its list is counted but not
 // stored, and the statistics tell the host to widen the list.
 #include "list_entry.cuh"
 
@@ -14,7 +14,13 @@ struct list_job {
     md_gpu_list_stats *stats;
 
     __device__ bool lists(int atom) const {
-        return system.unfused.species >> system.info[atom].species & 1;
+        return list.species >> system.info[atom].species & 1;
+    }
+    __device__ int layer(int atom) const {
+        return list.layers == MD_GPU_ANY_LAYER ? 0 : layer_of(system, atom);
+    }
+    __device__ bool pairs(int layer, int other) const {
+        return (layer == other) != (list.layers == MD_GPU_OTHER_LAYERS);
     }
 };
 
@@ -43,7 +49,7 @@ static __device__ void report(md_gpu_list_stats *stats, int width, pair_counts c
     }
 }
 
-// ---- The atom list: a thread for each atom ----
+// ---- By atom: a thread for each atom ----
 
 static __device__ void insert_sorted(const list_job &job, int atom, int length,
                                      md_gpu_pair_entry added) {
@@ -63,6 +69,7 @@ static __device__ void insert_sorted(const list_job &job, int atom, int length,
 static __global__ void atom_list_kernel(const __grid_constant__ list_job job) {
     int atom = min(thread_atom(), job.system.count - 1);
     bool idle = atom != thread_atom() || !job.lists(atom);
+    int layer = job.layer(atom);
     pair_counts counts = {};
     md_search found = md_search_begin(&job.bins, atom);
     while (md_search_next_bin(&job.bins, &found))
@@ -71,7 +78,8 @@ static __global__ void atom_list_kernel(const __grid_constant__ list_job job) {
                 continue;
             found.atom = following;
             following = job.bins.next[following];
-            if (!md_search_in_range(&job.bins, &found) || !job.lists(found.atom))
+            if (!md_search_in_range(&job.bins, &found) || !job.lists(found.atom) ||
+                !job.pairs(layer, job.layer(found.atom)))
                 continue;
             if (counts.listed < job.list.width)
                 insert_sorted(
@@ -84,13 +92,14 @@ static __global__ void atom_list_kernel(const __grid_constant__ list_job job) {
     report(job.stats, counts.listed, counts);
 }
 
-// ---- The cluster list: a warp for each cluster ----
+// ---- By cluster: a warp for each cluster ----
 // The atoms of a cluster that lie in one bin share one search. The lanes share its bins, and
 // collect the atoms there. Whenever there are 32 of those, each lane tests one.
 
 struct cluster_search {
-    int first, length;
+    int index, length;
     unsigned members; // a bit for each atom that has neighbours in the list
+    int atom[MD_GPU_CLUSTER], layer[MD_GPU_CLUSTER];
     double origin[MD_GPU_CLUSTER][3];
     int64_t home[MD_GPU_CLUSTER][3];
     md_gpu_pair_entry collected[64];
@@ -118,13 +127,16 @@ static __device__ void offer(const list_job &job, cluster_search &cluster, unsig
     double shift[3];
     md_cell_shift(&job.bins.extent.cell, image, shift);
     bool shifted = image[0] | image[1] | image[2];
+    int layer = job.layer(found.atom);
     unsigned in_range = 0;
     for (int m = 0; m < MD_GPU_CLUSTER; m++) {
+        if (!job.pairs(layer, cluster.layer[m]))
+            continue;
         double d[3];
         for (int c = 0; c < 3; c++)
             d[c] = (position[c] - cluster.origin[m][c]) + shift[c];
         if (!(md_list_criterion_norm2(&criterion, d) < range * range) ||
-            (found.atom == cluster.first + m && !shifted))
+            (found.atom == cluster.atom[m] && !shifted))
             continue;
         in_range |= 1U << m;
         if (searching >> m & 1)
@@ -135,7 +147,7 @@ static __device__ void offer(const list_job &job, cluster_search &cluster, unsig
         return;
     int k = atomicAdd(&cluster.length, 1);
     if (k < job.list.width)
-        job.list.entry[size_t(cluster.first / MD_GPU_CLUSTER) * job.list.width + k] =
+        job.list.entry[size_t(cluster.index) * job.list.width + k] =
             list_entry(found.atom, image, in_range);
 }
 
@@ -156,7 +168,7 @@ static __device__ void search_bins(const list_job &job, cluster_search &cluster,
     const int *reach = job.bins.reach;
     int lane = threadIdx.x % 32,
         bins = (2 * reach[0] + 1) * (2 * reach[1] + 1) * (2 * reach[2] + 1);
-    md_search found = md_search_begin(&job.bins, cluster.first + __ffs(searching) - 1);
+    md_search found = md_search_begin(&job.bins, cluster.atom[__ffs(searching) - 1]);
     for (int next_bin = 0, atom = -1, count = 0;
          next_bin < bins || count > 0 || __any_sync(~0U, atom >= 0);) {
         while (count < 32) {
@@ -190,15 +202,18 @@ static __global__ void cluster_list_kernel(const __grid_constant__ list_job job)
     if (index >= cluster_count(job.system.count))
         return; // the whole warp returns together
 
-    int first = index * MD_GPU_CLUSTER, atom = min(first + lane, job.system.count - 1);
+    int place = index * MD_GPU_CLUSTER + lane,
+        atom = member_at(job.list, min(place, job.system.count - 1));
     unsigned members =
-        __ballot_sync(~0U, lane < MD_GPU_CLUSTER && atom == first + lane && job.lists(atom));
+        __ballot_sync(~0U, lane < MD_GPU_CLUSTER && place < job.system.count && job.lists(atom));
     if (lane < MD_GPU_CLUSTER) {
+        cluster.atom[lane] = atom;
+        cluster.layer[lane] = job.layer(atom);
         md_gather(job.bins.position, atom, cluster.origin[lane]);
         md_bins_locate(&job.bins, atom, cluster.home[lane]);
     }
     if (lane == 0) {
-        cluster.first = first;
+        cluster.index = index;
         cluster.length = 0;
         cluster.members = members;
     }
@@ -215,18 +230,14 @@ static __global__ void cluster_list_kernel(const __grid_constant__ list_job job)
     report(job.stats, cluster.length, counts);
 }
 
-cudaError_t build_atom_list(const md_gpu_system *system, const md_bins *bins,
-                            md_gpu_list_stats *stats) {
-    atom_list_kernel<<<blocks_for(system->count), BLOCK, 0, system->stream>>>(
-        {*system, *bins, system->unfused.list[MD_GPU_ATOM_LIST], stats});
-    return cudaGetLastError();
-}
-
-cudaError_t build_cluster_list(const md_gpu_system *system, const md_bins *bins,
-                               md_gpu_list_stats *stats) {
+cudaError_t build_list(const md_gpu_system *system, const md_bins *bins, const md_gpu_list *list,
+                       md_gpu_list_stats *stats) {
+    const list_job job = {*system, *bins, *list, stats};
     int blocks = (cluster_count(system->count) - 1) / CLUSTERS_PER_BLOCK + 1;
-    cluster_list_kernel<<<blocks, BLOCK, 0, system->stream>>>(
-        {*system, *bins, system->unfused.list[MD_GPU_CLUSTER_LIST], stats});
+    if (list->by_cluster)
+        cluster_list_kernel<<<blocks, BLOCK, 0, system->stream>>>(job);
+    else
+        atom_list_kernel<<<blocks_for(system->count), BLOCK, 0, system->stream>>>(job);
     return cudaGetLastError();
 }
 
