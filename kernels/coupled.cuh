@@ -216,8 +216,9 @@ __device__ inline md_totals observe_coupled(const launch &l, const coupling &d,
 // The launches of flat_coupled.cu that do not depend on the bonded force.
 void launch_added_forces(const md_gpu_system &system, const launch &l, const coupling &d,
                          bool observed);
-void launch_update(const launch &l, const coupling &d, cudaStream_t stream);
-void launch_rescale(const launch &l, const coupling &d, bool integrates, cudaStream_t stream);
+void launch_update(const md_gpu_system &system, const launch &l, const coupling &d);
+void launch_rescale(const md_gpu_system &system, const launch &l, const coupling &d,
+                    bool integrates);
 
 // interlayer.cu. After an observed step has integrated the atoms, remove_impulse_weight leaves the
 // true virial for the totals.

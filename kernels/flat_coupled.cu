@@ -1,6 +1,7 @@
 // The coupled step of the flat kernel, where the persistent kernel cannot run. A global sum is
 // complete only when its launch ends, so a step takes the three launches of coupled.cuh, after
 // those of any pair forces and interlayer force.
+#include "chained_launch.cuh"
 #include "coupled.cuh"
 
 namespace MD_PRECISION {
@@ -40,16 +41,19 @@ static __global__ void pair_kernel(const __grid_constant__ launch l,
 template <bool MultiElement>
 MD_STENCIL_KERNEL final_integrate_kernel(const __grid_constant__ launch l,
                                          const __grid_constant__ coupling d) {
+    wait_for_last_kernel();
     final_integrate_tile<MultiElement>(l, d);
 }
 
 static __global__ void update_kernel(const __grid_constant__ launch l,
                                      const __grid_constant__ coupling d) {
+    wait_for_last_kernel();
     update_integrator(l, d);
 }
 
 static __global__ void rescale_kernel(const __grid_constant__ launch l,
                                       const __grid_constant__ coupling d, bool integrates) {
+    wait_for_last_kernel();
     rescale_and_move_atom(l, d, coefficients_of(d.batch_buffer->step_record[l.step + 1]), true,
                           integrates);
 }
@@ -93,12 +97,14 @@ void launch_added_forces(const md_gpu_system &system, const launch &l, const cou
     launch_interlayer_force(system, l, observed);
 }
 
-void launch_update(const launch &l, const coupling &d, cudaStream_t stream) {
-    update_kernel<<<1, 32, 0, stream>>>(l, d);
+void launch_update(const md_gpu_system &system, const launch &l, const coupling &d) {
+    launch_chained(update_kernel, {1, 32}, chain_of(system), l, d);
 }
 
-void launch_rescale(const launch &l, const coupling &d, bool integrates, cudaStream_t stream) {
-    rescale_kernel<<<blocks_for(l.count), BLOCK, 0, stream>>>(l, d, integrates);
+void launch_rescale(const md_gpu_system &system, const launch &l, const coupling &d,
+                    bool integrates) {
+    launch_chained(rescale_kernel, {blocks_for(l.count), BLOCK}, chain_of(system), l, d,
+                   integrates);
 }
 
 namespace coupled {
@@ -117,22 +123,23 @@ static void final_integrate_and_update(const md_gpu_system *system, const launch
     launch_added_forces(*system, l, d, observed);
     auto kernel =
         system->multi_element ? final_integrate_kernel<true> : final_integrate_kernel<false>;
-    kernel<<<l.tiles.count, l.tiles.threads, shared_bytes(system), system->stream>>>(l, d);
-    launch_update(l, d, system->stream);
+    launch_chained(kernel, {l.tiles.count, l.tiles.threads, shared_bytes(system)},
+                   chain_of(*system), l, d);
+    launch_update(*system, l, d);
 }
 
 cudaError_t step(const md_gpu_system *system) {
     launch l = launch_of(*system);
     coupling d = coupling_of(*system);
     final_integrate_and_update(system, l, d, false);
-    launch_rescale(l, d, true, system->stream);
+    launch_rescale(*system, l, d, true);
     return cudaGetLastError();
 }
 
 cudaError_t rescale_and_observe(const md_gpu_system *system) {
     launch l = launch_of(*system);
     coupling d = coupling_of(*system, true);
-    launch_rescale(l, d, false, system->stream);
+    launch_rescale(*system, l, d, false);
     remove_impulse_weight(*system, l);
     l.from = l.to;
     observe_kernel<<<l.tiles.count, l.tiles.threads, shared_bytes(system), system->stream>>>(l, d);

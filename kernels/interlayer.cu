@@ -36,7 +36,7 @@ MD_INTERLAYER_KERNEL(normals_kernel) {
         return;
     layer_atom me = {{}, l.info[atom].species};
     load_position(l, atom, me.x);
-    check_pair_skin(l, atom, me.x);
+
     const normal_neighbors neighbors = find_neighbors(l, f, atom, me);
     layer_normal normal;
     if (!md_interlayer_normal_of(neighbors.v, neighbors.count, &normal)) {

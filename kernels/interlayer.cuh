@@ -54,6 +54,12 @@ interlayer_launch interlayer_launch_of(const md_gpu_system &system, bool observe
 
 constexpr int LAYER_BLOCK = 128;
 
+// Where some near pairs of a cluster are in its row. Each warp has these in dynamic shared memory.
+struct near_places {
+    static constexpr int MOST = 128;
+    uint16_t place[MD_GPU_CLUSTER][MOST + 4]; // the padding spreads the atoms over the banks
+};
+
 #define MD_INTERLAYER_KERNEL(name)                                                                 \
     __global__ void name(const __grid_constant__ launch l,                                         \
                          const __grid_constant__ interlayer_launch f)
@@ -66,7 +72,8 @@ template <int Values>
 __host__ __device__ void launch_layer_pairs(const launch &l, const interlayer_launch &f,
                                             chain launches) {
     // Each cluster has a warp for its near pairs, and one for its far pairs.
-    grid size = {2 * ((cluster_count(l.count) - 1) / (LAYER_BLOCK / 32) + 1), LAYER_BLOCK};
+    grid size = {2 * ((cluster_count(l.count) - 1) / (LAYER_BLOCK / 32) + 1), LAYER_BLOCK,
+                 LAYER_BLOCK / 32 * sizeof(near_places)};
     if (f.one_species)
         launch_chained(layer_pairs_kernel<Values, true>, size, launches, l, f);
     else

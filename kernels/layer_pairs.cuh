@@ -89,8 +89,40 @@ __device__ inline void scatter_normal(const launch &l, const interlayer_launch &
     md_force_sums_scatter(&sums, atom, here, opposite, 0);
 }
 
-// Only about a third of a row is near any one atom. So each lane first screens its entries, and the
-// lanes of the warp then evaluate their near pairs together.
+// The whole warp screens a row from entry `first` on, a lane for each entry, until the row ends or
+// some atom's places may be full. Moves `first` on, and returns the count of this lane's member.
+__device__ inline int screen_row(const launch &l, const interlayer_launch &f, const md_real *strain,
+                                 const md_gpu_pair_entry *row, int length, int &first,
+                                 const layer_atom &me, near_places &found) {
+    layer_atom member[MD_GPU_CLUSTER];
+    int count[MD_GPU_CLUSTER] = {}, lane = threadIdx.x % 32, most = 0, mine = 0;
+#pragma unroll
+    for (int m = 0; m < MD_GPU_CLUSTER; m++)
+        for (int c = 0; c < 3; c++)
+            member[m].x[c] = __shfl_sync(~0U, me.x[c], m * LANES_PER_MEMBER);
+    for (int place = lane; first < length && most <= found.MOST - 32 && place < UINT16_MAX - 31;
+         first += 32, place += 32) {
+        md_gpu_pair_entry entry = first + lane < length ? row[first + lane] : md_gpu_pair_entry{};
+        const layer_atom other = load_image(l, f, entry);
+#pragma unroll
+        for (int m = 0; m < MD_GPU_CLUSTER; m++) {
+            md_real d[3];
+            bool near = (vector_between(member[m], other, strain, d) < f.common.near2) &
+                        bool(tag_of(entry) & 1U << m);
+            unsigned lanes = __ballot_sync(~0U, near);
+            if (near)
+                found.place[m][count[m] + __popc(lanes & ((1U << lane) - 1))] = uint16_t(place);
+            count[m] += __popc(lanes);
+            most = max(most, count[m]);
+        }
+    }
+#pragma unroll
+    for (int m = 0; m < MD_GPU_CLUSTER; m++)
+        mine = m == member_of_lane() ? count[m] : mine;
+    return mine;
+}
+
+// Only about a third of a row is near any one atom, so the row is screened first.
 template <int Values, bool OneSpecies>
 __device__ inline void sum_near_pairs(const launch &l, const interlayer_launch &f, int cluster) {
     namespace cg = cooperative_groups;
@@ -103,19 +135,16 @@ __device__ inline void sum_near_pairs(const launch &l, const interlayer_launch &
     const md_real *strain = Values == MD_FORCE_VALUES ? nullptr : f.strain;
     const md_gpu_pair_entry *row = row_of_cluster(f.near_list, cluster);
 
+    extern __shared__ near_places places_by_warp[];
+    near_places &found = places_by_warp[threadIdx.x / 32];
     long long sum[SUMS] = {};
     md_real magnitude = 0, d[3];
-    for (int first = lanes.thread_rank(), length = f.near_list.length[cluster]; first < length;
-         first += 64 * LANES_PER_MEMBER) {
-        uint64_t near = 0;
-#pragma unroll 4
-        for (int k = 0; k < min((length - first - 1) / LANES_PER_MEMBER + 1, 64); k++) {
-            md_gpu_pair_entry entry = row[first + k * LANES_PER_MEMBER];
-            bool within = vector_between(me, load_image(l, f, entry), strain, d) < f.common.near2;
-            near |= uint64_t(tag_of(entry) >> member_of_lane() & within) << k;
-        }
-        for (; near; near &= near - 1) {
-            md_gpu_pair_entry entry = row[first + (__ffsll(near) - 1) * LANES_PER_MEMBER];
+    for (int first = 0, length = f.near_list.length[cluster]; first < length;) {
+        const md_gpu_pair_entry *screened = row + first;
+        int count = screen_row(l, f, strain, row, length, first, me, found);
+        __syncwarp(); // the places are in shared memory
+        for (int k = lanes.thread_rank(); k < count; k += LANES_PER_MEMBER) {
+            md_gpu_pair_entry entry = screened[found.place[member_of_lane()][k]];
             const layer_atom other = load_image(l, f, entry);
             const layer_normal other_normal = f.normals[entry.atom];
             md_real value[MD_NEAR_VALUES], r2 = vector_between(me, other, strain, d);
@@ -129,6 +158,7 @@ __device__ inline void sum_near_pairs(const launch &l, const interlayer_launch &
                 sum[s] += MD_LIBM(llrint)(value[s] * MD_REAL(MD_SCATTERED_UNITS));
             }
         }
+        __syncwarp(); // they are read before the next are stored
     }
     if (!(cg::reduce(lanes, magnitude, cg::plus<md_real>()) < md_real(MD_CUDA_MAX_PAIR_SUM)))
         raise_stop_flag(l, l.step, MD_GPU_BLEW_UP);

@@ -128,20 +128,20 @@ static md_force_sums final_integrate_and_update(const md_gpu_system *system, boo
     launch_added_forces(*system, l, d, observed);
     launch_chained(unfused_final_integrate_kernel, {blocks_for(l.count), BLOCK}, chain_of(*system),
                    l, d, sums);
-    launch_update(l, d, system->stream);
+    launch_update(*system, l, d);
     return sums;
 }
 
 cudaError_t unfused::coupled_step(const md_gpu_system *system) {
     final_integrate_and_update(system, false);
-    launch_rescale(launch_of(*system), coupling_of(*system), true, system->stream);
+    launch_rescale(*system, launch_of(*system), coupling_of(*system), true);
     return cudaGetLastError();
 }
 
 cudaError_t unfused_rescale_and_observe(const md_gpu_system *system, const md_force_sums &sums) {
     launch l = launch_of(*system);
     coupling d = coupling_of(*system, true);
-    launch_rescale(l, d, false, system->stream);
+    launch_rescale(*system, l, d, false);
     remove_impulse_weight(*system, l);
     l.from = l.to;
     observe_kernel<<<blocks_for(l.count), BLOCK, 0, system->stream>>>(l, d, sums);

@@ -116,9 +116,8 @@ static void airebo_atoms_far_outside_the_cell(void **state) {
     (void)state;
     uint32_t counter = 0;
     md_system system = make_vacant_sheet(4, 2, 2000, 0.03);
-    /* The GPU wraps an atom by the cell vectors that it holds, which are rounded like positions. */
-    for (int c = 0; c < 2 && engine.backend == MD_BACKEND_CUDA; c++)
-        system.cell.vector[c][c] = ldexp(round(ldexp(system.cell.vector[c][c], 24)), -24);
+    if (engine.backend == MD_BACKEND_CUDA)
+        round_to_fixed_point(&system);
     for (int i = 0; i < system.count; i++)
         for (int c = 0; c < 2; c++) {
             system.position[c][i] += floor(draw(&counter, -500, 500)) * system.cell.vector[c][c];

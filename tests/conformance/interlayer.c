@@ -24,6 +24,8 @@ static void ilp_takes_any_threads_tiles_and_order(void **state) {
     (void)state;
     md_system system = read_system("reference/pairs/twisted.tersoff+ilp.xyz"), shuffled;
     ASSERT_OK(md_edit_repeat(&system, (const int64_t[]){4, 2, 1}, &error));
+    if (engine.backend == MD_BACKEND_CUDA)
+        round_to_fixed_point(&system);
     ASSERT_OK(md_system_copy(&shuffled, &system, &error));
     const int stride = 101; /* shares no factor with the number of atoms */
     for (int i = 0; i < system.count; i++) {

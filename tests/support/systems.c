@@ -36,3 +36,14 @@ md_system read_system(const char *name) {
     md_reading_destroy(&reading);
     return system;
 }
+
+static double rounded(double x) {
+    return ldexp(round(ldexp(x, 24)), -24);
+}
+
+void round_to_fixed_point(md_system *system) {
+    for (int k = 0; k < 9; k++)
+        system->cell.vector[k / 3][k % 3] = rounded(system->cell.vector[k / 3][k % 3]);
+    for (int k = 0; k < 3 * system->count; k++)
+        system->position[k % 3][k / 3] = rounded(system->position[k % 3][k / 3]);
+}

@@ -19,4 +19,8 @@ md_system make_vacant_sheet(int nx, int ny, double temperature, double fraction)
 /* The last frame of a file in data/. */
 md_system read_system(const char *name);
 
+/* Rounds the positions and the cell as the cuda backend does in mixed. A shift by whole cell
+ * vectors then leaves it the same structure. */
+void round_to_fixed_point(md_system *system);
+
 #endif

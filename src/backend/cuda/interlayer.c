@@ -43,18 +43,23 @@ static md_status sort_into_clusters(md_cuda *self, const md_extent *extent, md_e
     return MD_OK;
 }
 
+/* These lists share the criterion of the bonded force's, which every step checks. Their longer
+ * range may need a greater normal scale. That makes the check stricter, so the bonded lists still
+ * hold. */
 md_status md_cuda_build_interlayer_lists(md_cuda *self, const md_extent *extent, md_error *error) {
     const md_interlayer *force = &self->base.potential->interlayer;
-    const double cutoff[MD_GPU_LISTS] = {[MD_GPU_NORMAL_LIST] = force->normal_cutoff,
-                                         [MD_GPU_NEAR_LIST] = self->near_distance,
-                                         [MD_GPU_FAR_LIST] = force->cutoff};
+    md_gpu_system *system = &self->system;
     MD_TRY(sort_into_clusters(self, extent, error));
-    for (int id = MD_GPU_NORMAL_LIST; id <= MD_GPU_FAR_LIST; id++) {
-        md_list_criterion criterion =
-            md_list_criterion_isotropic(cutoff[id] / self->system.minimum_stretch, MD_PAIR_SKIN);
-        MD_TRY(md_cuda_build_list(self, (md_gpu_list_id)id, extent, &criterion, false, error));
-    }
-    return MD_OK;
+    md_list_criterion criterion = system->criterion;
+    criterion.cutoff = force->cutoff / system->minimum_stretch;
+    md_list_criterion_fit(&criterion, extent, self->base.list_builds);
+    criterion.normal_scale = fmax(criterion.normal_scale, system->criterion.normal_scale);
+    MD_TRY(md_cuda_build_list(self, MD_GPU_FAR_LIST, extent, &criterion, true, error));
+    system->criterion.normal_scale = criterion.normal_scale;
+    criterion.cutoff = self->near_distance / system->minimum_stretch;
+    MD_TRY(md_cuda_build_list(self, MD_GPU_NEAR_LIST, extent, &criterion, false, error));
+    criterion.cutoff = force->normal_cutoff / system->minimum_stretch;
+    return md_cuda_build_list(self, MD_GPU_NORMAL_LIST, extent, &criterion, false, error);
 }
 
 /* The step coefficients hold the strain of the next step, so they are given that of this one. */

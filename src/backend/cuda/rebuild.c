@@ -209,10 +209,12 @@ static double free_flight(const md_gpu_system *system, double displacement_limit
     return 0.95 * fmax(by_criterion, displacement_limit / md_norm(velocity));
 }
 
+/* The limits allow only for the bonds' range, so a run with an interlayer force has none. */
 static md_status set_escaped_limits(md_cuda *self, const md_extent *extent, md_error *error) {
     const md_gpu_build_stats *build_stats = &self->host->build_stats;
     self->time_left = INFINITY;
-    if (build_stats->escaped == 0 || build_stats->escaped > MD_MAX_ESCAPED)
+    if (build_stats->escaped == 0 || build_stats->escaped > MD_MAX_ESCAPED ||
+        self->system.interlayer.table)
         return MD_OK;
     md_escaped_atoms escaped_atoms = {.count = build_stats->escaped};
     memcpy(escaped_atoms.coordinate, build_stats->escaped_coordinate,
