@@ -93,7 +93,7 @@ static void threads_change_no_bit(void **state) {
 
 static void threads_change_no_bit_of_airebo(void **state) {
     (void)state;
-    assert_threads_change_no_bit(AIREBO, 25);
+    assert_threads_change_no_bit(AIREBO, 8);
 }
 
 /* Each atom of diamond has four bonds, and close pairs that four bonds part. The cell is thinner

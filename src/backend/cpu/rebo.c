@@ -53,7 +53,7 @@ static md_status update_neighbors(md_cpu_atoms *atoms, int threads, md_error *er
     if (found & TOO_MANY_BONDS)
         return md_backend_neighbor_overflow(atoms->state.base.step, error);
     self->must_prune = false;
-    self->any_changed = found & BOND_CHANGED_KIND;
+    self->any_changed = found & BONDS_CHANGED;
     return long_range && stale ? build_clusters(atoms, error) : MD_OK;
 }
 
@@ -142,7 +142,7 @@ static md_status create(md_cpu_atoms *atoms, const md_bonded *bonded, md_error *
     MD_TRY(MD_ALLOCATE(shared->sums.scattered, values, error));
     MD_TRY(MD_ALLOCATE(shared->site, count, error));
     MD_TRY(MD_ALLOCATE(shared->regular, count, error));
-    MD_TRY(MD_ALLOCATE(self->taken, count, error));
+    MD_TRY(MD_ALLOCATE(self->path, count, error));
     MD_TRY(MD_ALLOCATE(self->changed, count, error));
     MD_TRY(MD_ALLOCATE(self->candidates, count, error));
     for (int c = 0; c < 3; c++)
@@ -164,7 +164,7 @@ static void destroy(md_cpu_atoms *atoms) {
     free(self->shared.bond);
     free(self->shared.site);
     free(self->shared.regular);
-    free(self->taken);
+    free(self->path);
     free(self->candidate);
     free(self->candidates);
     for (int c = 0; c < 3; c++)

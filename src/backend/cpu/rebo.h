@@ -13,6 +13,12 @@ typedef struct {
     bool shifted : 1;    /* whether its image is another than (0, 0, 0) */
 } md_cpu_rebo_candidate;
 
+/* How an atom last took the three-bond path. */
+typedef struct {
+    uint8_t taken;   /* a bit for each bond that took it */
+    uint8_t back[3]; /* which bond of each neighbour leads back, if all three took it */
+} md_cpu_rebo_path;
+
 typedef struct {
     md_rebo_table table;
     md_rebo_atoms shared;
@@ -29,7 +35,7 @@ typedef struct {
     md_fixed cell[3][3];
     md_matrix rounding;
     md_rebo_neighbor *position; /* [atom] as seen from the origin */
-    uint8_t *taken;             /* [atom] a bit for each bond that took the three-bond path */
+    md_cpu_rebo_path *path;     /* [atom] */
 
     /* The pruned list of rebo_bonds.h. A tile's candidates start where its rows of the list do. */
     md_cpu_rebo_candidate *candidate;
@@ -39,7 +45,8 @@ typedef struct {
     bool must_prune;
 
     /* Whether each entry of the list has no weight, some, or the full weight. `changed` tells
-     * whether that is new for one of an atom's entries. */
+     * whether that is new for one of an atom's entries, or the atom has become or ceased to be
+     * regular. */
     uint8_t *bond_kind;
     size_t bond_kind_capacity;
     uint8_t *changed;

@@ -13,7 +13,7 @@ static const double PRUNED_SKIN = 0.25;
 enum { NO_BOND, PARTIAL_BOND, FULL_BOND };
 
 /* The bits that a search for bonds returns. */
-enum { BOND_CHANGED_KIND = 1, TOO_MANY_BONDS = 2 };
+enum { BONDS_CHANGED = 1, TOO_MANY_BONDS = 2 };
 
 static inline int element_of(const md_cpu_atoms *atoms, int i) {
     const md_cpu_rebo *self = atoms->force_state;
@@ -99,7 +99,7 @@ static __attribute__((noinline)) int search_bonds(const md_cpu_atoms *atoms, int
     const md_rebo_neighbor origin = self->position[i];
     const md_neighbor *row = list->neighbors + list->first[i];
     uint8_t *kinds = self->bond_kind + list->first[i];
-    bool changed = false;
+    bool changed = false, was_regular = self->shared.regular[i];
     md_rebo_bond_search search = md_rebo_search_begin(&self->shared, i, element_of(atoms, i));
     for (int left = self->candidates[i]; left > 0; left--, candidate++) {
         md_real weight = md_rebo_search_offer(&self->shared, &search,
@@ -111,8 +111,9 @@ static __attribute__((noinline)) int search_bonds(const md_cpu_atoms *atoms, int
         kinds[candidate->place] = kind;
     }
     md_rebo_search_end(&self->shared, &search);
+    changed |= self->shared.regular[i] != was_regular;
     self->changed[i] = changed;
-    return changed ? BOND_CHANGED_KIND : 0;
+    return changed ? BONDS_CHANGED : 0;
 }
 
 /* Sets regular[lane] to whether an atom's first three bonds have the lengths and angles of a

@@ -108,8 +108,8 @@ void md_cpu_rebo_add_bonds(const md_cpu_rebo *self, int first, int end) {
     batch bonds;
     begin_batch(&bonds, self, false);
     for (int i = first; i < end; i++)
-        for (int k = 0; self->taken[i] != 7 && k < atoms->site[i].bonds; k++)
-            if (md_rebo_owns_general_bond(atoms, i, k, self->taken[i]))
+        for (int k = 0; self->path[i].taken != 7 && k < atoms->site[i].bonds; k++)
+            if (md_rebo_owns_general_bond(atoms, i, k, self->path[i].taken))
                 add_to_batch(&bonds, i, md_rebo_bond(atoms, i, k));
     finish_batch(&bonds);
 }
