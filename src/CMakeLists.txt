@@ -11,14 +11,17 @@ target_link_libraries(md_engine PUBLIC md_flags m md::hdf5 md::zlib
   PRIVATE md::libconfig md::lapacke md::fftw OpenMP::OpenMP_C Threads::Threads)
 
 # Under the sanitizers, these take longer to optimise than the tests spend in them: the code outside
-# the step, the kernels of REBO and of the interlayer force, and below the portable copy.
+# the step, REBO's kernels, and below the portable copy.
 if(MD_SANITIZE)
   list(FILTER sources INCLUDE REGEX
     "/(config|formats|structure|measure|stage|output|checkpoint|sim|jobs)/[^/]*$")
   set_source_files_properties(${sources} backend/cpu/rebo.c backend/cpu/rebo_general.c
-    backend/cpu/interlayer.c PROPERTIES COMPILE_OPTIONS -O1)
-  set_source_files_properties(backend/cpu/rebo.c backend/cpu/rebo_general.c backend/cpu/interlayer.c
+    PROPERTIES COMPILE_OPTIONS -O1)
+  set_source_files_properties(backend/cpu/rebo.c backend/cpu/rebo_general.c
     PROPERTIES COMPILE_DEFINITIONS MD_COMPILE_QUICKLY)
+  # The interlayer force's loops over pairs would take three times as long with these checks.
+  set_source_files_properties(backend/cpu/interlayer.c PROPERTIES COMPILE_OPTIONS
+    "-O2;-fno-sanitize=undefined;$<$<C_COMPILER_ID:GNU>:-fno-sanitize-address-use-after-scope>")
 endif()
 
 # The cpu backend's arithmetic, once for each instruction set and precision. Scalar code gains

@@ -67,7 +67,7 @@ static md_status take_entry(parser *p, char *const *words, md_error *error) {
 
 /* An entry may run over several lines, but ends with one. */
 static md_status parse_lines(parser *p, char *text, md_error *error) {
-    char *words[MOST_WORDS];
+    char *words[MOST_WORDS] = {0};
     int count = 0, needed = p->interlayer->force->column_count + OTHER_WORDS, line_number = 0;
     for (char *line = NULL; count <= needed && (line = strsep(&text, "\n"));) {
         line_number++;

@@ -26,6 +26,12 @@ static const double BONDED_BYTES[MD_BONDED_FORCE_COUNT][MD_BACKEND_REFERENCE + 1
 static const double PAIR_BYTES[][2] = {
     [MD_BACKEND_CUDA] = {124, 9}, [MD_BACKEND_CPU] = {184, 16}, [MD_BACKEND_REFERENCE] = {80, 16}};
 
+/* The same for the interlayer force: for each atom by precision, and for each of its neighbours. */
+static const struct {
+    double atom[2], neighbor;
+} INTERLAYER_BYTES[] = {
+    [MD_BACKEND_CPU] = {{190, 300}, 0.9}, [MD_BACKEND_REFERENCE] = {{180, 180}, 16}};
+
 /* Bytes that a run takes whatever its number of atoms. */
 static const double HOST_BASE = 3e7, DEVICE_BASE = 1e7, DISK_BASE = 3e5;
 
@@ -39,6 +45,9 @@ md_needs md_needs_of(const md_setup *setup) {
                        ? PAIR_BYTES[kind][0] + PAIR_BYTES[kind][1] * setup->pair_list_length
                        : 0;
     double added = pairs + BONDED_BYTES[settings->potential.bonded][kind][precision];
+    if (md_potential_has_interlayer(&setup->potential))
+        added += INTERLAYER_BYTES[kind].atom[precision] +
+                 INTERLAYER_BYTES[kind].neighbor * setup->interlayer_list_length;
     bool on_device = kind == MD_BACKEND_CUDA;
     md_h5md_header header = md_setup_header(setup);
 

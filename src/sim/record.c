@@ -4,6 +4,7 @@
 #include "base/checksum.h"
 #include "base/clock.h"
 #include "base/memory.h"
+#include "model/elements.h"
 #include "output/final_structure.h"
 
 #include <inttypes.h>
@@ -22,6 +23,8 @@ static const double MICROMETRE = 1e4;
 
 static md_error explain_drift(const md_simulation *self) {
     double step = md_potential_abrupt_cutoff(&self->setup.potential);
+    const md_interlayer *interlayer = &self->setup.potential.interlayer;
+    int hydrogen = md_elements_find(&self->setup.system.elements, MD_HYDROGEN);
     md_error why;
     if (self->setup.likely_fault)
         md_error_set(&why, "The likely cause is %s", self->setup.likely_fault);
@@ -30,6 +33,14 @@ static md_error explain_drift(const md_simulation *self) {
                      "With the inner cutoff at %g angstrom, where bonds end, the energy jumps "
                      "whenever a bond breaks or forms. That is expected in fracture",
                      step);
+    else if (hydrogen >= 0 && md_interlayer_sees(interlayer, hydrogen))
+        md_error_set(&why, "With hydrogen, the interlayer energy jumps whenever a normal gains or "
+                           "loses a neighbour, which heats an edge at any timestep");
+    else if (self->backend->integrator.impulse_every > 1)
+        md_error_set(
+            &why,
+            "Try a shorter timestep than %g fs, or a lower potential.interlayer.every than %d",
+            self->run.stage->timestep, interlayer->every);
     else if (self->setup.settings.potential.bonded != MD_BONDED_tersoff)
         md_error_set(&why,
                      "Try a shorter timestep than %g fs: edges and vacancies need 0.5 fs, and "
@@ -129,8 +140,7 @@ static md_status add_to_history(md_simulation *self, const uint32_t *words, size
 md_status md_record_start(md_simulation *self, md_error *error) {
     const md_input_checksums *inputs = &self->setup.inputs;
     const char *backend = md_backend_names[self->backend->kind];
-    const uint32_t words[] = {inputs->structure,
-                              inputs->potential ^ self->setup.potential.interlayer.checksum,
+    const uint32_t words[] = {inputs->structure, inputs->potential ^ inputs->interlayer,
                               inputs->layers, md_checksum(0, backend, strlen(backend)),
                               self->backend->precision == MD_PRECISION_DOUBLE};
     return add_to_history(self, words, MD_COUNT_OF(words), error);

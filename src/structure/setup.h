@@ -38,6 +38,7 @@ typedef struct {
     double lattice_sites;    /* of one layer of a built sheet, before any defects; otherwise NaN */
     double stack_height;     /* what built layers add to the default thickness of one */
     double pair_list_length; /* the estimated mean length of an atom's list for pair forces */
+    double interlayer_list_length; /* and for the interlayer force */
     int64_t total_steps;
     md_results *ballistic; /* [stage] from its spectrum.ballistic */
     char *notes;           /* lines that say what the builders chose, or NULL */

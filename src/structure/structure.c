@@ -62,6 +62,9 @@ md_status md_structure_prepare(md_setup *setup, const md_config *config, const m
     if (setup->potential.pairs.count > 0)
         MD_TRY(md_list_mean_length(&setup->system, &setup->potential.pairs.cutoffs,
                                    &setup->pair_list_length, error));
+    if (md_potential_has_interlayer(&setup->potential))
+        MD_TRY(md_list_mean_length(&setup->system, &setup->potential.interlayer.cutoffs,
+                                   &setup->interlayer_list_length, error));
     MD_TRY(warn_of_stacking(setup, options, error));
     return md_structure_set_volume(setup, config, options, error);
 }

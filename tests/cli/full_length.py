@@ -128,6 +128,27 @@ def test_the_magic_angle_converges(precision):
     assert results("relax")["converged"] == 1
 
 
+def test_impulses_keep_the_energy_and_the_means_of_a_bilayer():
+    nvt = 'ensemble = "nvt"; temperature = 300; thermostat = "langevin";'
+    measure = 'name = "s"; measure = { layers = {}; };'
+    stages = f"{{ {nvt} steps = 10000; }}, {{ {measure} {nvt} steps = 2e5; }}"
+    output = "output = { trajectory_every = 0; thermo_every = 500; };"
+    found = []
+    for every, nve in ((1, ""), (5, ", { steps = 1e6; }")):
+        config = sheet([6, 5], stages + nve, "layers = 2;") + output
+        config += f'potential = {{ interlayer = {{ ilp = "ouyang-2018"; every = {every}; }}; }};'
+        md_run(config, "--backend", BACKEND, "--precision", "mixed", "--overwrite")
+        found.append(results("s"))
+    energy = series("conserved_energy")[421:] / 240
+    drift = np.polyfit(np.linspace(0, 1, len(energy)), energy, 1)[0]
+    print(f"\n== with every = 5, the bilayer drifts by {drift:.2g} eV/atom/ns")
+    assert abs(drift) < 1e-4
+    for name in ("spacing", "binding_energy", "potential_energy"):
+        values, errors = ([np.mean(f[key]) for f in found] for key in (name, f"{name}_error"))
+        print(f"{name} with every = 1 and 5: {np.round(values, 6)} +- {np.round(errors, 6)}")
+        assert abs(values[0] - values[1]) < 3 * np.hypot(*errors)
+
+
 @PRECISIONS
 def test_hnemd(precision):
     study("hnemd", precision=precision)
