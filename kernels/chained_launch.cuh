@@ -9,8 +9,10 @@ namespace MD_PRECISION {
 
 // Every thread of a kernel that launch_chained starts must call this. Until then it may read only
 // what no step writes, such as the neighbour lists.
-__device__ inline void wait_for_last_kernel() {
+__device__ inline void wait_for_last_kernel(const launch &l) {
 #if __CUDA_ARCH__ >= 900
+    if (!l.overlaps)
+        return;
     asm volatile("griddepcontrol.wait;" ::: "memory");
     asm volatile("griddepcontrol.launch_dependents;");
 #endif

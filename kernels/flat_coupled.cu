@@ -41,19 +41,19 @@ static __global__ void pair_kernel(const __grid_constant__ launch l,
 template <bool MultiElement>
 MD_STENCIL_KERNEL final_integrate_kernel(const __grid_constant__ launch l,
                                          const __grid_constant__ coupling d) {
-    wait_for_last_kernel();
+    wait_for_last_kernel(l);
     final_integrate_tile<MultiElement>(l, d);
 }
 
 static __global__ void update_kernel(const __grid_constant__ launch l,
                                      const __grid_constant__ coupling d) {
-    wait_for_last_kernel();
+    wait_for_last_kernel(l);
     update_integrator(l, d);
 }
 
 static __global__ void rescale_kernel(const __grid_constant__ launch l,
                                       const __grid_constant__ coupling d, bool integrates) {
-    wait_for_last_kernel();
+    wait_for_last_kernel(l);
     rescale_and_move_atom(l, d, coefficients_of(d.batch_buffer->step_record[l.step + 1]), true,
                           integrates);
 }

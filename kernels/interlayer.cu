@@ -30,7 +30,7 @@ static __device__ normal_neighbors find_neighbors(const launch &l, const interla
 }
 
 MD_INTERLAYER_KERNEL(normals_kernel) {
-    wait_for_last_kernel();
+    wait_for_last_kernel(l);
     int atom = thread_atom();
     if (atom >= l.count || cancelled(l, l.step))
         return;
@@ -58,7 +58,7 @@ __global__ void __launch_bounds__(LAYER_BLOCK, MD_DOUBLE                   ? 3
                                                                            : 4)
     layer_pairs_kernel(const __grid_constant__ launch l,
                        const __grid_constant__ interlayer_launch f) {
-    wait_for_last_kernel();
+    wait_for_last_kernel(l);
     constexpr int WARPS = LAYER_BLOCK / 32;
     int cluster = int(blockIdx.x / 2) * WARPS + int(threadIdx.x / 32);
     if (cluster >= cluster_count(l.count) || cancelled(l, l.step))
@@ -78,7 +78,7 @@ INSTANTIATE(MD_ADDED_VALUES, false);
 INSTANTIATE(MD_ADDED_VALUES, true);
 
 MD_INTERLAYER_KERNEL(add_interlayer_kernel) {
-    wait_for_last_kernel();
+    wait_for_last_kernel(l);
     int atom = thread_atom();
     if (atom >= l.count || cancelled(l, l.step))
         return;

@@ -44,6 +44,7 @@ struct launch {
     uint32_t centre_displacement[3], centre_step[3];
 
     bool delay_warps;
+    bool overlaps; // see chained_launch.cuh
 };
 
 // A quantised position holds three coordinates in a byte each, in 1/32 angstrom.
@@ -114,6 +115,7 @@ inline launch launch_of(const md_gpu_system &system) {
     l.runaway_speed2 = md_real(fmin(pow(MD_MAX_MOVE / system.timestep, 2), FLT_MAX));
     set_list_checks(l, system);
     l.delay_warps = system.delay_warps;
+    l.overlaps = system.overlaps_launches;
     return l;
 }
 

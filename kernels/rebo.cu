@@ -53,7 +53,7 @@ static __device__ unsigned screen_neighbors(const launch &l, const rebo_launch &
 template <int Values> MD_REBO_KERNEL(bonds_kernel) {
     int thread = blockIdx.x * REBO_BLOCK + threadIdx.x, atom = min(thread, l.count - 1);
     int length = r.atom_list.length[atom], element = r.common.element[l.info[atom].species];
-    wait_for_last_kernel();
+    wait_for_last_kernel(l);
     fixed x[3];
     load_position(l, atom, x);
     if (cancelled(l, l.step) || atom != thread)
@@ -111,7 +111,7 @@ template <int Values> static __device__ void evaluate_sheet(const launch &l, con
 }
 
 template <int Values> MD_REBO_KERNEL(sheet_kernel) {
-    wait_for_last_kernel();
+    wait_for_last_kernel(l);
     if (!cancelled(l, l.step))
         evaluate_sheet<Values>(l, r);
 }
@@ -127,7 +127,7 @@ __global__ void __launch_bounds__(REBO_BLOCK, MD_DOUBLE                   ? 3
     int cluster = block * (REBO_BLOCK / 32) + int(threadIdx.x / 32);
     bool has_cluster = block >= 0 && cluster < cluster_count(l.count);
     cluster_row row = has_cluster ? load_cluster_row(r, cluster) : cluster_row{};
-    wait_for_last_kernel();
+    wait_for_last_kernel(l);
     bool any_changed = r.progress->any_changed;
     if (cancelled(l, l.step))
         return;
@@ -159,7 +159,7 @@ static __device__ void evaluate_term(const launch &l, const rebo_launch &r, queu
 }
 
 MD_REBO_KERNEL(terms_kernel) {
-    wait_for_last_kernel();
+    wait_for_last_kernel(l);
     const rebo_progress progress = *r.progress;
     if (cancelled(l, l.step))
         return;

@@ -29,7 +29,7 @@ static __device__ void load_virial(const md_force_sums &sums, int atom, md_real 
 template <task Task>
 __global__ void unfused_nve_kernel(const __grid_constant__ launch l,
                                    const __grid_constant__ md_force_sums sums) {
-    wait_for_last_kernel();
+    wait_for_last_kernel(l);
     delay_if_asked(l, l.step);
     bool wanted = !cancelled(l, l.step);
     unfused_atom me = load_atom(l, sums);
@@ -58,7 +58,7 @@ template __global__ void unfused_nve_kernel<FINISH>(const __grid_constant__ laun
 __global__ void unfused_final_integrate_kernel(const __grid_constant__ launch l,
                                                const __grid_constant__ coupling d,
                                                const __grid_constant__ md_force_sums sums) {
-    wait_for_last_kernel();
+    wait_for_last_kernel(l);
     delay_if_asked(l, l.step);
     bool wanted = !cancelled(l, l.step);
     unfused_atom me = load_atom(l, sums);

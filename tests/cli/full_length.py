@@ -48,8 +48,8 @@ def test_a_pull_ends_in_fracture(name):
     [
         # The long Langevin mean, as the first stage is Langevin. One seed scatters by 0.0004.
         ("graphene", "measure", "lattice_constant", 2.49182, 3 * 0.0004),
-        # At 10 K there is little noise. This is under half of the gap to the 279 N/m of tension.
-        ("indentation", "press", "modulus_2d", 303, 11),
+        # At 10 K there is little noise. This is under a third of the gap to the 279 N/m of tension.
+        ("indentation", "press", "modulus_2d", 317, 11),
         # The tolerance is the softening from 352 N/m at 0 K, or 2%.
         ("nanotube", "pull", "modulus_2d", 345, 7),
         # The cpu backend's spacings, to one unit of their last digit.

@@ -107,7 +107,6 @@ static md_status open_device(md_cuda *self, md_error *error) {
     MD_CUDA_TRY(cudaStreamCreateWithFlags(&self->system.stream, cudaStreamNonBlocking));
     snprintf(self->base.hardware, sizeof self->base.hardware, "%s", device.name);
     self->system.multiprocessors = device.multiProcessorCount;
-    self->system.overlaps_launches = self->kernels->overlaps_launches();
 
     int blocks = persistent_blocks(&device, self->kernels);
     self->may_persist = self->fused && engine->kernel == MD_KERNEL_FLAT &&
@@ -223,6 +222,10 @@ static md_status prepare(md_cuda *self, const md_backend_input *input, md_error 
     MD_TRY(open_device(self, error));
     if (input->potential->pairs.count > 0 || md_potential_has_interlayer(input->potential))
         MD_TRY(create_added_forces(self, input, error));
+    /* With a fused force alone, only a large system has several launches a step, and those are
+     * long. */
+    self->system.overlaps_launches =
+        (!self->fused || self->system.interlayer.table) && self->kernels->overlaps_launches();
     MD_TRY(md_cuda_allocate(self, input, error));
     return load_constants(self, input, error);
 }
