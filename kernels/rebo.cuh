@@ -87,7 +87,6 @@ constexpr int REBO_BLOCK = 128;
     __global__ void name(const __grid_constant__ launch l, const __grid_constant__ rebo_launch r)
 
 template <int Values> MD_REBO_KERNEL(bonds_kernel);
-
 template <int Values> MD_REBO_KERNEL(sheet_kernel);
 template <int Values> MD_REBO_KERNEL(sheet_and_distant_pairs_kernel);
 MD_REBO_KERNEL(terms_kernel);

@@ -29,8 +29,9 @@ static const double PAIR_BYTES[][2] = {
 /* The same for the interlayer force: for each atom by precision, and for each of its neighbours. */
 static const struct {
     double atom[2], neighbor;
-} INTERLAYER_BYTES[] = {
-    [MD_BACKEND_CPU] = {{190, 300}, 0.9}, [MD_BACKEND_REFERENCE] = {{180, 180}, 16}};
+} INTERLAYER_BYTES[] = {[MD_BACKEND_CUDA] = {{430, 600}, 4.1},
+                        [MD_BACKEND_CPU] = {{190, 300}, 0.9},
+                        [MD_BACKEND_REFERENCE] = {{180, 180}, 16}};
 
 /* Bytes that a run takes whatever its number of atoms. */
 static const double HOST_BASE = 3e7, DEVICE_BASE = 1e7, DISK_BASE = 3e5;

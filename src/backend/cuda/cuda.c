@@ -238,6 +238,7 @@ md_status md_cuda_create(const md_backend_input *input, md_backend **backend, md
         (md_backend){.ops = &md_cuda_ops, .kind = MD_BACKEND_CUDA, .precision = engine->precision};
     *backend = &self->base;
     self->engine = *engine;
+    /* Tiles serve a force whose site energy depends on the atom's own bonds alone. */
     self->fused = input->potential->bonded.force->reference != NULL;
     self->kernels = kernels_for(engine->precision);
     self->stepper = &self->kernels->nve;
