@@ -1,10 +1,12 @@
 """What the library is asked to run, and the calls that may take long."""
 
+import contextlib
 import ctypes as c
 import os
+import threading
 import warnings
 from collections.abc import Mapping
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future
 from typing import Any
 
 import ase
@@ -25,6 +27,14 @@ def _layer_ids(layers: ArrayLike, atoms: ase.Atoms | None) -> c.c_void_p:
     if atoms is None or ids.shape != (len(atoms),) or (ids != layers).any():
         raise lib.InputError("the layer ids must be one whole number for each of the given atoms")
     return ids.ctypes.data_as(c.c_void_p)
+
+
+def _call_for(outcome: Future[int], function: str, *arguments: Any) -> None:
+    if outcome.set_running_or_notify_cancel():
+        try:
+            outcome.set_result(lib.call(function, *arguments))
+        except BaseException as error:
+            outcome.set_exception(error)
 
 
 class Request:
@@ -83,12 +93,18 @@ class Request:
     def call(self, function: str, *arguments: Any) -> None:
         """Calls from another thread, so that this one hears Ctrl-C and can ask for a stop."""
         self._stops.clear()
+        outcome: Future[int] = Future()
+        thread = threading.Thread(target=_call_for, args=(outcome, function, *arguments))
         try:
-            with ThreadPoolExecutor(1) as pool:
-                try:
-                    pool.submit(lib.call, function, *arguments).result()
-                finally:
-                    self._stops.append(True)
+            thread.start()
+            outcome.result()
         finally:
+            # The caller may free the arguments next, so no Ctrl-C may leave the call running.
+            self._stops.append(True)
+            while not (outcome.cancel() or outcome.done()):
+                with contextlib.suppress(KeyboardInterrupt):
+                    outcome.exception()
+            if not outcome.cancelled():
+                thread.join()
             while self.warnings:
                 warnings.warn(self.warnings.pop(0), stacklevel=3)

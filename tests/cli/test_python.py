@@ -156,6 +156,34 @@ def test_ctrl_c_while_a_run_starts_leaves_a_checkpoint(monkeypatch):
     assert mdrun.run(config({"steps": 10}), output="run.h5md", resume=True).thermo["step"][-1] == 10
 
 
+@pytest.mark.parametrize("when", ["as the thread starts", "twice"])
+def test_ctrl_c_never_leaves_a_call_running(monkeypatch, when):
+    """The caller would free the simulation under it."""
+    simulation = mdrun.Simulation(config({"steps": 9}))
+    running, ended, start = threading.Event(), threading.Event(), threading.Thread.start
+
+    def slow_call(*_):
+        running.set()
+        for _ in range(2 * (when == "twice")):
+            time.sleep(0.1)
+            signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
+        time.sleep(0.2)
+        ended.set()
+
+    def start_and_interrupt(thread):
+        start(thread)
+        running.wait()
+        raise KeyboardInterrupt
+
+    with monkeypatch.context() as patch:
+        patch.setattr(mdrun._library, "call", slow_call)
+        if when == "as the thread starts":
+            patch.setattr(threading.Thread, "start", start_and_interrupt)
+        with pytest.raises(KeyboardInterrupt):
+            simulation.advance()
+    assert ended.is_set()
+
+
 def test_a_sweep_is_averaged():
     sweep = {"key": "stages.[0].temperature", "values": [100, 900]}
     found = mdrun.run(config(NVT | {"steps": 500}, sweep=sweep, replicas=2)).sweep
