@@ -125,7 +125,7 @@ typedef struct {
     void *added;     /* reals, as [MD_ADDED_VALUES][atom] */
 } md_gpu_pairs;
 
-/* ---- Lists for REBO, AIREBO and the interlayer force ----
+/* ---- Lists for REBO, AIREBO, NEP and the interlayer force ----
  * A list has a row for each atom, or for each cluster of a few nearby atoms. list_entry.cuh defines
  * the entries. */
 
@@ -150,7 +150,8 @@ typedef struct {
      * they are [cluster][k], in no fixed order, and hold a bit for each atom of the cluster whose
      * neighbour they are. */
     bool by_cluster;
-    int width; /* the entries that each row has room for */
+    bool by_species; /* whether a row by atom is in order of species, before id */
+    int width;       /* the entries that each row has room for */
     md_gpu_pair_entry *entry;
     int *length;      /* [row] */
     const int *order; /* the atoms of one cluster after another, or NULL for their own order */
@@ -164,9 +165,10 @@ typedef struct {
 /* A bonded force that is not fused into the step. It has no tiles, and the same sort arranges its
  * atoms in clusters. */
 typedef struct {
+    int force;                      /* an MD_BONDED_* */
     const void *table, *host_table; /* the force's coefficients */
     void *workspace;                /* cleared whenever the lists or the queues change */
-    size_t queue_capacity;          /* for the terms that take the general path */
+    size_t queue_capacity;          /* for REBO's general path, or NEP's angular neighbours */
 } md_gpu_unfused;
 
 /* The interlayer force adds its results to those of the pair forces. */
@@ -315,11 +317,15 @@ typedef struct {
     cudaError_t (*parent)(const md_gpu_system *system, bool move, bool finish);
 } md_gpu_stepper;
 
+typedef struct {
+    size_t (*table_bytes)(const md_bonded *bonded);
+    void (*fill_table)(void *table, const md_bonded *bonded); /* which starts as zeros */
+    size_t (*workspace_bytes)(const md_gpu_system *system);
+} md_gpu_force_data;
+
 /* For a bonded force that is not fused into the step. Its steppers have no persistent kernel. */
 typedef struct {
-    size_t table_bytes;
-    bool (*fill_table)(void *table, const md_bonded *bonded); /* true with a long range */
-    size_t (*workspace_bytes)(const md_gpu_system *system);
+    md_gpu_force_data rebo, nep;
     md_gpu_stepper nve, coupled;
 } md_gpu_unfused_kernels;
 

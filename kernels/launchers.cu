@@ -1,7 +1,6 @@
 // The table of launchers through which the C side of the cuda backend calls the kernels.
 #include "forces/interlayer_table.h"
 #include "forces/pair_table.h"
-#include "forces/rebo/table.h"
 #include "halo_exchange.cuh"
 #include "probe.h"
 #include "tile.cuh"
@@ -44,10 +43,8 @@ static const md_gpu_kernels KERNELS = {
      nve::parent},
     {coupled::initial_integrate, coupled::step, coupled::finish, coupled::many_steps,
      coupled::many_steps_blocks, coupled::parent},
-    {sizeof(md_rebo_table),
-     rebo::fill_table,
-     rebo::workspace_bytes,
-
+    {{rebo::table_bytes, rebo::fill_table, rebo::workspace_bytes},
+     {nep::table_bytes, nep::fill_table, nep::workspace_bytes},
      {nve::initial_integrate, unfused::nve_step, unfused::nve_finish, nullptr, nullptr,
       unfused::nve_parent},
      {coupled::initial_integrate, unfused::coupled_step, unfused::coupled_finish, nullptr, nullptr,

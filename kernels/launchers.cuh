@@ -66,7 +66,7 @@ cudaError_t parent(const md_gpu_system *system, bool move, bool finish);
 cudaError_t build_list(const md_gpu_system *system, const md_bins *bins, const md_gpu_list *list,
                        md_gpu_list_stats *stats);
 
-// unfused.cu, unfused_dynamic.cu and rebo.cu
+// unfused.cu, unfused_dynamic.cu, rebo.cu and nep.cu
 bool overlaps_launches();
 namespace unfused {
 cudaError_t nve_step(const md_gpu_system *system);
@@ -77,9 +77,15 @@ cudaError_t coupled_finish(const md_gpu_system *system);
 cudaError_t coupled_parent(const md_gpu_system *system, bool move, bool finish);
 } // namespace unfused
 namespace rebo {
-bool fill_table(void *table, const md_bonded *bonded);
+size_t table_bytes(const md_bonded *bonded);
+void fill_table(void *table, const md_bonded *bonded);
 size_t workspace_bytes(const md_gpu_system *system);
 } // namespace rebo
+namespace nep {
+size_t table_bytes(const md_bonded *bonded);
+void fill_table(void *table, const md_bonded *bonded);
+size_t workspace_bytes(const md_gpu_system *system);
+} // namespace nep
 
 // interlayer.cu
 namespace interlayer {

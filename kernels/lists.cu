@@ -54,7 +54,9 @@ static __device__ void report(md_gpu_list_stats *stats, int width, pair_counts c
 static __device__ void insert_sorted(const list_job &job, int atom, int length,
                                      md_gpu_pair_entry added) {
     auto order = [&](md_gpu_pair_entry entry) {
-        return uint64_t(job.system.identity[entry.atom].id) << 32 | image_order(entry);
+        uint64_t species = job.list.by_species ? tag_of(entry) : 0;
+        return species << 56 | uint64_t(job.system.identity[entry.atom].id) << 24 |
+               image_order(entry);
     };
     size_t stride = job.system.count;
     md_gpu_pair_entry *place = job.list.entry + length * stride + atom;

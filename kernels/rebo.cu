@@ -224,10 +224,13 @@ size_t rebo::workspace_bytes(const md_gpu_system *system) {
     return divide_workspace(*system, r);
 }
 
-bool rebo::fill_table(void *table, const md_bonded *bonded) {
-    auto *filled = static_cast<md_rebo_table *>(table);
-    md_rebo_table_fill(filled, static_cast<const md_rebo *>(bonded->parameters));
-    return filled->common.long_range;
+size_t rebo::table_bytes(const md_bonded *) {
+    return sizeof(md_rebo_table);
+}
+
+void rebo::fill_table(void *table, const md_bonded *bonded) {
+    md_rebo_table_fill(static_cast<md_rebo_table *>(table),
+                       static_cast<const md_rebo *>(bonded->parameters));
 }
 
 } // namespace MD_PRECISION

@@ -1,8 +1,8 @@
 // The steps of the flat kernel for a bonded force that is not fused into them. Such a force reaches
 // too far for a tile's halo, so it has launches of its own, which leave each atom's force in an
 // md_force_sums. The rest of a step is the same as in flat.cu and flat_coupled.cu.
-#include "rebo.cuh"
 #include "unfused.cuh"
+#include "unfused_force.cuh"
 
 namespace MD_PRECISION {
 
@@ -100,9 +100,9 @@ bool overlaps_launches() {
 }
 
 static md_force_sums compute_forces(const md_gpu_system *system, const launch &l, bool observed) {
-    rebo_launch r = rebo_launch_of(*system, observed);
-    launch_rebo(l, r, chain_of(*system));
-    return r.atoms.sums;
+    unfused_force force = unfused_force_of(*system, observed);
+    launch_force(l, force, chain_of(*system));
+    return force.sums();
 }
 
 template <task Task> static cudaError_t launch_nve(const md_gpu_system *system) {

@@ -5,7 +5,7 @@ set(folders base model config neighbors formats forces integrate backend backend
   backend/reference structure measure stage output checkpoint sim jobs)
 list(TRANSFORM folders APPEND /*.c OUTPUT_VARIABLE patterns)
 file(GLOB sources CONFIGURE_DEPENDS ${patterns})
-list(FILTER sources EXCLUDE REGEX "backend/cpu/(tile|tersoff|rebo|rebo_general|interlayer)[.]c$")
+list(FILTER sources EXCLUDE REGEX "backend/cpu/(tile|tersoff|rebo|rebo_general|nep|interlayer)[.]c$")
 add_library(md_engine STATIC ${sources} ${md_force_sources})
 target_link_libraries(md_engine PUBLIC md_flags m md::hdf5 md::zlib
   PRIVATE md::libconfig md::lapacke md::fftw OpenMP::OpenMP_C Threads::Threads)
@@ -30,7 +30,8 @@ function(md_add_cpu_kernel simd scalar)
   foreach(precision mixed double)
     set(name md_cpu_${simd}_${precision})
     add_library(${name} OBJECT backend/cpu/tile.c backend/cpu/tersoff.c backend/cpu/rebo.c
-      backend/cpu/interlayer.c $<$<STREQUAL:${simd},${scalar}>:backend/cpu/rebo_general.c>)
+      backend/cpu/nep.c backend/cpu/interlayer.c
+      $<$<STREQUAL:${simd},${scalar}>:backend/cpu/rebo_general.c>)
     target_compile_definitions(${name} PRIVATE MD_CPU_COPY=${simd}_${precision}
       MD_CPU_SCALAR_COPY=${scalar}_${precision} MD_DOUBLE=$<STREQUAL:${precision},double>)
     target_compile_options(${name} PRIVATE ${ARGN})

@@ -49,6 +49,7 @@ md_add_test_program(test-host unit/host.c)
 md_add_test_program(test-conformance conformance/airebo.c conformance/brute_force.c
   conformance/coupled.c conformance/dynamics.c conformance/forces.c conformance/gas.c
   conformance/interlayer.c conformance/lists.c conformance/test_case.c conformance/main.c
+  conformance/nep.c
   conformance/published.c)
 add_test(NAME model COMMAND test-model)
 add_test(NAME host COMMAND test-host)
@@ -144,7 +145,7 @@ foreach(engine reference "cpu double" "cuda flat mixed" "cuda flat double" "cuda
   md_add_suite_on_engine(resume ${engine})
   md_add_suite_on_engine(stops ${engine})
 endforeach()
-foreach(suite buckling formats temperature)
+foreach(suite buckling formats nep temperature)
   md_add_suite_on_engine(${suite} cuda)
 endforeach()
 if(TARGET mdrun)

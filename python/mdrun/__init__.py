@@ -4,9 +4,19 @@ Units are angstrom, fs, eV, amu, K and GPa, except within ASE's objects, which h
 """
 
 from ._library import Error, InputError
-from .calculator import Calculator, Tersoff
+from .calculator import NEP, Calculator, Tersoff
 from .output import Output
 from .runs import run
 from .simulation import Simulation, State
 
-__all__ = ["Calculator", "Error", "InputError", "Output", "Simulation", "State", "Tersoff", "run"]
+__all__ = [
+    "NEP",
+    "Calculator",
+    "Error",
+    "InputError",
+    "Output",
+    "Simulation",
+    "State",
+    "Tersoff",
+    "run",
+]

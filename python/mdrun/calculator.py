@@ -162,3 +162,21 @@ class Tersoff(Calculator):
 
     def _layers(self, atoms: ase.Atoms) -> None:
         """Tersoff alone takes no account of layers."""
+
+
+class NEP(Calculator):
+    """The calculator for a NEP model alone. Its first argument is that of calorine's CPUNEP."""
+
+    _KEYS = ("model_filename", "backend", "precision")
+    _LARGEST_MOVE = np.inf
+
+    def __init__(
+        self, model_filename: Path, *, backend: str = "auto", precision: str = "double"
+    ) -> None:
+        self._initialise(model_filename=model_filename, backend=backend, precision=precision)
+
+    def _potential(self) -> Mapping[str, Any]:
+        return {"nep": self.parameters["model_filename"]}
+
+    def _layers(self, atoms: ase.Atoms) -> None:
+        """NEP alone takes no account of layers."""

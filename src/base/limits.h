@@ -14,6 +14,9 @@ enum {
     MD_MAX_FORCE_PARAMETERS = 4, /* of a pair force, a wall or a sphere */
     MD_MAX_PAIR_TERMS = 512,
     MD_MAX_IMPULSE_STEPS = 100, /* from one impulse of the interlayer force to the next */
+    MD_MAX_NEP_TERMS = 64, /* radial functions of a NEP model, and terms in the series of each */
+    MD_MAX_NEP_L = 8,
+    MD_MAX_NEP_NEURONS = 1000,
     MD_MAX_WALLS = 12,
     MD_MAX_ITEMS = 10000, /* in a list of groups, such as the stages */
     MD_MAX_JOBS = 100000, /* replicas times the values of a sweep */

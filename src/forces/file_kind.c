@@ -15,7 +15,6 @@ typedef struct {
 
 /* How GPUMD's files begin. */
 static const clue FIRST_WORDS[] = {{"tersoff_", "a Tersoff potential in GPUMD's format"},
-                                   {"nep", "a NEP model in GPUMD's format"},
                                    {"eam", "an EAM potential in GPUMD's format"},
                                    {0}};
 
@@ -152,8 +151,11 @@ const md_file_format *md_potential_file_format(const char *text, int *line) {
     static const md_file_format TERSOFF = {.title = "Tersoff", .key = "tersoff"};
     static const md_file_format KC = {.title = "Kolmogorov-Crespi", .key = "interlayer.kc"};
     static const md_file_format ILP = {.title = "ILP", .key = "interlayer.ilp"};
+    static const md_file_format NEP = {.title = "NEP", .key = "nep"};
     first_entry entry = read_first_entry(text);
     *line = entry.line;
+    if (strncmp(entry.first_word, "nep", 3) == 0)
+        return &NEP;
     if (entry.names == 2 && (entry.count == 10 || entry.count == 11))
         return entry.count == 10 ? &KC : &ILP;
     return entry.names == 3 && entry.count == 14 ? &TERSOFF : rebo_format(text, line);

@@ -1,7 +1,7 @@
 /* The interface that every force implements. A force has a folder here and a line in table.def, and
  * is of one of five kinds:
  *
- *   bonded      A many-body potential. A run has one, and the fast backends fuse it into the step.
+ *   bonded      A many-body potential. A run has exactly one.
  *   interlayer  An energy between atoms of different layers, which also depends on their normals.
  *               interlayer.h has its interface.
  *   pair        An energy V(r) between two atoms a distance r apart.
@@ -142,8 +142,8 @@ struct md_bonded_force {
 
     md_switching_region (*switching_region)(const md_bonded *bonded, int species, int other);
 
-    /* Moves the start of a switching region up to `inner`, for each region that contains
-     * `inner`. */
+    /* Moves the start of a switching region up to `inner`, for each region that contains `inner`.
+     * NULL if the regions only say which atoms count as bonded, and the energy has none. */
     md_status (*raise_inner_cutoff)(md_bonded *bonded, double inner, md_error *error);
 
     /* The width to which studies of fracture narrow a switching region in that way. */
@@ -168,8 +168,27 @@ enum { MD_BONDED_FORCES(MD_BONDED_ID) MD_BONDED_FORCE_COUNT };
 
 extern const md_bonded_force *const md_bonded_forces[MD_BONDED_FORCE_COUNT];
 
+/* Returns the force's MD_BONDED_*. */
+static inline int md_bonded_id(const md_bonded *bonded) {
+    int id = 0;
+    while (md_bonded_forces[id] != bonded->force)
+        id++;
+    return id;
+}
+
 static inline bool md_bonded_sees(const md_bonded *bonded, int species) {
     return bonded->species >> species & 1;
+}
+
+/* For the `load` of a force whose files have no labels. */
+static inline md_status md_bonded_refuse_labels(const md_bonded *bonded, const char *labels,
+                                                md_error *error) {
+    if (!labels)
+        return MD_OK;
+    return MD_REFUSE(error,
+                     "potential.labels chooses among the sets of a Tersoff file, and %s "
+                     "has none. Remove that key",
+                     bonded->force->title);
 }
 
 static inline md_switching_region md_bonded_switching_region(const md_bonded *bonded, int species,

@@ -88,6 +88,8 @@ static md_status find_parameters(const md_config_group *section, const char *key
     struct stat found;
     if (stat(*source, &found) == 0)
         return MD_OK;
+    if (!builtin->name)
+        return md_config_group_refuse(section, key, error, "there is no file %s", *source);
     char names[512];
     md_named_text_names(builtin, names, sizeof names);
     return md_config_group_refuse(

@@ -64,14 +64,20 @@ static md_status load_interlayer(md_potential *potential, const md_interlayer_se
                                   error);
 }
 
+static md_status raise_inner_cutoff(md_bonded *bonded, double inner, md_error *error) {
+    if (!bonded->force->raise_inner_cutoff)
+        return MD_REFUSE(error, "%s has no inner cutoff. Remove this key", bonded->force->title);
+    return bonded->force->raise_inner_cutoff(bonded, inner, error);
+}
+
 md_status md_potential_load(md_potential *potential, const md_potential_settings *keys,
                             const md_system *system, const md_config *config, md_error *error) {
     md_bonded *bonded = &potential->bonded;
     MD_TRY(md_potential_load_bonded(potential, keys, &system->elements, config, error));
     if (!isnan(keys->inner_cutoff))
-        MD_TRY(md_config_locate_error(
-            config, "potential.inner_cutoff",
-            bonded->force->raise_inner_cutoff(bonded, keys->inner_cutoff, error), error));
+        MD_TRY(md_config_locate_error(config, "potential.inner_cutoff",
+                                      raise_inner_cutoff(bonded, keys->inner_cutoff, error),
+                                      error));
     MD_TRY(md_pair_terms_create(&potential->pairs, keys, &system->elements, config, error));
     MD_TRY(load_interlayer(potential, &keys->interlayer, config, error));
     return md_walls_create(&potential->walls, keys, system, config, error);

@@ -58,7 +58,8 @@ static md_status keep_bonds(md_table *table, const md_measure_context *context, 
 }
 
 static md_status begin(md_measurement *self, const md_measure_context *context, md_error *error) {
-    if (!isnan(context->settings->potential.inner_cutoff))
+    if (!isnan(context->settings->potential.inner_cutoff) ||
+        !context->potential->bonded.force->raise_inner_cutoff)
         return MD_OK;
     if (!md_stage_minimizes(context->stage))
         self->every = llround(

@@ -2,6 +2,7 @@
 
 #include "backend/backend.h"
 #include "base/memory_limit.h"
+#include "forces/nep/model.h"
 #include "formats/h5md_writer.h"
 
 /* Bytes for each atom, by backend and precision, as measured on a pristine sheet. Defects add to
@@ -33,6 +34,22 @@ static const struct {
                         [MD_BACKEND_CPU] = {{190, 300}, 0.9},
                         [MD_BACKEND_REFERENCE] = {{180, 180}, 16}};
 
+/* NEP's bytes follow from the model, and from the entries in an atom's list. On the device, a row
+ * of that list is a quarter wider than it must be, and a third of the entries are angular ones. */
+static double nep_bytes(const md_setup *setup, int kind, int precision) {
+    double real = precision == MD_PRECISION_DOUBLE ? 8 : 4, entries = setup->nep_list_length;
+    if (kind == MD_BACKEND_REFERENCE)
+        return 16 * entries;
+    if (kind == MD_BACKEND_CPU)
+        return (24 + 3 * real) * entries;
+    const md_nep *nep = setup->potential.bonded.parameters;
+    const md_nep_sizes *size = &nep->size;
+    int moments = size->functions[MD_NEP_ANGULAR] * (size->l_max <= 4 ? 24 : 80);
+    int inputs = setup->system.elements.count * size->terms[MD_NEP_RADIAL] +
+                 size->functions[MD_NEP_ANGULAR] * md_nep_invariants(size);
+    return (10 + 4 * real / 3) * entries + real * (moments + inputs) + MD_ADDED_VALUES * (8 + real);
+}
+
 /* Bytes that a run takes whatever its number of atoms. */
 static const double HOST_BASE = 3e7, DEVICE_BASE = 1e7, DISK_BASE = 3e5;
 
@@ -46,6 +63,8 @@ md_needs md_needs_of(const md_setup *setup) {
                        ? PAIR_BYTES[kind][0] + PAIR_BYTES[kind][1] * setup->pair_list_length
                        : 0;
     double added = pairs + BONDED_BYTES[settings->potential.bonded][kind][precision];
+    if (settings->potential.bonded == MD_BONDED_nep)
+        added += nep_bytes(setup, kind, precision);
     if (md_potential_has_interlayer(&setup->potential))
         added += INTERLAYER_BYTES[kind].atom[precision] +
                  INTERLAYER_BYTES[kind].neighbor * setup->interlayer_list_length;

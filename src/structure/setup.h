@@ -39,6 +39,7 @@ typedef struct {
     double stack_height;     /* what built layers add to the default thickness of one */
     double pair_list_length; /* the estimated mean length of an atom's list for pair forces */
     double interlayer_list_length; /* and for the interlayer force */
+    double nep_list_length;        /* and for NEP */
     int64_t total_steps;
     md_results *ballistic; /* [stage] from its spectrum.ballistic */
     char *notes;           /* lines that say what the builders chose, or NULL */

@@ -36,6 +36,20 @@ static md_status check_layers(md_setup *setup, const md_config *config, const md
                                   md_layers_check(setup, options, error), error);
 }
 
+static md_status estimate_nep_list(md_setup *setup, md_error *error) {
+    const md_bonded *bonded = &setup->potential.bonded;
+    double reach = fmax(bonded->range + MD_SKIN - MD_PAIR_SKIN,
+                        MD_MIN_DISTANCE); /* less the wider skin, which the estimate adds */
+    md_pair_cutoffs cutoffs = {.longest = reach};
+    for (int a = 0; a < bonded->elements.count; a++)
+        for (int b = 0; b < bonded->elements.count; b++) {
+            cutoffs.cutoff[a][b][true] = reach;
+            cutoffs.cutoff[a][b][false] =
+                md_potential_bonds_within_layers(&setup->potential) ? 0 : reach;
+        }
+    return md_list_mean_length(&setup->system, &cutoffs, &setup->nep_list_length, error);
+}
+
 md_status md_structure_prepare(md_setup *setup, const md_config *config, const md_options *options,
                                md_error *error) {
     MD_TRY(md_structure_build(setup, config, options, &(md_cell){0}, error));
@@ -65,6 +79,8 @@ md_status md_structure_prepare(md_setup *setup, const md_config *config, const m
     if (md_potential_has_interlayer(&setup->potential))
         MD_TRY(md_list_mean_length(&setup->system, &setup->potential.interlayer.cutoffs,
                                    &setup->interlayer_list_length, error));
+    if (setup->settings.potential.bonded == MD_BONDED_nep)
+        MD_TRY(estimate_nep_list(setup, error));
     MD_TRY(warn_of_stacking(setup, options, error));
     return md_structure_set_volume(setup, config, options, error);
 }

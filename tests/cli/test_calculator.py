@@ -1,6 +1,7 @@
-"""mdrun.Calculator and mdrun.Tersoff, held to the rules of ASE's Calculator."""
+"""mdrun.Calculator, Tersoff and NEP, held to the rules of ASE's Calculator."""
 
 import copy
+import json
 import os
 import pickle
 import shutil
@@ -9,6 +10,7 @@ from pathlib import Path
 
 import ase.build
 import ase.io
+import nep_models
 import numpy as np
 import pytest
 from ase.calculators.calculator import PropertyNotImplementedError
@@ -230,3 +232,14 @@ def test_setting_the_atoms_keeps_the_phase_of_the_impulses():
         simulation.advance(6)
         found.append(simulation.get().velocities)
     assert np.array_equal(*found)
+
+
+def test_the_nep_calculator_gives_what_calorine_does():
+    answer = json.loads(nep_models.ANSWERS.read_text())["zbl-factor"]
+    Path("nep.txt").write_text(nep_models.text_of("zbl-factor"))
+    atoms = nep_models.structure()
+    atoms.calc = pickled(mdrun.NEP(Path("nep.txt"), backend="cpu"))
+    assert atoms.get_potential_energy() == pytest.approx(answer["energy"], abs=1e-8)
+    assert atoms.get_forces() == pytest.approx(np.array(answer["forces"]), abs=1e-7)
+    assert atoms.get_stress() == pytest.approx(answer["stress"], abs=1e-9)
+    assert atoms.get_potential_energies().sum() == pytest.approx(answer["energy"], abs=1e-8)

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import h5py
 import pytest
-from conftest import SHEET, from_file
+from conftest import DATA, SHEET, from_file
 from resuming import (
     RAMPS,
     STAGES,
@@ -53,6 +53,32 @@ def test_resuming_changes_no_bit_with_hydrogen(kind, potential):
     stop_at(101, config)
     assert "resumed      at step 101" in go(config, "--resume").stdout
     assert_same(contents(), unbroken(config))
+
+
+def nep_study(kind):
+    """The model is made up, so the sheet has no bond length of its own."""
+    shutil.copy(DATA / "reference/nep/made_C.nep", "nep.txt")
+    config = passivated_study(kind, 'nep = "nep.txt";')
+    return config.replace('passivate = "H";', "bond = 1.42;")
+
+
+@pytest.mark.parametrize("kind", ["nve", "hnemd", "pairs-and-walls"])
+def test_resuming_changes_no_bit_with_nep(kind):
+    config = nep_study(kind)
+    stop_at(101, config)
+    assert "resumed      at step 101" in go(config, "--resume").stdout
+    assert_same(contents(), unbroken(config))
+
+
+def test_a_checkpoint_knows_its_nep_model_by_its_numbers():
+    config = nep_study("nve")
+    stop_at(31, config)
+    text = Path("nep.txt").read_text()
+    for old, new in (("1.1821625e-02", "1.1821626e-02"), ("cutoff 5.5", "cutoff 5.4")):
+        Path("nep.txt").write_text(text.replace(old, new))
+        assert "potential.nep: is not as it was" in go(config, "--resume", status=2).stderr
+    Path("moved.txt").write_text(text.replace("200 60", "20 6"), newline="\r\n")
+    assert "at step 31" in go(config.replace("nep.txt", "moved.txt"), "--resume").stdout
 
 
 def test_a_run_cannot_resume_with_another_potential_or_other_edges():

@@ -83,6 +83,13 @@ def test_bench_gives_no_time_for_a_wrong_result():
     assert "nve_1k: the energy changed" in result.stderr
 
 
+def test_bench_names_the_nep_model_that_it_needs():
+    assert "needs --models DIR" in run("md-bench", "nep24_10k", status=2).stderr
+    assert (
+        "C_2022_NEP4.txt: No such" in run("md-bench", "nep22_10k", "--models", ".", status=2).stderr
+    )
+
+
 @pytest.mark.skipif(not shutil.which("lmp"), reason="LAMMPS is not installed")
 def test_bench_runs_lammps_on_the_same_case():
     run("md-bench", "nve_1k", "--precision", "double", "--lmp", "lmp", "--json", "a.json")

@@ -1,10 +1,11 @@
-/* The answers of LAMMPS and GPUMD in data/reference/. */
+/* The answers of LAMMPS, GPUMD and calorine in data/reference/. */
 #include "conformance/suites.h"
 
 #include "base/memory.h"
 #include "formats/xyz_structure.h"
 
 #include <glob.h>
+#include <unistd.h>
 
 typedef struct {
     md_xyz xyz;
@@ -89,6 +90,16 @@ static void file_matches(void **path) {
     (strncmp(strrchr(*path, '/'), "/nve_", 5) == 0 ? trajectory_matches : forces_match)(path);
 }
 
+/* GPUMD's own models are not part of md-run. data/README.md says where to put them. */
+static void nep_file_matches(void **path) {
+    if ((strstr(*path, ".nep-2022.") &&
+         access(MD_DATA "/reference/nep/C_2022_NEP4.txt", F_OK) != 0) ||
+        (strstr(*path, ".nep-2024.") &&
+         access(MD_DATA "/reference/nep/C_2024_NEP4.txt", F_OK) != 0))
+        skip();
+    file_matches(path);
+}
+
 static void sites_match(void **path) {
     double tolerance = tolerances_for(engine.precision)->site, current[3];
     reference_file file;
@@ -122,6 +133,7 @@ int run_published_suite(void) {
     return run_on_files(MD_DATA "/reference/forces/*.xyz", forces_match) +
            run_on_files(MD_DATA "/reference/pairs/*.xyz", file_matches) +
            run_on_files(MD_DATA "/reference/rebo/*.xyz", file_matches) +
+           run_on_files(MD_DATA "/reference/nep/*.xyz", nep_file_matches) +
            run_on_files(MD_DATA "/reference/trajectories/*.xyz", trajectory_matches) +
            run_on_files(MD_DATA "/reference/heat_current.xyz", sites_match);
 }

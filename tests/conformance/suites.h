@@ -14,6 +14,7 @@ int run_list_suite(void);
 int run_force_suite(void);
 int run_gas_suite(void);
 int run_airebo_suite(void);
+int run_nep_suite(void);
 int run_interlayer_suite(void);
 int run_coupled_suite(void);
 

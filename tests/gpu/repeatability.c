@@ -67,6 +67,14 @@ static void a_hot_sheet_with_hydrogen_repeats(void **state) {
     }
 }
 
+static void a_hot_sheet_with_nep_repeats(void **state) {
+    (void)state;
+    md_system system = make_vacant_sheet(30, 20, 20000, 0.02);
+    for (int i = 0; i < system.count / 2; i += 7)
+        ASSERT_OK(md_system_set_element(&system, i, i % 2 ? MD_BORON : MD_NITROGEN, &error));
+    assert_true(assert_repeats(&system, MD_DATA "/reference/nep/nep-made-bcn.cfg", 0.3, 200) > 2);
+}
+
 static void a_large_hot_sheet_keeps_its_energy(void **state) {
     (void)state;
     md_system system = make_vacant_sheet(168, 150, 6000, 0.01); /* it settles at 3,000 K or more */
@@ -89,6 +97,7 @@ int run_repeatability_suite(void) {
         cmocka_unit_test(a_pristine_sheet_repeats),
         cmocka_unit_test(a_hot_sheet_of_three_elements_repeats),
         cmocka_unit_test(a_hot_sheet_with_hydrogen_repeats),
+        cmocka_unit_test(a_hot_sheet_with_nep_repeats),
         cmocka_unit_test(a_bond_that_breaks_in_mid_launch_repeats),
         cmocka_unit_test(a_large_hot_sheet_keeps_its_energy),
     };

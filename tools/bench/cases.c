@@ -1,6 +1,7 @@
 #include "cases.h"
 
 #include "base/lines.h"
+#include "base/memory.h"
 #include "formats/xyz_write.h"
 #include "model/elements.h"
 #include "model/velocities.h"
@@ -21,6 +22,8 @@ static const bench_potential POTENTIALS[] = {
     [AIREBO] = {"airebo", "stuart-2000", 1.40, "airebo 3.0 1 1", "CH.airebo", 12},
     [ILP] = {"tersoff", "lindsay-broido-2010", 1.44,
              "hybrid/overlay tersoff ilp/graphene/hbn 16.0 1", NULL, 180},
+    [NEP22] = {"nep", "C_2022_NEP4.txt", 1.42, .cost = 50},
+    [NEP24] = {"nep", "C_2024_NEP4.txt", 1.42, .cost = 80},
 };
 
 static const char *const STAGES[] = {
@@ -139,6 +142,12 @@ const bench_case bench_cases[] = {
      1,
      .sheet = STACK,
      .force = ILP},
+    {"nep22_10k", "10,080 atoms with the NEP model of 2022", {70, 36}, 0.5, .force = NEP22},
+    {"nep22_100k", "100,800 atoms with that model", {168, 150}, 0.5, .force = NEP22},
+    {"nep24_10k", "10,080 atoms with the NEP model of 2024", {70, 36}, 0.5, .force = NEP24},
+    {"nep24_100k", "100,800 atoms with that model", {168, 150}, 0.5, .force = NEP24},
+    {"nep24_1m", "995,328 atoms with that model", {576, 432}, 0.5, .force = NEP24},
+    {"nep24_10m", "10,000,800 atoms with that model", {1800, 1389}, 0.5, .force = NEP24},
     {"frames_1m",
      "nve_1m writing positions every 10,000 steps",
      {576, 432},
@@ -245,10 +254,31 @@ static md_status write_model(const bench_case *c, md_error *error) {
     return status;
 }
 
-md_status bench_write_config(const bench_case *c, md_error *error) {
+static md_status copy_nep_model(const char *models, const char *name, md_error *error) {
+    if (!models)
+        return MD_REFUSE(error, "needs --models DIR, for a folder that has GPUMD's %s", name);
+    char *path = NULL, *text = NULL;
+    FILE *file = NULL;
+    md_status status = md_string_set(&path, error, "%s/%s", models, name);
+    if (status == MD_OK)
+        status = md_lines_read_all(path, &text, error);
+    if (status == MD_OK)
+        status = md_open_for_writing(name, &file, error);
+    if (status == MD_OK) {
+        fputs(text, file);
+        status = md_close_written(file, name, error);
+    }
+    free(path);
+    free(text);
+    return status;
+}
+
+md_status bench_write_config(const bench_case *c, const char *models, md_error *error) {
     if (!bench_is_built(c))
         MD_TRY(write_model(c, error));
     bench_potential potential = bench_potential_of(c);
+    if (bench_has_nep(c))
+        MD_TRY(copy_nep_model(models, potential.source, error));
     FILE *file = NULL;
     MD_TRY(md_open_for_writing("run.cfg", &file, error));
     char layers[64] = "", interlayer[64] = "";

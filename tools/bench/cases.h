@@ -7,13 +7,13 @@
 /* md-run builds a PRISTINE sheet and a STACK of two layers itself, and reads the others. */
 typedef enum { PRISTINE, VACANCIES, MULTI_ELEMENT, FREE_ATOM, BILAYER, STACK, RIBBON } bench_sheet;
 
-typedef enum { TERSOFF, REBO, AIREBO, ILP } bench_force;
+typedef enum { TERSOFF, REBO, AIREBO, ILP, NEP22, NEP24 } bench_force;
 
 typedef struct {
     const char *key, *source; /* in the config's `potential` */
     double bond;
     const char *pair_style, *lammps_file; /* a NULL file is written from md-run's parameters */
-    double cost;                          /* of a step in LAMMPS, beside Tersoff's */
+    double cost;                          /* of a peer's step, beside Tersoff's */
 } bench_potential;
 
 typedef enum { NVE, NVT, NPT, TENSION, HNEMD } bench_stage;
@@ -40,6 +40,10 @@ static inline bool bench_is_built(const bench_case *c) {
     return c->sheet == PRISTINE || c->sheet == STACK;
 }
 
+static inline bool bench_has_nep(const bench_case *c) {
+    return c->force == NEP22 || c->force == NEP24;
+}
+
 #define BENCH_ILP "ouyang-2018"
 
 bench_potential bench_potential_of(const bench_case *c);
@@ -47,7 +51,8 @@ bench_potential bench_potential_of(const bench_case *c);
 /* Destroy the system after a failure too. */
 md_status bench_build(const bench_case *c, md_system *system, md_error *error);
 
-/* Writes run.cfg into the working directory, and model.xyz if that needs it. */
-md_status bench_write_config(const bench_case *c, md_error *error);
+/* Writes run.cfg into the working directory, and any structure or NEP model that it needs. The
+ * model is copied from the folder `models`, which may be NULL for other cases. */
+md_status bench_write_config(const bench_case *c, const char *models, md_error *error);
 
 #endif

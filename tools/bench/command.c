@@ -16,6 +16,7 @@ static const char USAGE[] =
     "  --precision mixed|double  one of them only\n"
     "  --seconds S               time each case for at least this long (1)\n"
     "  --gpumd BIN, --lmp BIN    run that peer on the same cases\n"
+    "  --models DIR              the folder with GPUMD's carbon models, for the NEP cases\n"
     "  --inputs DIR              keep each case's input for md-run, GPUMD and LAMMPS there\n"
     "  --json FILE               write the JSON there\n"
     "\n"
@@ -31,6 +32,7 @@ static const struct option FLAGS[] = {
     {"seconds", required_argument, NULL, 'S'},
     {"gpumd", required_argument, NULL, 'g'},
     {"lmp", required_argument, NULL, 'l'},
+    {"models", required_argument, NULL, 'm'},
     {"inputs", required_argument, NULL, 'i'},
     {"json", required_argument, NULL, 'j'},
     {"help", no_argument, NULL, 'h'},
@@ -73,6 +75,11 @@ static md_status take_flag(bench_command *command, int code, const char *name, m
     case 'g':
     case 'l':
         return take_program(code == 'g' ? &command->gpumd : &command->lmp, optarg, error);
+    case 'm':
+        free(command->models);
+        command->models = realpath(optarg, NULL);
+        return command->models ? MD_OK
+                               : MD_REFUSE(error, "cannot read %s: %s", optarg, strerror(errno));
     case 'i':
     case 'j':
         *(code == 'i' ? &command->inputs : &command->json) = optarg;
@@ -119,4 +126,5 @@ void bench_command_destroy(bench_command *command) {
         free(command->overrides[k]);
     free(command->gpumd);
     free(command->lmp);
+    free(command->models);
 }

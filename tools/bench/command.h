@@ -14,7 +14,7 @@ typedef struct {
     bool one_precision;
     int threads, device;
     double seconds;
-    char *gpumd, *lmp; /* owned, and usable from any folder */
+    char *gpumd, *lmp, *models; /* owned, and usable from any folder */
     const char *inputs, *json;
 } bench_command;
 

@@ -13,6 +13,8 @@ static md_status write_model(const peer_input *input, md_error *error) {
     md_system centred;
     double *layer = NULL;
     md_status status = md_system_copy(&centred, &input->system, error);
+    if (bench_has_nep(input->c))
+        centred.cell.vector[2][2] = 4 * MD_MAX_CUTOFF;
     if (status == MD_OK && input->ilp.force) {
         centred.cell.vector[2][2] = 4 * input->ilp.cutoff;
         status = MD_ALLOCATE(layer, centred.count, error);
@@ -59,7 +61,13 @@ static md_status write_ilp(const md_interlayer *ilp, md_error *error) {
 
 static md_status write_input(const peer_input *input, md_error *error) {
     MD_TRY(write_model(input, error));
-    MD_TRY(write_tersoff(input, error));
+    char potential[64];
+    if (bench_has_nep(input->c)) {
+        snprintf(potential, sizeof potential, "../%s", bench_potential_of(input->c).source);
+    } else {
+        snprintf(potential, sizeof potential, "%stersoff.txt", input->ilp.force ? "ilp.txt " : "");
+        MD_TRY(write_tersoff(input, error));
+    }
     if (input->ilp.force)
         MD_TRY(write_ilp(&input->ilp, error));
 
@@ -68,10 +76,10 @@ static md_status write_input(const peer_input *input, md_error *error) {
     unlink("thermo.out"); /* GPUMD appends to it */
     MD_TRY(md_open_for_writing("run.in", &file, error));
     fprintf(file,
-            "potential %stersoff.txt\ntime_step %g\nensemble %s\nrun %" PRId64 "\n"
+            "potential %s\ntime_step %g\nensemble %s\nrun %" PRId64 "\n"
             "ensemble %s\n%sdump_thermo %" PRId64 "\nrun %" PRId64 "\n",
-            input->ilp.force ? "ilp.txt " : "", input->c->timestep, ensemble, input->steps / 10,
-            ensemble, input->c->stage == HNEMD ? "compute_hnemd 1000 0 1e-5 0\n" : "",
+            potential, input->c->timestep, ensemble, input->steps / 10, ensemble,
+            input->c->stage == HNEMD ? "compute_hnemd 1000 0 1e-5 0\n" : "",
             input->steps < BENCH_THERMO_EVERY ? input->steps : BENCH_THERMO_EVERY, input->steps);
     return md_close_written(file, "run.in", error);
 }
@@ -87,7 +95,7 @@ static md_status read_result(bench_result *result, md_error *error) {
 const peer peer_gpumd = {.name = "gpumd",
                          .most_elements = 1,
                          .stages = 1 << NVE | 1 << NVT | 1 << HNEMD,
-                         .forces = 1 << TERSOFF | 1 << ILP,
+                         .forces = 1 << TERSOFF | 1 << ILP | 1 << NEP22 | 1 << NEP24,
                          .usual_rate = 1e9,
                          .usual_steps = 1e4,
                          .write = write_input,

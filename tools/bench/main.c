@@ -42,7 +42,7 @@ static md_status run_ours(bench *b, const bench_case *c, md_error *error) {
                           .overwrite = true,
                           .threads = command->threads,
                           .device = command->device};
-    MD_TRY(bench_write_config(c, error));
+    MD_TRY(bench_write_config(c, command->models, error));
     for (int p = 0; p < MD_COUNT_OF(PRECISIONS); p++) {
         bench_result result;
         overrides[0] = PRECISIONS[p];

@@ -39,8 +39,9 @@ static md_status check(const bench_case *c, const md_report *start, const md_rep
 
 static md_status time_steps(const bench_case *c, md_simulation *simulation, double least_seconds,
                             bench_result *result, md_error *error) {
-    /* A CPU would take minutes over a whole thermo interval of a large sheet. */
-    int64_t stride = md_simulation_report(simulation).kernel ? BENCH_THERMO_EVERY : 200;
+    /* A CPU, or NEP, would take minutes over a whole thermo interval of a large sheet. */
+    int64_t stride =
+        md_simulation_report(simulation).kernel && !bench_has_nep(c) ? BENCH_THERMO_EVERY : 200;
     MD_TRY(md_simulation_advance(simulation, stride, error));
     int64_t builds = md_simulation_report(simulation).list_builds;
     double started = md_clock_seconds();

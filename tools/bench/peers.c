@@ -58,7 +58,7 @@ static md_status write_and_run(const peer *p, peer_input *input, char *program,
         !(p->stages & 1 << input->c->stage))
         return MD_OK;
     bench_potential potential = bench_potential_of(input->c);
-    if (!potential.lammps_file)
+    if (input->c->force == TERSOFF || input->c->force == ILP)
         MD_TRY(md_tersoff_load(&input->potential, potential.source, &input->system.elements, 0,
                                error));
     const md_interlayer_settings ilp = {
@@ -85,6 +85,8 @@ md_status peer_run(const peer *p, const bench_case *c, char *program, const benc
                              .temperature = NAN,
                              .energy_drift = NAN};
     snprintf(result->engine, sizeof result->engine, "%s", p->name);
+    if (bench_has_nep(c))
+        snprintf(result->precision, sizeof result->precision, "single");
     peer_input input = {.c = c};
     md_status status = write_and_run(p, &input, program, result, error);
     md_system_destroy(&input.system);

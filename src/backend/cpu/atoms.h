@@ -43,6 +43,9 @@ struct md_cpu_force {
     /* These read a tile's results. They set force[c][lane], and state.virial. */
     void (*gather_forces)(const md_cpu_atoms *atoms, int tile, double force[3][MD_CPU_TILE]);
     void (*gather_virials)(md_cpu_atoms *atoms, int tile);
+
+    bool
+        lists_whole_range; /* whether state.list must reach the force's range, not only its bonds */
 };
 
 typedef struct {

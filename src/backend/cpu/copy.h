@@ -11,7 +11,7 @@
 #define MD_CPU_NAME_IN(copy, name) MD_CPU_JOIN(copy, name)
 #define MD_CPU_NAME(name) MD_CPU_NAME_IN(MD_CPU_COPY, name)
 
-extern const md_cpu_force MD_CPU_NAME(tersoff), MD_CPU_NAME(rebo);
+extern const md_cpu_force MD_CPU_NAME(tersoff), MD_CPU_NAME(rebo), MD_CPU_NAME(nep);
 extern const md_cpu_interlayer MD_CPU_NAME(interlayer);
 
 MD_INLINE void md_cpu_strain(const md_cpu_atoms *atoms, md_real strain[9]) {

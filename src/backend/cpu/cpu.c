@@ -33,8 +33,10 @@ static md_status build_list(cpu *self, md_error *error) {
     self->minimum_stretch = md_backend_minimum_stretch(&atoms->state.base);
     const md_potential *potential = atoms->state.base.potential;
     atoms->state.list.within_layers = md_potential_bonds_within_layers(potential);
+    double cutoff =
+        atoms->force->lists_whole_range ? potential->bonded.range : potential->bonded.cutoff;
     atoms->state.list.criterion.cutoff =
-        fmax(potential->bonded.cutoff, potential->interlayer.normal_cutoff) / self->minimum_stretch;
+        fmax(cutoff, potential->interlayer.normal_cutoff) / self->minimum_stretch;
     MD_TRY(md_list_build(&atoms->state.list, &atoms->state.system, error));
     memcpy(atoms->build_centre, atoms->centre, sizeof atoms->centre);
     atoms->state.base.list_builds = atoms->state.list.builds;
@@ -272,9 +274,7 @@ static md_status allocate(cpu *self, const md_backend_input *input, md_error *er
 }
 
 static md_status create_force(cpu *self, const md_bonded *bonded, md_error *error) {
-    for (int b = 0; b < MD_BONDED_FORCE_COUNT; b++)
-        if (md_bonded_forces[b] == bonded->force)
-            self->atoms.force = self->kernel->force[b];
+    self->atoms.force = self->kernel->force[md_bonded_id(bonded)];
     if (!self->atoms.force)
         return MD_REFUSE(error, "%s does not run on the cpu backend", bonded->force->title);
     return self->atoms.force->create(&self->atoms, bonded, error);

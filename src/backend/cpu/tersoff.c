@@ -268,5 +268,6 @@ static void destroy(md_cpu_atoms *atoms) {
     free(self);
 }
 
-const md_cpu_force MD_CPU_NAME(tersoff) = {create,   destroy,       use_list,      read_positions,
-                                           evaluate, gather_forces, gather_virials};
+const md_cpu_force MD_CPU_NAME(tersoff) = {
+    create,   destroy,       use_list,       read_positions,
+    evaluate, gather_forces, gather_virials, .lists_whole_range = false};

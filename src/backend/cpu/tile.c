@@ -113,7 +113,8 @@ static md_totals observe(md_cpu_atoms *atoms, int tile) {
 
 const md_cpu_kernel MD_CPU_NAME(kernel) = {.force = {[MD_BONDED_tersoff] = &MD_CPU_NAME(tersoff),
                                                      [MD_BONDED_rebo] = &MD_CPU_NAME(rebo),
-                                                     [MD_BONDED_airebo] = &MD_CPU_NAME(rebo)},
+                                                     [MD_BONDED_airebo] = &MD_CPU_NAME(rebo),
+                                                     [MD_BONDED_nep] = &MD_CPU_NAME(nep)},
                                            .interlayer = &MD_CPU_NAME(interlayer),
                                            .pair_table_bytes = sizeof(md_pair_table),
                                            .fill_pair_table = fill_pair_table,

@@ -3,9 +3,14 @@
 
 #include "base/memory.h"
 
+static const md_gpu_force_data *force_data(const md_cuda *self) {
+    const md_gpu_unfused_kernels *kernels = &self->kernels->unfused;
+    return self->system.unfused.force == MD_BONDED_nep ? &kernels->nep : &kernels->rebo;
+}
+
 static md_status renew_workspace(md_cuda *self, md_error *error) {
     MD_TRY(md_cuda_reserve(self, MD_BUFFER_WORKSPACE,
-                           self->kernels->unfused.workspace_bytes(&self->system), error));
+                           force_data(self)->workspace_bytes(&self->system), error));
     const md_buffer *buffer = &self->buffers[MD_BUFFER_WORKSPACE];
     self->system.unfused.workspace = buffer->data;
     MD_CUDA_TRY(cudaMemsetAsync(buffer->data, 0, buffer->bytes, self->system.stream));
@@ -13,21 +18,22 @@ static md_status renew_workspace(md_cuda *self, md_error *error) {
 }
 
 md_status md_cuda_create_unfused(md_cuda *self, const md_bonded *bonded, md_error *error) {
-    size_t bytes = self->kernels->unfused.table_bytes;
+    md_gpu_system *system = &self->system;
+    int force = md_bonded_id(bonded);
+    system->unfused = (md_gpu_unfused){.force = force, .queue_capacity = (size_t)system->count};
+    size_t bytes = force_data(self)->table_bytes(bonded);
     char *table = NULL;
     MD_TRY(MD_ALLOCATE(table, bytes, error));
-    self->host_table = table;
-    bool long_range = self->kernels->unfused.fill_table(table, bonded);
+    system->unfused.host_table = self->host_table = table;
+    force_data(self)->fill_table(table, bonded);
     MD_TRY(md_cuda_store(self, MD_BUFFER_TABLE, table, bytes, error));
-    md_gpu_system *system = &self->system;
-    system->unfused = (md_gpu_unfused){.table = self->buffers[MD_BUFFER_TABLE].data,
-                                       .host_table = table,
-                                       .queue_capacity = (size_t)system->count};
+    system->unfused.table = self->buffers[MD_BUFFER_TABLE].data;
     system->list[MD_GPU_BOND_LIST] =
         (md_gpu_list){.species = bonded->species,
-                      .layers = system->bonds_within_layers ? MD_GPU_OWN_LAYER : MD_GPU_ANY_LAYER};
+                      .layers = system->bonds_within_layers ? MD_GPU_OWN_LAYER : MD_GPU_ANY_LAYER,
+                      .by_species = force == MD_BONDED_nep};
     system->list[MD_GPU_LONG_RANGE_LIST] =
-        (md_gpu_list){.species = bonded->species, .by_cluster = long_range};
+        (md_gpu_list){.species = bonded->species, .by_cluster = force == MD_BONDED_airebo};
     return MD_OK;
 }
 

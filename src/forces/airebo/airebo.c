@@ -1,6 +1,7 @@
 /* AIREBO and AIREBO-M as a bonded force of forces/force.h. They add torsion and a long-range term
  * to REBO, and share its parameters and files. */
 #include "forces/airebo/reference.h"
+#include "forces/honeycomb_bond.h"
 #include "forces/rebo/rebo.h"
 
 static const md_named_text BUILTIN[] = {
@@ -24,5 +25,5 @@ const md_bonded_force md_airebo_force = {.name = "airebo",
                                          .destroy = md_rebo_destroy,
                                          .switching_region = md_rebo_switching_region,
                                          .raise_inner_cutoff = md_rebo_raise_inner_cutoff,
-                                         .honeycomb_bond = md_rebo_honeycomb_bond,
+                                         .honeycomb_bond = md_search_honeycomb_bond,
                                          .reference_system = md_airebo_reference};

@@ -4,6 +4,7 @@
 #include "base/checksum.h"
 #include "base/lines.h"
 #include "base/memory.h"
+#include "forces/honeycomb_bond.h"
 #include "forces/rebo/builtin.h"
 #include "forces/rebo/file.h"
 #include "forces/rebo/reference.h"
@@ -88,11 +89,7 @@ static md_status read_file(md_bonded *bonded, const char *path, md_error *error)
 
 md_status md_rebo_load(md_bonded *bonded, md_rebo_variant builtin, const char *source,
                        const char *labels, unsigned optional, md_error *error) {
-    if (labels)
-        return MD_REFUSE(error,
-                         "potential.labels chooses among the sets of a Tersoff file, and %s "
-                         "has none. Remove that key",
-                         bonded->force->title);
+    MD_TRY(md_bonded_refuse_labels(bonded, labels, error));
     md_rebo *rebo = NULL;
     MD_TRY(MD_ALLOCATE(rebo, 1, error));
     bonded->parameters = rebo;
@@ -135,47 +132,6 @@ md_status md_rebo_raise_inner_cutoff(md_bonded *bonded, double inner, md_error *
     return MD_OK;
 }
 
-/* A number with the sign of dE/dr, for a periodic cell of two atoms with bonds of length r. */
-static double honeycomb_tension(const md_bonded *bonded, md_system *cell, double r) {
-    double side = sqrt(3) * r, energy[2] = {0}, force[2][3] = {0}, virial[2][3][3] = {0};
-    cell->cell = (md_cell){{{side, 0, 0}, {side / 2, 1.5 * r, 0}, {0, 0, 1}}, {true, true, false}};
-    cell->position[1][1] = r;
-    md_list list;
-    md_error unused;
-    md_reference_sums sums = {2, energy, force, virial};
-    bool done = md_list_within(&list, cell, bonded->range, &unused) == MD_OK &&
-                bonded->force->reference_system(bonded, cell, &list, &sums, &unused) == MD_OK;
-    md_list_destroy(&list);
-    return done ? -(virial[0][0][0] + virial[1][0][0]) : NAN;
-}
-
-/* Searches from the length at which second neighbours cease to be bonded, up to `longest`. */
-static double relax_honeycomb(const md_bonded *bonded, md_system *cell, double longest) {
-    const double stride = 0.02;
-    double low = bonded->cutoff / sqrt(3) + stride;
-    if (low >= longest || !(honeycomb_tension(bonded, cell, low) < 0))
-        return NAN;
-    while (low < longest && honeycomb_tension(bonded, cell, low + stride) < 0)
-        low += stride;
-    for (int halving = 1; halving <= 46; halving++)
-        if (honeycomb_tension(bonded, cell, low + ldexp(stride, -halving)) < 0)
-            low += ldexp(stride, -halving);
-    return low < longest ? low : NAN;
-}
-
-double md_rebo_honeycomb_bond(const md_bonded *bonded) {
-    int last = bonded->elements.count - 1;
-    const md_rebo_pair *pair = pair_of(bonded, 0, last);
-    md_system cell = {0};
-    double bond = NAN;
-    if (pair && md_system_create(&cell, 2, &(md_error){0}) == MD_OK) {
-        cell.species[1] = (uint8_t)last;
-        bond = relax_honeycomb(bonded, &cell, pair->rcmin);
-    }
-    md_system_destroy(&cell);
-    return bond;
-}
-
 static md_status load(md_bonded *bonded, const char *source, const char *labels, unsigned optional,
                       md_error *error) {
     return md_rebo_load(bonded, MD_REBO2, source, labels, optional, error);
@@ -206,5 +162,5 @@ const md_bonded_force md_rebo_force = {.name = "rebo",
                                        .destroy = md_rebo_destroy,
                                        .switching_region = md_rebo_switching_region,
                                        .raise_inner_cutoff = md_rebo_raise_inner_cutoff,
-                                       .honeycomb_bond = md_rebo_honeycomb_bond,
+                                       .honeycomb_bond = md_search_honeycomb_bond,
                                        .reference_system = reference_system};

@@ -11,6 +11,5 @@ md_status md_rebo_load(md_bonded *bonded, md_rebo_variant builtin, const char *s
 void md_rebo_destroy(md_bonded *bonded);
 md_switching_region md_rebo_switching_region(const md_bonded *bonded, int species, int other);
 md_status md_rebo_raise_inner_cutoff(md_bonded *bonded, double inner, md_error *error);
-double md_rebo_honeycomb_bond(const md_bonded *bonded);
 
 #endif
