@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.22)
 project(md-run VERSION 0.1.0 DESCRIPTION "Molecular dynamics of graphene" LANGUAGES C)
 
 option(MD_STATIC "Link HDF5, libconfig, LAPACK and FFTW statically, for machines without them" OFF)
+option(MD_AVX "On x86-64, also build the cpu backend for AVX2 and AVX-512" ON)
 option(MD_SANITIZE "Build the host code with ASan and UBSan" OFF)
 option(MD_FUZZ "Build the libFuzzer targets; needs clang and MD_SANITIZE" OFF)
 option(MD_WERROR "Treat compiler warnings as errors" OFF)

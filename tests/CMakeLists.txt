@@ -27,7 +27,7 @@ endfunction()
 set(side_by_side OMP_WAIT_POLICY=passive OPENBLAS_NUM_THREADS=1)
 
 # Runs a command with the words of an engine after it. Without a GPU, a cuda test reports a skip.
-# Tests may share the GPU, except for test-gpu, which measures and fills its memory.
+# Tests may share the GPU, except for those that measure and fill its memory.
 function(md_add_engine_test suite engine)
   separate_arguments(words UNIX_COMMAND ${engine})
   string(REPLACE " " "-" name "${suite} ${engine}")
@@ -37,7 +37,7 @@ function(md_add_engine_test suite engine)
   if(engine MATCHES "^cuda")
     set_tests_properties(${name} PROPERTIES LABELS gpu)
   endif()
-  if(suite STREQUAL gpu)
+  if(suite STREQUAL device-memory)
     set_tests_properties(${name} PROPERTIES RUN_SERIAL ON)
   endif()
 endfunction()
@@ -49,8 +49,7 @@ md_add_test_program(test-host unit/host.c)
 md_add_test_program(test-conformance conformance/airebo.c conformance/brute_force.c
   conformance/coupled.c conformance/dynamics.c conformance/forces.c conformance/gas.c
   conformance/interlayer.c conformance/lists.c conformance/test_case.c conformance/main.c
-  conformance/nep.c
-  conformance/published.c)
+  conformance/nep.c conformance/published.c)
 add_test(NAME model COMMAND test-model)
 add_test(NAME host COMMAND test-host)
 add_test(NAME thread-tuner COMMAND test-thread-tuner)
@@ -90,10 +89,12 @@ if(MD_CUDA)
   add_test(NAME devices COMMAND test-devices)
 
   md_add_test_program(test-gpu gpu/coupled.c gpu/failures.c gpu/host_program.c gpu/main.c
-    gpu/memory.c gpu/repeatability.c)
+    gpu/repeatability.c)
+  md_add_test_program(test-device-memory gpu/memory.c)
   foreach(precision mixed double)
     foreach(engine "cuda flat" "cuda flat one-step" "cuda dynamic")
       md_add_engine_test(gpu "${engine} ${precision}" test-gpu)
+      md_add_engine_test(device-memory "${engine} ${precision}" test-device-memory)
     endforeach()
   endforeach()
 endif()
@@ -105,26 +106,34 @@ target_link_libraries(faults PRIVATE ${CMAKE_DL_LIBS})
 set_target_properties(faults PROPERTIES PREFIX ""
   LIBRARY_OUTPUT_DIRECTORY ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
 
-set(pytest ${Python3_EXECUTABLE} -m pytest -q -p no:cacheprovider)
 set(environment MD_BIN=${CMAKE_RUNTIME_OUTPUT_DIRECTORY} ${side_by_side}
-  $<$<BOOL:${MD_MPI}>:MD_MPIRUN=${MPIEXEC_EXECUTABLE}>)
+  $<$<BOOL:${MD_MPI}>:MD_MPIRUN=${MPIEXEC_EXECUTABLE}> $<$<BOOL:${MD_SANITIZE}>:MD_SANITIZED=1>)
 
-# Under the sanitizers the suites are short, and share one start of Python for each core. The large
-# studies and the pictures would find nothing new there.
-if(MD_SANITIZE)
-  add_test(NAME cli COMMAND ${pytest} -n auto --dist loadfile --ignore test_studies.py
-    --ignore test_viewing.py WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/cli)
-  set_tests_properties(cli PROPERTIES ENVIRONMENT "${environment};MD_SANITIZED=1" COST 60)
-  return()
-endif()
+# Python takes over a second to start, so the suites of one test share a start for each core.
+function(md_add_suites name)
+  list(TRANSFORM ARGN REPLACE "(.+)" "test_\\1.py")
+  add_test(NAME ${name} WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/cli
+    COMMAND ${Python3_EXECUTABLE} -m pytest -q -p no:cacheprovider -n auto --dist worksteal ${ARGN})
+  set_tests_properties(${name} PROPERTIES ENVIRONMENT "${environment}" COST 60) # start first
+endfunction()
 
 file(GLOB suites CONFIGURE_DEPENDS cli/test_*.py)
-foreach(suite ${suites})
-  string(REGEX REPLACE ".*/test_(.*)[.]py" "cli-\\1" name ${suite})
-  add_test(NAME ${name} COMMAND ${pytest} ${suite})
-  set_tests_properties(${name} PROPERTIES ENVIRONMENT "${environment};PYTEST_DISABLE_PLUGIN_AUTOLOAD=1")
-endforeach()
-set_tests_properties(cli-ensembles cli-faults cli-heat cli-studies PROPERTIES COST 60) # start first
+list(TRANSFORM suites REPLACE ".*/test_(.*)[.]py" "\\1")
+if(NOT TARGET mdrun)
+  list(REMOVE_ITEM suites calculator integrators locales python set)
+endif()
+if(MD_SANITIZE) # the large studies and the pictures would find nothing new
+  list(REMOVE_ITEM suites studies viewing)
+endif()
+
+# The suites of the readers are a test of their own, which CI repeats under the sanitizers.
+set(readers formats input nep potential_files structure_files untidy_configs untidy_structures)
+list(REMOVE_ITEM suites ${readers})
+md_add_suites(cli ${suites})
+md_add_suites(cli-readers ${readers})
+if(MD_SANITIZE)
+  return()
+endif()
 
 # Above, the suites run on "cpu mixed". On cuda they spend their time starting CUDA, so each has
 # several workers. CTest counts those, which keeps the GPU's memory from filling with contexts.
@@ -151,7 +160,4 @@ endforeach()
 if(TARGET mdrun)
   md_add_suite_on_engine(python cuda)
   md_add_suite_on_engine(set cuda)
-else()
-  set_tests_properties(cli-calculator cli-integrators cli-locales cli-python cli-set
-    PROPERTIES DISABLED ON)
 endif()

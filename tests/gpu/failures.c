@@ -33,27 +33,6 @@ static void buffers_are_reused_across_calls(void **state) {
     assert_buffers_are_reused(AIREBO);
 }
 
-static size_t free_device_memory(void) {
-    size_t available = 0, total = 0;
-    assert_int_equal(cudaMemGetInfo(&available, &total), cudaSuccess);
-    return available;
-}
-
-static void destroying_gives_the_memory_back(void **state) {
-    (void)state;
-    md_system system = make_sheet(70, 36, 600);
-    size_t before = 0;
-    for (int run = 0; run <= 100; run++) {
-        fixture *r = fixture_create(&system, CARBON, &engine);
-        fixture_advance(r, 1, 5);
-        fixture_destroy(r);
-        if (run == 0) /* the runtime has now loaded the kernels and reserved their stacks */
-            before = free_device_memory();
-    }
-    assert_true(free_device_memory() >= before);
-    md_system_destroy(&system);
-}
-
 static void assert_totals_are_the_sums(const fixture *r) {
     md_totals sum = {0};
     double *const *field = r->frame.field;
@@ -186,7 +165,6 @@ static void barriers_hold_with_delayed_warps(void **state) {
 int run_failure_suite(void) {
     const struct CMUnitTest failures[] = {
         cmocka_unit_test(buffers_are_reused_across_calls),
-        cmocka_unit_test(destroying_gives_the_memory_back),
         cmocka_unit_test(the_last_block_finishes_the_sum),
         cmocka_unit_test(a_failed_child_launch_is_named),
         cmocka_unit_test(a_grid_far_larger_than_the_gpu_completes),

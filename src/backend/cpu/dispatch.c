@@ -7,7 +7,7 @@ extern const md_cpu_kernel md_cpu_avx2_mixed_kernel, md_cpu_avx2_double_kernel;
 extern const md_cpu_kernel md_cpu_avx512_mixed_kernel, md_cpu_avx512_double_kernel;
 
 static const md_cpu_kernel *kernel_if_supported(int simd, bool mixed) {
-#ifdef __x86_64__
+#ifdef MD_AVX
     bool avx2 = __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma");
     if (simd == MD_SIMD_AVX512 && avx2 && __builtin_cpu_supports("avx512f"))
         return mixed ? &md_cpu_avx512_mixed_kernel : &md_cpu_avx512_double_kernel;
