@@ -23,19 +23,13 @@ static int by_id(const void *a, const void *b) {
 /* Sets the unit normal to the plane of an atom's neighbours if it has three, or else leaves it 0.
  */
 static void find_normal(const md_bonds *bonds, int i, double normal[3]) {
-    double bond[3][3], side[2][3];
+    double bond[3][3];
     int count = 0;
     for (md_search near = md_search_begin(&bonds->host.bins, i); md_bonds_next(bonds, &near);
          count++)
         memcpy(bond[count % 3], near.d, sizeof near.d);
-    if (count != 3)
-        return;
-    for (int k = 0; k < 6; k++)
-        side[k / 3][k % 3] = bond[k / 3][k % 3] - bond[2][k % 3];
-    md_cross(side[0], side[1], normal);
-    double length = md_norm(normal);
-    for (int c = 0; c < 3 && length > 0; c++)
-        normal[c] /= length;
+    if (count == 3)
+        md_bonds_normal(bond, normal);
 }
 
 /* The atoms of a layer mostly stand together, so few ids are listed twice before the sort. */

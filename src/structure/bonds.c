@@ -31,3 +31,14 @@ bool md_bonds_next(const md_bonds *bonds, md_search *search) {
             return true;
     return false;
 }
+
+bool md_bonds_normal(double bond[3][3], double normal[3]) {
+    double side[2][3];
+    for (int k = 0; k < 6; k++)
+        side[k / 3][k % 3] = bond[k / 3][k % 3] - bond[2][k % 3];
+    md_cross(side[0], side[1], normal);
+    double length = md_norm(normal);
+    for (int c = 0; c < 3 && length > 0; c++)
+        normal[c] /= length;
+    return length > 0;
+}

@@ -21,4 +21,8 @@ void md_bonds_destroy(md_bonds *bonds);
 /* Steps a search of `host.bins` to the next bonded atom. Returns false after the last. */
 bool md_bonds_next(const md_bonds *bonds, md_search *search);
 
+/* Sets the unit normal to the plane through the ends of three bonds. If they lie on one line, it
+ * sets zeros and returns false. */
+bool md_bonds_normal(double bond[3][3], double normal[3]);
+
 #endif

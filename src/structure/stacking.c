@@ -19,20 +19,13 @@ static const double MOST_BUCKLED = 0.4;
 
 /* Finds the unit normal of an atom with three bonds that lie nearly flat, or returns false. */
 static bool find_normal(const md_bins *bins, double cutoff, int i, double normal[3]) {
-    double bond[3][3], side[2][3];
+    double bond[3][3];
     int bonds = 0;
     for (md_search search = md_search_begin(bins, i); md_search_next(bins, &search);)
         if (md_norm(search.d) < cutoff && bonds++ < 3)
             memcpy(bond[bonds - 1], search.d, sizeof search.d);
-    if (bonds != 3)
-        return false;
-    for (int k = 0; k < 6; k++)
-        side[k / 3][k % 3] = bond[k / 3][k % 3] - bond[2][k % 3];
-    md_cross(side[0], side[1], normal);
-    double length = md_norm(normal);
-    for (int c = 0; c < 3 && length > 0; c++)
-        normal[c] /= length;
-    return length > 0 && fabs(md_dot(bond[0], normal)) < MOST_BUCKLED;
+    return bonds == 3 && md_bonds_normal(bond, normal) &&
+           fabs(md_dot(bond[0], normal)) < MOST_BUCKLED;
 }
 
 static bool faces_a_layer(const md_bins *bins, const md_system *system, const md_bonded *bonded,
