@@ -99,12 +99,10 @@ bool md_list_skin_exceeded(const md_list *list, const md_system *system) {
     return exceeded;
 }
 
-md_status md_list_mean_length(const md_system *system, const md_pair_cutoffs *cutoffs, double *mean,
+md_status md_list_mean_length(md_list list, const md_system *system, double *mean,
                               md_error *error) {
-    md_list list = {.criterion = md_list_criterion_isotropic(cutoffs->longest, MD_PAIR_SKIN),
-                    .cutoffs = cutoffs};
     md_status status =
-        md_host_bins_within(&list.host, system, cutoffs->longest + MD_PAIR_SKIN, error);
+        md_host_bins_within(&list.host, system, list.criterion.cutoff + list.criterion.skin, error);
     *mean = 0;
     for (int k = 0; k < MD_EXTENT_SAMPLES && status == MD_OK; k++) {
         md_search search =

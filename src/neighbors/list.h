@@ -42,9 +42,9 @@ md_status md_list_build(md_list *list, const md_system *system, md_error *error)
 /* Whether some atom has moved so far that the list may lack a pair. */
 bool md_list_skin_exceeded(const md_list *list, const md_system *system);
 
-/* Estimates the entries that an atom has in a list for pair forces, from a sample of the atoms. */
-md_status md_list_mean_length(const md_system *system, const md_pair_cutoffs *cutoffs, double *mean,
-                              md_error *error);
+/* Estimates the entries that an atom would have in a list, from a sample of the atoms. `list` has
+ * only an isotropic criterion, and perhaps `cutoffs` or `within_layers`. */
+md_status md_list_mean_length(md_list list, const md_system *system, double *mean, md_error *error);
 
 static inline void md_neighbor_vector(const md_system *system, int centre,
                                       const md_neighbor *neighbor, double d[3]) {

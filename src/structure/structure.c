@@ -36,18 +36,24 @@ static md_status check_layers(md_setup *setup, const md_config *config, const md
                                   md_layers_check(setup, options, error), error);
 }
 
-static md_status estimate_nep_list(md_setup *setup, md_error *error) {
-    const md_bonded *bonded = &setup->potential.bonded;
-    double reach = fmax(bonded->range + MD_SKIN - MD_PAIR_SKIN,
-                        MD_MIN_DISTANCE); /* less the wider skin, which the estimate adds */
-    md_pair_cutoffs cutoffs = {.longest = reach};
-    for (int a = 0; a < bonded->elements.count; a++)
-        for (int b = 0; b < bonded->elements.count; b++) {
-            cutoffs.cutoff[a][b][true] = reach;
-            cutoffs.cutoff[a][b][false] =
-                md_potential_bonds_within_layers(&setup->potential) ? 0 : reach;
-        }
-    return md_list_mean_length(&setup->system, &cutoffs, &setup->nep_list_length, error);
+static md_list pair_list_of(const md_pair_cutoffs *cutoffs) {
+    return (md_list){.criterion = md_list_criterion_isotropic(cutoffs->longest, MD_PAIR_SKIN),
+                     .cutoffs = cutoffs};
+}
+
+static md_status estimate_lists(md_setup *setup, md_error *error) {
+    const md_potential *potential = &setup->potential;
+    if (potential->pairs.count > 0)
+        MD_TRY(md_list_mean_length(pair_list_of(&potential->pairs.cutoffs), &setup->system,
+                                   &setup->pair_list_length, error));
+    if (md_potential_has_interlayer(potential))
+        MD_TRY(md_list_mean_length(pair_list_of(&potential->interlayer.cutoffs), &setup->system,
+                                   &setup->interlayer_list_length, error));
+    if (setup->settings.potential.bonded != MD_BONDED_nep)
+        return MD_OK;
+    md_list list = {.criterion = md_list_criterion_isotropic(potential->bonded.range, MD_SKIN),
+                    .within_layers = md_potential_bonds_within_layers(potential)};
+    return md_list_mean_length(list, &setup->system, &setup->nep_list_length, error);
 }
 
 md_status md_structure_prepare(md_setup *setup, const md_config *config, const md_options *options,
@@ -73,14 +79,7 @@ md_status md_structure_prepare(md_setup *setup, const md_config *config, const m
         setup->has_frozen_atoms |= (setup->system.groups[i] & MD_FROZEN_BY_INPUT) != 0;
     setup->inputs.potential = setup->potential.bonded.checksum;
     setup->inputs.interlayer = setup->potential.interlayer.checksum;
-    if (setup->potential.pairs.count > 0)
-        MD_TRY(md_list_mean_length(&setup->system, &setup->potential.pairs.cutoffs,
-                                   &setup->pair_list_length, error));
-    if (md_potential_has_interlayer(&setup->potential))
-        MD_TRY(md_list_mean_length(&setup->system, &setup->potential.interlayer.cutoffs,
-                                   &setup->interlayer_list_length, error));
-    if (setup->settings.potential.bonded == MD_BONDED_nep)
-        MD_TRY(estimate_nep_list(setup, error));
+    MD_TRY(estimate_lists(setup, error));
     MD_TRY(warn_of_stacking(setup, options, error));
     return md_structure_set_volume(setup, config, options, error);
 }
