@@ -8,6 +8,9 @@
 /* eV per K */
 #define MD_BOLTZMANN (1.380649e-23 / MD_JOULE_PER_EV)
 
+/* e^2 / (4 pi epsilon_0) in eV angstrom, to the digits that LAMMPS and GPUMD use */
+#define MD_COULOMB 14.399645
+
 /* 1 eV / (angstrom amu) in angstrom / fs^2. Its inverse is 1 amu angstrom^2 / fs^2 in eV. */
 #define MD_ACCELERATION_UNIT (MD_JOULE_PER_EV / MD_KG_PER_AMU * 1e-10)
 

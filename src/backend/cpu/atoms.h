@@ -44,8 +44,8 @@ struct md_cpu_force {
     void (*gather_forces)(const md_cpu_atoms *atoms, int tile, double force[3][MD_CPU_TILE]);
     void (*gather_virials)(md_cpu_atoms *atoms, int tile);
 
-    bool
-        lists_whole_range; /* whether state.list must reach the force's range, not only its bonds */
+    /* Whether state.list must reach the force's range, and not only its bonds. */
+    bool lists_whole_range;
 };
 
 typedef struct {

@@ -1,10 +1,9 @@
 #include "forces/ilp/ilp.h"
 
+#include "base/units.h"
 #include "model/elements.h"
 
 extern const md_named_text md_ilp_builtin[];
-
-static const double COULOMB_CONSTANT = 14.399645; /* in eV angstrom, to LAMMPS's digits */
 
 double md_ilp_charge(int atomic_number) {
     return atomic_number == MD_BORON ? 0.42 : atomic_number == MD_NITROGEN ? -0.42 : 0;
@@ -13,8 +12,7 @@ double md_ilp_charge(int atomic_number) {
 md_ilp_coulomb md_ilp_coulomb_of(const md_interlayer_entry *entry) {
     static const double LAMBDA_BY_BORONS[] = {0.69, 0.69498201415576216335, 0.70};
     const int *number = entry->atomic_number;
-    return (md_ilp_coulomb){COULOMB_CONSTANT *
-                                (md_ilp_charge(number[0]) * md_ilp_charge(number[1])),
+    return (md_ilp_coulomb){MD_COULOMB * (md_ilp_charge(number[0]) * md_ilp_charge(number[1])),
                             LAMBDA_BY_BORONS[(number[0] == MD_BORON) + (number[1] == MD_BORON)]};
 }
 

@@ -2,10 +2,12 @@
 #include "base/checksum.h"
 #include "base/lines.h"
 #include "base/memory.h"
+#include "base/units.h"
 #include "forces/honeycomb_bond.h"
 #include "forces/nep/file.h"
 #include "forces/nep/radii.h"
 #include "forces/nep/reference.h"
+#include "forces/zbl/zbl.h"
 #include "model/elements.h"
 
 /* NEP has no bonds, but the builders and the checks of the input need some. These factors of the
@@ -62,10 +64,9 @@ static md_nep_network network_of(const md_nep *nep, const md_nep_header *header,
 }
 
 static md_nep_zbl zbl_of(const md_nep *nep, const md_nep_header *header, int a, int b) {
-    double numbers[MD_NEP_ZBL_NUMBERS] = {header->zbl_inner, header->zbl_outer,
-                                          /* the prefactor and decay constant of each term */
-                                          0.18175, 3.19980, 0.50986, 0.94229, 0.28022, 0.40290,
-                                          0.02817, 0.20162};
+    double numbers[MD_NEP_ZBL_NUMBERS] = {header->zbl_inner, header->zbl_outer};
+    for (int k = 0; k < 4; k++)
+        numbers[2 + 2 * k] = md_zbl_weight[k], numbers[3 + 2 * k] = md_zbl_decay[k];
     int low = a < b ? a : b, high = a + b - low, za = header->element[a], zb = header->element[b];
     if (header->zbl_by_pair) {
         int pair = low * header->size.types - low * (low + 1) / 2 + high;
@@ -78,7 +79,7 @@ static md_nep_zbl zbl_of(const md_nep *nep, const md_nep_header *header, int a, 
     }
     md_nep_zbl zbl = {.inner = numbers[0], .outer = numbers[1]};
     for (int k = 0; k < 4; k++) {
-        zbl.height[k] = 14.399645 * za * zb * numbers[2 + 2 * k];
+        zbl.height[k] = MD_COULOMB * za * zb * numbers[2 + 2 * k];
         zbl.rate[k] = 2.134563 * (pow(za, 0.23) + pow(zb, 0.23)) * numbers[3 + 2 * k];
     }
     return zbl;

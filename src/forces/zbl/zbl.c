@@ -1,8 +1,9 @@
 #include "forces/zbl/zbl.h"
 
-static const double COULOMB = 14.399645; /* e^2 in eV angstrom */
-static const double WEIGHT[4] = {0.18175, 0.50986, 0.28022, 0.02817};
-static const double DECAY[4] = {3.19980, 0.94229, 0.40290, 0.20162};
+#include "base/units.h"
+
+const double md_zbl_weight[4] = {0.18175, 0.50986, 0.28022, 0.02817};
+const double md_zbl_decay[4] = {3.19980, 0.94229, 0.40290, 0.20162};
 
 const md_key md_zbl_keys[] = {
     MD_FORCE_KEY("inner", MD_ZBL_INNER, MD_POSITIVE(MD_MAX_PAIR_CUTOFF)),
@@ -22,7 +23,8 @@ static void derive(const md_force_term *term, double *coefficient) {
     double outer = term->parameter[MD_ZBL_OUTER], width = outer - term->parameter[MD_ZBL_INNER];
     double slope = 0, curvature = 0; /* of V at `outer` */
     for (int k = 0; k < 4; k++) {
-        double height = COULOMB * z[0] * z[1] * WEIGHT[k], rate = DECAY[k] / length;
+        double height = MD_COULOMB * z[0] * z[1] * md_zbl_weight[k],
+               rate = md_zbl_decay[k] / length;
         double value = height * exp(-rate * outer) / outer, fall = rate + 1 / outer;
         slope -= value * fall;
         curvature += value * (fall * fall + 1 / (outer * outer));

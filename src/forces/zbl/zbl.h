@@ -21,6 +21,9 @@ enum {
     MD_ZBL_RATE = MD_ZBL_HEIGHT + 4
 };
 
+/* phi(x) is the sum of weight[k] exp(-decay[k] x). */
+extern const double md_zbl_weight[4], md_zbl_decay[4];
+
 double md_zbl_reference(const md_force_term *term, double r, double *derivative);
 
 #endif
