@@ -17,6 +17,12 @@ typedef struct {
  * may be: rounding in the energy and the third derivative each give about a tenth of that. */
 static const double STEP = 1e-5, DIFFERENCE_ERROR = 1e-5;
 
+/* The cuda backend adds up energies in units of 2^-36 eV, so weak forces need a longer step. */
+static double step_for(const fixture *r) {
+    double force = largest_magnitude(r->frame.field[MD_FIELD_FORCE], 3 * (size_t)r->system.count);
+    return STEP * fmin(fmax(5 / force, 1), 60);
+}
+
 /* The config's atoms at 600 K, with the sphere of its first stage. */
 static test_case read_example(const example *e) {
     md_setup setup;
@@ -61,8 +67,9 @@ static test_case displaced(const test_case *t, double factor, const double *dire
 /* With the sphere's energy. Destroys the test case's system. */
 static double energy_of(test_case t) {
     fixture *r = start_in_double(&t);
-    double energy =
-        r->backend->totals.potential_energy + r->backend->integrator_state.tally.external_energy;
+    double energy = r->backend->integrator_state.tally.external_energy;
+    for (int i = 0; i < t.system.count; i++)
+        energy += r->frame.field[MD_FIELD_ENERGY][i];
     fixture_destroy(r);
     md_system_destroy(&t.system);
     return energy;
@@ -95,7 +102,7 @@ static void force_is_the_gradient(void **state) {
     fixture *r = start(&t, &engine);
     const double *forces = r->frame.field[MD_FIELD_FORCE];
     int length = 3 * t.system.count;
-    double scale = largest_magnitude(forces, (size_t)length);
+    double scale = largest_magnitude(forces, (size_t)length), step = step_for(r);
     uint32_t counter = 0;
     for (int only = 0; only < length + 31; only += 31) {
         double direction[3 * MOST_ATOMS] = {0}, along = 0;
@@ -105,8 +112,8 @@ static void force_is_the_gradient(void **state) {
             along += forces[k] * direction[k];
         }
         double fall =
-            energy_of(displaced(&t, -STEP, direction)) - energy_of(displaced(&t, STEP, direction));
-        ASSERT_NEAR(along, fall / (2 * STEP),
+            energy_of(displaced(&t, -step, direction)) - energy_of(displaced(&t, step, direction));
+        ASSERT_NEAR(along, fall / (2 * step),
                     scale * (DIFFERENCE_ERROR + tolerances_for(engine.precision)->relative_force));
     }
     fixture_destroy(r);
@@ -164,7 +171,7 @@ static void heat_current_is_the_moment_of_the_energy(void **state) {
     fixture *r = start(&t, &engine);
     t.integrator.sphere.term.force = MD_NO_FORCE;
     const double *velocity = r->frame.field[MD_FIELD_VELOCITY];
-    const double time = STEP / largest_magnitude(velocity, 3 * (size_t)t.system.count);
+    const double time = step_for(r) / largest_magnitude(velocity, 3 * (size_t)t.system.count);
     fixture *at[3]; /* before, now and after */
     for (int k = 0; k < 3; k++) {
         test_case moved = displaced(&t, (k - 1) * time, velocity);
