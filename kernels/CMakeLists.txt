@@ -25,7 +25,7 @@ function(md_add_kernels name)
 endfunction()
 
 md_add_kernels(md_kernels arrange.cu build_tiles.cu flat.cu flat_coupled.cu launchers.cu
-  lists.cu pair_list.cu persistent.cu persistent_coupled.cu transfer.cu)
+  lists.cu pair_list.cu persistent.cu persistent_coupled.cu transfer.cu untiled.cu untiled_bonds.cu)
 target_sources(md_kernels PRIVATE sort.cu)
 
 # A program links one of these two.
@@ -33,7 +33,7 @@ md_add_kernels(md_no_dynamic RELOCATABLE no_dynamic.cu)
 md_add_kernels(md_dynamic RELOCATABLE dynamic.cu unfused_dynamic.cu)
 
 # Both the host and the parent grids launch these kernels.
-md_compile_kernels(md_children TRUE interlayer.cu nep.cu rebo.cu unfused.cu)
+md_compile_kernels(md_children TRUE interlayer.cu nep.cu nep_network.cu rebo.cu unfused.cu)
 foreach(library md_no_dynamic md_dynamic)
   target_sources(${library} PRIVATE $<TARGET_OBJECTS:md_children_0> $<TARGET_OBJECTS:md_children_1>)
 endforeach()

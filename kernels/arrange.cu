@@ -47,7 +47,7 @@ static __global__ void reorder_kernel(const __grid_constant__ md_gpu_system syst
     int rank = thread_atom();
     if (rank >= system.count)
         return;
-    int i = order[rank], cells[3];
+    int i = order ? order[rank] : rank, cells[3];
     double r[3];
     position_of(system, i, r);
     md_bins_wrap(&bins, r, cells);

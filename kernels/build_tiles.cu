@@ -36,6 +36,7 @@ static __device__ void report(const job &j, const builder &b, const int entries[
     atomicMax(&build_stats->inner, b.inner);
     atomicAdd(&build_stats->listed, static_cast<unsigned long long>(b.listed));
     atomicAdd(&build_stats->near, static_cast<unsigned long long>(b.near));
+    atomicAdd(&build_stats->extras, static_cast<unsigned long long>(entries[MD_GPU_EXTRAS]));
     for (int k = 0; k < 3; k++) {
         atomicMin(&build_stats->low[k], b.low[k]);
         atomicMax(&build_stats->high[k], b.high[k]);

@@ -18,6 +18,15 @@ __device__ inline void wait_for_last_kernel(const launch &l) {
 #endif
 }
 
+// For a kernel so short that the next should not wait for it to begin: both then start early. The
+// kernel before must call wait_for_last_kernel, so that this one may read all but its results.
+__device__ inline void start_next_kernel(const launch &l) {
+#if __CUDA_ARCH__ >= 900
+    if (l.overlaps)
+        asm volatile("griddepcontrol.launch_dependents;");
+#endif
+}
+
 struct chain {
     cudaStream_t stream; // in a parent grid, cudaStreamTailLaunch
     bool overlaps;       // only if the kernels were compiled with the wait

@@ -30,6 +30,7 @@ inline child_grid child_of(const md_gpu_system *system, bool move, int threads) 
 inline coupling coupling_of_parent(const md_gpu_system *system, bool move, bool finish) {
     coupling d = coupling_of(*system);
     d.features = coupling_of(after_parent(system, move), finish).features;
+    d.observed = finish;
     return d;
 }
 

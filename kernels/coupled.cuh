@@ -15,6 +15,38 @@ namespace MD_PRECISION {
 template <bool MultiElement>
 constexpr unsigned COUPLED = STRAINED | (MultiElement ? MULTI_ELEMENT : SINGLE_ELEMENT);
 
+// Every branch and instruction fetch lengthens the step. So the usual long runs, of one element
+// under one thermostat that scales velocities, have kernel variants with no other features compiled
+// in.
+enum variant { BATH, BATH_AND_CELL, BATH_AND_HEAT, ANYTHING };
+
+template <bool MultiElement, variant Variant>
+constexpr unsigned FORM_OF =
+    Variant == BATH || Variant == BATH_AND_HEAT ? SINGLE_ELEMENT : COUPLED<MultiElement>;
+
+__host__ __device__ inline md_features narrow(md_features features, variant kind) {
+    if (kind == ANYTHING)
+        return features;
+    md_features narrowed = {kind == BATH_AND_HEAT ? features.baths > 0 : 1};
+    narrowed.samples = kind == BATH_AND_HEAT && features.samples;
+    narrowed.moving_cell = kind == BATH_AND_CELL;
+    narrowed.current = narrowed.drive = kind == BATH_AND_HEAT;
+    narrowed.adaptive = kind != BATH_AND_HEAT && features.adaptive;
+    return narrowed;
+}
+
+inline variant variant_of(md_features features) {
+    for (variant kind : {BATH, BATH_AND_CELL, BATH_AND_HEAT}) {
+        md_features narrowed = narrow(features, kind);
+        narrowed.drive &= features.drive; // a drive of zero changes no bit
+        if (!features.langevin && md_features_bonds_alone(features) &&
+            narrowed.adaptive == features.adaptive &&
+            md_features_sums(features) == md_features_sums(narrowed))
+            return kind;
+    }
+    return ANYTHING;
+}
+
 __device__ inline md_atom atom_of(const motion &m, const md_real acceleration[3],
                                   md_real inverse_mass, int integration_group) {
     return {{m.v[0], m.v[1], m.v[2]},
@@ -45,6 +77,22 @@ __device__ inline void add_pair_virial(const launch &l, const coupling &d, md_fe
     if (features.added_forces)
         for (int k = 0; k < 9; k++)
             virial[k] += added_value(l, d, MD_ADDED_VIRIAL + k, atom);
+}
+
+// A batch must end at a step after which the timestep is too long. The step that does end it
+// reports the longest timestep instead. The whole warp calls this.
+__device__ inline void check_timestep(const launch &l, const coupling &d, md_step s,
+                                      const md_atom &one, uint32_t step) {
+    namespace cg = cooperative_groups;
+    float longest = float(md_atom_longest_timestep(&one, s));
+    if (d.observed) {
+        unsigned least = cg::reduce(cg::tiled_partition<32>(cg::this_thread_block()),
+                                    __float_as_uint(longest), cg::less<unsigned>());
+        if (lane() == 0)
+            atomicMin(&l.status->longest_timestep, least);
+    } else if (longest < s.integrator->timestep) {
+        raise_stop_flag(l, step, MD_GPU_TIMESTEP_TOO_LONG);
+    }
 }
 
 // Adds the pair and external forces to the bonded force's `acceleration`, does the final integrate,
@@ -79,17 +127,21 @@ __device__ inline md_atom final_integrate_atom(const launch &l, const coupling &
         md_atom_add_external(&one, s, d.external, position, &accumulator);
     }
     md_atom_final_integrate(&one, s, &block_integrator().coefficients, id, virial, &accumulator);
+    store_warp_sums(accumulator, s.features);
     if (s.features.samples && threadIdx.x < locals)
         md_atom_sample(&one, s, virial, id);
+    if (s.features.adaptive)
+        check_timestep(l, d, s, one, step);
     if (!accumulator.in_range)
         raise_stop_flag(l, step, MD_GPU_BLEW_UP);
     return one;
 }
 
-// Moves the atom from `step` to the next.
+// Moves the atom from `step` to the next. A move that is `checked` stops the run if it is too long.
 __device__ inline void initial_integrate_atom(const launch &l, const coupling &d, md_step s,
                                               const md_real_coefficients &coefficients, int atom,
-                                              md_atom &one, motion &m, uint32_t step) {
+                                              md_atom &one, motion &m, uint32_t step,
+                                              bool checked = true) {
     md_real move[3];
     md_atom_initial_integrate(&one, s, &coefficients, move);
     if (s.features.reflecting_walls) {
@@ -97,75 +149,82 @@ __device__ inline void initial_integrate_atom(const launch &l, const coupling &d
         continuous_position(l, d, atom, m, l.info[atom], position);
         md_atom_reflect(&one, s, d.external, position, move);
     }
-    if (!(md_real_dot(move, move) <= md_real(MD_MAX_MOVE * MD_MAX_MOVE)))
+    if (checked && !(md_real_dot(move, move) <= md_real(MD_MAX_MOVE * MD_MAX_MOVE)))
         raise_stop_flag(l, step + 1, MD_GPU_BLEW_UP);
     for (int c = 0; c < 3; c++)
         m.x[c] += rounded(move[c] * md_real(FIXED_PER_ANGSTROM));
     keep_velocity(m, one);
 }
 
-// ---- One step in three launches: final integrate, update the integrator state, rescale ----
+// ---- One step at a time: final integrate, update the integrator state, rescale ----
 
-// The whole block calls this, and a barrier must follow.
-__device__ inline void load_coefficients_and_schedule(const launch &l, const coupling &d) {
+// The whole block calls this, and a barrier must follow. The coefficients are those of step record
+// `record`.
+__device__ inline void load_coefficients_and_schedule(const launch &l, const coupling &d,
+                                                      uint32_t record) {
     copy_by_block(block_integrator().coefficients,
-                  coefficients_of(d.batch_buffer->step_record[l.step]));
+                  coefficients_of(d.batch_buffer->step_record[record]));
     copy_by_block(block_integrator().schedule[0], d.batch_buffer->step_record[l.step + 1].schedule);
 }
 
-// As final_integrate_atom. Writes the velocity to `l.to`, and stores the acceleration.
+// As final_integrate_atom. Writes the atom to `l.to`, and stores the acceleration.
 template <typename Virial>
 __device__ inline void
-final_integrate_and_store(const launch &l, const coupling &d, int locals, const local_atom &me,
-                          const md_real acceleration[3], int atom, Virial bonded_virial) {
-    int id = d.features.langevin || d.features.samples ? l.identity[atom].id : 0;
+final_integrate_and_store(const launch &l, const coupling &d, md_features features, int locals,
+                          const local_atom &me, const md_real acceleration[3], int atom,
+                          Virial bonded_virial) {
+    int id = features.langevin || features.samples ? l.identity[atom].id : 0;
     md_atom one =
-        final_integrate_atom(l, d, {d.features, &d.integrator, &block_integrator().schedule[0]},
+        final_integrate_atom(l, d, {features, &d.integrator, &block_integrator().schedule[0]},
                              locals, me, acceleration, atom, id, l.step, bonded_virial);
     for (int c = 0; c < 3 && threadIdx.x < locals; c++) {
+        l.to.position[c][atom] = me.m.x[c];
         l.to.velocity[c][atom] = one.v[c];
         l.acceleration[c][atom] = one.a[c];
     }
 }
 
-// Computes a tile's forces and sums.
-template <bool MultiElement>
-__device__ inline void final_integrate_tile(const launch &l, const coupling &d) {
-    constexpr unsigned Form = COUPLED<MultiElement>;
+// Computes a tile's forces and sums. `record` and `move` are as above, and as for load_tile.
+template <unsigned Form, typename Move = up_to_date>
+__device__ inline void final_integrate_tile(const launch &l, const coupling &d,
+                                            md_features features, uint32_t record, Move move = {}) {
     delay_if_asked(l, l.step);
     bool wanted = !cancelled(l, l.step);
     tile t;
-    one_step_atom me = load_tile<Form, true>(l, t);
-    load_coefficients_and_schedule(l, d);
+    one_step_atom me = load_tile<Form, true>(l, t, move);
+    load_coefficients_and_schedule(l, d, record);
     force_result out;
     if (!stencil<Form>(l, t, me, l.step, wanted, out))
         return;
 
     final_integrate_and_store(
-        l, d, t.locals, me, out.acceleration, atom_or_first(l, t),
+        l, d, features, t.locals, me, out.acceleration, atom_or_first(l, t),
         [&](md_real virial[9]) { gather_virial<Form>(l, me.central, out, virial); });
     check_lists(l, t, me.outer_pairs, me.info, 0);
     __syncthreads(); // every warp's sums are in shared memory
-    add_block_sums<false>(d, d.features, l.step, t.locals);
+    add_block_sums<false>(d, features, l.step, t.locals);
 }
 
-// Turns the global sums into the new integrator state and step coefficients. Launch one warp.
-__device__ inline void update_integrator(const launch &l, const coupling &d) {
-    md_gpu_step_record &step_record = d.batch_buffer->step_record[l.step + 1];
+// Turns the global sums of `step` into the new integrator state and step coefficients. The whole
+// block calls this, after load_integrator, and its first warp does the work.
+__device__ inline void update_integrator(const launch &l, const coupling &d, md_features features,
+                                         uint32_t step) {
     if (cancelled(l, l.step))
         return;
-    load_integrator(d, l.step);
-    md_step s = step_with(d.features, l.step);
-    if (s.features.moving_cell) {
-        prepare_cell();
-        check_stretch(l, d, l.step);
+    __syncthreads(); // the integrator is in shared memory
+    md_step s = step_with(features, step);
+    if (threadIdx.x < 32) {
+        if (features.moving_cell) {
+            prepare_cell();
+            check_stretch(l, d, step);
+        }
+        read_global_sums<false>(d, features, step, 1);
+        update_coefficients(s);
+        md_integrator_tally(&block_integrator().integrator_state, s, block_integrator().sums);
+        if (features.moving_cell)
+            move_cell(s);
     }
-    read_global_sums<false>(d, s.features, l.step, 1);
-    update_coefficients(s);
-    md_integrator_tally(&block_integrator().integrator_state, s, block_integrator().sums);
-    if (s.features.moving_cell)
-        move_cell(s);
-    store_integrator(step_record);
+    store_integrator(d.batch_buffer->step_record[step + 1]);
 }
 
 // If `rescales`, ends the step by rescaling the velocities that final_integrate_tile wrote. If
@@ -179,7 +238,7 @@ __device__ inline void rescale_and_move_atom(const launch &l, const coupling &d,
     motion m;
     md_real acceleration[3];
     for (int c = 0; c < 3; c++) {
-        m.x[c] = l.from.position[c][atom];
+        m.x[c] = (rescales ? l.to.position[c] : l.from.position[c])[atom];
         m.v[c] = (rescales ? l.to.velocity[c] : l.from.velocity[c])[atom];
         acceleration[c] = l.acceleration[c][atom];
     }

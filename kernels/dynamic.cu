@@ -49,11 +49,12 @@ __global__ void pair_child(const __grid_constant__ launch l, const __grid_consta
 template <bool MultiElement>
 MD_STENCIL_KERNEL final_integrate_child(const __grid_constant__ launch l,
                                         const __grid_constant__ coupling d) {
-    final_integrate_tile<MultiElement>(l, d);
+    final_integrate_tile<COUPLED<MultiElement>>(l, d, d.features, l.step);
 }
 
 __global__ void update_child(const __grid_constant__ launch l, const __grid_constant__ coupling d) {
-    update_integrator(l, d);
+    load_integrator(d, l.step);
+    update_integrator(l, d, d.features, l.step);
 }
 
 __device__ void launch_added_children(const launch &l, const coupling &d,

@@ -3,6 +3,7 @@
 //
 // A run of n steps is initial_integrate, n - 1 calls of step, and finish. persistent.cu takes many
 // steps in one launch, and flat_coupled.cu has the step with thermostats and other features.
+#include "chained_launch.cuh"
 #include "stencil.cuh"
 
 namespace MD_PRECISION {
@@ -14,14 +15,15 @@ static __global__ void initial_integrate_kernel(const __grid_constant__ launch l
 
 template <bool MultiElement, task Task>
 MD_STENCIL_KERNEL flat_kernel(const __grid_constant__ launch l) {
+    wait_for_last_kernel(l);
     run_tile<MultiElement, Task>(l);
 }
 
 template <task Task> static cudaError_t launch_flat(const md_gpu_system *system) {
     auto kernel = system->multi_element ? flat_kernel<true, Task> : flat_kernel<false, Task>;
-    const md_gpu_tiles &tiles = system->tiles;
-    kernel<<<tiles.count, tiles.threads, shared_bytes(system), system->stream>>>(
-        launch_of(*system));
+    launch l = launch_of(*system);
+    launch_chained(kernel, {l.tiles.count, l.tiles.threads, shared_bytes(system)},
+                   chain_of(*system), l);
     return cudaGetLastError();
 }
 

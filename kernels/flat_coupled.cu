@@ -1,8 +1,11 @@
 // The coupled step of the flat kernel, where the persistent kernel cannot run. A global sum is
 // complete only when its launch ends, so a step takes the three launches of coupled.cuh, after
 // those of any pair forces and interlayer force.
+//
+// The third launch is a second pass over the atoms. Where no other force needs the positions first,
+// it is left to the next step, as deferred_move.cuh describes.
 #include "chained_launch.cuh"
-#include "coupled.cuh"
+#include "deferred_move.cuh"
 
 namespace MD_PRECISION {
 
@@ -38,17 +41,28 @@ static __global__ void pair_kernel(const __grid_constant__ launch l,
     compute_pair_forces<AllValues>(l, d);
 }
 
-template <bool MultiElement>
+// Only the variant that takes anything can do without a `pending` move.
+template <bool MultiElement, variant Variant>
 MD_STENCIL_KERNEL final_integrate_kernel(const __grid_constant__ launch l,
-                                         const __grid_constant__ coupling d) {
+                                         const __grid_constant__ coupling d,
+                                         const __grid_constant__ deferral last) {
     wait_for_last_kernel(l);
-    final_integrate_tile<MultiElement>(l, d);
+    md_features features = narrow(d.features, Variant);
+    if (UPDATES_ITSELF<Variant> && blockIdx.x == l.tiles.count) {
+        load_integrator(d, l.step - 1);
+        update_integrator(l, d, features, l.step - 1);
+        return;
+    }
+    final_integrate_tile<FORM_OF<MultiElement, Variant>>(
+        l, d, features, l.step - UPDATES_ITSELF<Variant>, deferred_move<Variant>{l, d, last});
 }
 
 static __global__ void update_kernel(const __grid_constant__ launch l,
                                      const __grid_constant__ coupling d) {
+    start_next_kernel(l);
+    load_integrator(d, l.step);
     wait_for_last_kernel(l);
-    update_integrator(l, d);
+    update_integrator(l, d, d.features, l.step);
 }
 
 static __global__ void rescale_kernel(const __grid_constant__ launch l,
@@ -118,20 +132,63 @@ cudaError_t initial_integrate(const md_gpu_system *system) {
     return cudaGetLastError();
 }
 
-static void final_integrate_and_update(const md_gpu_system *system, const launch &l,
-                                       const coupling &d, bool observed) {
-    launch_added_forces(*system, l, d, observed);
-    auto kernel =
-        system->multi_element ? final_integrate_kernel<true> : final_integrate_kernel<false>;
-    launch_chained(kernel, {l.tiles.count, l.tiles.threads, shared_bytes(system)},
-                   chain_of(*system), l, d);
-    launch_update(*system, l, d);
+static variant kernel_variant(const md_gpu_system &system, const coupling &d) {
+    return system.multi_element ? ANYTHING : variant_of(d.features);
+}
+
+static void final_integrate(const md_gpu_system *system, const launch &l, const coupling &d,
+                            const deferral &last = {}) {
+    launch_added_forces(*system, l, d, d.observed);
+    variant kind = last.pending ? kernel_variant(*system, d) : ANYTHING;
+    auto kernel = system->multi_element   ? final_integrate_kernel<true, ANYTHING>
+                  : kind == BATH          ? final_integrate_kernel<false, BATH>
+                  : kind == BATH_AND_CELL ? final_integrate_kernel<false, BATH_AND_CELL>
+                  : kind == BATH_AND_HEAT ? final_integrate_kernel<false, BATH_AND_HEAT>
+                                          : final_integrate_kernel<false, ANYTHING>;
+    launch_chained(kernel, {l.tiles.count + (kind == BATH), l.tiles.threads, shared_bytes(system)},
+                   chain_of(*system), l, d, last);
 }
 
 cudaError_t step(const md_gpu_system *system) {
     launch l = launch_of(*system);
     coupling d = coupling_of(*system);
-    final_integrate_and_update(system, l, d, false);
+    final_integrate(system, l, d);
+    launch_update(*system, l, d);
+    launch_rescale(*system, l, d, true);
+    return cudaGetLastError();
+}
+
+// Deferred steps write their accelerations to two buffers in turn, since halos read the last ones.
+static md_real *deferred_acceleration(const md_gpu_system *system, uint32_t step, int c) {
+    return step % 2 == 0
+               ? static_cast<md_real *>(system->acceleration[c])
+               : static_cast<md_real *>(system->scratch) + c * md_gpu_padded_count(system->count);
+}
+
+cudaError_t deferred_step(const md_gpu_system *system, bool pending) {
+    launch l = launch_of(*system);
+    deferral last = {pending};
+    for (int c = 0; c < 3; c++) {
+        l.acceleration[c] = deferred_acceleration(system, l.step, c);
+        last.acceleration[c] = deferred_acceleration(system, l.step - 1, c);
+    }
+    coupling d = coupling_of(*system);
+    final_integrate(system, l, d, last);
+    if (kernel_variant(*system, d) != BATH)
+        launch_update(*system, l, d);
+    return cudaGetLastError();
+}
+
+cudaError_t complete_step(const md_gpu_system *system) {
+    launch l = launch_of(*system);
+    l.step--;
+    l.to = l.from;
+    for (int c = 0; c < 3; c++)
+        l.acceleration[c] = deferred_acceleration(system, l.step, c);
+    coupling d = coupling_of(*system);
+    if (kernel_variant(*system, d) ==
+        BATH) // not chained, since the last launch wrote the state that it loads
+        update_kernel<<<1, 32, 0, system->stream>>>(l, d);
     launch_rescale(*system, l, d, true);
     return cudaGetLastError();
 }
@@ -147,7 +204,10 @@ cudaError_t rescale_and_observe(const md_gpu_system *system) {
 }
 
 cudaError_t finish(const md_gpu_system *system) {
-    final_integrate_and_update(system, launch_of(*system), coupling_of(*system, true), true);
+    launch l = launch_of(*system);
+    coupling d = coupling_of(*system, true);
+    final_integrate(system, l, d);
+    launch_update(*system, l, d);
     return rescale_and_observe(system);
 }
 

@@ -96,6 +96,7 @@ typedef struct {
     int entries[MD_GPU_TABLES], slots, partial_forces; /* the most of any tile */
     int inner;                                         /* the longest inner list of any atom */
     unsigned long long listed, near;                   /* for md_list_criterion_relax */
+    unsigned long long extras;                         /* of all tiles */
     int low[3], high[3]; /* range of the atoms with inner-list neighbours, on the extent's axes */
     int escaped;
     int escaped_atom[MD_MAX_ESCAPED];
@@ -131,6 +132,10 @@ typedef struct {
 
 enum { MD_GPU_CLUSTER = 8 };
 
+/* Without tiles, a Tersoff atom first has room for this many bonds. That doubles with the queues.
+ */
+enum { MD_GPU_UNTILED_BONDS = 8 };
+
 typedef enum {
     MD_GPU_BOND_LIST,       /* by atom */
     MD_GPU_LONG_RANGE_LIST, /* by cluster, for AIREBO */
@@ -151,6 +156,7 @@ typedef struct {
      * neighbour they are. */
     bool by_cluster;
     bool by_species; /* whether a row by atom is in order of species, before id */
+    bool unsorted;   /* whether a row by atom is in no fixed order after all */
     int width;       /* the entries that each row has room for */
     md_gpu_pair_entry *entry;
     int *length;      /* [row] */
@@ -168,7 +174,7 @@ typedef struct {
     int force;                      /* an MD_BONDED_* */
     const void *table, *host_table; /* the force's coefficients */
     void *workspace;                /* cleared whenever the lists or the queues change */
-    size_t queue_capacity;          /* for REBO's general path, or NEP's angular neighbours */
+    size_t queue_capacity; /* for REBO's general path, NEP's angular neighbours, or bonds */
 } md_gpu_unfused;
 
 /* The interlayer force adds its results to those of the pair forces. */
@@ -191,6 +197,7 @@ typedef enum {
     MD_GPU_CELL_SHRANK, /* below the stretch that the lists allow for */
     MD_GPU_QUEUE_FULL,
     MD_GPU_UNDEFINED_NORMAL,
+    MD_GPU_TIMESTEP_TOO_LONG, /* for the step after this one, which is itself right */
     MD_GPU_STOP_REASONS = 16
 } md_gpu_stop_reason;
 
@@ -200,6 +207,7 @@ typedef struct {
     uint32_t stop_flag; /* step * MD_GPU_STOP_REASONS + reason */
     int child_error;
     unsigned long long undefined_normal; /* the least of: an atom's id << 32 | its neighbours */
+    unsigned longest_timestep;           /* the bits of a float, if the timestep is adaptive */
     md_totals totals;
 
     /* The sum in progress (see sum.cuh). Its last block resets these to zero. */
@@ -241,6 +249,7 @@ typedef struct {
     md_gpu_state state; /* what a launch reads */
     md_gpu_state next;  /* and what it writes, so that a failed launch loses nothing */
     void *acceleration[3];
+    void *scratch;      /* three padded arrays of reals, which last only as long as a batch */
     void *inverse_mass; /* acceleration per force */
     md_gpu_atom_info *info;
     md_gpu_identity *identity;
@@ -272,6 +281,11 @@ typedef struct {
     bool delay_warps, fail_cooperative_launch, fail_child_launch;
     int poll_limit;
 } md_gpu_system;
+
+/* Arrays that share a buffer start on cache lines. */
+static inline size_t md_gpu_padded_count(int count) {
+    return ((size_t)count + 31) / 32 * 32;
+}
 
 /* Takes what a launch of `steps` steps writes as the present state. */
 static inline void md_gpu_system_pass(md_gpu_system *system, int steps) {
@@ -315,7 +329,18 @@ typedef struct {
     /* Launches the Verlet parent, which kicks twice and drifts if `move` is set. Its child grid
      * then computes the accelerations, and ends the step if `finish` is set. */
     cudaError_t (*parent)(const md_gpu_system *system, bool move, bool finish);
+
+    /* Optional. A deferred step leaves its rescaling, kick and drift `pending` for the next. If no
+     * deferred step follows, complete_step does them, in `state`. */
+    cudaError_t (*deferred_step)(const md_gpu_system *system, bool pending);
+    cudaError_t (*complete_step)(const md_gpu_system *system);
 } md_gpu_stepper;
+
+/* For a force that has tiles, while it does without them. It then counts as not fused. */
+typedef struct {
+    size_t (*workspace_bytes)(const md_gpu_system *system);
+    md_gpu_stepper nve, coupled;
+} md_gpu_untiled_kernels;
 
 typedef struct {
     size_t (*table_bytes)(const md_bonded *bonded);
@@ -378,6 +403,7 @@ typedef struct {
                               const md_gpu_list *list, md_gpu_list_stats *stats);
 
     md_gpu_stepper nve, coupled;
+    md_gpu_untiled_kernels untiled;
     md_gpu_unfused_kernels unfused;
     md_gpu_interlayer_kernels interlayer;
 

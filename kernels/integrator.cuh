@@ -32,9 +32,9 @@ struct coupling {
     md_cell cell; // the reference cell
     md_gpu_pairs pairs;
     const md_external_forces *external;
+    bool observed; // the step ends with the totals
 };
 
-// A step that is `observed` ends with the totals.
 inline bool needs_interlayer(const md_gpu_system &system, bool observed) {
     return system.interlayer.table && (observed || md_gpu_impulse_weight(&system) != 0);
 }
@@ -56,7 +56,8 @@ inline coupling coupling_of(const md_gpu_system &system, bool observed = false) 
              system.centre_displacement[2]},
             system.cell,
             system.pairs,
-            system.external};
+            system.external,
+            observed};
 }
 
 // A block's copy, in shared memory, of everything that the update of the integrator state reads.
@@ -122,8 +123,10 @@ __device__ inline md_real_coefficients &coefficients_of(md_gpu_step_record &step
 
 } // namespace MD_PRECISION
 
+// A warp's sums. Lane k keeps sum k.
 struct md_accumulator {
     bool in_range;
+    int2 halves;
 };
 
 MD_INLINE void md_sum_add(md_accumulator *accumulator, int sum, md_real value) {
@@ -136,8 +139,8 @@ MD_INLINE void md_sum_add(md_accumulator *accumulator, int sum, md_real value) {
     int2 halves = {
         cg::reduce(warp, int(high), cg::plus<int>()),
         cg::reduce(warp, int(rint((scaled - high) * md_real(LOW_UNITS))), cg::plus<int>())};
-    if (warp.thread_rank() == 0)
-        by_warp().halves[threadIdx.x / 32][sum] = halves;
+    if (threadIdx.x % 32 == sum)
+        accumulator->halves = halves;
 #endif
 }
 
@@ -155,8 +158,13 @@ __device__ inline int lane() {
     return threadIdx.x % 32;
 }
 
-// Adds the block's contribution to the global sums. Call it after a barrier that follows the last
-// md_sum_add.
+__device__ inline void store_warp_sums(const md_accumulator &accumulator, md_features features) {
+    if (md_features_sums(features) >> lane() & 1)
+        by_warp().halves[threadIdx.x / 32][lane()] = accumulator.halves;
+}
+
+// Adds the block's contribution to the global sums. Call it after a barrier that follows
+// store_warp_sums.
 template <bool Counted>
 __device__ inline void add_block_sums(const coupling &d, md_features features, uint32_t step,
                                       int locals) {
@@ -176,6 +184,10 @@ __device__ inline void add_block_sums(const coupling &d, md_features features, u
         atomicAdd(&d.batch_buffer->halves[lane()][step + 1][k],
                   Counted ? (bits << COUNT_BITS) + 1 : bits);
     }
+}
+
+__device__ inline double sum_of_halves(long long high, long long low) {
+    return fma(double(low), 1 / LOW_UNITS, double(high)) * (1 / HIGH_UNITS);
 }
 
 // ---- Functions that a whole warp calls together ----
@@ -204,9 +216,8 @@ __device__ inline bool read_global_sums(const coupling &d, md_features features,
         }
     } while (__any_sync(~0U, !complete) && --limit > 0);
     if (lane() < MD_SUM_COUNT)
-        block_integrator().sums[lane()] = fma(double(low >> Counted * COUNT_BITS), 1 / LOW_UNITS,
-                                              double(high >> Counted * COUNT_BITS)) *
-                                          (1 / HIGH_UNITS);
+        block_integrator().sums[lane()] =
+            sum_of_halves(high >> Counted * COUNT_BITS, low >> Counted * COUNT_BITS);
     return complete;
 }
 

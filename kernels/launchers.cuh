@@ -55,6 +55,8 @@ namespace coupled {
 cudaError_t initial_integrate(const md_gpu_system *system);
 cudaError_t step(const md_gpu_system *system);
 cudaError_t finish(const md_gpu_system *system);
+cudaError_t deferred_step(const md_gpu_system *system, bool pending);
+cudaError_t complete_step(const md_gpu_system *system);
 // What `finish` does after the integrator state is updated.
 cudaError_t rescale_and_observe(const md_gpu_system *system);
 cudaError_t many_steps(const md_gpu_system *system, int steps);
@@ -86,6 +88,15 @@ size_t table_bytes(const md_bonded *bonded);
 void fill_table(void *table, const md_bonded *bonded);
 size_t workspace_bytes(const md_gpu_system *system);
 } // namespace nep
+
+// untiled.cu
+namespace untiled {
+size_t workspace_bytes(const md_gpu_system *system);
+cudaError_t nve_step(const md_gpu_system *system);
+cudaError_t nve_finish(const md_gpu_system *system);
+cudaError_t coupled_step(const md_gpu_system *system);
+cudaError_t coupled_finish(const md_gpu_system *system);
+} // namespace untiled
 
 // interlayer.cu
 namespace interlayer {

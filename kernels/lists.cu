@@ -60,7 +60,9 @@ static __device__ void insert_sorted(const list_job &job, int atom, int length,
     };
     size_t stride = job.system.count;
     md_gpu_pair_entry *place = job.list.entry + length * stride + atom;
-    for (uint64_t key = order(added); length > 0 && order(*(place - stride)) > key; length--) {
+    length = job.list.unsorted ? 0 : length;
+    for (uint64_t key = length > 0 ? order(added) : 0; length > 0 && order(*(place - stride)) > key;
+         length--) {
         *place = *(place - stride);
         place -= stride;
     }

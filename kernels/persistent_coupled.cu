@@ -6,22 +6,6 @@
 
 namespace MD_PRECISION {
 
-// With few warps on a multiprocessor, every branch and instruction fetch lengthens the step. So the
-// usual long runs, of one element under one thermostat that scales velocities, have kernel variants
-// with no other features compiled in.
-enum variant { BATH, BATH_AND_CELL, BATH_AND_HEAT, ANYTHING };
-
-__host__ __device__ inline md_features narrow(md_features features, variant kind) {
-    features.added_forces = false; // a step that has them needs launches of their own
-    if (kind == ANYTHING)
-        return features;
-    md_features narrowed = {kind == BATH_AND_HEAT ? features.baths > 0 : 1};
-    narrowed.samples = kind == BATH_AND_HEAT && features.samples;
-    narrowed.moving_cell = kind == BATH_AND_CELL;
-    narrowed.current = narrowed.drive = kind == BATH_AND_HEAT;
-    return narrowed;
-}
-
 struct coupled_atom : persistent_atom {
     int id;
 };
@@ -30,9 +14,9 @@ template <bool MultiElement, variant Variant, int Blocks>
 __global__ void __launch_bounds__(MD_GPU_MAX_THREADS, Blocks)
     coupled_persistent_kernel(const __grid_constant__ launch l, const exchange e,
                               const __grid_constant__ coupling d) {
-    constexpr unsigned Form =
-        Variant == BATH || Variant == BATH_AND_HEAT ? SINGLE_ELEMENT : COUPLED<MultiElement>;
-    const md_features features = narrow(d.features, Variant);
+    constexpr unsigned Form = FORM_OF<MultiElement, Variant>;
+    md_features features = narrow(d.features, Variant);
+    features.added_forces = false; // a step that has them needs launches of their own
     if (cancelled(l, l.step))
         return;
     tile t = read_tile_header(l);
@@ -99,18 +83,14 @@ __global__ void __launch_bounds__(MD_GPU_MAX_THREADS, Blocks)
 }
 
 template <int Blocks> static auto kernel_with(const md_gpu_system *system) {
-    md_features features = narrow(system->features, ANYTHING);
-    auto fits = [&](variant kind) {
-        md_features narrowed = narrow(features, kind);
-        narrowed.drive &= features.drive; // a drive of zero changes no bit
-        return !features.langevin && md_features_bonds_alone(features) &&
-               md_features_sums(features) == md_features_sums(narrowed);
-    };
-    return system->multi_element ? coupled_persistent_kernel<true, ANYTHING, Blocks>
-           : fits(BATH)          ? coupled_persistent_kernel<false, BATH, Blocks>
-           : fits(BATH_AND_CELL) ? coupled_persistent_kernel<false, BATH_AND_CELL, Blocks>
-           : fits(BATH_AND_HEAT) ? coupled_persistent_kernel<false, BATH_AND_HEAT, Blocks>
-                                 : coupled_persistent_kernel<false, ANYTHING, Blocks>;
+    md_features features = system->features;
+    features.added_forces = false;
+    variant kind = variant_of(features);
+    return system->multi_element   ? coupled_persistent_kernel<true, ANYTHING, Blocks>
+           : kind == BATH          ? coupled_persistent_kernel<false, BATH, Blocks>
+           : kind == BATH_AND_CELL ? coupled_persistent_kernel<false, BATH_AND_CELL, Blocks>
+           : kind == BATH_AND_HEAT ? coupled_persistent_kernel<false, BATH_AND_HEAT, Blocks>
+                                   : coupled_persistent_kernel<false, ANYTHING, Blocks>;
 }
 
 static auto kernel_for(const md_gpu_system *system) {

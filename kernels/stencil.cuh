@@ -9,7 +9,7 @@
 // flat.cu and dynamic.cu call run_tile once per launch, and persistent.cu calls stencil in a loop.
 #pragma once
 
-#include "bond_forces.cuh"
+#include "irregular_atoms.cuh"
 #include "list_checks.cuh"
 #include "sum.cuh"
 #include "verlet.cuh"
@@ -29,7 +29,7 @@ struct local_atom {
     central_atom central;
 };
 
-// A copy of some registers in local memory. The general path is rare but needs every register. If
+// A copy of some registers in local memory. The second pass is rare but needs every register. If
 // values stayed live across it, the compiler would keep them in memory on the three-bond path too.
 template <typename Kept> struct spilled {
     volatile uint32_t units[sizeof(Kept) / 4];
@@ -55,21 +55,22 @@ __device__ inline local_atom load_local_atom(const launch &l, int atom) {
 
 // Evaluates again each central atom that the three-bond path got wrong. If the tile has any such
 // atom, every thread of the block calls this.
-template <unsigned Form>
-__device__ inline void redo_by_general_path(const launch &l, const tile &t, central_atom central,
-                                            three_bond_result &result) {
-    bool general_path =
-        !result.fast_path || shared().general_path[threadIdx.x / 32] >> threadIdx.x % 32 & 1;
-    const inner_entry *inner = inner_list_of_tile(l.tiles) + central.first();
+template <unsigned Form, typename Kept>
+__device__ inline void second_pass(const launch &l, const tile &t, Kept &me,
+                                   three_bond_result &result) {
+    bool irregular = !result.fast_path || shared().general_path[threadIdx.x / 32] >> lane() & 1;
     bond_set bonds = 0;
-    if (general_path) {
-        bonds = find_bonds<Form>(l, inner, central.count());
-        result = {evaluate_general_path<Form>(l, inner, bonds), false, {false, false, false}};
+    if (__any_sync(~0U, irregular)) {
+        spilled<Kept> saved(me);
+        bonds = evaluate_irregular<Form>(l, me.central, irregular, result);
+        saved.restore(me);
     }
+    if (irregular)
+        result = {result, false, {false, false, false}};
     __syncthreads(); // the new partial forces are stored, and every thread has read its flag
     clear_general_path_flags();
     if (threadIdx.x < t.locals)
-        gather_general_path(inner, bonds, result);
+        gather_bonds(inner_list_of_tile(l.tiles) + me.central.first(), bonds, result);
 }
 
 // Computes the energy and acceleration of each local atom, from the positions that the caller has
@@ -91,11 +92,8 @@ __device__ inline bool stencil(const launch &l, const tile &t, Kept &me, uint32_
     // Second barrier: every partial force is stored before any atom gathers.
     any_general_path = __syncthreads_or(any_general_path);
 
-    if (__builtin_expect(any_general_path, 0)) {
-        spilled<Kept> saved(me);
-        redo_by_general_path<Form>(l, t, me.central, result);
-        saved.restore(me);
-    }
+    if (__builtin_expect(any_general_path, 0))
+        second_pass<Form>(l, t, me, result);
     if (threadIdx.x < t.locals) {
         gather_three_bonds(result);
         out.energy = result.energy;
@@ -129,10 +127,10 @@ struct one_step_atom : local_atom {
 };
 
 // Reads the tile's header, and puts its positions in shared memory. Velocities are loaded only if
-// `Moving`. Put no branch between the caller's loads and these, because one there costs 8%
-// of a large sheet's step.
-template <unsigned Form, bool Moving>
-__device__ inline one_step_atom load_tile(const launch &l, tile &t) {
+// `Moving`. `move` brings each local and halo atom up to date first. Put no branch
+// between the caller's loads and these, because one there costs 8% of a large sheet's step.
+template <unsigned Form, bool Moving, typename Move = up_to_date>
+__device__ inline one_step_atom load_tile(const launch &l, tile &t, Move move = {}) {
     // The loads that depend on no other load are issued first, so that their latencies overlap.
     md_gpu_halo halo = load_halo_entry(l, reverse_rank());
     t = read_tile_header(l);
@@ -140,8 +138,11 @@ __device__ inline one_step_atom load_tile(const launch &l, tile &t) {
                         load_outer_pairs(l, t, threadIdx.x)};
     for (int c = 0; c < 3 && !Moving; c++)
         me.m.v[c] = 0;
-    load_halo<bool(Form & MULTI_ELEMENT)>(l, t, halo);
+    auto own_move = move.load(atom_or_first(l, t));
+    move.prepare();
+    load_halo<bool(Form & MULTI_ELEMENT)>(l, t, halo, move);
     if (threadIdx.x < t.locals) {
+        move.apply(own_move, me.m, true);
         place_atom(threadIdx.x, me.m.x);
         if (Form & MULTI_ELEMENT)
             shared().species[threadIdx.x] = me.info.species;

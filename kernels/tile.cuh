@@ -2,6 +2,7 @@
 #pragma once
 
 #include "tile_tables.cuh"
+#include "verlet.cuh"
 
 namespace MD_PRECISION {
 
@@ -76,15 +77,31 @@ __device__ inline void halo_shift(const launch &l, uint32_t code, fixed shift[3]
     }
 }
 
+// The atoms in device memory may lack their last move, which a block then makes as it loads them.
+// `load` reads what an atom needs for that, `prepare` what all atoms need, and `apply` makes the
+// move. This is for atoms that lack nothing.
+struct up_to_date {
+    __device__ int load(int) const {
+        return 0;
+    }
+    __device__ void prepare() {
+    }
+    __device__ void apply(int, motion &, bool) const {
+    }
+};
+
 // Puts the halo atoms in shared memory. `halo` is this thread's first entry, loaded in advance.
-template <bool MultiElement>
-__device__ inline void load_halo(const launch &l, const tile &t, md_gpu_halo halo) {
+template <bool MultiElement, typename Move = up_to_date>
+__device__ inline void load_halo(const launch &l, const tile &t, md_gpu_halo halo, Move move = {}) {
 #pragma unroll 1
     for (int h = reverse_rank(); halo.atom >= 0; halo = load_halo_entry(l, h += blockDim.x)) {
+        motion m = load_motion(l, halo.atom);
+        auto loaded = move.load(halo.atom);
         fixed x[3];
         halo_shift(l, halo.code, x);
+        move.apply(loaded, m, false);
         for (int c = 0; c < 3; c++)
-            x[c] += l.from.position[c][halo.atom];
+            x[c] += m.x[c];
         place_atom(t.locals + h, x);
         if (MultiElement)
             shared().species[t.locals + h] = uint8_t(halo.code >> SPECIES_SHIFT);

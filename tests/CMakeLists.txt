@@ -46,7 +46,7 @@ md_add_test_program(test-model unit/model.c)
 md_add_test_program(test-thread-tuner unit/thread_tuner.c)
 md_add_test_program(test-library unit/library.c)
 md_add_test_program(test-host unit/host.c)
-md_add_test_program(test-conformance conformance/airebo.c conformance/brute_force.c
+md_add_test_program(test-conformance conformance/adaptive.c conformance/airebo.c conformance/brute_force.c
   conformance/coupled.c conformance/dynamics.c conformance/forces.c conformance/gas.c
   conformance/interlayer.c conformance/lists.c conformance/test_case.c conformance/main.c
   conformance/nep.c conformance/published.c)
@@ -89,7 +89,7 @@ if(MD_CUDA)
   add_test(NAME devices COMMAND test-devices)
 
   md_add_test_program(test-gpu gpu/coupled.c gpu/failures.c gpu/host_program.c gpu/main.c
-    gpu/repeatability.c)
+    gpu/repeatability.c gpu/untiled.c)
   md_add_test_program(test-device-memory gpu/memory.c)
   foreach(precision mixed double)
     foreach(engine "cuda flat" "cuda flat one-step" "cuda dynamic")
@@ -154,7 +154,7 @@ foreach(engine reference "cpu double" "cuda flat mixed" "cuda flat double" "cuda
   md_add_suite_on_engine(resume ${engine})
   md_add_suite_on_engine(stops ${engine})
 endforeach()
-foreach(suite buckling formats nep temperature)
+foreach(suite adaptive buckling formats nep temperature)
   md_add_suite_on_engine(${suite} cuda)
 endforeach()
 if(TARGET mdrun)

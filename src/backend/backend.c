@@ -3,6 +3,7 @@
 #include "backend/cpu/cpu.h"
 #include "backend/cuda/cuda.h"
 #include "backend/reference/reference.h"
+#include "base/count.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -124,19 +125,41 @@ md_status md_backend_begin(md_backend *backend, const md_integrator *integrator,
     bool was_coupled = md_features_coupled(backend->features);
     md_backend_set_integrator(backend, integrator,
                               system ? &system->cell : &backend->reference_cell);
-    backend->integrator.first_step = backend->step;
+    backend->integrator.first_step = backend->integrator.adaptive.changed_at = backend->step;
+    backend->integrator.adaptive.elapsed = (md_elapsed){0};
     backend->integrator_state = md_integrator_begin(integrator);
     if (system)
         MD_TRY(backend->ops->load(backend, system, integration_groups, error));
     if (system || was_coupled || md_features_coupled(backend->features))
         MD_TRY(backend->ops->evaluate(backend, error));
-    return check_totals(backend, error);
+    MD_TRY(check_totals(backend, error));
+    return md_backend_adapt(backend, error);
+}
+
+md_status md_backend_advance_until(md_backend *backend, int64_t steps, int64_t full_steps,
+                                   md_error *error) {
+    for (int64_t end = backend->step + steps;;) {
+        steps = md_min64(end - backend->step, md_backend_steps_at_timestep(backend, full_steps));
+        if (steps <= 0)
+            return MD_OK;
+        MD_TRY(backend->ops->advance(backend, steps, error));
+        MD_TRY(check_totals(backend, error));
+        MD_TRY(md_backend_adapt(backend, error));
+    }
 }
 
 md_status md_backend_advance(md_backend *backend, int64_t steps, md_error *error) {
-    if (steps > 0)
-        MD_TRY(backend->ops->advance(backend, steps, error));
-    return check_totals(backend, error);
+    return steps > 0 ? md_backend_advance_until(backend, steps, INT64_MAX, error)
+                     : check_totals(backend, error);
+}
+
+md_status md_backend_read_samples(md_backend *backend, float *to, md_error *error) {
+    const md_samples *samples = &backend->integrator.samples;
+    if (backend->ops->read_samples)
+        return backend->ops->read_samples(backend, to, error);
+    if (to != samples->value)
+        memcpy(to, samples->value, md_samples_length(samples) * sizeof *to);
+    return MD_OK;
 }
 
 md_status md_backend_fetch(md_backend *backend, md_frame *frame, md_error *error) {

@@ -39,6 +39,7 @@ typedef struct {
                       const uint8_t *integration_groups, md_error *error);
     /* Computes the forces and totals at the present positions, to start a stage. */
     md_status (*evaluate)(md_backend *backend, md_error *error);
+    /* With an adaptive timestep, it stops at any step whose longest_timestep is shorter. */
     md_status (*advance)(md_backend *backend, int64_t steps, md_error *error);
     md_status (*fetch)(md_backend *backend, md_frame *frame, md_error *error);
     /* `save` copies out the state arrays. `restore` follows a `load` of the positions and
@@ -49,11 +50,10 @@ typedef struct {
     void (*destroy)(md_backend *backend);
 
     /* Optional: for a backend that does not write its samples straight into the integrator's. */
-    md_status (*read_samples)(md_backend *backend, md_error *error);
+    md_status (*read_samples)(md_backend *backend, float *to, md_error *error);
 
-    /* Optional: prepares a frame for fast transfers, and undoes that before the frame is freed. */
-    md_status (*pin)(md_backend *backend, const md_frame *frame, md_error *error);
-    void (*unpin)(md_backend *backend, const md_frame *frame);
+    /* Optional: see md_backend_pin. A size of 0 unpins. */
+    void (*pin)(md_backend *backend, void *memory, size_t bytes);
 } md_backend_ops;
 
 /* The first member of each backend's own struct. */
@@ -72,7 +72,8 @@ struct md_backend {
     md_external_forces external;
 
     int64_t step;
-    md_totals totals; /* of that step */
+    md_totals totals;        /* of that step */
+    double longest_timestep; /* that the atoms allow after it, if the timestep is adaptive */
     md_integrator_state integrator_state;
     md_cell cell;
 
@@ -99,6 +100,10 @@ md_status md_backend_begin(md_backend *backend, const md_integrator *integrator,
 
 md_status md_backend_advance(md_backend *backend, int64_t steps, md_error *error);
 
+/* The same, but it stops once the integrator has run for `full_steps` of its full timestep. */
+md_status md_backend_advance_until(md_backend *backend, int64_t steps, int64_t full_steps,
+                                   md_error *error);
+
 /* While minimising, the atoms count as at rest, here and in the totals. */
 md_status md_backend_fetch(md_backend *backend, md_frame *frame, md_error *error);
 
@@ -106,11 +111,28 @@ md_status md_backend_fetch(md_backend *backend, md_frame *frame, md_error *error
  * velocities. */
 md_status md_backend_fetch_system(md_backend *backend, md_system *system, md_error *error);
 
-static inline md_status md_backend_read_samples(md_backend *backend, md_error *error) {
-    return backend->ops->read_samples ? backend->ops->read_samples(backend, error) : MD_OK;
+/* Copies the present samples to `to`, which may be the integrator's own array. */
+md_status md_backend_read_samples(md_backend *backend, float *to, md_error *error);
+
+/* Prepares host memory for fast transfers. Unpin it before it is freed. It may be NULL. */
+static inline void md_backend_pin(md_backend *backend, void *memory, size_t bytes) {
+    if (memory && backend->ops->pin)
+        backend->ops->pin(backend, memory, bytes);
+}
+
+static inline void md_backend_unpin(md_backend *backend, void *memory) {
+    md_backend_pin(backend, memory, 0);
 }
 
 void md_backend_destroy(md_backend *backend);
+
+/* ---- adaptive.c, for an adaptive timestep ---- */
+
+/* The most steps that may be taken before md_backend_adapt, and within `full_steps` in all. */
+int64_t md_backend_steps_at_timestep(const md_backend *backend, int64_t full_steps);
+
+/* Shortens the timestep if longest_timestep demands that, or doubles it if that is due. */
+md_status md_backend_adapt(md_backend *backend, md_error *error);
 
 /* ---- state.c ---- */
 
@@ -135,6 +157,10 @@ void md_backend_set_integrator(md_backend *backend, const md_integrator *integra
 
 static inline md_step md_backend_step(const md_backend *backend, const md_schedule *schedule) {
     return (md_step){backend->features, &backend->integrator, schedule};
+}
+
+static inline bool md_backend_must_shorten(const md_backend *backend) {
+    return backend->features.adaptive && backend->longest_timestep < backend->integrator.timestep;
 }
 
 /* Every backend reports these failures in the same words. All return MD_FAILED. */

@@ -6,6 +6,7 @@ static const md_key DIAGNOSTICS[] = {
     {"simd", MD_KEY_CHOICE, AT(diagnostics.simd), .choices = md_simd_names,
      MD_BY_DEFAULT(MD_SIMD_AUTO)},
     {"tile_atoms", MD_KEY_INTEGER, AT(diagnostics.tile_atoms), MD_FROM(0, 512), MD_BY_DEFAULT(0)},
+    {"tiles", MD_KEY_BOOL, AT(diagnostics.tiles)},
     {"many_steps", MD_KEY_BOOL, AT(diagnostics.many_steps), MD_BY_DEFAULT(true)},
     {"delay_warps", MD_KEY_BOOL, AT(diagnostics.delay_warps), MD_BY_DEFAULT(false)},
     {"poll_limit", MD_KEY_INTEGER, AT(diagnostics.poll_limit), MD_FROM(1, 1e9),

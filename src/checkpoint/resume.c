@@ -32,8 +32,10 @@ static md_status allow_steps(const md_config_group *section, md_stage *old, int6
                       : ramps(old)         ? "the stage ramps over its steps. Add a stage instead"
                                            : NULL;
     if (why)
-        return md_config_group_refuse(section, "steps", error,
-                                      "the checkpoint has %" PRId64 ", and %s", old->steps, why);
+        return md_config_group_refuse(
+            section, md_config_group_has(section, "duration") ? "duration" : "steps", error,
+            "the checkpoint has %" PRId64 "%s, and %s", old->steps,
+            md_config_group_has(section, "duration") ? " steps" : "", why);
     old->steps = steps;
     return MD_OK;
 }
@@ -176,6 +178,20 @@ static md_status check_settings(const md_setup *setup, md_resume *resume, const 
     return status;
 }
 
+static bool fits_timestep(const md_checkpoint *c, const md_stage *stage) {
+    const md_integrator *p = &c->state.integrator;
+    if (!md_stage_adapts(stage))
+        return p->adaptive.full_timestep == 0 && c->stage.extra_steps == 0;
+    int exponent = 0;
+    return p->adaptive.full_timestep == stage->timestep && p->adaptive.ceiling > 0 &&
+           frexp(p->timestep / stage->timestep, &exponent) == 0.5 && exponent <= 1 &&
+           p->adaptive.elapsed.fraction >= 0 && p->adaptive.elapsed.fraction < 1 &&
+           fmod(ldexp(p->adaptive.elapsed.fraction, 1 - exponent), 1) == 0 &&
+           p->adaptive.changed_at <= c->state.step &&
+           md_integrator_elapsed(p, c->state.step).whole ==
+               c->state.step - c->stage.first_step - c->stage.extra_steps;
+}
+
 /* Returns a field that cannot belong to this stage of this run, or NULL. */
 static const char *find_foreign_field(const md_checkpoint *c, const md_setup *setup,
                                       const md_stage *stage) {
@@ -185,8 +201,10 @@ static const char *find_foreign_field(const md_checkpoint *c, const md_setup *se
     if (at->increment_index >= md_stage_increments(stage))
         return "stage/strain_increment";
     if (at->first_step > at->increment_first_step || at->increment_first_step > c->state.step ||
-        c->state.step - at->increment_first_step > stage->steps)
+        c->state.step - at->increment_first_step - at->extra_steps > stage->steps)
         return "stage/increment_first_step";
+    if (stage->steps > 0 && !fits_timestep(c, stage))
+        return "integrator/adaptive";
     if (!c->stage_setup.integration_groups && stage->steps > 0 && !md_stage_is_nve(setup, stage))
         return "stage_setup/integration_groups";
     return NULL;
@@ -201,7 +219,8 @@ static md_status check_stage(const md_setup *setup, md_checkpoint *c, const char
     md_measure_context context = {.stage = stage,
                                   .atoms = c->system.count,
                                   .integrator = &c->stage_setup.integrator,
-                                  .elapsed = c->state.step - c->stage.first_step};
+                                  .elapsed =
+                                      c->state.step - c->stage.first_step - c->stage.extra_steps};
     MD_TRY(md_measurements_resume(&c->measurements, &context, &wrong, error));
     return wrong ? md_checkpoint_refuse(path, error,
                                         "its field measurements/%s does not fit the run", wrong)

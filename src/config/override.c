@@ -33,6 +33,14 @@ static md_status find_index(const config_setting_t *parent, const char *part, in
     return MD_OK;
 }
 
+/* A stage takes one of these keys, so setting either replaces the other. */
+static void remove_alternative(config_setting_t *group, const char *key) {
+    static const char *const LENGTHS[2] = {"steps", "duration"};
+    for (int k = 0; k < 2; k++)
+        if (strcmp(key, LENGTHS[k]) == 0)
+            config_setting_remove(group, LENGTHS[1 - k]);
+}
+
 static md_status assign(config_setting_t *parent, char *path, const config_setting_t *value,
                         md_error *error) {
     const char *part = strtok_r(path, MD_KEY_SEPARATORS, &path);
@@ -53,6 +61,7 @@ static md_status assign(config_setting_t *parent, char *path, const config_setti
                    ? MD_OK
                    : MD_REFUSE(error, "the value is of another type than the rest of its array");
     config_setting_remove(parent, part);
+    remove_alternative(parent, part);
     return md_config_add_copy(parent, part, value) ? MD_OK
                                                    : MD_REFUSE(error, "'%s' cannot be a key", part);
 }

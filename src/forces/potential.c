@@ -144,6 +144,18 @@ double md_potential_abrupt_cutoff(const md_potential *potential) {
     return 0;
 }
 
+double md_potential_narrowest_switching(const md_potential *potential) {
+    const md_bonded *bonded = &potential->bonded;
+    double narrowest = INFINITY;
+    for (int a = 0; a < bonded->elements.count && bonded->force->raise_inner_cutoff; a++)
+        for (int b = 0; b < bonded->elements.count; b++) {
+            double width = 2 * md_bonded_switching_region(bonded, a, b).half_width;
+            if (md_bonded_sees(bonded, a) && md_bonded_sees(bonded, b) && width > 0)
+                narrowest = fmin(narrowest, width);
+        }
+    return narrowest;
+}
+
 double md_potential_widest_gap(const md_potential *potential) {
     double range = fmax(potential->bonded.range, potential->pairs.cutoffs.longest);
     range = fmax(range, potential->interlayer.cutoff);

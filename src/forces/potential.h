@@ -36,6 +36,9 @@ double md_potential_bond_range(const md_potential *potential);
 /* The length at which a bond ends with no switching region, so that the energy jumps; or 0. */
 double md_potential_abrupt_cutoff(const md_potential *potential);
 
+/* The least width in angstrom over which a cutoff function switches a bond off, or infinity. */
+double md_potential_narrowest_switching(const md_potential *potential);
+
 /* The widest gap across which the atoms still hold together. Any wider one is a vacuum. */
 double md_potential_widest_gap(const md_potential *potential);
 

@@ -36,7 +36,8 @@ static const struct {
     COLUMN(stress, "GPa", 2),
     COLUMN(heat_current, "eV Angstrom fs-1", 1),
     COLUMN(heat_current_out_of_plane, "eV Angstrom fs-1", 1),
-    COLUMN(cell, "Angstrom", 2), /* stays last */
+    COLUMN(timestep, "fs", 0),
+    COLUMN(cell, "Angstrom", 2),
 };
 
 enum { COLUMN_COUNT = MD_COUNT_OF(COLUMNS), ROWS_AT_ONCE = 256 };
@@ -118,7 +119,16 @@ static bool cell_changes(const md_settings *settings) {
     return false;
 }
 
+static bool timestep_adapts(const md_settings *settings) {
+    for (int s = 0; s < settings->stage_count; s++)
+        if (md_stage_adapts(&settings->stages[s]))
+            return true;
+    return false;
+}
+
 static bool has_column(const md_h5md_header *header, int k) {
+    if (COLUMNS[k].offset == offsetof(md_thermo, timestep))
+        return timestep_adapts(header->settings);
     if (COLUMNS[k].offset == offsetof(md_thermo, stress))
         return header->has_stress;
     if (COLUMNS[k].offset == offsetof(md_thermo, cell))
@@ -158,13 +168,25 @@ double md_h5md_series_bytes(const md_h5md_header *header) {
            sample * planned_rows(header, output->thermo_every);
 }
 
-/* A stage that was added may be the first to change the cell. */
+/* A stage that was added may be the first to need this column. Its earlier rows then get `value`.
+ */
+static void fill_if_new(md_h5md_writer *self, md_h5 *old, size_t offset, const double *value,
+                        int64_t rows) {
+    int k = 0;
+    while (COLUMNS[k].offset != offset)
+        k++;
+    md_h5_series *series = &self->samples.series[VALUE + k];
+    char path[96];
+    snprintf(path, sizeof path, "/thermo/%s/value", COLUMNS[k].name);
+    bool is_new = series->dataset && md_h5_find(old, path) < 0;
+    for (int64_t row = 0; is_new && row < rows; row++)
+        md_h5_append(&self->h5, series, H5T_NATIVE_DOUBLE, 1, value);
+}
+
 static md_status copy_rows(md_h5md_writer *self, const md_h5md_header *header, md_h5 *old,
                            md_h5md_rows kept, md_error *error) {
-    md_h5_series *cell = &self->samples.series[VALUE + COLUMN_COUNT - 1];
-    bool cell_is_new = cell->dataset && md_h5_find(old, "/thermo/cell/value") < 0;
-    for (int64_t row = 0; cell_is_new && row < kept.samples; row++)
-        md_h5_append(&self->h5, cell, H5T_NATIVE_DOUBLE, 1, header->system->cell.vector);
+    fill_if_new(self, old, offsetof(md_thermo, cell), header->system->cell.vector[0], kept.samples);
+    fill_if_new(self, old, offsetof(md_thermo, timestep), &(double){NAN}, kept.samples);
     for (int k = 0; k < VALUE + COLUMN_COUNT; k++) {
         md_h5_series *frames = &self->frames.series[k], *samples = &self->samples.series[k];
         if (frames->dataset)

@@ -82,7 +82,9 @@ struct md_report {
     const char *backup_path; /* where an earlier output went, or NULL */
     bool was_complete;       /* it was resumed, with nothing left to do */
     int64_t atoms, step, frames;
-    int64_t total_steps; /* falls when a stage converges, or stops after fracture */
+    /* It falls when a stage converges, or stops after fracture. With an adaptive timestep it is an
+     * estimate, such that step / total_steps is the part of the run that is done. */
+    int64_t total_steps;
     double time;
     double temperature;
     double kinetic_energy, potential_energy;

@@ -236,6 +236,26 @@ MD_INLINE void md_atom_final_integrate(md_atom *atom, md_step s,
             md_sum_add(accumulator, MD_SUM_MOMENTUM + c, atom->mass * atom->v[c]);
 }
 
+/* sqrt(x), to the accuracy of md_rsqrt. It is never exactly 0. */
+MD_INLINE md_real md_rough_sqrt(md_real x) {
+    x += MD_REAL(1e-30);
+    return x * md_rsqrt(x);
+}
+
+/* The longest next step that integrate/adaptive.h allows this atom. Call it after
+ * md_atom_final_integrate. */
+MD_INLINE md_real md_atom_longest_timestep(const md_atom *atom, md_step s) {
+    md_real v2 = md_real_dot(atom->v, atom->v);
+    md_real a = md_rough_sqrt(md_atom_is_constrained(atom, s) ? 0 : md_real_dot(atom->a, atom->a));
+    md_real per_force = md_inverse(md_max(atom->mass * a, MD_REAL(1e-6)));
+    md_real move = md_min(md_max(MD_REAL(MD_ADAPTIVE_WORK) * per_force,
+                                 md_rough_sqrt(MD_REAL(MD_ADAPTIVE_NUCLEAR) * per_force)),
+                          MD_REAL(MD_ADAPTIVE_MOVE));
+    md_real weakness = MD_REAL(MD_ADAPTIVE_FORCE) * per_force;
+    return md_min(2 * move * md_inverse(md_rough_sqrt(v2) + md_rough_sqrt(md_fma(2 * a, move, v2))),
+                  md_max(weakness * weakness, MD_REAL(s.integrator->adaptive.crossing)));
+}
+
 /* Stores the atom's velocity and virial sample, if this step takes one. Call it after
  * md_atom_final_integrate. */
 MD_INLINE void md_atom_sample(const md_atom *atom, md_step s, const md_real virial[9], int id) {

@@ -69,32 +69,25 @@ MD_INLINE void md_barostat_kick(md_barostat *barostat, md_step s, const double *
     }
 }
 
-/* Computes the next step's deformation. Call it after md_integrator_set_coefficients. With the
- * increment a, F changes by exp(a), and a velocity by the transpose of exp(-a). The second order is
- * kept on the diagonal, where leaving it out would give an error that adds up. */
-MD_INLINE void md_barostat_move(md_barostat *barostat, md_step s, const double *sums,
-                                md_step_coefficients *coefficients) {
+/* Sets element (r, c) of the next step's increment a. F changes by exp(a), and a velocity by the
+ * transpose of exp(-a). The second order is kept on the diagonal, where leaving it out would give
+ * an error that adds up. */
+MD_INLINE void md_barostat_set_increment(md_barostat *barostat, md_step s, int r, int c,
+                                         md_step_coefficients *coefficients) {
     const md_barostat_settings *settings = &s.integrator->cell;
-    if (!s.features.minimizer)
-        md_barostat_kick(barostat, s, sums);
-    MD_EACH(e, 9) {
-        int r = e / 3, c = e % 3;
-        double rate = 0;
-        MD_UNROLL
-        for (int k = 0; k < MD_MAX_MODES; k++)
-            rate = md_scalar_fma(barostat->rate[k], settings->mode[k].at[r][c], rate);
-        double a =
-            md_scalar_fma(rate, coefficients->drift, s.schedule->load * settings->load.at[r][c]);
-        double second_order = r == c ? a * a / 2 : 0;
-        double pressure = md_pressure_at(sums, r, c),
-               mean = (barostat->last_pressure.at[r][c] + pressure) / 2;
-        barostat->work.at[r][c] -= mean * barostat->increment.at[r][c];
-        barostat->impulse.at[r][c] += mean * s.schedule->dt;
-        barostat->last_pressure.at[r][c] = pressure;
-        barostat->increment.at[r][c] = a;
-        barostat->growth.at[r][c] = a + second_order;
-        coefficients->velocity_scaling[c][r] = s.features.minimizer ? 0 : second_order - a;
-    }
+    double rate = 0;
+    MD_UNROLL
+    for (int k = 0; k < MD_MAX_MODES; k++)
+        rate = md_scalar_fma(barostat->rate[k], settings->mode[k].at[r][c], rate);
+    double a = md_scalar_fma(rate, coefficients->drift, s.schedule->load * settings->load.at[r][c]);
+    double second_order = r == c ? a * a / 2 : 0;
+    barostat->increment.at[r][c] = a;
+    barostat->growth.at[r][c] = a + second_order;
+    coefficients->velocity_scaling[c][r] = s.features.minimizer ? 0 : second_order - a;
+}
+
+MD_INLINE void md_barostat_apply_increment(md_barostat *barostat,
+                                           md_step_coefficients *coefficients) {
     MD_EACH(e, 9) {
         int r = e / 3, c = e % 3;
         double next = barostat->deformation.at[r][c];
@@ -104,6 +97,24 @@ MD_INLINE void md_barostat_move(md_barostat *barostat, md_step s, const double *
         barostat->next_deformation.at[r][c] = next;
         coefficients->strain[r][c] = next - (r == c);
     }
+}
+
+/* Tallies the last step's work, and computes the next step's deformation. Call it after
+ * md_integrator_set_coefficients. */
+MD_INLINE void md_barostat_move(md_barostat *barostat, md_step s, const double *sums,
+                                md_step_coefficients *coefficients) {
+    if (!s.features.minimizer)
+        md_barostat_kick(barostat, s, sums);
+    MD_EACH(e, 9) {
+        int r = e / 3, c = e % 3;
+        double pressure = md_pressure_at(sums, r, c),
+               mean = (barostat->last_pressure.at[r][c] + pressure) / 2;
+        barostat->work.at[r][c] -= mean * barostat->increment.at[r][c];
+        barostat->impulse.at[r][c] += mean * s.schedule->dt;
+        barostat->last_pressure.at[r][c] = pressure;
+        md_barostat_set_increment(barostat, s, r, c, coefficients);
+    }
+    md_barostat_apply_increment(barostat, coefficients);
 }
 
 #endif

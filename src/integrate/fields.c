@@ -41,10 +41,21 @@ static const md_stored_field SPHERE[] = {
     {0},
 };
 
+static const md_stored_field ADAPTIVE[] = {
+    {"full_timestep", MD_SCALAR(md_adaptive, full_timestep)},
+    {"ceiling", MD_SCALAR(md_adaptive, ceiling)},
+    {"crossing", MD_SCALAR(md_adaptive, crossing)},
+    {"changed_at", MD_SCALAR(md_adaptive, changed_at), MD_COUNT_RANGE},
+    {"whole_full_steps", MD_SCALAR(md_adaptive, elapsed.whole), MD_COUNT_RANGE},
+    {"fraction_of_full_step", MD_SCALAR(md_adaptive, elapsed.fraction)},
+    {0},
+};
+
 const md_stored_field md_integrator_fields[] = {
     {"timestep", MD_SCALAR(md_integrator, timestep), .required = true},
     {"first_step", MD_SCALAR(md_integrator, first_step), MD_COUNT_RANGE},
     {"steps", MD_SCALAR(md_integrator, steps), MD_RANGE(0, INT64_MAX)},
+    {"adaptive", MD_STRUCT(md_integrator, adaptive, ADAPTIVE)},
     {"impulse_every", MD_SCALAR(md_integrator, impulse_every), MD_RANGE(0, MD_MAX_IMPULSE_STEPS)},
     {"first_impulse", MD_SCALAR(md_integrator, first_impulse), MD_COUNT_RANGE},
     {"seed", MD_SCALAR(md_integrator, seed)},

@@ -1,7 +1,7 @@
 /* The integrator settings of one stage: its timestep, thermostats, barostat, constraints and loads.
  *
- * A stage with only a timestep and the bonded force takes the NVE step, which is velocity Verlet.
- * Any other stage takes the coupled step:
+ * A stage with only a fixed timestep and the bonded force takes the NVE step, which is velocity
+ * Verlet. Any other stage takes the coupled step:
  *
  *   1. initial integrate  Half a kick and a drift. The barostat then deforms the cell.
  *   2. forces
@@ -18,6 +18,7 @@
 #include "base/limits.h"
 #include "base/matrix.h"
 #include "forces/potential.h"
+#include "integrate/adaptive.h"
 #include "integrate/samples.h"
 #include "model/cell.h"
 #include "model/stage.h"
@@ -72,9 +73,10 @@ typedef enum {
 
 typedef struct {
     double timestep;           /* in fs. A minimiser starts with it */
-    int64_t first_step, steps; /* over which temperatures ramp */
-    int impulse_every;         /* steps between impulses of the interlayer force; 0 counts as 1 */
-    int64_t first_impulse;     /* the step from which those are counted */
+    int64_t first_step, steps; /* over which temperatures ramp, counted in full timesteps */
+    md_adaptive adaptive;
+    int impulse_every;     /* steps between impulses of the interlayer force; 0 counts as 1 */
+    int64_t first_impulse; /* the step from which those are counted */
     uint64_t seed;
     double atoms, mass; /* the number of atoms, and their total mass in eV fs^2 / angstrom^2 */
 
@@ -103,6 +105,33 @@ MD_INLINE bool md_integrator_minimizes(const md_integrator *p) {
     return p->tolerance > 0;
 }
 
+MD_INLINE bool md_integrator_adapts(const md_integrator *p) {
+    return p->adaptive.full_timestep > 0;
+}
+
+MD_INLINE double md_integrator_full_timestep(const md_integrator *p) {
+    return md_integrator_adapts(p) ? p->adaptive.full_timestep : p->timestep;
+}
+
+/* For a step from the last change of the timestep up to the next. */
+MD_INLINE md_elapsed md_integrator_elapsed(const md_integrator *p, int64_t step) {
+    md_elapsed elapsed = {step - p->first_step, 0};
+    if (md_integrator_adapts(p)) {
+        const md_adaptive *adaptive = &p->adaptive;
+        double more = adaptive->elapsed.fraction + (double)(step - adaptive->changed_at) *
+                                                       (p->timestep / adaptive->full_timestep);
+        elapsed.whole = adaptive->elapsed.whole + (int64_t)more;
+        elapsed.fraction = more - floor(more);
+    }
+    return elapsed;
+}
+
+/* The same as one number. */
+MD_INLINE double md_integrator_full_steps(const md_integrator *p, int64_t step) {
+    md_elapsed elapsed = md_integrator_elapsed(p, step);
+    return (double)elapsed.whole + elapsed.fraction;
+}
+
 /* The interlayer force changes slowly, so it may act as an impulse on every nth step. That is the
  * r-RESPA of Tuckerman, Berne and Martyna, J. Chem. Phys. 97, 1990 (1992), also called Verlet-I.
  *
@@ -118,7 +147,7 @@ MD_INLINE int md_impulse_weight(const md_integrator *p, int64_t step) {
 typedef struct {
     int baths;
     bool langevin, zero_momentum, constrained_atoms, sphere, minimizer, moving_cell, current, drive,
-        samples;
+        samples, adaptive;
     bool added_forces;    /* pair forces or the interlayer force, which have their own lists */
     bool external_forces; /* walls with an energy, or the sphere */
     bool reflecting_walls;
@@ -138,6 +167,7 @@ static inline md_features md_integrator_features(const md_integrator *p,
     features.current = p->current_groups != 0;
     features.drive = md_dot(p->drive, p->drive) > 0;
     features.samples = p->samples.count > 0;
+    features.adaptive = md_integrator_adapts(p);
     features.added_forces = potential->pairs.count > 0 || md_potential_has_interlayer(potential);
     for (int w = 0; w < potential->walls.count; w++) {
         bool reflects = potential->walls.item[w].term.force == MD_NO_FORCE;
@@ -173,7 +203,8 @@ MD_INLINE bool md_features_bonds_alone(md_features features) {
 
 /* Whether a stage needs the coupled step in place of the NVE step. */
 MD_INLINE bool md_features_coupled(md_features features) {
-    return md_features_sums(features) != 0 || !md_features_bonds_alone(features);
+    return md_features_sums(features) != 0 || !md_features_bonds_alone(features) ||
+           features.adaptive;
 }
 
 #endif

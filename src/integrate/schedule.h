@@ -36,7 +36,7 @@ typedef struct {
 MD_INLINE md_bath_schedule md_bath_schedule_at(const md_integrator *p, int b, int64_t step,
                                                double dt) {
     const md_bath *bath = &p->bath[b];
-    double done = p->steps > 0 ? (double)(step - p->first_step) / (double)p->steps : 0;
+    double done = p->steps > 0 ? md_integrator_full_steps(p, step) / (double)p->steps : 0;
     md_bath_schedule schedule = {0};
     schedule.thermal =
         MD_BOLTZMANN *
@@ -73,7 +73,7 @@ MD_INLINE void md_schedule_set_barostat(md_schedule *schedule, const md_integrat
 }
 
 MD_INLINE md_schedule md_schedule_at(const md_integrator *p, int64_t step) {
-    double time = (double)(step - p->first_step) * p->timestep;
+    double time = md_integrator_full_steps(p, step) * md_integrator_full_timestep(p);
     md_schedule schedule = {0};
     schedule.step = step;
     schedule.time = time;

@@ -66,12 +66,10 @@ MD_INLINE void md_integrator_set_coefficients(md_integrator_state *state, md_ste
     const md_integrator *p = s.integrator;
     md_step_coefficients *coefficients = &state->coefficients;
     MD_EACH(b, s.features.baths) {
-        double sum = sums[MD_SUM_BATH + b];
-        if (p->bath[b].thermostat == MD_NOSE_HOOVER)
+        if (p->bath[b].thermostat != MD_LANGEVIN)
             coefficients->scale[b] =
-                md_chain_scale(&state->chain[b], &s.schedule->bath[b], s.schedule->dt, sum);
-        else if (p->bath[b].thermostat == MD_BUSSI)
-            coefficients->scale[b] = md_bussi_scale(&s.schedule->bath[b], sum);
+                md_bath_scale(p->bath[b].thermostat, &state->chain[b], &s.schedule->bath[b],
+                              s.schedule->dt, sums[MD_SUM_BATH + b]);
     }
     MD_EACH(c, s.features.zero_momentum || s.features.drive ? 3 : 0) {
         if (s.features.zero_momentum)

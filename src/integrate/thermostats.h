@@ -70,4 +70,11 @@ MD_INLINE double md_bussi_scale(const md_bath_schedule *schedule, double kinetic
     return kinetic > 0 ? sqrt((along * along + schedule->across) / kinetic) - 1 : 0;
 }
 
+/* For a thermostat that is not Langevin. */
+MD_INLINE double md_bath_scale(md_thermostat thermostat, md_chain *chain,
+                               const md_bath_schedule *schedule, double dt, double kinetic) {
+    return thermostat == MD_NOSE_HOOVER ? md_chain_scale(chain, schedule, dt, kinetic)
+                                        : md_bussi_scale(schedule, kinetic);
+}
+
 #endif

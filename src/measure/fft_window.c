@@ -2,81 +2,124 @@
 
 #include "base/count.h"
 #include "base/memory.h"
+#include "base/signals.h"
 
 #include <fftw3.h>
 #include <omp.h>
+#include <string.h>
 
-/* The atoms are always summed in this many chunks, however many threads there are. */
-enum { CHUNKS = 16 };
+enum {
+    CHUNKS = 16, /* the atoms are always summed in this many, however many threads there are */
+    GATHERED = 8 /* atoms whose samples are gathered together, since they share cache lines */
+};
 
 static const size_t VALUES_PER_THREAD = 40000; /* fewer do not repay starting one */
 
+/* A larger window is transformed in place, and the run waits for that. */
+static const size_t MOST_COPIED = 1 << 27;
+
 typedef struct {
-    const md_samples *samples;
+    md_backend *backend;
+    int atoms, threads;
     size_t times, frequencies;
-    int threads;
+    double normal[3];
+    const float *value;     /* the samples */
+    float *copy;            /* of those, if they are transformed in the background */
     double *mass;           /* [slot] */
-    float *signal;          /* [thread][MD_SAMPLE_WIDTH][time] */
+    float *signal;          /* [thread][GATHERED][MD_SAMPLE_WIDTH][time] */
     fftwf_complex *fourier; /* [thread][MD_SAMPLE_WIDTH][frequency] */
     double *sum;            /* [chunk][MD_WINDOW_SUMS][frequency] */
     fftwf_plan plan;
+
+    md_table *table;
+    size_t column;
+    bool running;
+    pthread_t thread;
 } window;
 
-static int threads_for(const md_measure_context *context) {
-    int allowed = md_clamp_count(md_engine_threads(&context->settings->engine), CHUNKS);
+/* A thread that drives a GPU keeps a core busy. */
+static int threads_for(const md_measure_context *context, bool in_background) {
+    int allowed =
+        md_clamp_count(md_engine_threads(&context->settings->engine) - in_background, CHUNKS);
     size_t useful = md_samples_length(&context->integrator->samples) / VALUES_PER_THREAD;
     return md_clamp_count((int)useful, allowed);
+}
+
+static md_status allocate_copy(window *s, size_t length, md_error *error) {
+    MD_TRY(MD_ALLOCATE(s->copy, length, error));
+    md_backend_pin(s->backend, s->copy, length * sizeof *s->copy);
+    s->value = s->copy;
+    return MD_OK;
 }
 
 /* Destroy the window after a failure too. */
 static md_status create(window *s, const md_measure_context *context, md_error *error) {
     const md_samples *samples = &context->integrator->samples;
     int times = samples->rows, frequencies = times / 2 + 1;
-    *s = (window){samples, (size_t)times, (size_t)frequencies, .threads = threads_for(context)};
+    bool in_background =
+        context->backend->kind != MD_BACKEND_CPU && md_samples_length(samples) <= MOST_COPIED;
+    *s = (window){context->backend, samples->count,      threads_for(context, in_background),
+                  (size_t)times,    (size_t)frequencies, .value = samples->value};
+    memcpy(s->normal, context->integrator->normal, sizeof s->normal);
     size_t series = (size_t)s->threads * MD_SAMPLE_WIDTH;
+    if (in_background)
+        MD_TRY(allocate_copy(s, md_samples_length(samples), error));
     MD_TRY(MD_ALLOCATE(s->mass, samples->count, error));
-    MD_TRY(MD_ALLOCATE(s->signal, series * s->times, error));
+    MD_TRY(MD_ALLOCATE(s->signal, series * GATHERED * s->times, error));
     MD_TRY(MD_ALLOCATE(s->fourier, series * s->frequencies, error));
     MD_TRY(MD_ALLOCATE(s->sum, s->frequencies * CHUNKS * MD_WINDOW_SUMS, error));
     for (int i = 0; i < context->atoms; i++)
         if (samples->slot[i] >= 0)
             s->mass[samples->slot[i]] = context->system->mass[i];
 
-    /* FFTW_UNALIGNED rules out SIMD, whose rounding differs between processors. */
+    /* FFTW_UNALIGNED rules out SIMD, whose rounding differs between processors. One thread needs
+     * SIMD to keep up with a GPU. A window has an even number of times, so every atom's signal is
+     * aligned as the first is. */
+    unsigned flags = FFTW_ESTIMATE | (in_background ? 0 : FFTW_UNALIGNED);
     fftwf_make_planner_thread_safe();
-    s->plan =
-        fftwf_plan_many_dft_r2c(1, &times, MD_SAMPLE_WIDTH, s->signal, NULL, 1, times, s->fourier,
-                                NULL, 1, frequencies, FFTW_ESTIMATE | FFTW_UNALIGNED);
+    s->plan = fftwf_plan_many_dft_r2c(1, &times, MD_SAMPLE_WIDTH, s->signal, NULL, 1, times,
+                                      s->fourier, NULL, 1, frequencies, flags);
     return s->plan ? MD_OK : MD_FAIL(error, "FFTW cannot plan a transform of %d samples", times);
 }
 
-static void destroy(window *s) {
+void md_fft_window_wait(void *work) {
+    window *s = work;
+    if (s->running)
+        pthread_join(s->thread, NULL);
+    s->running = false;
+}
+
+void md_fft_window_destroy(void *work) {
+    window *s = work;
+    md_fft_window_wait(s);
+    md_backend_unpin(s->backend, s->copy);
     fftwf_destroy_plan(s->plan);
+    free(s->copy);
     free(s->mass);
     free(s->signal);
     free(s->fourier);
     free(s->sum);
+    free(s);
 }
 
-/* Transforms one atom at a time, which keeps its samples in the cache. Returns this thread's
- * Fourier coefficients. */
-static fftwf_complex *transform(const window *s, int slot) {
-    size_t first = (size_t)omp_get_thread_num() * MD_SAMPLE_WIDTH,
-           count = (size_t)s->samples->count;
-    float *signal = &s->signal[first * s->times];
-    fftwf_complex *fourier = &s->fourier[first * s->frequencies];
-    for (size_t k = 0; k < s->times; k++)
-        for (size_t c = 0; c < MD_SAMPLE_WIDTH; c++)
-            signal[c * s->times + k] =
-                s->samples->value[(k * count + (size_t)slot) * MD_SAMPLE_WIDTH + c];
-    fftwf_execute_dft_r2c(s->plan, signal, fourier);
-    return fourier;
+/* Puts the samples of a few atoms in order of time. It goes by blocks of rows, whose cache lines
+ * are then all on their way at once. */
+static void gather(const window *s, int first, int count, float *signal) {
+    enum { ROWS = 16 };
+    size_t row_length = (size_t)s->atoms * MD_SAMPLE_WIDTH, width = (size_t)count * MD_SAMPLE_WIDTH;
+    const float *value = s->value + (size_t)first * MD_SAMPLE_WIDTH;
+    for (size_t row = 0; row < s->times; row += ROWS)
+        for (size_t c = 0; c < width; c++)
+            for (size_t k = row; k < row + ROWS && k < s->times; k++)
+                signal[c * s->times + k] = value[k * row_length + c];
 }
 
 /* The dot products are written out, since the loop does not vectorise with md_dot. */
-static void add_atom(const window *s, int slot, const double normal[3], double *sum) {
-    fftwf_complex *fourier = transform(s, slot);
+static void add_atom(const window *s, int slot, float *signal, double *sum) {
     size_t n = s->frequencies;
+    fftwf_complex *fourier = &s->fourier[(size_t)omp_get_thread_num() * MD_SAMPLE_WIDTH * n];
+    fftwf_execute_dft_r2c(s->plan, signal, fourier);
+    const double normal[3] = {s->normal[0], s->normal[1], s->normal[2]};
     double mass = s->mass[slot];
     for (int part = 0; part < 2; part++) /* real and imaginary */
 #pragma omp simd
@@ -101,27 +144,51 @@ static double *sums_of(const window *s, int chunk) {
 }
 
 static int first_slot(const window *s, int chunk) {
-    return (int)((int64_t)s->samples->count * chunk / CHUNKS);
+    return (int)((int64_t)s->atoms * chunk / CHUNKS);
 }
 
-static void add_chunks(const window *s, const double normal[3], md_table *table, size_t column) {
+static void sum_chunk(const window *s, int chunk) {
+    size_t atom_length = MD_SAMPLE_WIDTH * s->times;
+    float *signal = &s->signal[(size_t)omp_get_thread_num() * GATHERED * atom_length];
+    memset(sums_of(s, chunk), 0, MD_WINDOW_SUMS * s->frequencies * sizeof *s->sum);
+    for (int first = first_slot(s, chunk), end = first_slot(s, chunk + 1); first < end;
+         first += GATHERED) {
+        int count = md_clamp_count(end - first, GATHERED);
+        gather(s, first, count, signal);
+        for (int k = 0; k < count; k++)
+            add_atom(s, first + k, signal + (size_t)k * atom_length, sums_of(s, chunk));
+    }
+}
+
+static void *add_chunks(void *work) {
+    const window *s = work;
 #pragma omp parallel for schedule(dynamic) num_threads(s->threads)
     for (int chunk = 0; chunk < CHUNKS; chunk++)
-        for (int slot = first_slot(s, chunk); slot < first_slot(s, chunk + 1); slot++)
-            add_atom(s, slot, normal, sums_of(s, chunk));
+        sum_chunk(s, chunk);
 
     for (int chunk = 0; chunk < CHUNKS; chunk++)
         for (size_t k = 0; k < s->frequencies; k++)
             for (size_t c = 0; c < MD_WINDOW_SUMS; c++)
-                md_table_row(table, k)[column + c] += sums_of(s, chunk)[c * s->frequencies + k];
+                md_table_row(s->table, k)[s->column + c] +=
+                    sums_of(s, chunk)[c * s->frequencies + k];
+    return NULL;
 }
 
-md_status md_fft_window_add(const md_measure_context *context, md_table *table, size_t column,
-                            md_error *error) {
-    window s;
-    md_status status = create(&s, context, error);
-    if (status == MD_OK)
-        add_chunks(&s, context->integrator->normal, table, column);
-    destroy(&s);
-    return status;
+md_status md_fft_window_add(void **work, const md_measure_context *context, md_table *table,
+                            size_t column, md_error *error) {
+    window *s = *work;
+    if (!s) {
+        MD_TRY(MD_ALLOCATE(s, 1, error));
+        *work = s;
+        MD_TRY(create(s, context, error));
+    }
+    md_fft_window_wait(s);
+    s->table = table;
+    s->column = column;
+    MD_TRY(md_backend_read_samples(s->backend,
+                                   s->copy ? s->copy : context->integrator->samples.value, error));
+    s->running = s->copy && md_thread_create_without_signals(&s->thread, add_chunks, s) == 0;
+    if (!s->running)
+        add_chunks(s);
+    return MD_OK;
 }

@@ -17,8 +17,14 @@ enum {
 };
 
 /* Adds those sums to a table that has a row for each frequency, from `column` on. The result
- * depends on neither the number of threads nor the processor's vector instructions. */
-md_status md_fft_window_add(const md_measure_context *context, md_table *table, size_t column,
-                            md_error *error);
+ * does not depend on the number of threads, nor, on the cpu backend, on the processor's vector
+ * instructions.
+ *
+ * *work starts as NULL, and is kept for the next window. Where the steps leave the processor free,
+ * a thread does the transforms while the run goes on: wait for it before reading the table. */
+md_status md_fft_window_add(void **work, const md_measure_context *context, md_table *table,
+                            size_t column, md_error *error);
+void md_fft_window_wait(void *work);
+void md_fft_window_destroy(void *work);
 
 #endif

@@ -136,14 +136,23 @@ md_status md_measurements_finish(md_measurements *all, const md_measure_context 
                                  md_error *error) {
     md_results *results = context->results;
     results->stage = context->stage->name;
+    md_measurements_wait(all);
     for (md_measurement *one = all->item; one < all->item + all->count; one++)
         if (one->kind->finish)
             MD_TRY(one->kind->finish(one, context, error));
     return md_results_status(results, error);
 }
 
+void md_measurements_wait(md_measurements *all) {
+    for (md_measurement *one = all->item; one < all->item + all->count; one++)
+        if (one->work)
+            one->kind->wait(one->work);
+}
+
 void md_measurements_destroy(md_measurements *all) {
     for (int k = 0; k < all->count; k++) {
+        if (all->item[k].work)
+            all->item[k].kind->release(all->item[k].work);
         free(all->item[k].state);
         free(all->item[k].table.value);
     }

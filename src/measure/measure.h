@@ -28,7 +28,7 @@ typedef struct {
 
     md_backend *backend;
     const md_thermo *now;
-    int64_t elapsed;           /* steps of the stage */
+    int64_t elapsed;           /* whole steps of the stage, at its full timestep */
     const int64_t *buckled_in; /* the strain increment that first buckled, or MD_UNSET */
     md_results *results;
 } md_measure_context;
@@ -55,6 +55,10 @@ typedef struct {
     md_measure_hook *begin;
     md_measure_hook *sample; /* when due and at the end; when minimising, after each relaxation */
     md_measure_hook *finish;
+
+    /* For a measurement whose `sample` leaves `work` running: waits for that, and frees it. */
+    void (*wait)(void *work);
+    void (*release)(void *work);
 } md_measure_kind;
 
 /* A measurement remembers nothing but `state` and `table`. Checkpoints store the table's columns
@@ -63,6 +67,7 @@ struct md_measurement {
     const md_measure_kind *kind;
     void *state; /* starts as zeros */
     md_table table;
+    void *work;          /* not stored. Until md_measurements_wait, it may be adding to the table */
     int64_t every;       /* steps between samples; 0 for none but the last */
     int64_t last_sample; /* the steps of the stage at the last sample */
     bool stop_early;     /* the stage may stop */
@@ -115,6 +120,9 @@ md_status md_measurements_sample(md_measurements *all, const md_measure_context 
                                  bool *stop_early, md_error *error);
 md_status md_measurements_finish(md_measurements *all, const md_measure_context *context,
                                  md_error *error);
+
+/* Returns once no thread of a measurement is running. */
+void md_measurements_wait(md_measurements *all);
 void md_measurements_destroy(md_measurements *all);
 
 #endif

@@ -147,10 +147,9 @@ static md_status sample(md_measurement *self, const md_measure_context *context,
     accumulators *t = self->state;
     if (context->elapsed - self->last_sample < self->every)
         return MD_OK;
-    MD_TRY(md_backend_read_samples(context->backend, error));
     t->windows++;
     t->temperatures += context->now->temperature;
-    return md_fft_window_add(context, &self->table, SUMS, error);
+    return md_fft_window_add(&self->work, context, &self->table, SUMS, error);
 }
 
 /* Adds <name> from a column, and its parts from that and the next. */
@@ -219,4 +218,6 @@ const md_measure_kind md_measure_spectrum = {
     .begin = begin,
     .sample = sample,
     .finish = finish,
+    .wait = md_fft_window_wait,
+    .release = md_fft_window_destroy,
 };

@@ -51,6 +51,7 @@ const md_stored_field md_totals_fields[] = {
 const md_stored_field md_thermo_fields[] = {
     {"step", MD_SCALAR(md_thermo, step), .required = true, MD_COUNT_RANGE},
     {"time", MD_SCALAR(md_thermo, time)},
+    {"timestep", MD_SCALAR(md_thermo, timestep)},
     {"temperature", MD_SCALAR(md_thermo, temperature)},
     {"kinetic_energy", MD_SCALAR(md_thermo, kinetic_energy)},
     {"potential_energy", MD_SCALAR(md_thermo, potential_energy)},

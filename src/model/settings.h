@@ -145,6 +145,7 @@ typedef struct {
 typedef struct {
     int simd;
     int64_t tile_atoms; /* 0 chooses by itself */
+    int tiles;          /* for Tersoff: true, false, or MD_UNSET to choose by itself */
     int many_steps;
     int delay_warps;
     int64_t poll_limit;

@@ -94,8 +94,10 @@ typedef struct {
 typedef struct {
     char *name;
     int ensemble;
-    int64_t steps;
+    int64_t steps;   /* of `timestep`. An adaptive stage may divide them */
+    double duration; /* as given; it is then turned into `steps` */
     double timestep;
+    int adaptive;
     md_bath_settings bath;
     double stress[6], barostat_time;
     int cell, keep_flat;
@@ -124,6 +126,10 @@ static inline int md_stage_loaded_component(const md_stage *stage) {
 
 static inline bool md_stage_minimizes(const md_stage *stage) {
     return stage->ensemble == MD_ENSEMBLE_MINIMIZE;
+}
+
+static inline bool md_stage_adapts(const md_stage *stage) {
+    return stage->adaptive == true;
 }
 
 static inline bool md_stage_frees_cell(const md_stage *stage) {

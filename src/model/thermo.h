@@ -7,6 +7,7 @@
 typedef struct {
     int64_t step;
     double time;
+    double timestep; /* of the step that follows, unless the stage ends; 0 for a minimiser */
     double temperature, kinetic_energy, potential_energy, conserved_energy;
     double virial[3][3];
     double stress[3][3]; /* GPa, tension positive, with its kinetic part */

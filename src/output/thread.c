@@ -151,8 +151,8 @@ md_status md_output_thread_create(md_h5md_writer *writer, const md_output_settin
     for (int k = 0; k < 2 && output->trajectory_every > 0; k++) {
         md_frame *frame = &self->buffers[k].frame;
         MD_TRY(md_frame_create(frame, backend->atoms, output->fields, error));
-        if (backend->ops->pin)
-            MD_TRY(backend->ops->pin(backend, frame, error));
+        for (int f = 0; f < MD_FIELD_COUNT; f++)
+            md_backend_pin(backend, frame->field[f], md_frame_length(frame, f) * sizeof(double));
     }
 
     int failure = md_thread_create_without_signals(&self->thread, write_buffers, self);
@@ -180,8 +180,8 @@ md_status md_output_thread_close(md_output_thread *self, int64_t step, double *r
     *reach = self->reach;
     md_status status = md_h5md_writer_close(self->writer, step, error); /* repeats any failure */
     for (int k = 0; k < 2; k++) {
-        if (self->backend->ops->unpin)
-            self->backend->ops->unpin(self->backend, &self->buffers[k].frame);
+        for (int f = 0; f < MD_FIELD_COUNT; f++)
+            md_backend_unpin(self->backend, self->buffers[k].frame.field[f]);
         md_frame_destroy(&self->buffers[k].frame);
     }
     pthread_mutex_destroy(&self->mutex);

@@ -47,7 +47,7 @@ static double nep_bytes(const md_setup *setup, int kind, int precision) {
     int moments = size->functions[MD_NEP_ANGULAR] * (size->l_max <= 4 ? 24 : 80);
     int inputs = setup->system.elements.count * size->terms[MD_NEP_RADIAL] +
                  size->functions[MD_NEP_ANGULAR] * md_nep_invariants(size);
-    return (10 + 4 * real / 3) * entries + real * (moments + inputs) + MD_ADDED_VALUES * (8 + real);
+    return (20 + 4 * real / 3) * entries + real * (moments + inputs) + MD_ADDED_VALUES * (8 + real);
 }
 
 /* Bytes that a run takes whatever its number of atoms. */

@@ -41,14 +41,19 @@ static md_error explain_drift(const md_simulation *self) {
             &why,
             "Try a shorter timestep than %g fs, or a lower potential.interlayer.every than %d",
             self->run.stage->timestep, interlayer->every);
+    else if (md_stage_adapts(self->run.stage))
+        md_error_set(&why, "Try a shorter timestep than %g fs as the adaptive one's upper limit",
+                     self->run.stage->timestep);
     else if (self->setup.settings.potential.bonded != MD_BONDED_tersoff)
         md_error_set(&why,
-                     "Try a shorter timestep than %g fs: edges and vacancies need 0.5 fs, and "
+                     "Try a shorter timestep than %g fs, or adaptive = true: edges and vacancies "
+                     "need 0.5 fs, and "
                      "hydrogen and breaking bonds less",
                      self->run.stage->timestep);
     else
         md_error_set(&why,
-                     "Try a shorter timestep than %g fs: edges and vacancies need 0.25 fs, and "
+                     "Try a shorter timestep than %g fs, or adaptive = true: edges and vacancies "
+                     "need 0.25 fs, and "
                      "breaking bonds less",
                      self->run.stage->timestep);
     return why;
@@ -197,6 +202,7 @@ md_status md_record_checkpoint(md_simulation *self, md_error *error) {
     double began = md_clock_seconds();
     MD_TRY(md_output_thread_flush(self->output_thread, true, error));
     MD_TRY(md_stage_run_save(run, error));
+    md_measurements_wait(&run->measurements);
     md_checkpoint borrowed = {.inputs = self->setup.inputs,
                               .run = self->at,
                               .stage = run->at,

@@ -135,10 +135,11 @@ static atom_motion motion_of(const md_setup *setup, const md_stage *stage, const
 static md_status check_motion(const atom_motion *motion, double mass, const md_stage *stage,
                               bool cuda, md_error *error) {
     const double *v = motion->velocity;
-    if (md_dot(v, v) * stage->timestep * stage->timestep > MD_MAX_MOVE * MD_MAX_MOVE)
+    if (md_norm(v) * stage->timestep > MD_MAX_MOVE && !md_stage_adapts(stage))
         return MD_REFUSE(error,
                          "it would move %.3g angstrom in one step, which is over the limit of %g. "
-                         "Velocities are in angstrom/fs, and the timestep is %g fs",
+                         "Velocities are in angstrom/fs, and the timestep is %g fs. For a "
+                         "projectile, set adaptive = true",
                          md_norm(v) * stage->timestep, MD_MAX_MOVE, stage->timestep);
     if (!cuda)
         return MD_OK;

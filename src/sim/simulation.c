@@ -107,6 +107,7 @@ md_status md_simulation_advance(md_simulation *simulation, int64_t steps, md_err
     MD_TRY(md_simulation_check_usable(simulation, error));
     md_status status = advance(simulation, steps, error);
     md_output_thread_wait(simulation->output_thread);
+    md_measurements_wait(&simulation->run.measurements);
     return status;
 }
 
@@ -127,7 +128,7 @@ md_report md_simulation_report(const md_simulation *simulation) {
         .was_complete = self->was_complete,
         .atoms = self->setup.atoms,
         .step = now->step,
-        .total_steps = self->at.total_steps,
+        .total_steps = md_stage_run_project_steps(&self->run, self->at.total_steps),
         .frames = self->at.rows.frames,
         .time = now->time,
         .temperature = now->temperature,

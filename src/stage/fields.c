@@ -15,6 +15,8 @@ const md_stored_field md_stage_progress_fields[] = {
     {"strain_increment", MD_SCALAR(md_stage_progress, increment_index), MD_COUNT_RANGE},
     {"increment_first_step", MD_SCALAR(md_stage_progress, increment_first_step), .required = true,
      MD_COUNT_RANGE},
+    {"extra_steps", MD_SCALAR(md_stage_progress, extra_steps), MD_COUNT_RANGE},
+    {"earlier_extra_steps", MD_SCALAR(md_stage_progress, earlier_extra_steps), MD_COUNT_RANGE},
     {"first_time", MD_SCALAR(md_stage_progress, first_time)},
     {"constrained_kinetic_energy", MD_SCALAR(md_stage_progress, constrained_kinetic)},
     {"converged", MD_SCALAR(md_stage_progress, converged)},

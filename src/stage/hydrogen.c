@@ -26,8 +26,8 @@ static double lightest_hydrogen(const md_system *system, const uint8_t *integrat
 }
 
 /* Rounded to the 0.01 fs that the warning shows. */
-static double longest_timestep(double mass) {
-    return round(100 * LONGEST_TIMESTEP * sqrt(mass / md_element_mass(MD_HYDROGEN))) / 100;
+double md_longest_timestep_for(double mass) {
+    return fmax(round(100 * LONGEST_TIMESTEP * sqrt(mass / md_element_mass(MD_HYDROGEN))), 1) / 100;
 }
 
 static md_status find_lightest_moving(const md_setup *setup, const md_stage *stage, double *mass,
@@ -49,16 +49,16 @@ md_status md_stages_warn_of_timestep(const md_setup *setup, const md_options *op
     for (int s = 0; s < setup->settings.stage_count; s++) {
         const md_stage *stage = &setup->settings.stages[s];
         double mass = lightest;
-        if (stage->steps == 0 || md_stage_minimizes(stage) ||
-            stage->timestep <= longest_timestep(mass))
+        if (stage->steps == 0 || md_stage_minimizes(stage) || md_stage_adapts(stage) ||
+            stage->timestep <= md_longest_timestep_for(mass))
             continue;
         MD_TRY(find_lightest_moving(setup, stage, &mass, error));
-        if (stage->timestep <= longest_timestep(mass))
+        if (stage->timestep <= md_longest_timestep_for(mass))
             continue;
         md_warn(options,
                 "stage \"%s\": the timestep of %g fs is too long for hydrogen of %.4g amu, whose "
                 "bonds vibrate fast. Take at most %g fs, and half of that to conserve energy well",
-                stage->name, stage->timestep, mass, longest_timestep(mass));
+                stage->name, stage->timestep, mass, md_longest_timestep_for(mass));
         break;
     }
     return MD_OK;

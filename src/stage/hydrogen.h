@@ -4,6 +4,9 @@
 
 #include "structure/setup.h"
 
+/* In fs, for a bonded atom of this mass in amu. */
+double md_longest_timestep_for(double mass);
+
 /* Warns of the first stage whose timestep is too long for the hydrogen that it moves. */
 md_status md_stages_warn_of_timestep(const md_setup *setup, const md_options *options,
                                      md_error *error);

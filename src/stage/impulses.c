@@ -13,7 +13,7 @@ void md_stages_warn_of_impulses(const md_setup *setup, const md_options *options
     for (int s = 0; s < setup->settings.stage_count && interlayer->every > 1; s++) {
         const md_stage *stage = &setup->settings.stages[s];
         double interval = interlayer->every * stage->timestep;
-        if (stage->steps == 0 || md_stage_minimizes(stage) ||
+        if (stage->steps == 0 || md_stage_minimizes(stage) || md_stage_adapts(stage) ||
             stage->measure.spectrum.points != MD_UNSET || interval <= longest * (1 + 1e-9))
             continue;
         md_warn(options,

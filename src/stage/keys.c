@@ -66,7 +66,9 @@ const md_key md_stage_keys[] = {
     {"name", MD_KEY_STRING, AT(name)},
     {"ensemble", MD_KEY_CHOICE, AT(ensemble), .choices = md_ensemble_names},
     {"steps", MD_KEY_INTEGER, AT(steps), MD_FROM(0, MD_MAX_STEPS)},
+    {"duration", MD_KEY_REAL, AT(duration), MD_FROM(0, 1e21)},
     {"timestep", MD_KEY_REAL, AT(timestep), MD_POSITIVE(1e6)},
+    {"adaptive", MD_KEY_BOOL, AT(adaptive)},
     {"temperature", MD_KEY_REAL, AT(bath.temperature), MD_FROM(0, 1e6)},
     {"final_temperature", MD_KEY_REAL, AT(bath.final_temperature), MD_FROM(0, 1e6)},
     {"thermostat", MD_KEY_CHOICE, AT(bath.thermostat), .choices = THERMOSTATS},
@@ -102,6 +104,7 @@ typedef struct {
 } use;
 
 static const use STAGE_USES[] = {
+    {"duration", MOVING},
     {"temperature", NVT | NPT},
     {"final_temperature", NVT | NPT},
     {"thermostat", NVT | NPT},
@@ -266,6 +269,51 @@ static md_status resolve_ensemble(const md_config_group *section, md_stage *stag
                       SHORTEST_BAROSTAT, error);
 }
 
+/* An adaptive stage shortens its timestep so as to end on time. Any other takes the nearest number
+ * of steps. */
+static md_status resolve_length(const md_config_group *section, md_stage *stage, md_error *error) {
+    if (isnan(stage->duration))
+        return stage->steps != MD_UNSET
+                   ? MD_OK
+                   : md_config_group_refuse(section, "", error, "a stage needs 'steps'%s",
+                                            md_stage_minimizes(stage) ? "" : " or 'duration'");
+    if (stage->steps != MD_UNSET)
+        return md_config_group_refuse(section, "duration", error,
+                                      "conflicting settings: a stage takes 'steps' or 'duration'");
+    double steps = stage->duration / stage->timestep, whole = round(steps);
+    if (steps > MD_MAX_STEPS)
+        return md_config_group_refuse(section, "duration", error,
+                                      "%g steps of %g fs are over the limit of %g", steps,
+                                      stage->timestep, MD_MAX_STEPS);
+    if (md_stage_adapts(stage) && fabs(steps - whole) > 1e-12 * steps) {
+        whole = ceil(steps);
+        stage->timestep = stage->duration / whole;
+    }
+    if (whole == 0 && steps > 0)
+        return md_config_group_refuse(section, "duration", error,
+                                      "%g fs is under half of the timestep of %g fs",
+                                      stage->duration, stage->timestep);
+    stage->steps = (int64_t)whole;
+    stage->duration = NAN;
+    return MD_OK;
+}
+
+static md_status check_adaptive(const md_config_group *section, md_stage *stage, md_error *error) {
+    static const char *const NEED_EVEN_STEPS[] = {"measure.green_kubo", "measure.spectrum"};
+    if (!md_stage_adapts(stage)) {
+        stage->adaptive = MD_UNSET; /* so that false compares equal to no key */
+        return MD_OK;
+    }
+    if (md_stage_minimizes(stage))
+        return md_config_group_refuse(section, "adaptive", error,
+                                      "the minimiser chooses its own timestep");
+    for (int k = 0; k < MD_COUNT_OF(NEED_EVEN_STEPS); k++)
+        if (md_config_group_has(section, NEED_EVEN_STEPS[k]))
+            return md_config_group_refuse(section, NEED_EVEN_STEPS[k], error,
+                                          "needs even steps, so the stage cannot be 'adaptive'");
+    return MD_OK;
+}
+
 /* These limits need no atoms, so they are checked before any are built. */
 static md_status check_counts(const md_config_group *section, const md_stage *stage,
                               md_error *error) {
@@ -290,9 +338,9 @@ static md_status check_counts(const md_config_group *section, const md_stage *st
 static md_status resolve_stage(const md_config_group *section, md_settings *settings, int s,
                                md_error *error) {
     md_stage *stage = &settings->stages[s];
-    if (stage->steps == MD_UNSET)
-        return md_config_group_refuse(section, "", error, "a stage needs 'steps'");
     MD_TRY(resolve_ensemble(section, stage, settings->timestep, error));
+    MD_TRY(check_adaptive(section, stage, error));
+    MD_TRY(resolve_length(section, stage, error));
     for (int r = 0; r < stage->group_count; r++) {
         md_config_group setting = md_config_group_enter(section, "groups.[%d]", r);
         MD_TRY(resolve_group_setting(&setting, settings, stage, &stage->groups[r], error));

@@ -1,6 +1,7 @@
 #include "stage/run.h"
 
 #include "base/clock.h"
+#include "base/count.h"
 #include "base/memory.h"
 #include "base/units.h"
 #include "measure/buckling.h"
@@ -64,11 +65,18 @@ static void observe(md_stage_run *run) {
                      run->at.constrained_kinetic, md_setup_volume(run->setup, &backend->cell));
     run->at.now.conserved_energy = conserved;
     run->at.now.step = backend->step;
+    const md_integrator *integrator = &backend->integrator;
+    int64_t taken = backend->step - run->at.first_step;
+    md_elapsed elapsed = {taken - run->at.extra_steps, 0};
+    if (taken > 0 && md_integrator_adapts(integrator))
+        elapsed = md_integrator_elapsed(integrator, backend->step);
+    run->at.extra_steps = taken - elapsed.whole;
+    run->context.elapsed = elapsed.whole;
+    run->at.now.timestep = minimizing ? 0 : integrator->timestep;
     run->at.now.time =
-        run->at.first_time +
-        (minimizing ? 0
-                    : (double)(backend->step - run->at.first_step) * backend->integrator.timestep);
-    run->context.elapsed = backend->step - run->at.first_step;
+        run->at.first_time + (minimizing ? 0
+                                         : ((double)elapsed.whole + elapsed.fraction) *
+                                               md_integrator_full_timestep(integrator));
 }
 
 void md_stage_run_prepare(md_stage_run *run) {
@@ -128,10 +136,12 @@ static md_status start_minimizer(md_stage_run *run, md_error *error) {
     return status;
 }
 
-/* Samples of each atom's virial need the interlayer force at their own steps. */
+/* Samples of each atom's virial need the interlayer force at their own steps, and impulses need
+ * even steps. */
 static void set_impulses(const md_stage_run *run, md_integrator *integrator) {
-    integrator->impulse_every =
-        integrator->samples.count > 0 ? 0 : run->setup->potential.interlayer.every;
+    integrator->impulse_every = integrator->samples.count > 0 || md_integrator_adapts(integrator)
+                                    ? 0
+                                    : run->setup->potential.interlayer.every;
     integrator->first_impulse = run->backend->step;
 }
 
@@ -204,7 +214,7 @@ static void set_context(md_stage_run *run) {
     run->context.now = &run->at.now;
     run->context.buckled_in = &run->at.buckled_in;
     run->context.results = run->results;
-    run->context.elapsed = run->backend->step - run->at.first_step;
+    run->context.elapsed = run->backend->step - run->at.first_step - run->at.extra_steps;
 }
 
 static void begin_increment(md_stage_run *run, int64_t increment_index) {
@@ -219,11 +229,18 @@ static void clear_stage(md_stage_run *run) {
     md_stage_setup_destroy(&run->stage_setup);
 }
 
+static md_status check_speeds(md_stage_run *run, bool has_atoms, md_error *error) {
+    return md_fast_atoms_check(&run->fast_atoms, run->stage, run->backend, &run->setup->system,
+                               has_atoms, run->options, error);
+}
+
 md_status md_stage_run_begin(md_stage_run *run, const md_stage *stage, md_error *error) {
     clear_stage(run);
     run->stage = stage;
     run->at.first_step = run->backend->step;
     run->at.first_time = run->at.now.time;
+    run->at.earlier_extra_steps += run->at.extra_steps;
+    run->at.extra_steps = 0;
     run->at.stop_early = false;
     run->at.stability = MD_STABLE;
     run->at.buckled_in = MD_UNSET;
@@ -237,6 +254,8 @@ md_status md_stage_run_begin(md_stage_run *run, const md_stage *stage, md_error 
     if (had_setup || run->at.has_setup)
         run->at.energy_offset = run->at.now.conserved_energy - tallied_energy(run->backend);
     observe(run);
+    bool has_atoms = had_setup || needs_atoms(run->setup, stage) || run->backend->step == 0;
+    MD_TRY(check_speeds(run, has_atoms, error));
     return md_measurements_begin(&run->measurements, &run->context, error);
 }
 
@@ -312,13 +331,16 @@ static md_status load_under_way(md_stage_run *run, md_error *error) {
     MD_TRY(md_stage_run_save(run, error));
     run->rollback.integrator = integrator;
     run->rollback.integrator_state = integrator_state;
-    return md_stage_run_roll_back(run, error);
+    MD_TRY(md_stage_run_roll_back(run, error));
+    run->rollback_expires = 0; /* the timestep may change once more */
+    return md_backend_adapt(backend, error);
 }
 
 md_status md_stage_run_load(md_stage_run *run, md_error *error) {
     bool under_way = is_under_way(run);
     if (under_way && run->backend->integrator.samples.count > 0)
-        MD_TRY(md_backend_read_samples(run->backend, error));
+        MD_TRY(
+            md_backend_read_samples(run->backend, run->backend->integrator.samples.value, error));
     MD_TRY(under_way ? load_under_way(run, error)
                      : md_backend_begin(run->backend, &(md_integrator){0}, &run->setup->system,
                                         NULL, error));
@@ -327,6 +349,9 @@ md_status md_stage_run_load(md_stage_run *run, md_error *error) {
     double time = run->at.now.time;
     observe(run);
     run->at.now.time = time;
+    run->fast_atoms.safe_timestep = 0;
+    if (under_way)
+        MD_TRY(check_speeds(run, true, error));
     return under_way || md_stage_run_is_over(run) ? MD_OK
                                                   : md_stage_run_begin(run, run->stage, error);
 }
@@ -386,7 +411,8 @@ static md_status leave_saddle(md_stage_run *run, bool may_go_on, md_error *error
 static int64_t left_in_increment(const md_stage_run *run) {
     return run->at.converged
                ? 0
-               : run->stage->steps - (run->at.now.step - run->at.increment_first_step);
+               : run->stage->steps -
+                     (run->at.now.step - run->at.increment_first_step - run->at.extra_steps);
 }
 
 md_status md_stage_run_advance(md_stage_run *run, int64_t steps, md_error *error) {
@@ -394,14 +420,16 @@ md_status md_stage_run_advance(md_stage_run *run, int64_t steps, md_error *error
     bool minimizing = md_stage_minimizes(run->stage);
     if (left_in_increment(run) == 0)
         MD_TRY(start_next_increment(run, error));
-    int64_t done = backend->step - run->at.increment_first_step, left = left_in_increment(run);
+    int64_t left = left_in_increment(run), done = run->stage->steps - left;
     int64_t due = minimizing ? CONVERGENCE_EVERY - done % CONVERGENCE_EVERY
                              : md_measurements_next_due(&run->measurements) - done;
-    steps = steps < left ? steps : left;
-    steps = steps < due ? steps : due;
+    int64_t full_steps = md_min64(left, due);
     if (md_clock_seconds() >= run->rollback_expires)
         MD_TRY(md_stage_run_save(run, error));
-    md_status status = md_backend_advance(backend, steps, error);
+    if (!md_stage_adapts(run->stage))
+        steps = md_min64(steps, full_steps);
+    md_status status = md_backend_advance_until(
+        backend, steps, md_stage_adapts(run->stage) ? done + full_steps : INT64_MAX, error);
     run->blew_up = backend->blown_at > 0;
     MD_TRY(status);
     observe(run);
@@ -424,6 +452,16 @@ bool md_stage_run_is_over(const md_stage_run *run) {
 int64_t md_stage_run_steps_left(const md_stage_run *run) {
     int64_t later_increments = md_stage_increments(run->stage) - 1 - run->at.increment_index;
     return run->at.stop_early ? 0 : left_in_increment(run) + later_increments * run->stage->steps;
+}
+
+int64_t md_stage_run_project_steps(const md_stage_run *run, int64_t total_steps) {
+    const md_integrator *integrator = &run->backend->integrator;
+    int64_t step = run->at.now.step, extra = run->at.earlier_extra_steps + run->at.extra_steps;
+    if (extra == 0 || step == total_steps)
+        return total_steps;
+    double done = (double)(step - extra) + md_integrator_elapsed(integrator, step).fraction;
+    double projected = (double)step * (double)(total_steps - extra) / done;
+    return (int64_t)fmax(fmin(projected, 0x1p62), (double)total_steps);
 }
 
 md_status md_stage_run_finish(md_stage_run *run, md_error *error) {

@@ -4,6 +4,7 @@
 #define MD_STAGE_RUN_H
 
 #include "measure/measure.h"
+#include "stage/fast_atoms.h"
 #include "stage/stage_setup.h"
 
 /* Checkpoints store the members that stage/fields.c names. */
@@ -15,8 +16,10 @@ typedef struct {
     md_thermo now;
     double volume_per_size; /* this and `left_out` are the setup's. 0 if a checkpoint has none */
     bool left_out[3];
+    int64_t earlier_extra_steps; /* of the stages before this one */
 
     int64_t first_step, increment_index, increment_first_step;
+    int64_t extra_steps; /* taken beyond the whole full timesteps that an adaptive stage has run */
     double first_time, constrained_kinetic;
     bool converged;     /* in this increment */
     bool stop_early;    /* a measurement has asked to end the stage */
@@ -41,6 +44,7 @@ typedef struct {
     md_backend_state rollback;
     double rollback_expires; /* on the clock */
     bool blew_up;
+    md_fast_atom_watch fast_atoms;
 } md_stage_run;
 
 /* Refuses a stage that could not run on the structure as it starts. */
@@ -71,8 +75,13 @@ md_status md_stage_run_advance(md_stage_run *run, int64_t steps, md_error *error
 
 bool md_stage_run_is_over(const md_stage_run *run);
 
-/* The most steps that the stage may still take. */
+/* The most steps that the stage may still take. An adaptive stage counts them at its full timestep.
+ */
 int64_t md_stage_run_steps_left(const md_stage_run *run);
+
+/* The steps of the whole run, if the rest go as those so far did. `total_steps` counts the rest at
+ * their full timesteps. */
+int64_t md_stage_run_project_steps(const md_stage_run *run, int64_t total_steps);
 
 /* Once it is over: takes the last samples, and adds its results. Until then, it could go on. */
 md_status md_stage_run_finish(md_stage_run *run, md_error *error);

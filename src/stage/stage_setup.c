@@ -4,10 +4,23 @@
 #include "base/units.h"
 #include "integrate/fire.h"
 #include "model/velocities.h"
+#include "stage/hydrogen.h"
 
 bool md_stage_is_nve(const md_setup *setup, const md_stage *stage) {
     return stage->ensemble == MD_ENSEMBLE_NVE && stage->group_count == 0 && !md_stage_load(stage) &&
-           !md_stage_indents(stage) && !md_stage_measures_heat(stage) && !setup->has_frozen_atoms;
+           !md_stage_indents(stage) && !md_stage_measures_heat(stage) && !md_stage_adapts(stage) &&
+           !setup->has_frozen_atoms;
+}
+
+/* In fs for each angstrom of a switching region's width. docs/validation.md has the drift on which
+ * this rests. */
+static const double CROSSING_PER_WIDTH = 0.85;
+
+static md_adaptive adaptive_of(const md_setup *setup, const md_stage *stage) {
+    double width = md_potential_narrowest_switching(&setup->potential);
+    return (md_adaptive){.full_timestep = stage->timestep,
+                         .ceiling = md_longest_timestep_for(md_system_least_mass(&setup->system)),
+                         .crossing = fmin(CROSSING_PER_WIDTH * width, 2 * stage->timestep)};
 }
 
 md_status md_stage_setup_create(md_stage_setup *stage_setup, const md_setup *setup,
@@ -20,6 +33,8 @@ md_status md_stage_setup_create(md_stage_setup *stage_setup, const md_setup *set
             ? md_fire_integrator(system->count, md_system_least_mass(system), stage->tolerance)
             : (md_integrator){.timestep = stage->timestep, .atoms = system->count};
     stage_setup->integrator.steps = stage->steps;
+    if (md_stage_adapts(stage))
+        stage_setup->integrator.adaptive = adaptive_of(setup, stage);
     stage_setup->integrator.seed = (uint64_t)setup->settings.seed;
     stage_setup->integrator.mass = md_system_total_mass(system) / MD_ACCELERATION_UNIT;
     MD_TRY(md_periodicity_find(&stage_setup->periodicity, system,

@@ -17,5 +17,6 @@ int run_airebo_suite(void);
 int run_nep_suite(void);
 int run_interlayer_suite(void);
 int run_coupled_suite(void);
+int run_adaptive_suite(void);
 
 #endif

@@ -56,6 +56,7 @@ void assert_repeats(const test_case *t, const fixture *whole) {
     md_engine_settings other = engine;
     other.kernel = MD_KERNEL_FLAT;
     other.diagnostics.many_steps = !engine.diagnostics.many_steps;
+    other.diagnostics.tiles = true;
     other.diagnostics.tile_atoms = 97;
     other.diagnostics.delay_warps = true;
     fixture *pieces = start(t, &other);

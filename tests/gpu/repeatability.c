@@ -12,6 +12,7 @@ static int64_t assert_repeats(md_system *system, const char *potential, double t
     tested.diagnostics.delay_warps = true;
     one_step.kernel = MD_KERNEL_FLAT;
     one_step.diagnostics.many_steps = false;
+    one_step.diagnostics.tiles = true;
     one_step.diagnostics.tile_atoms = 111;
     fixture *a = fixture_create(system, potential, &tested),
             *b = fixture_create(system, potential, &one_step);

@@ -9,6 +9,7 @@
 extern md_engine_settings engine;
 
 int run_coupled_suite(void);
+int run_untiled_suite(void);
 int run_failure_suite(void);
 int run_host_program_suite(void);
 int run_repeatability_suite(void);

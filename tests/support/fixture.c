@@ -67,6 +67,8 @@ md_engine_settings engine_from_words(int count, char *const *words) {
     for (int k = 0; k < count; k++) {
         if (strcmp(words[k], "one-step") == 0) {
             engine.diagnostics.many_steps = false;
+        } else if (strcmp(words[k], "untiled") == 0) {
+            engine.diagnostics.tiles = false;
         } else if (!choose(md_backend_names, words[k], &engine.backend) &&
                    !choose(md_kernel_names, words[k], &engine.kernel) &&
                    !choose(md_precision_names, words[k], &engine.precision) &&

@@ -51,9 +51,10 @@ void md_cpu_initial_integrate(md_cpu_atoms *atoms, md_step s, int tile,
     }
 }
 
-void md_cpu_final_integrate(md_cpu_atoms *atoms, md_step s, int tile, double sums[MD_SUM_COUNT]) {
+double md_cpu_final_integrate(md_cpu_atoms *atoms, md_step s, int tile, double sums[MD_SUM_COUNT]) {
     const md_real_coefficients coefficients = coefficients_of(atoms);
     struct md_accumulator accumulator = {{0}};
+    double longest_timestep = INFINITY;
     int weight = atoms->state.interlayer ? md_impulse_weight(s.integrator, s.schedule->step) : 0;
     for (int i = tile * MD_CPU_TILE, end = i + md_cpu_lanes(atoms, tile); i < end; i++) {
         md_atom atom = take(atoms, i);
@@ -72,9 +73,12 @@ void md_cpu_final_integrate(md_cpu_atoms *atoms, md_step s, int tile, double sum
                                 &accumulator);
         if (s.features.samples)
             md_atom_sample(&atom, s, (const double *)atoms->state.virial[i], i);
+        if (s.features.adaptive)
+            longest_timestep = md_min(md_atom_longest_timestep(&atom, s), longest_timestep);
         put(atoms, i, &atom);
     }
     memcpy(sums, accumulator.sums, sizeof accumulator.sums);
+    return longest_timestep;
 }
 
 void md_cpu_rescale(md_cpu_atoms *atoms, md_step s, int tile) {

@@ -9,8 +9,8 @@ void md_cpu_initial_integrate(md_cpu_atoms *atoms, md_step s, int tile,
                               double move[3][MD_CPU_TILE]);
 
 /* Needs the new accelerations, and the virials if md_features_need_virial. Sets the tile's part of
- * the global sums. */
-void md_cpu_final_integrate(md_cpu_atoms *atoms, md_step s, int tile, double sums[MD_SUM_COUNT]);
+ * the global sums, and returns the longest adaptive timestep that its atoms allow. */
+double md_cpu_final_integrate(md_cpu_atoms *atoms, md_step s, int tile, double sums[MD_SUM_COUNT]);
 
 void md_cpu_rescale(md_cpu_atoms *atoms, md_step s, int tile);
 

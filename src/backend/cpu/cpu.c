@@ -110,13 +110,15 @@ static void final_integrate(cpu *self) {
     md_backend *base = &atoms->state.base;
     md_schedule schedule = md_schedule_at(&base->integrator, base->step);
     md_step s = md_backend_step(base, &schedule);
-#pragma omp parallel for num_threads(self->tuner.size)
+    double longest = INFINITY;
+#pragma omp parallel for num_threads(self->tuner.size) reduction(min : longest)
     for (int tile = 0; tile < atoms->tiles; tile++) {
         self->kernel->accelerate(atoms, tile, 0);
         if (md_features_need_virial(s.features))
             self->kernel->gather_virials(atoms, tile, md_impulse_weight(s.integrator, base->step));
-        md_cpu_final_integrate(atoms, s, tile, self->tile_sums[tile]);
+        longest = fmin(longest, md_cpu_final_integrate(atoms, s, tile, self->tile_sums[tile]));
     }
+    base->longest_timestep = longest;
     double sums[MD_SUM_COUNT] = {0};
     for (int tile = 0; tile < atoms->tiles; tile++)
         for (int k = 0; k < MD_SUM_COUNT; k++)
@@ -169,10 +171,12 @@ static md_status advance(md_backend *backend, int64_t steps, md_error *error) {
         backend->step++;
         int64_t builds = backend->list_builds;
         double began = md_clock_seconds();
-        MD_TRY((coupled ? coupled_step : nve_step)(self, timestep, step > 0, step == steps - 1,
-                                                   error));
+        bool may_be_last = step == steps - 1 || backend->features.adaptive;
+        MD_TRY((coupled ? coupled_step : nve_step)(self, timestep, step > 0, may_be_last, error));
         if (backend->list_builds == builds)
             md_thread_tuner_count_step(&self->tuner, md_clock_seconds() - began);
+        if (md_backend_must_shorten(backend))
+            break;
     }
     finish_step(self, timestep);
     return MD_OK;

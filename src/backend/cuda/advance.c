@@ -6,14 +6,17 @@
  * lists there. */
 #include "backend/cuda/context.h"
 
+#include "base/clock.h"
 #include "base/count.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 enum {
     SHORTEST_BATCH = 16,
     LONGEST_BATCH = MD_GPU_LONGEST_BATCH,
     LONGEST_LAUNCH = 256,
+    SHORTENED_LAUNCH = 64, /* an adaptive timestep that is short is likely to change again */
 };
 
 static const int64_t NEVER = INT64_MAX;
@@ -60,6 +63,22 @@ static int persistent_steps(const md_cuda *self, const batch *b, int done) {
     return steps;
 }
 
+/* Whether the step that follows `done` steps of the batch leaves its move to the next. */
+static bool is_deferred(const md_cuda *self, const batch *b, int done) {
+    const md_gpu_system *system = &self->system;
+    return done >= 0 && done < b->steps && b->launch_steps == 0 && self->stepper->deferred_step &&
+           self->engine.kernel == MD_KERNEL_FLAT && !system->pairs.table &&
+           (!system->interlayer.table ||
+            md_impulse_weight(&self->integrator, b->start + done) == 0);
+}
+
+static cudaError_t queue_one_step(const md_cuda *self, const md_gpu_system *ahead, const batch *b,
+                                  int done) {
+    return is_deferred(self, b, done)
+               ? self->stepper->deferred_step(ahead, is_deferred(self, b, done - 1))
+               : self->stepper->step(ahead);
+}
+
 /* Queues the steps on `ahead`, a copy of the system, and stops early if a cooperative launch is
  * refused. */
 static md_status queue_flat(md_cuda *self, md_gpu_system *ahead, const batch *b, md_error *error) {
@@ -70,7 +89,7 @@ static md_status queue_flat(md_cuda *self, md_gpu_system *ahead, const batch *b,
         ahead->stamp = self->system.stamp;
         self->system.stamp += (uint32_t)length;
         if (length == 0) {
-            MD_CUDA_TRY(self->stepper->step(ahead));
+            MD_CUDA_TRY(queue_one_step(self, ahead, b, done));
             length = 1;
         } else if (self->stepper->many_steps(ahead, length) != cudaSuccess) {
             (void)cudaGetLastError(); /* a lasting error shows again at the next call */
@@ -78,6 +97,8 @@ static md_status queue_flat(md_cuda *self, md_gpu_system *ahead, const batch *b,
             break;
         }
         md_gpu_system_pass(ahead, length);
+        if (is_deferred(self, b, done) && !is_deferred(self, b, done + 1))
+            MD_CUDA_TRY(self->stepper->complete_step(ahead));
     }
     return MD_OK;
 }
@@ -108,6 +129,7 @@ static md_status fetch_integrator_state(md_cuda *self, uint32_t step_record, md_
 
 /* Runs the batch and downloads the device's status. A refused cooperative launch shortens `b`. */
 static md_status run_batch(md_cuda *self, batch *b, md_error *error) {
+    self->system.scratch = self->scratch_identity;
     md_gpu_system ahead = self->system;
     if (is_coupled(self))
         MD_CUDA_TRY(self->kernels->schedule(&ahead, self->base.step, b->steps + 1));
@@ -139,10 +161,15 @@ static void commit(md_cuda *self, const batch *b, int good) {
     }
 }
 
+/* The steps at which run_until must next stop. */
+typedef struct {
+    int64_t finish, rebuild;
+} stops;
+
 /* Acts on a stop flag: fails, gives up the persistent kernel, lengthens a queue, or sets the step
- * of the next rebuild. */
+ * at which to finish or to rebuild. */
 static md_status handle_stop_flag(md_cuda *self, md_gpu_stop_reason reason, int64_t step,
-                                  int64_t *rebuild_at, md_error *error) {
+                                  stops *next, md_error *error) {
     switch (reason) {
     case MD_GPU_BLEW_UP:
         return md_backend_blew_up(&self->base, step, error);
@@ -160,12 +187,15 @@ static md_status handle_stop_flag(md_cuda *self, md_gpu_stop_reason reason, int6
         return MD_OK;
     case MD_GPU_QUEUE_FULL:
         return md_cuda_lengthen_queue(self, error);
+    case MD_GPU_TIMESTEP_TOO_LONG:
+        next->finish = step;
+        return MD_OK;
     default:
         if (step == self->built_at)
             return MD_FAIL(error, "internal error: new lists fail their check at step %" PRId64,
                            step);
         md_cuda_widen_lists(self, reason, step - self->built_at);
-        *rebuild_at = step;
+        next->rebuild = step;
         return MD_OK;
     }
 }
@@ -176,48 +206,80 @@ static batch choose_batch(const md_cuda *self, int64_t end, bool last) {
     /* Lists are likely to last as long as they, or the ones before them, already have. */
     double lasting = (double)(SHORTEST_BATCH + self->base.step - self->built_at + self->lifetime);
     double until_limit = fmax(1, self->time_left / self->system.timestep);
+
+    /* The launches behind a stop flag take time too, so a batch ends soon after a flag is to be
+     * expected. */
+    int64_t age = self->base.step - self->built_at;
+    double likely = self->base.many_steps
+                        ? lasting
+                        : SHORTEST_BATCH + fmax((double)(self->lifetime - age), (double)age / 2);
     int64_t steps =
-        md_min64(end - self->base.step, (int64_t)fmin(fmin(lasting, until_limit), LONGEST_BATCH));
+        md_min64(end - self->base.step, (int64_t)fmin(fmin(likely, until_limit), LONGEST_BATCH));
 
     /* A launch costs about two steps, and a stop flag wastes about one launch and a half. */
-    double launch_steps = fmin(2 * sqrt(lasting), LONGEST_LAUNCH);
+    bool shortened = self->integrator.timestep < md_integrator_full_timestep(&self->integrator);
+    double launch_steps = fmin(2 * sqrt(lasting), shortened ? SHORTENED_LAUNCH : LONGEST_LAUNCH);
     return (batch){.start = self->base.step,
                    .steps = (int)steps,
                    .finish = last && self->base.step + steps == end,
                    .launch_steps = self->base.many_steps ? (int)launch_steps : 0};
 }
 
-/* Runs from a state whose forces are still to be computed, to the end of step `target`. */
+/* Runs a batch, and keeps the steps before its stop flag. That flag is left on the host. */
+static md_status run_and_commit(md_cuda *self, batch *b, md_error *error) {
+    int64_t first = self->system.step;
+    MD_TRY(run_batch(self, b, error));
+    uint32_t stop_flag = self->host->status.stop_flag;
+    int good = (int)md_min64((int64_t)(stop_flag / MD_GPU_STOP_REASONS) - first, b->steps);
+    commit(self, b, good);
+    if (is_deferred(self, b, good - 1) && is_deferred(self, b, good))
+        MD_CUDA_TRY(self->stepper->complete_step(&self->system));
+    if (stop_flag != MD_GPU_NO_STOP_FLAG) {
+        MD_TRY(fetch_integrator_state(self, self->system.step, error));
+        MD_CUDA_TRY(cudaStreamSynchronize(self->system.stream));
+    }
+    if (is_coupled(self))
+        self->base.integrator_state = self->host->integrator_state;
+    return clear_stop_flag(self, error);
+}
+
+static void take_results(md_cuda *self) {
+    const md_gpu_status *status = &self->host->status;
+    float longest = 0;
+    memcpy(&longest, &status->longest_timestep, sizeof longest);
+    md_gpu_system_pass(&self->system, 0);
+    self->base.totals = status->totals;
+    self->base.longest_timestep = longest;
+}
+
+/* Runs from a state whose forces are still to be computed, to the end of step `target`, or of an
+ * earlier one after which the timestep is too long. */
 static md_status run_until(md_cuda *self, int64_t target, md_error *error) {
     md_backend *base = &self->base;
-    int64_t rebuild_at = NEVER;
+    stops next = {target, NEVER};
     for (;;) {
-        if (base->step == rebuild_at) {
-            MD_TRY(md_cuda_rebuild(self, false, error));
-            rebuild_at = NEVER;
-        }
         MD_TRY(md_cuda_rebuild_if_due(self, error));
+        double began = md_clock_seconds();
+        if (base->step == next.rebuild) {
+            if (self->built_at != base->step)
+                MD_TRY(md_cuda_rebuild(self, false, error));
+            next.rebuild = NEVER;
+        }
 
-        int64_t start = base->step, first = self->system.step;
-        batch b = choose_batch(self, md_min64(target, rebuild_at), target < rebuild_at);
-        MD_TRY(run_batch(self, &b, error));
+        int64_t first = self->system.step;
+        batch b =
+            choose_batch(self, md_min64(next.finish, next.rebuild), next.finish < next.rebuild);
+        MD_TRY(run_and_commit(self, &b, error));
+        self->trial.seconds += md_clock_seconds() - began;
+        self->trial.steps += base->step - b.start;
 
         uint32_t stop_flag = self->host->status.stop_flag;
-        int64_t good = (int64_t)(stop_flag / MD_GPU_STOP_REASONS) - first;
-        commit(self, &b, (int)md_min64(good, b.steps));
-        if (stop_flag != MD_GPU_NO_STOP_FLAG) {
-            MD_TRY(fetch_integrator_state(self, self->system.step, error));
-            MD_CUDA_TRY(cudaStreamSynchronize(self->system.stream));
-        }
-        if (is_coupled(self))
-            base->integrator_state = self->host->integrator_state;
-        MD_TRY(clear_stop_flag(self, error));
         if (stop_flag != MD_GPU_NO_STOP_FLAG) {
             MD_TRY(handle_stop_flag(self, (md_gpu_stop_reason)(stop_flag % MD_GPU_STOP_REASONS),
-                                    start + good, &rebuild_at, error));
+                                    b.start + stop_flag / MD_GPU_STOP_REASONS - first, &next,
+                                    error));
         } else if (b.finish) {
-            md_gpu_system_pass(&self->system, 0);
-            base->totals = self->host->status.totals;
+            take_results(self);
             return MD_OK;
         }
     }
@@ -241,7 +303,8 @@ md_status md_cuda_advance(md_backend *backend, int64_t steps, md_error *error) {
     md_gpu_system *system = &self->system;
     double timestep = backend->integrator.timestep;
     int64_t target = backend->step + steps;
-    system->timestep = timestep;
+    system->timestep = self->integrator.timestep = timestep;
+    self->integrator.adaptive = backend->integrator.adaptive;
     for (int c = 0; c < 3; c++)
         system->centre_velocity[c] = backend->totals.momentum[c] / self->total_mass;
 

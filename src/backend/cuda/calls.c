@@ -44,17 +44,13 @@ static md_status list_pairs(md_backend *backend, md_pairs *pairs, md_error *erro
     return MD_CUDA_ON_DEVICE(backend, error, md_cuda_inner_ops.list_pairs(backend, pairs, error));
 }
 
-static md_status read_samples(md_backend *backend, md_error *error) {
-    return MD_CUDA_ON_DEVICE(backend, error, md_cuda_inner_ops.read_samples(backend, error));
+static md_status read_samples(md_backend *backend, float *to, md_error *error) {
+    return MD_CUDA_ON_DEVICE(backend, error, md_cuda_inner_ops.read_samples(backend, to, error));
 }
 
-static md_status pin(md_backend *backend, const md_frame *frame, md_error *error) {
-    return MD_CUDA_ON_DEVICE(backend, error, md_cuda_inner_ops.pin(backend, frame, error));
-}
-
-static void unpin(md_backend *backend, const md_frame *frame) {
+static void pin(md_backend *backend, void *memory, size_t bytes) {
     if (md_cuda_begin_call(backend, &(md_error){0}) == MD_OK)
-        md_cuda_inner_ops.unpin(backend, frame);
+        md_cuda_inner_ops.pin(backend, memory, bytes);
     md_cuda_end_call(backend, MD_OK);
 }
 
@@ -78,5 +74,4 @@ const md_backend_ops md_cuda_ops = {.load = load,
                                     .list_pairs = list_pairs,
                                     .read_samples = read_samples,
                                     .pin = pin,
-                                    .unpin = unpin,
                                     .destroy = destroy};

@@ -9,6 +9,10 @@
 /* Returns from the calling function, which has an `error`, unless a CUDA call succeeds. */
 #define MD_CUDA_TRY(call) MD_TRY(md_cuda_status((call), #call, error))
 
+/* In angstrom. In graphene, a list with this skin takes in the fourth neighbours and not the fifth.
+ */
+#define MD_CUDA_WIDE_SKIN 2.0
+
 /* Every device allocation. All are made once, except that lists and queues grow on overflow. */
 typedef enum {
     MD_BUFFER_STATES,
@@ -64,6 +68,18 @@ typedef struct {
     double samples[3 * MD_EXTENT_SAMPLES];
 } md_cuda_exchange;
 
+/* What the choice between tiles and the untiled kernels rests on. */
+typedef struct {
+    double seconds; /* that `steps` steps have taken, since the choice was last looked at */
+    int64_t steps;
+    double mean_lifetime; /* of the last few lists, in steps */
+    double tiled_cost;    /* in seconds a step, or 0 once the untiled kernels have proved faster */
+    int64_t untiled_at;   /* the step at which the tiles were given up */
+    int64_t next_trial;   /* the step before which they are kept */
+    int64_t trial_pause;  /* in steps. It grows with each trial that fails */
+    bool too_dense;       /* for the untiled kernels */
+} md_cuda_trial;
+
 typedef struct {
     md_backend base;
     md_engine_settings engine;
@@ -73,7 +89,9 @@ typedef struct {
     md_integrator integrator;      /* as the kernels see it */
     md_gpu_system system;
     double total_mass;
-    bool fused;       /* whether the bonded force runs on tiles, as part of the step */
+    bool fused; /* whether the bonded force can run on tiles, as part of the step */
+    bool tiled; /* whether it does so at present */
+    md_cuda_trial trial;
     bool may_persist; /* cooperative launches are possible, wanted, and have not failed */
 
     md_buffer buffers[MD_BUFFER_COUNT];
@@ -86,6 +104,9 @@ typedef struct {
     md_gpu_identity *scratch_identity; /* between sorts, scratch for 3 doubles and an int an atom */
     uint32_t *keys[2];
     int *values[2];
+
+    md_extent extent;      /* of the atoms when they were last sorted */
+    int builds_until_sort; /* without tiles, the order of the atoms serves for several builds */
 
     double wide_margin;   /* angstrom beyond the cutoff that wide-shell inner lists reach */
     int64_t built_at;     /* the step of the last list build */
@@ -110,6 +131,8 @@ void md_cuda_release(md_cuda *self);
 
 /* Chooses the stepper for the backend's integrator, and puts what that needs on the device. */
 md_status md_cuda_take_integrator(md_cuda *self, md_error *error);
+
+void md_cuda_choose_stepper(md_cuda *self); /* the first part of that alone */
 
 /* rebuild.c. With `resize_tiles`, the tile size is chosen afresh. */
 md_status md_cuda_rebuild(md_cuda *self, bool resize_tiles, md_error *error);
@@ -147,6 +170,11 @@ md_status md_cuda_lengthen_queue(md_cuda *self, md_error *error);
 md_status md_cuda_first_lists(md_cuda *self, md_error *error);
 void md_cuda_widen_lists(md_cuda *self, md_gpu_stop_reason reason, int64_t lifetime);
 md_status md_cuda_rebuild_if_due(md_cuda *self, md_error *error);
+
+/* untiled.c. The first two switch, and the caller must then rebuild the lists with new tiles. */
+void md_cuda_use_tiles(md_cuda *self, bool tiled);
+bool md_cuda_reconsider_tiles(md_cuda *self); /* returns whether it has switched */
+bool md_cuda_can_leave_tiles(const md_cuda *self);
 
 /* cuda.c. These need the simulation's device to be current. */
 extern const md_backend_ops md_cuda_inner_ops;

@@ -47,28 +47,19 @@ static md_status fetch(md_backend *backend, md_frame *frame, md_error *error) {
     return MD_OK;
 }
 
-static md_status read_samples(md_backend *backend, md_error *error) {
+static md_status read_samples(md_backend *backend, float *to, md_error *error) {
     md_cuda *self = (md_cuda *)backend;
-    const md_samples *samples = &backend->integrator.samples;
-    return md_cuda_download(self, samples->value, self->integrator.samples.value,
-                            md_samples_length(samples) * sizeof *samples->value, error);
+    const md_samples *samples = &self->integrator.samples;
+    return md_cuda_download(self, to, samples->value, md_samples_length(samples) * sizeof *to,
+                            error);
 }
 
 /* Pinning only makes the transfers faster, and some systems do not support it or limit it. */
-static md_status pin(md_backend *backend, const md_frame *frame, md_error *error) {
-    (void)backend, (void)error;
-    for (int f = 0; f < MD_FIELD_COUNT; f++)
-        if (frame->field[f])
-            (void)cudaHostRegister(frame->field[f], md_frame_length(frame, f) * sizeof(double),
-                                   cudaHostRegisterDefault);
-    return MD_OK;
-}
-
-static void unpin(md_backend *backend, const md_frame *frame) {
+static void pin(md_backend *backend, void *memory, size_t bytes) {
     (void)backend;
-    for (int f = 0; f < MD_FIELD_COUNT; f++)
-        if (frame->field[f])
-            (void)cudaHostUnregister(frame->field[f]);
+    if (bytes > 0 ? cudaHostRegister(memory, bytes, cudaHostRegisterDefault)
+                  : cudaHostUnregister(memory))
+        (void)cudaGetLastError(); /* so that a later launch is not blamed */
 }
 
 static md_status export_pairs(md_cuda *self, md_pair *pairs, unsigned *count, md_error *error) {
@@ -80,7 +71,7 @@ static md_status export_pairs(md_cuda *self, md_pair *pairs, unsigned *count, md
 
 static md_status list_pairs(md_backend *backend, md_pairs *pairs, md_error *error) {
     md_cuda *self = (md_cuda *)backend;
-    if (!self->fused)
+    if (!self->tiled)
         return MD_FAIL(error, "only the lists of tiles can be exported");
     unsigned count = 0;
     MD_TRY(export_pairs(self, NULL, &count, error));
@@ -196,8 +187,7 @@ const md_backend_ops md_cuda_inner_ops = {.load = load,
                                           .list_pairs = list_pairs,
                                           .destroy = destroy,
                                           .read_samples = read_samples,
-                                          .pin = pin,
-                                          .unpin = unpin};
+                                          .pin = pin};
 
 /* The pair forces and the interlayer force. Either needs launches of its own, so the persistent
  * kernel can take only the steps between the impulses of an interlayer force. */
@@ -222,10 +212,7 @@ static md_status prepare(md_cuda *self, const md_backend_input *input, md_error 
     MD_TRY(open_device(self, error));
     if (input->potential->pairs.count > 0 || md_potential_has_interlayer(input->potential))
         MD_TRY(create_added_forces(self, input, error));
-    /* With a fused force alone, only a large system has several launches a step, and those are
-     * long. */
-    self->system.overlaps_launches =
-        (!self->fused || self->system.interlayer.table) && self->kernels->overlaps_launches();
+    self->system.overlaps_launches = self->kernels->overlaps_launches();
     MD_TRY(md_cuda_allocate(self, input, error));
     return load_constants(self, input, error);
 }

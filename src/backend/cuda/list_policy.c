@@ -7,15 +7,33 @@ enum {
     FIRST_NARROW_AFTER = 20000,
 };
 
-/* In angstrom. In graphene, the inner list then takes in the second neighbours and not the
- * third, and the outer list takes in the fourth and not the fifth. */
-static const double WIDE_MARGIN = 0.55, WIDE_SKIN = 2.0;
+/* In angstrom. In graphene, the inner list then takes in the second neighbours and not the third.
+ */
+static const double WIDE_MARGIN = 0.55;
+
+/* The untiled kernels go through their Verlet list only to prune it, so its skin may grow further:
+ * in steps of this many angstrom, while it lasts fewer steps than this and has fewer entries an
+ * atom. */
+static const double SKIN_GROWTH = 1, WIDEST_SKIN = 6, BRIEF_LIFETIME = 200, MANY_ENTRIES = 24;
+
+static double untiled_skin(const md_cuda *self, int64_t lifetime) {
+    double skin = self->system.criterion.skin;
+    double entries = (double)self->host->list_stats.listed / self->system.count;
+    if (entries > 3 * MANY_ENTRIES)
+        return fmax(skin - SKIN_GROWTH, MD_SKIN);
+    bool grows = (double)lifetime < BRIEF_LIFETIME && entries < MANY_ENTRIES;
+    return grows ? fmin(skin + SKIN_GROWTH, WIDEST_SKIN) : skin;
+}
 
 static md_status start_narrow(md_cuda *self, md_error *error) {
     md_gpu_system *system = &self->system;
     self->widened = false;
     self->wide_margin = WIDE_MARGIN;
     system->criterion.skin = MD_SKIN;
+    self->trial.tiled_cost = 0;
+    self->trial.mean_lifetime = SHORT_LIFETIME;
+    if (self->fused)
+        md_cuda_use_tiles(self, self->engine.diagnostics.tiles != false);
     MD_CUDA_TRY(cudaMemsetAsync(system->wide_shell, 0, (size_t)system->count, system->stream));
     return md_cuda_rebuild(self, true, error);
 }
@@ -29,19 +47,29 @@ md_status md_cuda_first_lists(md_cuda *self, md_error *error) {
  * and the next build lengthens their inner lists by itself. */
 void md_cuda_widen_lists(md_cuda *self, md_gpu_stop_reason reason, int64_t lifetime) {
     bool roomy = self->wide_margin == WIDE_MARGIN; /* no build has had to shorten the lists */
-    if (reason == MD_GPU_SKIN_EXCEEDED && lifetime < SHORT_LIFETIME && roomy)
-        self->system.criterion.skin = WIDE_SKIN;
-    self->widened |= reason == MD_GPU_PAIR_CLOSED || self->system.criterion.skin == WIDE_SKIN;
+    double *skin = &self->system.criterion.skin;
+    if (reason == MD_GPU_SKIN_EXCEEDED && self->fused && !self->tiled)
+        *skin = untiled_skin(self, lifetime);
+    else if (reason == MD_GPU_SKIN_EXCEEDED && lifetime < SHORT_LIFETIME && roomy)
+        *skin = MD_CUDA_WIDE_SKIN;
+    self->trial.mean_lifetime += ((double)lifetime - self->trial.mean_lifetime) / 8;
+    self->widened |= reason == MD_GPU_PAIR_CLOSED || *skin > MD_SKIN;
 }
 
-/* Rebuilds the lists in two cases. An escaped atom may be about to reach its displacement limit,
- * where a stop flag would cost a launch and its replay. Or the system may have cooled since the
- * lists were widened, so narrow lists are tried again, each time after twice as many steps. */
+/* Rebuilds the lists in three cases. The system may have cooled since the lists were widened, so
+ * narrow lists are tried again, each time after more steps, unless untiled lists are short-lived.
+ * Tiles may be given up or taken up again. Or an escaped atom may be about to reach its
+ * displacement limit, where a stop flag would cost a launch and its replay. */
 md_status md_cuda_rebuild_if_due(md_cuda *self, md_error *error) {
-    if (self->widened && self->base.step - self->built_at >= self->narrow_after) {
-        self->narrow_after *= 2;
+    bool untiled = self->fused && !self->tiled;
+    int64_t since = untiled ? self->trial.untiled_at : self->built_at;
+    bool still_hot = untiled && self->base.step - self->built_at < SHORT_LIFETIME;
+    if (self->widened && !still_hot && self->base.step - since >= self->narrow_after) {
+        self->narrow_after *= untiled ? 8 : 2;
         return start_narrow(self, error);
     }
+    if (md_cuda_reconsider_tiles(self))
+        return md_cuda_rebuild(self, true, error);
     bool due = self->time_left < self->system.timestep && self->base.step > self->built_at;
     return due ? md_cuda_rebuild(self, false, error) : MD_OK;
 }

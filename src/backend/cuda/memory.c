@@ -52,11 +52,6 @@ md_status md_cuda_store(md_cuda *self, md_buffer_id id, const void *from, size_t
     return md_cuda_upload(self, self->buffers[id].data, from, bytes, error);
 }
 
-/* Arrays that share a buffer start on cache lines. */
-static size_t padded(int count) {
-    return ((size_t)count + 31) / 32 * 32;
-}
-
 /* Array k of a buffer that is divided into `parts`. */
 static void *subarray_of(const md_cuda *self, md_buffer_id id, size_t k, size_t parts) {
     return (char *)self->buffers[id].data + k * (self->buffers[id].bytes / parts);
@@ -94,7 +89,7 @@ static void assign_buffers(md_cuda *self) {
 
 md_status md_cuda_allocate(md_cuda *self, const md_backend_input *input, md_error *error) {
     int count = self->system.count;
-    size_t atoms = padded(count), reals = atoms * self->kernels->real_bytes;
+    size_t atoms = md_gpu_padded_count(count), reals = atoms * self->kernels->real_bytes;
     size_t bytes[MD_BUFFER_COUNT] = {
         [MD_BUFFER_STATES] = 12 * reals,
         [MD_BUFFER_ACCELERATION] = 3 * reals,
@@ -135,16 +130,23 @@ static md_status allocate_batch_buffer(md_cuda *self, md_error *error) {
     return MD_OK;
 }
 
+void md_cuda_choose_stepper(md_cuda *self) {
+    const md_gpu_kernels *kernels = self->kernels;
+    bool coupled = md_features_coupled(self->system.features);
+    if (self->tiled)
+        self->stepper = coupled ? &kernels->coupled : &kernels->nve;
+    else if (self->fused)
+        self->stepper = coupled ? &kernels->untiled.coupled : &kernels->untiled.nve;
+    else
+        self->stepper = coupled ? &kernels->unfused.coupled : &kernels->unfused.nve;
+}
+
 md_status md_cuda_take_integrator(md_cuda *self, md_error *error) {
     self->integrator = self->base.integrator;
     md_samples *samples = &self->integrator.samples;
     md_features features = self->system.features = self->base.features;
-    bool coupled = md_features_coupled(features);
-    if (self->fused)
-        self->stepper = coupled ? &self->kernels->coupled : &self->kernels->nve;
-    else
-        self->stepper = coupled ? &self->kernels->unfused.coupled : &self->kernels->unfused.nve;
-    if (coupled && !self->system.batch_buffer)
+    md_cuda_choose_stepper(self);
+    if (md_features_coupled(features) && !self->system.batch_buffer)
         MD_TRY(allocate_batch_buffer(self, error));
     if (features.external_forces || features.reflecting_walls)
         MD_TRY(md_cuda_upload(self, self->buffers[MD_BUFFER_EXTERNAL].data, &self->base.external,

@@ -4,11 +4,13 @@
 
 #include "backend/cuda/tiling.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 enum {
     ONE_STEP_THREADS = 256, /* a tile's size when each launch takes one step */
-    FEWEST_LOCALS = 48,     /* under this, spreading over more multiprocessors gains nothing */
+    UNTILED_BUILDS_PER_SORT = 8,
+    FEWEST_LOCALS = 48, /* under this, spreading over more multiprocessors gains nothing */
     LARGEST_DISPLACEMENT_LIMIT = 100, /* angstrom: one more move must not reach 128 */
 };
 
@@ -99,13 +101,15 @@ md_status md_cuda_sort(md_cuda *self, const md_gpu_system *system, const md_exte
     return MD_OK;
 }
 
-static md_status sort_into_tiles(md_cuda *self, const md_extent *extent, md_error *error) {
+/* Wraps the atoms into the cell and notes their build positions. A NULL `order` keeps their order.
+ */
+static md_status reorder(md_cuda *self, const md_extent *extent, const int *order,
+                         md_error *error) {
     md_gpu_system *system = &self->system;
-    MD_TRY(md_cuda_sort(self, system, extent, false, error));
     md_bins bins = md_cuda_bins(self, extent, &system->criterion);
     md_gpu_atom_info *info = self->scratch_info;
     md_gpu_identity *identity = self->scratch_identity;
-    MD_CUDA_TRY(self->kernels->reorder(system, &bins, self->values[0], info, identity));
+    MD_CUDA_TRY(self->kernels->reorder(system, &bins, order, info, identity));
     self->scratch_info = system->info;
     self->scratch_identity = system->identity;
     system->info = info;
@@ -113,6 +117,11 @@ static md_status sort_into_tiles(md_cuda *self, const md_extent *extent, md_erro
     md_gpu_system_pass(system, 0);
     memset(system->centre_displacement, 0, sizeof system->centre_displacement);
     return MD_OK;
+}
+
+static md_status sort_into_tiles(md_cuda *self, const md_extent *extent, md_error *error) {
+    MD_TRY(md_cuda_sort(self, &self->system, extent, false, error));
+    return reorder(self, extent, self->values[0], error);
 }
 
 static md_status build_tile_tables(md_cuda *self, const md_extent *extent, md_error *error) {
@@ -161,6 +170,16 @@ static double excess(const md_cuda *self) {
     return fmax(fmax(shared, slots), fmax(partial_forces, central_atoms));
 }
 
+/* One warp more than ONE_STEP_THREADS costs a multiprocessor a whole block. This returns the excess
+ * over that size if slightly smaller tiles would remove it, and otherwise 0. */
+static double excess_over_usual(const md_cuda *self) {
+    double over =
+        (double)self->host->build_stats.entries[MD_GPU_CENTRAL_ATOMS] / (double)ONE_STEP_THREADS;
+    bool worthwhile = !self->may_persist && self->engine.diagnostics.tile_atoms == 0 &&
+                      self->system.tiles.locals / over > 0.8 * md_tiling_locals(ONE_STEP_THREADS);
+    return worthwhile ? over : 0;
+}
+
 /* Some atom has too many neighbours for any tile. Shorter lists may still do, for a while. */
 static bool shorten_lists(md_cuda *self) {
     md_list_criterion *criterion = &self->system.criterion;
@@ -183,7 +202,7 @@ static md_status build(md_cuda *self, const md_extent *extent, md_error *error) 
         if (md_list_criterion_relax(&system->criterion, (int64_t)build_stats->listed,
                                     (int64_t)build_stats->near))
             continue;
-        double over = excess(self);
+        double over = fmax(excess(self), excess_over_usual(self));
         if (build_stats->inner > MD_MAX_BONDS || (over > 1 && system->tiles.locals == 1)) {
             if (!shorten_lists(self))
                 return md_backend_neighbor_overflow(self->base.step, error);
@@ -246,11 +265,12 @@ static md_status build_tiles(md_cuda *self, const md_extent *extent, bool resize
     return set_escaped_limits(self, extent, error);
 }
 
-/* For a force that is not fused into the step. To the sort, its clusters are small tiles. */
-static md_status build_clusters(md_cuda *self, const md_extent *extent, md_error *error) {
+/* For a force that runs without tiles. To the sort, its clusters are small tiles. */
+static md_status build_clusters(md_cuda *self, const md_extent *extent, bool sorts,
+                                md_error *error) {
     self->time_left = INFINITY;
     size_tiles(&self->system.tiles, MD_GPU_CLUSTER, self->system.count);
-    MD_TRY(sort_into_tiles(self, extent, error));
+    MD_TRY(sorts ? sort_into_tiles(self, extent, error) : reorder(self, extent, NULL, error));
     return md_cuda_build_unfused_lists(self, extent, error);
 }
 
@@ -260,7 +280,7 @@ md_status md_cuda_choose_launches(md_cuda *self, md_error *error) {
     persistent.tiles.threads =
         max_int(persistent.tiles.threads, round_up(persistent.tiles.halo_count, 32));
     self->base.many_steps = false;
-    if (!self->may_persist ||
+    if (!self->may_persist || !self->tiled ||
         persistent.tiles.threads > persistent.tiles.table[MD_GPU_CENTRAL_ATOMS].stride)
         return MD_OK;
     int blocks = 0;
@@ -275,15 +295,23 @@ md_status md_cuda_rebuild(md_cuda *self, bool resize_tiles, md_error *error) {
     MD_TRY(md_backend_check_stretch(&self->base, error));
     self->system.minimum_stretch = md_backend_minimum_stretch(&self->base);
     self->system.criterion.cutoff = self->system.cutoff / self->system.minimum_stretch;
-    md_extent extent;
-    MD_TRY(measure_extent(self, &extent, error));
-    md_list_criterion_fit(&self->system.criterion, &extent, self->base.list_builds);
-    MD_TRY(self->fused ? build_tiles(self, &extent, resize_tiles, error)
-                       : build_clusters(self, &extent, error));
+    if (self->fused && !self->tiled && !md_cuda_can_leave_tiles(self)) {
+        md_cuda_use_tiles(self, true);
+        resize_tiles = true;
+    }
+    bool sorts = self->builds_until_sort-- == 0;
+    md_extent *extent = &self->extent;
+    if (sorts) {
+        self->builds_until_sort = self->fused && !self->tiled ? UNTILED_BUILDS_PER_SORT - 1 : 0;
+        MD_TRY(measure_extent(self, extent, error));
+    }
+    md_list_criterion_fit(&self->system.criterion, extent, self->base.list_builds);
+    MD_TRY(self->tiled ? build_tiles(self, extent, resize_tiles, error)
+                       : build_clusters(self, extent, sorts, error));
     if (self->system.pairs.table)
-        MD_TRY(md_cuda_build_pair_list(self, &extent, error));
+        MD_TRY(md_cuda_build_pair_list(self, extent, error));
     if (self->system.interlayer.table)
-        MD_TRY(md_cuda_build_interlayer_lists(self, &extent, error));
+        MD_TRY(md_cuda_build_interlayer_lists(self, extent, error));
     self->base.list_builds++;
     self->lifetime = self->base.step > self->built_at ? self->base.step - self->built_at : 0;
     self->built_at = self->base.step;

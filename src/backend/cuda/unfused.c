@@ -9,11 +9,15 @@ static const md_gpu_force_data *force_data(const md_cuda *self) {
 }
 
 static md_status renew_workspace(md_cuda *self, md_error *error) {
-    MD_TRY(md_cuda_reserve(self, MD_BUFFER_WORKSPACE,
-                           force_data(self)->workspace_bytes(&self->system), error));
+    int64_t allocations = self->base.device_allocations;
+    size_t bytes = self->fused ? self->kernels->untiled.workspace_bytes(&self->system)
+                               : force_data(self)->workspace_bytes(&self->system);
+    MD_TRY(md_cuda_reserve(self, MD_BUFFER_WORKSPACE, bytes, error));
     const md_buffer *buffer = &self->buffers[MD_BUFFER_WORKSPACE];
     self->system.unfused.workspace = buffer->data;
-    MD_CUDA_TRY(cudaMemsetAsync(buffer->data, 0, buffer->bytes, self->system.stream));
+    if (!self->fused ||
+        self->base.device_allocations != allocations) /* Tersoff keeps nothing there */
+        MD_CUDA_TRY(cudaMemsetAsync(buffer->data, 0, buffer->bytes, self->system.stream));
     return MD_OK;
 }
 
@@ -38,6 +42,11 @@ md_status md_cuda_create_unfused(md_cuda *self, const md_bonded *bonded, md_erro
 }
 
 md_status md_cuda_lengthen_queue(md_cuda *self, md_error *error) {
+    size_t multiple = self->system.unfused.queue_capacity / (size_t)self->system.count;
+    self->trial.too_dense = self->fused && MD_GPU_UNTILED_BONDS * multiple >= MD_MAX_BONDS;
+    if (self->trial.too_dense)
+        return md_cuda_rebuild(self, true,
+                               error); /* with tiles, which shorten their lists to fit */
     self->system.unfused.queue_capacity *= 2;
     return renew_workspace(self, error);
 }

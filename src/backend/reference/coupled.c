@@ -157,6 +157,17 @@ static void store_sample(const md_samples *samples, int64_t row, int slot, const
             (float)(c < 3 ? one->v[c] : projected[c - 3]);
 }
 
+/* By the rules of integrate/adaptive.h. */
+static double longest_timestep(const md_integrator *p, const atom *one) {
+    double v = md_norm(one->v),
+           a = one->integration_group == MD_GROUP_CONSTRAINED ? 0 : md_norm(one->a);
+    double force = one->mass * a;
+    double move =
+        fmin(fmax(MD_ADAPTIVE_WORK / force, sqrt(MD_ADAPTIVE_NUCLEAR / force)), MD_ADAPTIVE_MOVE);
+    return fmin(2 * move / (v + sqrt(v * v + 2 * a * move)),
+                fmax(pow(MD_ADAPTIVE_FORCE / force, 2), p->adaptive.crossing));
+}
+
 static void final_integrate_atom(md_host_state *state, const md_schedule *schedule, int i,
                                  double *sums) {
     const md_integrator *p = &state->base.integrator;
@@ -177,6 +188,9 @@ static void final_integrate_atom(md_host_state *state, const md_schedule *schedu
     add(&sums[MD_SUM_MOMENTUM], one.mass, one.v);
     if (schedule->sample_row >= 0 && p->samples.slot[i] >= 0)
         store_sample(&p->samples, schedule->sample_row, p->samples.slot[i], &one);
+    if (md_integrator_adapts(p))
+        state->base.longest_timestep =
+            fmin(state->base.longest_timestep, longest_timestep(p, &one));
     put(state, i, &one);
 }
 
@@ -185,6 +199,7 @@ void md_reference_final_integrate(md_host_state *state) {
     md_schedule schedule = md_schedule_at(&base->integrator, base->step);
     double sums[MD_SUM_COUNT] = {0};
     md_reference_add_external_forces(state, schedule.time, sums);
+    base->longest_timestep = INFINITY;
     for (int i = 0; i < state->system.count; i++)
         final_integrate_atom(state, &schedule, i, sums);
     md_integrator_update(&base->integrator_state, md_backend_step(base, &schedule), sums);

@@ -203,6 +203,8 @@ static md_status advance(md_backend *backend, int64_t steps, md_error *error) {
         backend->step++;
         MD_TRY((md_features_coupled(backend->features) ? coupled_step
                                                        : nve_step)(self, step == steps - 1, error));
+        if (md_backend_must_shorten(backend))
+            break;
     }
     sum_totals(&self->state);
     return MD_OK;

@@ -66,21 +66,22 @@ typedef struct {
     md_value_derivative g[MD_UNROLLED_BONDS][MD_UNROLLED_BONDS];
 } md_unrolled_geometry;
 
-MD_INLINE void md_unrolled_measure(const md_unrolled *unrolled, int count, bool smooth,
-                                   md_unrolled_geometry *s) {
+MD_INLINE void md_unrolled_measure_bond(const md_unrolled *unrolled, bool smooth, int j,
+                                        md_unrolled_geometry *s) {
+    md_real r2 = md_real_dot(unrolled->d[j], unrolled->d[j]);
+    s->inverse_r[j] = unrolled->present[j] * md_rsqrt(md_max(r2, MD_REAL_TINY));
+    s->r[j] = r2 * s->inverse_r[j];
     MD_UNROLL
-    for (int j = 0; j < count; j++) {
-        md_real r2 = md_real_dot(unrolled->d[j], unrolled->d[j]);
-        s->inverse_r[j] = unrolled->present[j] * md_rsqrt(md_max(r2, MD_REAL_TINY));
-        s->r[j] = r2 * s->inverse_r[j];
-        MD_UNROLL
-        for (int c = 0; c < 3; c++)
-            s->unit[j][c] = unrolled->d[j][c] * s->inverse_r[j];
-        s->cut[j].value = unrolled->present[j];
-        s->cut[j].slope = 0;
-        if (smooth && unrolled->present[j] != 0 && r2 >= unrolled->pair[j]->unswitched2)
-            s->cut[j] = md_cutoff(*unrolled->cutoff[j], s->r[j]);
-    }
+    for (int c = 0; c < 3; c++)
+        s->unit[j][c] = unrolled->d[j][c] * s->inverse_r[j];
+    s->cut[j].value = unrolled->present[j];
+    s->cut[j].slope = 0;
+    if (smooth && unrolled->present[j] != 0 && r2 >= unrolled->pair[j]->unswitched2)
+        s->cut[j] = md_cutoff(*unrolled->cutoff[j], s->r[j]);
+}
+
+MD_INLINE void md_unrolled_measure_angles(const md_unrolled *unrolled, int count,
+                                          md_unrolled_geometry *s) {
     MD_UNROLL
     for (int j = 0; j < count; j++) {
         MD_UNROLL
@@ -92,7 +93,22 @@ MD_INLINE void md_unrolled_measure(const md_unrolled *unrolled, int count, bool 
     }
 }
 
-/* dU_i / dr_ij. `bond` holds each V and its derivatives, with by_zeta times fC if `smooth`. */
+/* V of bond j and its derivatives, with by_zeta times fC if `smooth`. */
+MD_INLINE md_bond_energy_derivatives md_unrolled_bond(const md_unrolled *unrolled,
+                                                      const md_unrolled_geometry *s, int count,
+                                                      bool smooth, int j) {
+    md_real zeta = 0;
+    MD_UNROLL
+    for (int k = 0; k < count; k++)
+        if (k != j)
+            zeta = md_fma(s->cut[k].value, s->g[j][k].value, zeta);
+    md_bond_energy_derivatives bond = md_bond_energy(*unrolled->pair[j], s->r[j], zeta);
+    if (smooth)
+        bond.by_zeta *= s->cut[j].value;
+    return bond;
+}
+
+/* dU_i / dr_ij. Of the other bonds it needs only by_zeta, the unit vector and the value of fC. */
 MD_INLINE void md_unrolled_gradient(const md_unrolled_geometry *s,
                                     const md_bond_energy_derivatives bond[MD_UNROLLED_BONDS],
                                     int count, bool smooth, int j, md_real gradient[3]) {
@@ -128,21 +144,17 @@ MD_INLINE void md_unrolled_gradient(const md_unrolled_geometry *s,
 MD_INLINE md_real md_unrolled_energy(const md_unrolled *unrolled, int count, bool smooth,
                                      md_real gradient[][3]) {
     md_unrolled_geometry s;
-    md_unrolled_measure(unrolled, count, smooth, &s);
+    MD_UNROLL
+    for (int j = 0; j < count; j++)
+        md_unrolled_measure_bond(unrolled, smooth, j, &s);
+    md_unrolled_measure_angles(unrolled, count, &s);
 
     md_real energy = 0;
     md_bond_energy_derivatives bond[MD_UNROLLED_BONDS];
     MD_UNROLL
     for (int j = 0; j < count; j++) {
-        md_real zeta = 0;
-        MD_UNROLL
-        for (int k = 0; k < count; k++)
-            if (k != j)
-                zeta = md_fma(s.cut[k].value, s.g[j][k].value, zeta);
-        bond[j] = md_bond_energy(*unrolled->pair[j], s.r[j], zeta);
+        bond[j] = md_unrolled_bond(unrolled, &s, count, smooth, j);
         energy = md_fma(s.cut[j].value, bond[j].energy, energy);
-        if (smooth)
-            bond[j].by_zeta *= s.cut[j].value;
     }
     MD_UNROLL
     for (int j = 0; j < count; j++)
