@@ -83,6 +83,16 @@ def test_bench_gives_no_time_for_a_wrong_result():
     assert "nve_1k: the energy changed" in result.stderr
 
 
+@pytest.mark.parametrize(("case", "status"), [("vacancies_100k", 0), ("nve_1k", 1)])
+def test_bench_lets_a_peer_lose_only_the_heat_that_a_bath_takes(case, status):
+    """The vacancies start at -7.8536 eV/atom, and relax."""
+    thermo = "echo 300 0 $(($(head -1 model.xyz) * -7858 / 1000)) > thermo.out"
+    Path("peer").write_text(f"#!/bin/sh\n{thermo}\necho Time used for this run = 1\n")
+    Path("peer").chmod(0o755)
+    options = ("--precision", "mixed", "--seconds", 0, "--gpumd", Path("peer").resolve())
+    assert ("gpumd ended at" in run("md-bench", case, *options, status=status).stderr) == status
+
+
 def test_bench_names_the_nep_model_that_it_needs():
     assert "needs --models DIR" in run("md-bench", "nep24_10k", status=2).stderr
     assert (

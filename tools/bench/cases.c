@@ -14,7 +14,12 @@
 #include <math.h>
 #include <string.h>
 
-static const double TEMPERATURE = 600;
+/* Tersoff, Phys. Rev. B 39, 5566 (1989), and the lattice constant that it gives. */
+#define SILICON_FILE "Si_1989.tersoff"
+static const char SILICON_PARAMETERS[] = "Si Si Si 3 1 0 100390 16.217 -0.59825 0.78734 1.1e-6 "
+                                         "1.7322 471.18 2.85 0.15 2.4799 1830.8\n";
+static const double SILICON_LATTICE = 5.432;
+enum { SILICON_NUMBER = 14 };
 
 static const bench_potential POTENTIALS[] = {
     [TERSOFF] = {"tersoff", "lindsay-broido-2010", 1.44, "tersoff", NULL, 1},
@@ -66,15 +71,28 @@ const bench_case bench_cases[] = {
      1,
      .stage = HNEMD,
      .by_default = true},
+    {"nvt_250k", "248,832 atoms with a Nose-Hoover chain", {288, 216}, 1, .stage = NVT},
     {"nvt_1m", "nve_1m with a Nose-Hoover chain", {576, 432}, 1, .stage = NVT},
     {"npt_1m", "the same at zero stress", {576, 432}, 1, .stage = NPT},
-    {"pristine_100k", "nve_100k at 0.25 fs", {168, 150}, .timestep = 0.25},
-    {"vacancies_100k", "the same with 1% vacancies", {168, 150}, 0.25, .sheet = VACANCIES},
+    {"pristine_100k",
+     "nve_100k with a Nose-Hoover chain, at 0.25 fs",
+     {168, 150},
+     0.25,
+     .stage = NVT},
+    {"vacancies_100k",
+     "the same with 1% vacancies",
+     {168, 150},
+     0.25,
+     .sheet = VACANCIES,
+     .stage = NVT},
     {"alloy_100k",
      "the same with a tenth of the C-C pairs made B-N",
      {168, 150},
      0.25,
-     .sheet = MULTI_ELEMENT},
+     .sheet = MULTI_ELEMENT,
+     .stage = NVT},
+    {"hot_100k", "nve_100k drawn at 8,000 K, at 0.25 fs", {168, 150}, 0.25, .melts = true},
+    {"silicon_110k", "110,592 atoms of crystalline silicon", {24, 24}, 1, .sheet = SILICON},
     {"stray_100k",
      "nve_100k with a free atom that flies off at a slant",
      {168, 150},
@@ -165,6 +183,7 @@ const bench_case bench_cases[] = {
 bench_potential bench_potential_of(const bench_case *c) {
     bench_potential potential = POTENTIALS[c->force];
     potential.source = c->sheet == MULTI_ELEMENT ? "kinaci-2012" : potential.source;
+    potential.source = c->sheet == SILICON ? SILICON_FILE : potential.source;
     return potential;
 }
 
@@ -203,6 +222,20 @@ static md_status stack(md_system *system, double bond, md_error *error) {
     return MD_OK;
 }
 
+static md_status build_silicon(md_system *system, int64_t cells, md_error *error) {
+    MD_TRY(md_system_create(system, 8, error));
+    system->cell = (md_cell){.periodic = {true, true, true}};
+    for (int i = 0; i < 8; i++) {
+        MD_TRY(md_system_set_element(system, i, SILICON_NUMBER, error));
+        for (int c = 0; c < 3; c++) {
+            bool on_face = i % 4 != 3 && i % 4 != c;
+            system->position[c][i] = SILICON_LATTICE * (0.5 * on_face + 0.25 * (i >= 4));
+            system->cell.vector[c][c] = SILICON_LATTICE;
+        }
+    }
+    return md_edit_repeat(system, (const int64_t[]){cells, cells, cells}, error);
+}
+
 static void describe_stack(char *keys, size_t size) {
     snprintf(keys, size, "layers = 2; spacing = %g;", LAYER_SPACING);
 }
@@ -231,7 +264,8 @@ static md_status build_by_config(const bench_case *c, md_system *system, md_erro
 
 md_status bench_build(const bench_case *c, md_system *system, md_error *error) {
     double bond = bench_potential_of(c).bond;
-    MD_TRY(c->sheet == RIBBON || c->sheet == STACK
+    MD_TRY(c->sheet == SILICON ? build_silicon(system, c->cells[0], error)
+           : c->sheet == RIBBON || c->sheet == STACK
                ? build_by_config(c, system, error)
                : md_sheet_build(system, &(md_honeycomb){{MD_CARBON, MD_CARBON}, bond}, c->cells,
                                 error));
@@ -241,7 +275,7 @@ md_status bench_build(const bench_case *c, md_system *system, md_error *error) {
         MD_TRY(substitute_pairs(system, error));
     if (c->sheet == BILAYER)
         MD_TRY(stack(system, bond, error));
-    md_velocities_draw(system, TEMPERATURE, 1);
+    md_velocities_draw(system, bench_first_temperature(c), 1);
     return c->sheet == FREE_ATOM ? add_free_atom(system, error) : MD_OK;
 }
 
@@ -254,20 +288,26 @@ static md_status write_model(const bench_case *c, md_error *error) {
     return status;
 }
 
+md_status bench_write_text(const char *path, const char *text, md_error *error) {
+    FILE *file = NULL;
+    MD_TRY(md_open_for_writing(path, &file, error));
+    fputs(text, file);
+    return md_close_written(file, path, error);
+}
+
+md_status bench_write_potential(const bench_case *c, md_error *error) {
+    return c->sheet == SILICON ? bench_write_text(SILICON_FILE, SILICON_PARAMETERS, error) : MD_OK;
+}
+
 static md_status copy_nep_model(const char *models, const char *name, md_error *error) {
     if (!models)
         return MD_REFUSE(error, "needs --models DIR, for a folder that has GPUMD's %s", name);
     char *path = NULL, *text = NULL;
-    FILE *file = NULL;
     md_status status = md_string_set(&path, error, "%s/%s", models, name);
     if (status == MD_OK)
         status = md_lines_read_all(path, &text, error);
     if (status == MD_OK)
-        status = md_open_for_writing(name, &file, error);
-    if (status == MD_OK) {
-        fputs(text, file);
-        status = md_close_written(file, name, error);
-    }
+        status = bench_write_text(name, text, error);
     free(path);
     free(text);
     return status;
@@ -279,6 +319,7 @@ md_status bench_write_config(const bench_case *c, const char *models, md_error *
     bench_potential potential = bench_potential_of(c);
     if (bench_has_nep(c))
         MD_TRY(copy_nep_model(models, potential.source, error));
+    MD_TRY(bench_write_potential(c, error));
     FILE *file = NULL;
     MD_TRY(md_open_for_writing("run.cfg", &file, error));
     char layers[64] = "", interlayer[64] = "";
@@ -292,7 +333,7 @@ md_status bench_write_config(const bench_case *c, const char *models, md_error *
         fprintf(file,
                 "structure = { lattice = \"graphene\"; cells = [%" PRId64 ", %" PRId64
                 "]; bond = %g; %s };\nvelocities = { temperature = %g; };\n",
-                c->cells[0], c->cells[1], potential.bond, layers, TEMPERATURE);
+                c->cells[0], c->cells[1], potential.bond, layers, bench_first_temperature(c));
     else
         fputs("structure = { file = \"model.xyz\"; };\n", file);
     fprintf(file,

@@ -3,6 +3,7 @@
 #include "base/lines.h"
 #include "base/memory.h"
 #include "formats/xyz_write.h"
+#include "model/elements.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -13,14 +14,14 @@ static md_status write_model(const peer_input *input, md_error *error) {
     md_system centred;
     double *layer = NULL;
     md_status status = md_system_copy(&centred, &input->system, error);
-    if (bench_has_nep(input->c))
+    if (bench_has_nep(input->c) || input->c->melts)
         centred.cell.vector[2][2] = 4 * MD_MAX_CUTOFF;
     if (status == MD_OK && input->ilp.force) {
         centred.cell.vector[2][2] = 4 * input->ilp.cutoff;
         status = MD_ALLOCATE(layer, centred.count, error);
     }
     for (int i = 0; i < centred.count && status == MD_OK; i++) {
-        centred.position[2][i] += centred.cell.vector[2][2] / 2;
+        centred.position[2][i] += centred.cell.periodic[2] ? 0 : centred.cell.vector[2][2] / 2;
         if (layer)
             layer[i] = centred.layer[i];
         centred.layer[i] = 0;
@@ -38,9 +39,10 @@ static md_status write_tersoff(const peer_input *input, md_error *error) {
     const md_tersoff_entry *p = md_tersoff_at(&input->potential, 0, 0, 0);
     FILE *file = NULL;
     MD_TRY(md_open_for_writing("tersoff.txt", &file, error));
-    fprintf(file, "%s%.9g %.9g %.9g %.9g %.9g %.9g %.9g %.9g %.9g %.9g %.9g",
-            input->ilp.force ? "" : "tersoff_1989 1 C\n", p->A, p->B, p->lambda1, p->lambda2,
-            p->beta, p->n, p->c, p->d, p->h, p->R - p->D, p->R + p->D);
+    if (!input->ilp.force)
+        fprintf(file, "tersoff_1989 1 %s\n", md_element_symbol(input->system.elements.number[0]));
+    fprintf(file, "%.9g %.9g %.9g %.9g %.9g %.9g %.9g %.9g %.9g %.9g %.9g", p->A, p->B, p->lambda1,
+            p->lambda2, p->beta, p->n, p->c, p->d, p->h, p->R - p->D, p->R + p->D);
     if (input->ilp.force)
         fprintf(file, " %.9g %.9g %.9g", p->m, pow(p->lambda3, p->m), p->gamma);
     fputc('\n', file);

@@ -6,13 +6,6 @@
 
 #include <inttypes.h>
 
-static md_status write_text(const char *path, const char *text, md_error *error) {
-    FILE *file = NULL;
-    MD_TRY(md_open_for_writing(path, &file, error));
-    fputs(text, file);
-    return md_close_written(file, path, error);
-}
-
 static md_status write_input(const peer_input *input, md_error *error) {
     bool ilp = input->c->force == ILP;
     MD_TRY(md_lammps_write("sheet.data", &input->system, ilp ? (const double[]){0} : NULL, error));
@@ -22,18 +15,19 @@ static md_status write_input(const peer_input *input, md_error *error) {
     bench_potential potential = bench_potential_of(input->c);
     if (!potential.lammps_file) {
         potential.lammps_file = "sheet.tersoff";
-        MD_TRY(write_text(potential.lammps_file, input->potential.text, error));
+        MD_TRY(bench_write_text(potential.lammps_file, input->potential.text, error));
     }
     if (ilp)
-        MD_TRY(write_text("sheet.ilp", input->ilp.text, error));
+        MD_TRY(bench_write_text("sheet.ilp", input->ilp.text, error));
 
     MD_TRY(md_open_for_writing("in.lammps", &file, error));
-    fprintf(
-        file,
-        "units metal\natom_style %s\nboundary p %c m\nread_data sheet.data\npair_style %s\n"
-        "pair_coeff * * %s%s",
-        ilp ? "full" : "atomic", input->system.cell.periodic[1] ? 'p' : 'm', potential.pair_style,
-        ilp ? "ilp/graphene/hbn sheet.ilp C\npair_coeff * * tersoff " : "", potential.lammps_file);
+    fprintf(file,
+            "units metal\natom_style %s\nboundary p %c %c\nread_data sheet.data\npair_style %s\n"
+            "pair_coeff * * %s%s",
+            ilp ? "full" : "atomic", input->system.cell.periodic[1] ? 'p' : 'm',
+            input->system.cell.periodic[2] ? 'p' : 'm', potential.pair_style,
+            ilp ? "ilp/graphene/hbn sheet.ilp C\npair_coeff * * tersoff " : "",
+            potential.lammps_file);
     for (int type = 0; type < types.elements.count; type++)
         fprintf(file, " %s", md_element_symbol(types.elements.number[type]));
     fprintf(file,

@@ -29,9 +29,9 @@ static md_status check(const bench_case *c, const md_report *start, const md_rep
     if (!(fabs(found - expected) <= 2e-5))
         return MD_FAIL(error, "the energy at step 0 is %.8f eV/atom, and the reference's is %.8f",
                        found, expected);
-    if (!(fabs(end->energy_change) <= BENCH_ENERGY_TOLERANCE))
+    if (!(fabs(end->energy_change) <= bench_energy_tolerance(c)))
         return MD_FAIL(error, "the energy changed by %.2g eV/atom", end->energy_change);
-    if (bench_is_built(c) && !(fabs(end->temperature - 300) <= 40))
+    if (bench_is_built(c) && !c->melts && !(fabs(end->temperature - 300) <= 40))
         return MD_FAIL(error, "the sheet is at %.0f K, and should have settled near 300",
                        end->temperature);
     return MD_OK;
@@ -61,6 +61,7 @@ static void describe(bench_result *result, const md_report *start, const md_repo
     snprintf(result->hardware, sizeof result->hardware, "%s", end->hardware);
     result->atoms = end->atoms;
     result->energy = (start->potential_energy + start->kinetic_energy) / (double)end->atoms;
+    result->last_energy = (end->potential_energy + end->kinetic_energy) / (double)end->atoms;
     result->temperature = end->temperature;
     result->energy_drift = end->energy_drift;
     result->device_bytes = end->device_bytes;

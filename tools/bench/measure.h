@@ -8,14 +8,12 @@ typedef struct {
     char engine[64], precision[16], hardware[300];
     int64_t atoms, steps, rebuilds;
     double seconds, startup_seconds;
-    double energy; /* potential and kinetic at step 0, eV/atom */
+    double energy;      /* potential and kinetic at step 0, eV/atom */
+    double last_energy; /* the same at the end, for md-run */
     double temperature, energy_drift;
     size_t device_bytes;
     bool many_steps;
 } bench_result;
-
-/* In eV/atom: how far a valid run's energy may be from its start. Verlet at 1 fs is 5e-4 off. */
-#define BENCH_ENERGY_TOLERANCE 1e-3
 
 /* Runs run.cfg of the working directory. Fails, with no time, if the result is wrong. */
 md_status bench_measure(const bench_case *c, const md_options *options, double least_seconds,

@@ -58,6 +58,7 @@ static md_status write_and_run(const peer *p, peer_input *input, char *program,
         !(p->stages & 1 << input->c->stage))
         return MD_OK;
     bench_potential potential = bench_potential_of(input->c);
+    MD_TRY(bench_write_potential(input->c, error));
     if (input->c->force == TERSOFF || input->c->force == ILP)
         MD_TRY(md_tersoff_load(&input->potential, potential.source, &input->system.elements, 0,
                                error));
@@ -77,6 +78,20 @@ static md_status write_and_run(const peer *p, peer_input *input, char *program,
     return p->read(result, error);
 }
 
+/* In a bath the energy fluctuates, by kT sqrt(3 / atoms), and five times that is allowed for. A
+ * bath also takes the heat of defects that relax, and the peer's shorter run may end anywhere along
+ * the way. */
+static md_status check_energy(const peer *p, const bench_case *c, const bench_result *ours,
+                              double found, md_error *error) {
+    bool bath = c->stage != NVE;
+    double first = ours->energy, last = bath ? ours->last_energy : first;
+    double allowed =
+        bench_energy_tolerance(c) + bath * 5 * 300 * MD_BOLTZMANN * sqrt(3.0 / (double)ours->atoms);
+    if (found >= fmin(first, last) - allowed && found <= fmax(first, last) + allowed)
+        return MD_OK;
+    return MD_FAIL(error, "%s ended at %.6f eV/atom, and the case has %.6f", p->name, found, last);
+}
+
 md_status peer_run(const peer *p, const bench_case *c, char *program, const bench_result *ours,
                    bench_result *result, md_error *error) {
     *result = (bench_result){.precision = "double",
@@ -92,12 +107,6 @@ md_status peer_run(const peer *p, const bench_case *c, char *program, const benc
     md_system_destroy(&input.system);
     md_tersoff_destroy(&input.potential);
     md_interlayer_destroy(&input.ilp);
-    /* In a bath the energy fluctuates, by kT sqrt(3 / atoms). Five times that is allowed for. */
-    double allowed =
-        BENCH_ENERGY_TOLERANCE +
-        (c->stage == NVE ? 0 : 5 * 300 * MD_BOLTZMANN * sqrt(3.0 / (double)ours->atoms));
-    if (status == MD_OK && result->steps > 0 && !(fabs(result->energy - ours->energy) <= allowed))
-        return MD_FAIL(error, "%s ended at %.6f eV/atom, and the case has %.6f", p->name,
-                       result->energy, ours->energy);
-    return status;
+    return status == MD_OK && result->steps > 0 ? check_energy(p, c, ours, result->energy, error)
+                                                : status;
 }
