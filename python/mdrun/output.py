@@ -33,6 +33,11 @@ def _results_in(group: h5py.Group) -> Results:
     }
 
 
+def _axis_of(sweep: h5py.Group, prefix: str) -> dict[str, Any]:
+    key, values = _value_of(sweep[f"{prefix}key"]), _value_of(sweep[f"{prefix}values"])
+    return {"key": key, "values": values.split("\n") if isinstance(values, str) else values}
+
+
 class Output:
     """It holds the file open only while it reads, so a run can go on or resume meanwhile."""
 
@@ -56,13 +61,18 @@ class Output:
 
     @property
     def sweep(self) -> dict[str, Any]:
-        """Its `key` and `values`, and its `results` with one number for each; or nothing."""
+        """Its `key` and `values`, and its `results` with one number for each; or nothing.
+
+        A sweep that is a list of several also has `axes`, with the `key` and `values` of each.
+        """
         with self.open() as file:
             if "sweep/results" not in file:
                 return {}
-            key, values = _value_of(file["sweep/key"]), _value_of(file["sweep/values"])
-            values = values.split("\n") if isinstance(values, str) else values
-            return {"key": key, "values": values, "results": _results_in(file["sweep/results"])}
+            group = file["sweep"]
+            found = _axis_of(group, "") | {"results": _results_in(group["results"])}
+            count = sum(name.endswith("_key") for name in group)
+            axes = [_axis_of(group, f"axis_{k + 1}_") for k in range(count)]
+            return found | ({"axes": axes} if axes else {})
 
     @property
     def thermo(self) -> dict[str, NDArray[Any]]:

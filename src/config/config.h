@@ -65,22 +65,30 @@ md_status md_config_view_structure(const md_config_group *group, md_config **vie
 /* Makes an input path, which is relative to the config file, usable from the working directory. */
 md_status md_config_resolve_path(const md_config *config, char **path, md_error *error);
 
-/* For a config whose `sweep` has a key and values. The length is 0 if those are no list. */
-const char *md_config_sweep_key(const md_config *config);
-int md_config_sweep_length(const md_config *config);
+/* A sweep has one axis or more, each with its keys and their values. The sweep's own values are all
+ * combinations of those, with the last axis varying fastest.
+ *
+ * This checks the sweep, and counts its values. The functions after it need a sweep that has
+ * passed. */
+md_status md_config_sweep_check(const md_config *config, int replicas, int *values,
+                                md_error *error);
+int md_config_sweep_axes(const md_config *config);
+int md_config_axis_length(const md_config *config, int axis);
 
-/* The index of the greatest value for a sign of 1, and of the least for -1. A value that is no
- * number counts as both. */
+/* The axis's keys, joined by " and ". The caller frees *keys. */
+md_status md_config_axis_keys(const md_config *config, int axis, char **keys, md_error *error);
+
+/* The index along the axis, for the sweep's value at `index`. */
+int md_config_axis_index(const md_config *config, int axis, int index);
+
+/* Describes a value of the axis, and returns it if it is a number, or else NaN. */
+double md_config_axis_value(const md_config *config, int axis, int index, char *text, size_t size);
+
+/* The index of the sweep's value that is the greatest on every axis for a sign of 1, and the least
+ * for -1. A value that is no number counts as both. */
 int md_config_sweep_extreme(const md_config *config, int sign);
 
-/* Whether the swept key is this one or lies within it, however its dots and brackets are written.
- */
-bool md_config_sweeps(const md_config *config, const char *key);
-
-/* Describes a value, and returns it if it is a number, or else NaN. */
-double md_config_sweep_value(const md_config *config, int index, char *text, size_t size);
-
-/* Sets the swept key to the sweep's value at this index. */
+/* Sets the swept keys to the sweep's value at this index. */
 md_status md_config_take_sweep_value(md_config *config, int index, md_error *error);
 
 /* Whether two settings differ, and if so the first key that does. */

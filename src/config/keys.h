@@ -32,7 +32,8 @@ typedef struct md_key {
     double low, high;               /* the range of a number */
     bool above_low;                 /* `low` itself is out of range */
     bool has_default;               /* without one, a key that is not given stays unset */
-    unsigned single_fills;          /* of an array: a bit for each real that one number sets */
+    bool repeats; /* of a group whose members are all MD_KEY_ANY: it may be a list of such groups */
+    unsigned single_fills; /* of an array: a bit for each real that one number sets */
     double default_value;
     const char *const *choices;
     const struct md_key *members;

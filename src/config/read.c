@@ -236,7 +236,11 @@ static md_status read_group(const reader *r, const config_setting_t *group, cons
         if (!key)
             return md_config_locate_setting_error(r->config, setting,
                                                   refuse_unknown(r, name, keys, error), error);
-        if (key->type == MD_KEY_GROUP)
+        if (key->repeats && config_setting_is_list(setting))
+            for (unsigned item = 0; item < (unsigned)config_setting_length(setting); item++)
+                MD_TRY(read_group(r, config_setting_get_elem(setting, item), key->members, base,
+                                  error));
+        else if (key->type == MD_KEY_GROUP)
             MD_TRY(read_group(r, setting, key->members, (char *)base + key->offset, error));
         else if (key->type == MD_KEY_LIST)
             MD_TRY(read_list(r, setting, key, base, error));

@@ -39,6 +39,9 @@ md_status md_config_locate_setting_error(const md_config *config, const config_s
 /* override.c */
 md_status md_config_override(md_config *config, const char *assignment, md_error *error);
 md_status md_config_assign(md_config *config, const char *key, const config_setting_t *value,
-                           md_error *error);
+                           config_setting_t **assigned, md_error *error);
+
+/* sweep.c */
+bool md_config_is_sweep_values(const config_setting_t *setting);
 
 #endif

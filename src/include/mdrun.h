@@ -170,7 +170,8 @@ typedef struct {
 
     /* Set by md_campaign_pool. `pooled` has the averages over the replicas of the first value.
      * `sweep` has the sweep's "key" and "values", and then a series over the values for each
-     * number. */
+     * number. A sweep that is a list of several has those of each axis before the series, as
+     * "axis_1_key", "axis_1_values" and so on. */
     const md_result *pooled, *sweep;
     size_t pooled_count, sweep_count;
 } md_campaign_report;

@@ -9,10 +9,10 @@
 #include "formats/h5md_results.h"
 #include "formats/output_path.h"
 #include "jobs/average.h"
+#include "jobs/sweep_labels.h"
 #include "sim/needs.h"
 #include "sim/setup.h"
 
-#include <stdio.h>
 #include <string.h>
 
 static md_status name_value(const md_campaign *self, int value, md_status status, md_error *error) {
@@ -243,44 +243,13 @@ static md_status average_value(const md_campaign *self, int value, const int *st
     return status;
 }
 
-/* The key, and its values: numbers if they all are, and otherwise a line of text for each. */
-static md_status label_sweep(md_campaign *self, md_error *error) {
-    size_t count = (size_t)self->jobs.values;
-    double *numbers = NULL;
-    char *lines = NULL;
-    size_t used = 0, capacity = 0;
-    bool numeric = true;
-    md_status status = MD_ALLOCATE(numbers, count, error);
-    for (size_t v = 0; v < count && status == MD_OK; v++) {
-        char text[128];
-        numbers[v] = md_config_sweep_value(self->config, (int)v, text, sizeof text);
-        numeric &= !isnan(numbers[v]);
-        status = MD_RESERVE(lines, capacity, used + sizeof text + 1, error);
-        if (status == MD_OK)
-            used += (size_t)snprintf(lines + used, capacity - used, "%s%s", v ? "\n" : "", text);
-    }
-    if (status == MD_OK) {
-        md_results_add(&self->sweep,
-                       (md_result){.name = "key", .text = md_config_sweep_key(self->config)});
-        md_results_add(&self->sweep, numeric ? (md_result){.name = "values",
-                                                           .unit = "",
-                                                           .rank = 1,
-                                                           .shape = {count},
-                                                           .values = numbers}
-                                             : (md_result){.name = "values", .text = lines});
-    }
-    free(numbers);
-    free(lines);
-    return status;
-}
-
 static md_status average_values(md_campaign *self, const int *statuses, md_results *values,
                                 md_error *error) {
     bool swept = md_config_has(self->config, "sweep");
     for (int v = 0; v < self->jobs.values; v++)
         MD_TRY(average_value(self, v, statuses, &values[v], error));
     if (swept) {
-        MD_TRY(label_sweep(self, error));
+        MD_TRY(md_sweep_label(self->config, self->jobs.values, &self->sweep, error));
         MD_TRY(md_average_sweep(values, self->jobs.values, &self->sweep, error));
     }
     self->pooled = values[0];

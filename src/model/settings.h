@@ -167,7 +167,6 @@ typedef struct {
     double initial_temperature;
     double timestep;
     int64_t seed, replicas;
-    char *sweep_key;
     bool heads_sweep;  /* this run is the first job of a sweep */
     int replica_count; /* the replicas that this run is one of */
     md_group_settings *groups;

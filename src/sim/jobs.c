@@ -11,34 +11,12 @@
 
 #include <string.h>
 
-static md_status count(const md_config *config, const md_settings *settings, md_jobs *jobs,
-                       md_error *error) {
-    const md_config_group sweep = {config, "sweep"};
-    *jobs = (md_jobs){(int)settings->replicas, 1};
-    if (!md_config_group_has(&sweep, ""))
-        return MD_OK;
-    MD_TRY(md_config_group_need(&sweep, "key", "a sweep", error));
-    MD_TRY(md_config_group_need(&sweep, "values", "a sweep", error));
-    if (md_config_sweeps(config, "sweep") || md_config_sweeps(config, "replicas") ||
-        md_config_sweeps(config, "output.file"))
-        return md_config_group_refuse(&sweep, "key", error, "\"%s\" cannot be swept",
-                                      settings->sweep_key);
-    jobs->values = md_config_sweep_length(config);
-    if (jobs->values == 0)
-        return md_config_group_refuse(&sweep, "values", error,
-                                      "must be a list of one value or more, as in [100, 300]");
-    if ((int64_t)jobs->values * jobs->replicas > MD_MAX_JOBS)
-        return md_config_group_refuse(&sweep, "values", error,
-                                      "with their replicas, these are over the limit of %d runs",
-                                      MD_MAX_JOBS);
-    return MD_OK;
-}
-
 md_status md_jobs_count(const md_config *config, md_jobs *jobs, md_error *error) {
     md_settings settings;
     md_status status = md_config_read(config, md_config_keys, &settings, error);
-    if (status == MD_OK)
-        status = count(config, &settings, jobs, error);
+    *jobs = (md_jobs){(int)settings.replicas, 1};
+    if (status == MD_OK && md_config_has(config, "sweep"))
+        status = md_config_sweep_check(config, jobs->replicas, &jobs->values, error);
     md_settings_destroy(&settings);
     return status;
 }
@@ -52,18 +30,14 @@ static int64_t seed_of(int64_t seed, int replica) {
 static md_status read_job(md_config *config, md_jobs jobs, int job, md_settings *settings,
                           md_error *error) {
     if (md_config_has(config, "sweep"))
-        MD_TRY(md_config_locate_error(
-            config, "sweep.key", md_config_take_sweep_value(config, job / jobs.replicas, error),
-            error));
+        MD_TRY(md_config_take_sweep_value(config, job / jobs.replicas, error));
     MD_TRY(md_config_read(config, md_config_keys, settings, error));
 
     /* The config that a job's output stores must run just that job again. */
     settings->replica_count = jobs.replicas;
     settings->seed = seed_of(settings->seed, job % jobs.replicas);
     settings->replicas = job > 0 ? 1 : settings->replicas;
-    settings->heads_sweep = job == 0 && settings->sweep_key;
-    free(settings->sweep_key);
-    settings->sweep_key = NULL;
+    settings->heads_sweep = job == 0 && md_config_has(config, "sweep");
     return MD_OK;
 }
 

@@ -15,7 +15,7 @@ static const md_key VELOCITIES[] = {
 };
 
 static const md_key SWEEP[] = {
-    {"key", MD_KEY_STRING, AT(sweep_key)},
+    {"key", MD_KEY_ANY, .offset = 0},
     {"values", MD_KEY_ANY, .offset = 0},
     {0},
 };
@@ -28,7 +28,7 @@ const md_key md_config_keys[] = {
     {"timestep", MD_KEY_REAL, AT(timestep), MD_POSITIVE(1e6), MD_BY_DEFAULT(1)},
     {"seed", MD_KEY_INTEGER, AT(seed), MD_FROM(0, 0x1p63), MD_BY_DEFAULT(1)},
     {"replicas", MD_KEY_INTEGER, AT(replicas), MD_FROM(1, MD_MAX_JOBS), MD_BY_DEFAULT(1)},
-    {"sweep", MD_KEY_GROUP, .members = SWEEP},
+    {"sweep", MD_KEY_GROUP, .members = SWEEP, .repeats = true},
     {"groups", MD_KEY_LIST, MD_LIST(md_settings, groups, group_count), .members = md_group_keys},
     {"stages", MD_KEY_LIST, MD_LIST(md_settings, stages, stage_count), .members = md_stage_keys},
     {"output", MD_KEY_GROUP, AT(output), .members = md_output_keys},

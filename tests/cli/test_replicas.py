@@ -1,5 +1,6 @@
 """Replicas and sweeps: the same bits wherever a job runs, and one set of results."""
 
+import csv
 import os
 import subprocess
 from pathlib import Path
@@ -7,7 +8,7 @@ from pathlib import Path
 import h5py
 import numpy as np
 import pytest
-from conftest import BIN, md_run, refusal, results, sheet
+from conftest import BIN, md_run, refusal, results, run, sheet
 
 STAGE = (
     '{ name = "a/b"; ensemble = "nvt"; thermostat = "bussi"; temperature = 300; steps = 300; '
@@ -15,6 +16,11 @@ STAGE = (
 )
 CONFIG = sheet([5, 3], STAGE)
 NAME = "a%2Fb"
+
+
+def axes(*keys):
+    groups = ", ".join(f'{{ key = "{key}"; values = [1, 2]; }}' for key in keys)
+    return f"sweep = ( {groups} );"
 
 
 def path_of(job, stem="run"):
@@ -139,6 +145,49 @@ def test_a_sweep_over_lists():
     assert len(last_positions(path_of(1))) == 32
 
 
+def test_a_sweep_of_several_axes_runs_every_combination():
+    hold = 'ensemble = "nvt"; temperature = 1; steps = 40;'
+    config = sheet([3, 2], f'{{ {hold} }}, {{ name = "late"; {hold} }}')
+    both = '["stages.stage1.temperature", "stages.late.temperature"]'
+    cells = '{ key = "structure.cells"; values = ([3, 2], [4, 2], [5, 2]); }'
+    listed = f"{{ key = {both}; values = [100, 900]; }}, {cells}"
+    assert "900, 4 2" in md_run(config + f"replicas = 2; sweep = ( {listed} );").stdout
+    assert sweep("values").split(b"\n")[2:4] == [b"100, 5 2", b"900, 3 2"]
+    assert sweep("axis_1_key") == b"stages.stage1.temperature and stages.late.temperature"
+    assert sweep("axis_1_values").tolist() == [100, 900]
+    assert [len(last_positions(path_of(job))) for job in range(0, 12, 2)] == [24, 32, 40] * 2
+
+    alone = config.replace("temperature = 1;", "temperature = 900;")
+    md_run(alone, "--set", "structure.cells=[4, 2]", "--output", "alone.h5md")
+    assert (last_positions("alone.h5md") == last_positions(path_of(8))).all()
+
+    run("md-plot", "run.h5md", "--csv", "run.csv")
+    energies = sweep("results/late/potential_energy")
+    rows = [
+        row
+        for row in csv.reader(Path("run.csv").read_text().splitlines())
+        if row[0].startswith("late: sweep")
+    ]
+    assert [row[1] for row in rows] == ["100"] * 3 + ["900"] * 3
+    assert [float(row[5]) for row in rows] == energies.tolist()
+
+
+def test_set_finds_a_stage_by_its_name():
+    config = sheet(
+        [3, 2], '{ steps = 1; }, { name = "stage1"; steps = 1; }, { name = "b"; steps = 1; }'
+    )
+    assert (
+        "are both named 'stage1'"
+        in md_run(config, "--set", "stages.stage1.steps=7", status=2).stderr
+    )
+    assert (
+        "or the name of an entry"
+        in md_run(config, "--set", "stages.stage3.steps=7", status=2).stderr
+    )
+    named = md_run(config, "--set", "stages.[0].name=a", "--set", "stages.b.steps=7", "--check")
+    assert "up to 9 steps" in named.stdout
+
+
 @pytest.mark.parametrize("failing", [0, 1])
 def test_a_job_that_fails_loses_no_other(failing):
     values = [1.0, 1.0]
@@ -161,6 +210,16 @@ def test_a_job_that_fails_loses_no_other(failing):
         ('sweep = { key = "timestp"; values = [1, 2]; };', "the nearest is 'timestep'"),
         ('sweep = { key = "stages.[4].steps"; values = [1]; };', "sweep.key"),
         ('sweep = { key = "timestep"; values = [1, -1]; };', "with value 2 of the sweep"),
+        ("sweep = ();", "a list of one group or more"),
+        ("sweep = { key = []; values = [1]; };", "must name one key or more"),
+        ("sweep = { key = 3; values = [1]; };", "must be some text"),
+        ('sweep = { key = ["seed", "replicas"]; values = [1]; };', "cannot be swept"),
+        (axes("seed")[:-3] + ', { key = "timestep"; } );', "sweep.[1]: a sweep needs 'values'"),
+        ('sweep = ( { key = "seed"; vaules = [1]; } );', "the nearest is 'values'"),
+        (axes("seed", "seed"), "replaces what an earlier one has set"),
+        (axes("stages.[0].steps", "stages.0.duration"), "replaces what an earlier one has set"),
+        (axes(*["seed"] * 17), "over the limit of 100000 runs"),
+        (axes(*["seed"] * 33).replace(", 2]", "]"), "over the limit of 32 keys"),
     ],
 )
 def test_bad_sweeps(keys, expected):

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -33,6 +34,7 @@ class Chart:
     one_colour: bool = False
     settles: bool = False  # its noisy start is not to set the scale
     least_span: float = 0  # of the y axis, which then starts no lower than 0
+    legend_title: str = ""
 
 
 KAPPA, FREQUENCY = "W/(m K)", "frequency (THz)"
@@ -142,24 +144,38 @@ def _stage(found: dict[str, Any]) -> Iterator[Chart]:
     for title, x, x_label, y, y_label in SERIES:
         curves = [Curve(PARTS[p], found[x], found[y + p]) for p in PARTS if y + p in found]
         if curves:
-            logs = {"log_x": x == "sample_length", "log_y": y == "mean_free_path"}
-            yield Chart(title, x_label, y_label, curves, {}, **logs)
+            log_x, log_y = x == "sample_length", y == "mean_free_path"
+            yield Chart(title, x_label, y_label, curves, log_x=log_x, log_y=log_y)
+
+
+def _part(curve: Curve, index: int, label: str) -> Curve:
+    """One run of values along x, from a curve that has several."""
+    part = slice(index * len(curve.x), (index + 1) * len(curve.x))
+    return Curve(label, curve.x, curve.y[part], None if curve.error is None else curve.error[part])
 
 
 def _sweep(sweep: dict[str, Any]) -> Iterator[Chart]:
-    values = sweep["values"]
+    """The last axis is x. With others, a stage has its own chart, with a curve for each value."""
+    *others, last = sweep.get("axes", [sweep])
+    values = last["values"]
     x, ticks = values, {}
     if isinstance(values, list):
         x, ticks = np.arange(len(values)), {float(k): text for k, text in enumerate(values)}
+    texts = [[v if isinstance(v, str) else f"{v:g}" for v in axis["values"]] for axis in others]
+    keys = ",\n".join(axis["key"] for axis in others)
     for name, unit in SWEPT.items():
-        curves = [
+        label = f"{name.replace('_', ' ')} ({unit})"
+        whole = [
             Curve(stage, x, found[name], found.get(f"{name}_error"))
             for stage, found in sweep["results"].items()
             if name in found
         ]
-        if curves:
-            label = f"{name.replace('_', ' ')} ({unit})"
-            yield Chart("sweep", sweep["key"], label, curves, ticks, points=True)
+        if whole and not others:
+            yield Chart("sweep", last["key"], label, whole, ticks, points=True)
+        for curve in whole if others else ():
+            curves = [_part(curve, k, ", ".join(row)) for k, row in enumerate(product(*texts))]
+            title = f"{curve.label}: sweep"
+            yield Chart(title, last["key"], label, curves, ticks, points=True, legend_title=keys)
 
 
 def charts_of(output: Output) -> Iterator[Chart]:

@@ -44,7 +44,9 @@ def _draw_chart(axes: Axes, chart: Chart) -> None:
         bottom = max(float(np.mean(axes.get_ylim())) - chart.least_span / 2, 0)
         axes.set_ylim(bottom, bottom + chart.least_span)
     if len(lines) > 1 and not chart.one_colour:
-        axes.legend(lines, [plain(curve.label) for curve in chart.curves], framealpha=0.85)
+        labels = [plain(curve.label) for curve in chart.curves]
+        title = plain(chart.legend_title).replace(" and ", " and\n") or None
+        axes.legend(lines, labels, title=title, title_fontsize="small", framealpha=0.85)
 
 
 def _show(axes: Axes, atoms: EllipseCollection, view: View) -> None:
