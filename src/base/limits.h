@@ -21,6 +21,7 @@ enum {
     MD_MAX_ITEMS = 10000, /* in a list of groups, such as the stages */
     MD_MAX_JOBS = 100000, /* replicas times the values of a sweep */
     MD_MAX_SWEPT_KEYS = 32,
+    MD_LARGEST_RING = 12, /* atoms, in a ring that is counted */
     MD_MAX_PHONON_ATOMS = 1000,
     MD_MAX_PHONON_MESH = 1000000,
     MD_MAX_LINE = 4000000,  /* bytes */

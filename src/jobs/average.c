@@ -6,19 +6,10 @@
 #include <string.h>
 
 /* A sweep's table shows these results, from the last stage that has any of them. */
-static const char *const SHOWN[] = {"kappa",
-                                    "conductance",
-                                    "modulus",
-                                    "strength",
-                                    "failure_strain",
-                                    "youngs_modulus",
-                                    "lattice_constant",
-                                    "potential_energy",
-                                    "twist_angle",
-                                    "spacing",
-                                    "corrugation",
-                                    "binding_energy",
-                                    NULL};
+static const char *const SHOWN[] = {
+    "kappa",          "conductance",      "modulus",          "strength",     "failure_strain",
+    "youngs_modulus", "lattice_constant", "potential_energy", "twist_angle",  "spacing",
+    "corrugation",    "binding_energy",   "lost_atoms",       "non_hexagons", NULL};
 
 static bool is_error(const md_result *result) {
     size_t length = strlen(result->name), suffix = strlen("_error");

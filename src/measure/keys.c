@@ -51,6 +51,11 @@ static const md_key LAYERS[] = {
     {0},
 };
 
+static const md_key DEFECTS[] = {
+    {"largest_ring", MD_KEY_INTEGER, AT(largest_ring), MD_FROM(3, MD_LARGEST_RING)},
+    {0},
+};
+
 const md_key md_measure_keys[] = {
     {"hnemd", MD_KEY_GROUP, .members = HNEMD},
     {"green_kubo", MD_KEY_GROUP, .members = GREEN_KUBO},
@@ -60,6 +65,7 @@ const md_key md_measure_keys[] = {
     {"elastic", MD_KEY_GROUP, .members = ELASTIC},
     {"phonons", MD_KEY_GROUP, .members = PHONONS},
     {"layers", MD_KEY_GROUP, .members = LAYERS},
+    {"defects", MD_KEY_GROUP, .members = DEFECTS},
     {0},
 };
 
@@ -108,6 +114,8 @@ md_status md_measure_resolve_keys(md_config_group section, const md_settings *se
         MD_DEFAULT(measure->elastic_strain, 1e-3);
     if (md_config_group_has(&section, "layers"))
         MD_DEFAULT(measure->layers_every, 0);
+    if (md_config_group_has(&section, "defects"))
+        MD_DEFAULT(measure->largest_ring, MD_LARGEST_RING);
     if (md_config_group_has(&section, "phonons")) {
         MD_DEFAULT(measure->phonons.points, 50);
         MD_DEFAULT(measure->phonons.smearing, 0.25);

@@ -22,6 +22,7 @@ typedef struct {
     const bool *left_out;   /* [3] the axes that the volume leaves out */
     double lattice_sites;   /* of a built sheet before any defects, or NaN */
     md_system *system; /* as the stage began. A measurement that is under way may fetch into it */
+    const bool *in_first_fragment; /* as in md_setup */
     const uint8_t *integration_groups;
     const md_integrator *integrator;
     const md_results *ballistic; /* the results in the stage's spectrum.ballistic */
@@ -76,7 +77,7 @@ struct md_measurement {
 extern const md_measure_kind md_measure_relaxation, md_measure_averages, md_measure_loading,
     md_measure_indentation, md_measure_cutoff_warning, md_measure_elastic, md_measure_phonons,
     md_measure_hnemd, md_measure_green_kubo, md_measure_nemd, md_measure_spectrum,
-    md_measure_layers, md_measure_layers_once;
+    md_measure_layers, md_measure_layers_once, md_measure_defects;
 
 extern const md_measure_kind *const md_measure_kinds[]; /* ends in NULL */
 extern const md_stored_field md_measurement_fields[];   /* all but the state */

@@ -89,6 +89,7 @@ typedef struct {
     double elastic_strain;
     md_phonon_settings phonons;
     int64_t layers_every; /* steps between samples; 0 chooses by itself */
+    int64_t largest_ring;
 } md_measure_settings;
 
 typedef struct {

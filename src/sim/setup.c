@@ -15,6 +15,7 @@
 #include "stage/keys.h"
 #include "stage/run.h"
 #include "stage/vacuum.h"
+#include "structure/fragments.h"
 #include "structure/groups.h"
 #include "structure/input.h"
 #include "structure/parts.h"
@@ -53,6 +54,19 @@ static md_status check_stages(md_setup *setup, const md_config *config, const md
     MD_TRY(md_stages_warn_of_timestep(setup, options, error));
     md_stages_warn_of_impulses(setup, options);
     return md_default_potential_check(setup, options, error);
+}
+
+/* A resumed run builds the first structure again, so no checkpoint stores these marks. */
+static md_status mark_first_fragment(md_setup *setup, md_error *error) {
+    bool wanted = false;
+    for (int s = 0; s < setup->settings.stage_count; s++)
+        wanted |= md_measure_defects.applies(&setup->settings.stages[s]);
+    if (!wanted)
+        return MD_OK;
+    MD_TRY(MD_ALLOCATE(setup->in_first_fragment, setup->system.count, error));
+    memset(setup->in_first_fragment, true, (size_t)setup->system.count * sizeof(bool));
+    return md_fragments_keep_largest(&setup->system, &setup->potential.bonded,
+                                     setup->in_first_fragment, &(int){0}, error);
 }
 
 static md_status check_output(const char *path, const md_settings *settings,
@@ -118,6 +132,7 @@ static md_status prepare(md_setup *setup, md_config *config, const md_options *o
 
     MD_TRY(md_stages_draw_velocities(setup, error));
     MD_TRY(check_stages(setup, config, options, error));
+    MD_TRY(mark_first_fragment(setup, error));
     return md_run_limits_check(setup, options, error);
 }
 
@@ -139,6 +154,7 @@ void md_setup_destroy(md_setup *setup) {
     for (int s = 0; setup->ballistic && s < setup->settings.stage_count; s++)
         md_results_destroy(&setup->ballistic[s]);
     free(setup->ballistic);
+    free(setup->in_first_fragment);
     free(setup->notes);
     md_settings_destroy(&setup->settings);
     md_system_destroy(&setup->system);

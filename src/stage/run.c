@@ -26,6 +26,7 @@ static md_measure_context context_of(md_setup *setup, const md_stage *stage,
                                 .left_out = setup->left_out,
                                 .lattice_sites = setup->lattice_sites,
                                 .system = &setup->system,
+                                .in_first_fragment = setup->in_first_fragment,
                                 .integration_groups = stage_setup->integration_groups,
                                 .integrator = &stage_setup->integrator,
                                 .ballistic = &setup->ballistic[stage - setup->settings.stages]};

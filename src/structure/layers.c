@@ -2,38 +2,10 @@
 
 #include "base/memory.h"
 #include "structure/bonds.h"
+#include "structure/fragments.h"
 #include "structure/layer_images.h"
 
 #include <string.h>
-
-/* The first atom of an atom's cluster. No parent comes after its child. */
-static int find_root(int *parent, int atom) {
-    while (parent[atom] != atom)
-        atom = parent[atom] = parent[parent[atom]];
-    return atom;
-}
-
-static void join(int *parent, int atom, int other) {
-    int a = find_root(parent, atom), b = find_root(parent, other);
-    parent[a > b ? a : b] = a > b ? b : a;
-}
-
-/* Numbers the bonded clusters by their first atoms. The ids serve as the union-find's parents. */
-static md_status find_clusters(md_system *system, const md_bonded *bonded, md_error *error) {
-    int *layer = system->layer, clusters = 0;
-    md_bonds bonds;
-    md_status status = md_bonds_create(&bonds, system, bonded, 0, error);
-    for (int i = 0; i < system->count && status == MD_OK; i++) {
-        layer[i] = i;
-        for (md_search bond = md_search_begin(&bonds.host.bins, i); md_bonds_next(&bonds, &bond);)
-            if (bond.atom < i)
-                join(layer, i, bond.atom);
-    }
-    for (int i = 0; i < system->count && status == MD_OK; i++)
-        layer[i] = layer[i] == i ? clusters++ : layer[layer[i]];
-    md_bonds_destroy(&bonds);
-    return status;
-}
 
 static int compare_ids(const void *a, const void *b) {
     int x = *(const int *)a, y = *(const int *)b;
@@ -60,7 +32,7 @@ md_status md_layers_assign(md_setup *setup, int first_gas_atom, md_error *error)
     md_system *system = &setup->system, without_gas = *system;
     without_gas.count = first_gas_atom;
     if (!system->layers_given)
-        MD_TRY(find_clusters(&without_gas, &setup->potential.bonded, error));
+        MD_TRY(md_fragments_find(&without_gas, &setup->potential.bonded, system->layer, error));
     int last = 0, gas_atoms = system->count - first_gas_atom;
     if (gas_atoms > 0)
         MD_TRY(md_system_last_layer(&without_gas, gas_atoms, &last, error));

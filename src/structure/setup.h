@@ -41,8 +41,9 @@ typedef struct {
     double interlayer_list_length; /* and for the interlayer force */
     double nep_list_length;        /* and for NEP */
     int64_t total_steps;
-    md_results *ballistic; /* [stage] from its spectrum.ballistic */
-    char *notes;           /* lines that say what the builders chose, or NULL */
+    bool *in_first_fragment; /* [atom] of the largest one at step 0, if a stage measures defects */
+    md_results *ballistic;   /* [stage] from its spectrum.ballistic */
+    char *notes;             /* lines that say what the builders chose, or NULL */
 } md_setup;
 
 /* Adds a line to the notes. */

@@ -31,6 +31,7 @@ class Chart:
     log_x: bool = False
     log_y: bool = False
     points: bool = False  # with error bars, in place of a line with a band
+    bars: bool = False
     one_colour: bool = False
     settles: bool = False  # its noisy start is not to set the scale
     least_span: float = 0  # of the y axis, which then starts no lower than 0
@@ -64,6 +65,8 @@ SWEPT = {
     "spacing": "Å",
     "corrugation": "Å",
     "binding_energy": "eV/atom",
+    "lost_atoms": "1",
+    "non_hexagons": "1",
 }
 
 
@@ -130,6 +133,19 @@ def _layers(found: dict[str, Any]) -> Iterator[Chart]:
         )
 
 
+def _defects(found: dict[str, Any]) -> Iterator[Chart]:
+    """Hexagons and atoms with three bonds would dwarf the rest, so the titles count them."""
+    for name, label, least, usual, title in (
+        ("rings", "atoms in the ring", 3, 6, "rings other than {:.7g} hexagons"),
+        ("coordination", "bonds", 0, 3, "atoms other than {:.7g} with 3 bonds"),
+    ):
+        counts = found[name]
+        x = np.delete(np.arange(len(counts)), usual)[least:]
+        ticks = {float(k): str(k) for k in x}
+        curves = [Curve(name, x, counts[x])]
+        yield Chart(title.format(counts[usual]), label, "count", curves, ticks, bars=True)
+
+
 def _stage(found: dict[str, Any]) -> Iterator[Chart]:
     for name, chart_of in (
         ("strain", _loading),
@@ -141,6 +157,8 @@ def _stage(found: dict[str, Any]) -> Iterator[Chart]:
             yield chart_of(found)
     if "layer_id" in found:
         yield from _layers(found)
+    if "rings" in found:
+        yield from _defects(found)
     for title, x, x_label, y, y_label in SERIES:
         curves = [Curve(PARTS[p], found[x], found[y + p]) for p in PARTS if y + p in found]
         if curves:

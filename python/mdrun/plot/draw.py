@@ -26,6 +26,10 @@ def _draw_chart(axes: Axes, chart: Chart) -> None:
     lines = []
     for k, curve in enumerate(chart.curves):
         colour = "C0" if chart.one_colour else f"C{k}"
+        if chart.bars:
+            axes.bar(curve.x, curve.y, color=colour)
+            axes.set_ylim(0, 1.05 * max(curve.y.max(), 1))
+            continue
         lines += axes.plot(curve.x, curve.y, "o-" if chart.points else "-", color=colour, lw=1.2)
         if curve.error is not None and chart.points:
             axes.errorbar(curve.x, curve.y, curve.error, fmt="none", color=colour, capsize=3)
