@@ -189,7 +189,7 @@ static bool fits_timestep(const md_checkpoint *c, const md_stage *stage) {
            fmod(ldexp(p->adaptive.elapsed.fraction, 1 - exponent), 1) == 0 &&
            p->adaptive.changed_at <= c->state.step &&
            md_integrator_elapsed(p, c->state.step).whole ==
-               c->state.step - c->stage.first_step - c->stage.extra_steps;
+               md_stage_elapsed(&c->stage, c->state.step);
 }
 
 /* Returns a field that cannot belong to this stage of this run, or NULL. */
@@ -219,8 +219,7 @@ static md_status check_stage(const md_setup *setup, md_checkpoint *c, const char
     md_measure_context context = {.stage = stage,
                                   .atoms = c->system.count,
                                   .integrator = &c->stage_setup.integrator,
-                                  .elapsed =
-                                      c->state.step - c->stage.first_step - c->stage.extra_steps};
+                                  .elapsed = md_stage_elapsed(&c->stage, c->state.step)};
     MD_TRY(md_measurements_resume(&c->measurements, &context, &wrong, error));
     return wrong ? md_checkpoint_refuse(path, error,
                                         "its field measurements/%s does not fit the run", wrong)

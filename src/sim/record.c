@@ -44,18 +44,14 @@ static md_error explain_drift(const md_simulation *self) {
     else if (md_stage_adapts(self->run.stage))
         md_error_set(&why, "Try a shorter timestep than %g fs as the adaptive one's upper limit",
                      self->run.stage->timestep);
-    else if (self->setup.settings.potential.bonded != MD_BONDED_tersoff)
-        md_error_set(&why,
-                     "Try a shorter timestep than %g fs, or adaptive = true: edges and vacancies "
-                     "need 0.5 fs, and "
-                     "hydrogen and breaking bonds less",
-                     self->run.stage->timestep);
     else
         md_error_set(&why,
                      "Try a shorter timestep than %g fs, or adaptive = true: edges and vacancies "
-                     "need 0.25 fs, and "
-                     "breaking bonds less",
-                     self->run.stage->timestep);
+                     "need %s breaking bonds less",
+                     self->run.stage->timestep,
+                     self->setup.settings.potential.bonded == MD_BONDED_tersoff
+                         ? "0.25 fs, and"
+                         : "0.5 fs, and hydrogen and");
     return why;
 }
 

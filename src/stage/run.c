@@ -215,7 +215,7 @@ static void set_context(md_stage_run *run) {
     run->context.now = &run->at.now;
     run->context.buckled_in = &run->at.buckled_in;
     run->context.results = run->results;
-    run->context.elapsed = run->backend->step - run->at.first_step - run->at.extra_steps;
+    run->context.elapsed = md_stage_elapsed(&run->at, run->backend->step);
 }
 
 static void begin_increment(md_stage_run *run, int64_t increment_index) {

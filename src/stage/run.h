@@ -27,6 +27,12 @@ typedef struct {
     int64_t buckled_in; /* the first increment in which the minimiser left a saddle, or MD_UNSET */
 } md_stage_progress;
 
+/* The whole full timesteps that the stage has run. `step` is the one that `at` is up to date with.
+ */
+static inline int64_t md_stage_elapsed(const md_stage_progress *at, int64_t step) {
+    return step - at->first_step - at->extra_steps;
+}
+
 typedef struct {
     /* Set once, by the owner. */
     md_setup *setup;
