@@ -6,10 +6,6 @@
 
 namespace MD_PRECISION {
 
-struct coupled_atom : persistent_atom {
-    atom_label label;
-};
-
 template <bool MultiElement, variant Variant, int Blocks>
 __global__ void __launch_bounds__(MD_GPU_MAX_THREADS, Blocks)
     coupled_persistent_kernel(const __grid_constant__ launch l, const exchange e,
@@ -21,8 +17,8 @@ __global__ void __launch_bounds__(MD_GPU_MAX_THREADS, Blocks)
     if (cancelled(l, l.step))
         return;
     tile t = read_tile_header(l);
-    coupled_atom me = {load_persistent_atoms<MultiElement>(l, e, t),
-                       label_of(l, d, features, atom_or_first(l, t))};
+    persistent_atom me = load_persistent_atoms<MultiElement>(l, e, t);
+    const atom_label label = label_of(l, d, features, atom_or_first(l, t));
     load_integrator(d, l.step);
 
     for (int elapsed = 0; elapsed < e.steps; elapsed++) {
@@ -36,7 +32,7 @@ __global__ void __launch_bounds__(MD_GPU_MAX_THREADS, Blocks)
             return;
         }
         md_atom one = final_integrate_atom(
-            l, d, s, t.locals, me, out.acceleration, atom_or_first(l, t), me.label, step,
+            l, d, s, t.locals, me, out.acceleration, atom_or_first(l, t), label, step,
             [&](md_real virial[9]) { gather_virial<Form>(l, me.central, out, virial); });
         delay_if_asked(l, step + 2);
         // Every warp's sums are in shared memory, and all threads have read the old coefficients.
