@@ -36,6 +36,11 @@ static __global__ void keys_kernel(const __grid_constant__ md_gpu_system system,
     double level = fmin(fmax((coordinate - pass.low) / pass.width * levels, 0.0), levels - 1);
     uint32_t group =
         uint32_t(int64_t(rank / system.tiles.locals) * pass.groups / system.tiles.count);
+    if (pass.edge > 0) {
+        int place = rank % system.tiles.locals;
+        group = rank / system.tiles.locals * 3 + (place >= pass.edge) +
+                (place >= system.tiles.locals - pass.edge);
+    }
     keys[rank] = group << pass.coordinate_bits | uint32_t(level);
 }
 

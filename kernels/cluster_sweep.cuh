@@ -6,9 +6,7 @@
 #include "forces/distant_sums.h"
 #include "forces/force_sums.h"
 #include "list_entry.cuh"
-
-#include <cooperative_groups.h>
-#include <cooperative_groups/reduce.h>
+#include "warp.cuh"
 
 namespace MD_PRECISION {
 
@@ -35,15 +33,13 @@ template <int Values> struct cluster_sweep {
     // The whole warp calls this. Lane m stores the sums of atom m as a part of `atom`, unless it
     // passes -1.
     __device__ void store(const md_force_sums &sums, int part, md_real units, int atom) const {
-        namespace cg = cooperative_groups;
-        auto warp = cg::tiled_partition<32>(cg::this_thread_block());
         md_real_bits mine[MD_DISTANT_SUMS] = {};
 #pragma unroll
         for (int m = 0; m < ATOMS; m++)
 #pragma unroll
             for (int s = 0; s < (FORCES_ONLY ? MD_DISTANT_ENERGY : MD_DISTANT_SUMS); s++) {
-                md_real_bits total = cg::reduce(warp, sum[m][s], cg::plus<md_real_bits>());
-                mine[s] = warp.thread_rank() == m ? total : mine[s];
+                md_real_bits total = sum_lanes(sum[m][s]);
+                mine[s] = lane() == m ? total : mine[s];
             }
 #pragma unroll
         for (int v = 0; v < Values; v++)

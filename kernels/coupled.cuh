@@ -125,7 +125,7 @@ __device__ inline void add_group_forces(const launch &l, const coupling &d, md_s
     md_atom_add_springs(&one, s, &block_integrator().coefficients, &accumulator);
     double position[3] = {};
     if (s.features.groups.motions > 0 && one.memberships >> MD_FIRST_MOTION_BIT)
-        continuous_position(l, d, atom, me.m, me.info, position);
+        continuous_position(l, d, atom, me.m, unpacked(me.info), position);
     md_atom_follow_motions(&one, s, position, &accumulator);
 }
 
@@ -140,11 +140,9 @@ __device__ inline void add_pair_virial(const launch &l, const coupling &d, md_fe
 // reports the longest timestep instead. The whole warp calls this.
 __device__ inline void check_timestep(const launch &l, const coupling &d, md_step s,
                                       const md_atom &one, uint32_t step) {
-    namespace cg = cooperative_groups;
     float longest = float(md_atom_longest_timestep(&one, s));
     if (d.observed) {
-        unsigned least = cg::reduce(cg::tiled_partition<32>(cg::this_thread_block()),
-                                    __float_as_uint(longest), cg::less<unsigned>());
+        unsigned least = least_of_warp(__float_as_uint(longest));
         if (lane() == 0)
             atomicMin(&l.status->longest_timestep, least);
     } else if (longest < s.integrator->timestep) {
@@ -165,7 +163,7 @@ final_integrate_atom(const launch &l, const coupling &d, md_step s, int locals,
         return one;
     md_real virial[9] = {};
     if (threadIdx.x < locals) {
-        one = atom_of(me.m, acceleration, me.inverse_mass, me.info.integration_group,
+        one = atom_of(me.m, acceleration, me.inverse_mass, unpacked(me.info).integration_group,
                       label.memberships);
         if (md_features_need_virial(s.features)) {
             bonded_virial(virial);
@@ -181,7 +179,7 @@ final_integrate_atom(const launch &l, const coupling &d, md_step s, int locals,
     md_accumulator accumulator = {true};
     if (s.features.external_forces) {
         double position[3];
-        continuous_position(l, d, atom, me.m, me.info, position);
+        continuous_position(l, d, atom, me.m, unpacked(me.info), position);
         md_atom_add_external(&one, s, d.external, position, &accumulator);
     }
     if (md_group_forces_any(s.features.groups))
@@ -219,13 +217,11 @@ __device__ inline void initial_integrate_atom(const launch &l, const coupling &d
 
 // ---- One step at a time: final integrate, update the integrator state, rescale ----
 
-// The whole block calls this, and a barrier must follow. The coefficients are those of step record
-// `record`.
-__device__ inline void load_coefficients_and_schedule(const launch &l, const coupling &d,
-                                                      uint32_t record) {
-    copy_by_block(block_integrator().coefficients,
-                  coefficients_of(d.batch_buffer->step_record[record]));
-    copy_by_block(block_integrator().schedule[0], d.batch_buffer->step_record[l.step + 1].schedule);
+// The whole block calls this, and a barrier must follow.
+__device__ inline void load_coefficients_and_schedule(const launch &l, const coupling &d) {
+    md_gpu_step_record *record = &d.batch_buffer->step_record[l.step];
+    copy_by_block(block_integrator().coefficients, coefficients_of(record[0]));
+    copy_by_block(block_integrator().schedule[0], record[1].schedule);
 }
 
 // As final_integrate_atom. Writes the atom to `l.to`, and stores the acceleration.
@@ -244,15 +240,20 @@ final_integrate_and_store(const launch &l, const coupling &d, md_features featur
     }
 }
 
-// Computes a tile's forces and sums. `record` and `move` are as above, and as for load_tile.
+// Computes a tile's forces and sums. `halo` and `move` are as for load_tile. With `half_kick`, the
+// final integrate is only that and a sum, and needs no step record.
 template <unsigned Form, typename Move = up_to_date>
 __device__ inline void final_integrate_tile(const launch &l, const coupling &d,
-                                            md_features features, uint32_t record, Move move = {}) {
+                                            md_features features, md_gpu_halo halo, Move move = {},
+                                            bool half_kick = false) {
     delay_if_asked(l, l.step);
     bool wanted = !cancelled(l, l.step);
     tile t;
-    one_step_atom me = load_tile<Form, true>(l, t, move);
-    load_coefficients_and_schedule(l, d, record);
+    one_step_atom me = load_tile<Form, true>(l, t, halo, move);
+    if (!half_kick)
+        load_coefficients_and_schedule(l, d);
+    else if (threadIdx.x == 0)
+        block_integrator().coefficients.last_kick = l.half_step;
     force_result out;
     if (!stencil<Form>(l, t, me, l.step, wanted, out))
         return;
@@ -260,7 +261,7 @@ __device__ inline void final_integrate_tile(const launch &l, const coupling &d,
     final_integrate_and_store(
         l, d, features, t.locals, me, out.acceleration, atom_or_first(l, t),
         [&](md_real virial[9]) { gather_virial<Form>(l, me.central, out, virial); });
-    check_lists(l, t, me.outer_pairs, me.info, 0);
+    check_lists(l, t, me.outer_pairs, unpacked(me.info), 0);
     __syncthreads(); // every warp's sums are in shared memory
     add_block_sums<false>(d, features, l.step, t.locals);
 }
@@ -327,7 +328,7 @@ __device__ inline md_totals observe_coupled(const launch &l, const coupling &d,
         energy += added_value(l, d, MD_ADDED_ENERGY, atom);
     if (d.features.external_forces) {
         double position[3];
-        continuous_position(l, d, atom, me.m, me.info, position);
+        continuous_position(l, d, atom, me.m, unpacked(me.info), position);
         energy += md_real(md_external_evaluate(d.external, 0, position).wall_energy);
     }
     return observe(l, me, atom, energy, virial);

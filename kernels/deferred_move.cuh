@@ -10,7 +10,7 @@ namespace MD_PRECISION {
 struct deferral {
     bool pending;   // whether the last step was deferred
     bool one_group; // whether all atoms are in integration group 0, which spares the halo a load
-    const md_real *acceleration[3];
+    const md_real *acceleration[3]; // loaded even if nothing is pending, which spares a branch
 };
 
 // One thermostat's scale factor takes so few operations that every warp computes it, from the last
@@ -26,33 +26,36 @@ template <variant Variant> struct deferred_move {
     md_real scale;
 
     struct inputs {
-        int atom, integration_group;
+        int atom;
+        packed_info info;
         uint32_t memberships;
         md_real inverse_mass, acceleration[3];
     };
 
-    __device__ bool pending() const {
-        return Variant != ANYTHING || last.pending;
-    }
-
     __device__ inputs load(int atom) const {
-        inputs in = {atom, last.one_group ? 0 : l.info[atom].integration_group,
+        inputs in = {atom, last.one_group ? packed_info{} : load_info(l, atom),
                      label_of(l, d, narrow(d.features, Variant), atom).memberships,
                      l.inverse_mass[atom]};
         for (int c = 0; c < 3; c++)
-            in.acceleration[c] = pending() ? last.acceleration[c][atom] : 0;
+            in.acceleration[c] = last.acceleration[c][atom];
         return in;
     }
 
+    // Each thermostat reads the sum in its own branch. A wait for it before the branch would hold
+    // up the other loads.
     __device__ void prepare() {
         if (!UPDATES_ITSELF<Variant>)
             return;
         const md_gpu_step_record *record = &d.batch_buffer->step_record[l.step];
         const unsigned long long *halves = d.batch_buffer->halves[MD_SUM_BATH][l.step];
-        md_chain chain = record[-1].integrator_state.chain[0];
-        scale = md_real(md_bath_scale(d.integrator.bath[0].thermostat, &chain,
-                                      &record->schedule.bath[0], record->schedule.dt,
-                                      sum_of_halves(halves[0], halves[1])));
+        const md_bath_schedule *bath = &record->schedule.bath[0];
+        if (d.integrator.bath[0].thermostat == MD_NOSE_HOOVER) {
+            md_chain chain = record[-last.pending].integrator_state.chain[0];
+            double dt = record->schedule.dt;
+            scale = md_real(md_chain_scale(&chain, bath, dt, sum_of_halves(halves[0], halves[1])));
+        } else {
+            scale = md_real(md_bussi_scale(bath, sum_of_halves(halves[0], halves[1])));
+        }
     }
 
     __device__ void move(md_atom one, const md_real_coefficients &coefficients, int atom, motion &m,
@@ -63,16 +66,18 @@ template <variant Variant> struct deferred_move {
     }
 
     __device__ void apply(const inputs &in, motion &m, bool local) const {
-        md_atom one =
-            atom_of(m, in.acceleration, in.inverse_mass, in.integration_group, in.memberships);
+        if (!last.pending)
+            return;
+        md_atom one = atom_of(m, in.acceleration, in.inverse_mass,
+                              unpacked(in.info).integration_group, in.memberships);
         if constexpr (UPDATES_ITSELF<Variant>) {
             md_real_coefficients coefficients = {};
-            coefficients.scale[0] = in.integration_group == 0 ? scale : 0;
+            coefficients.scale[0] = one.integration_group == 0 ? scale : 0;
             coefficients.first_kick = l.half_step;
             coefficients.drift = 2 * l.half_step;
             one.integration_group = 0;
             move(one, coefficients, in.atom, m, local);
-        } else if (pending()) {
+        } else {
             move(one, coefficients_of(d.batch_buffer->step_record[l.step]), in.atom, m, local);
         }
     }

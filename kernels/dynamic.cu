@@ -12,7 +12,7 @@ namespace MD_PRECISION {
 
 template <bool MultiElement, task Task>
 MD_STENCIL_KERNEL force_child(const __grid_constant__ launch l) {
-    run_tile<MultiElement, Task>(l);
+    run_tile<MultiElement, Task>(l, load_halo_entry(l));
 }
 
 // The parent ends the last step with a half kick, and begins the next with a half kick and a drift.
@@ -54,7 +54,7 @@ __global__ void positions_child(const __grid_constant__ launch l,
 template <bool MultiElement>
 MD_STENCIL_KERNEL final_integrate_child(const __grid_constant__ launch l,
                                         const __grid_constant__ coupling d) {
-    final_integrate_tile<COUPLED<MultiElement>>(l, d, d.features, l.step);
+    final_integrate_tile<COUPLED<MultiElement>>(l, d, d.features, load_halo_entry(l));
 }
 
 __global__ void update_child(const __grid_constant__ launch l, const __grid_constant__ coupling d) {

@@ -15,8 +15,9 @@ static __global__ void initial_integrate_kernel(const __grid_constant__ launch l
 
 template <bool MultiElement, task Task>
 MD_STENCIL_KERNEL flat_kernel(const __grid_constant__ launch l) {
+    md_gpu_halo halo = load_halo_entry(l); // no step writes the tables, so this need not wait
     wait_for_last_kernel(l);
-    run_tile<MultiElement, Task>(l);
+    run_tile<MultiElement, Task>(l, halo);
 }
 
 template <task Task> static cudaError_t launch_flat(const md_gpu_system *system) {

@@ -46,11 +46,11 @@ static __global__ void positions_kernel(const __grid_constant__ launch l,
     store_position_by_id(l, d);
 }
 
-// Only the variant that takes anything can do without a `pending` move.
 template <bool MultiElement, variant Variant>
 MD_STENCIL_KERNEL final_integrate_kernel(const __grid_constant__ launch l,
                                          const __grid_constant__ coupling d,
                                          const __grid_constant__ deferral last) {
+    md_gpu_halo halo = blockIdx.x < l.tiles.count ? load_halo_entry(l) : md_gpu_halo{};
     wait_for_last_kernel(l);
     md_features features = narrow(d.features, Variant);
     if (UPDATES_ITSELF<Variant> && blockIdx.x == l.tiles.count) {
@@ -58,8 +58,9 @@ MD_STENCIL_KERNEL final_integrate_kernel(const __grid_constant__ launch l,
         update_integrator(l, d, features, l.step - 1);
         return;
     }
-    final_integrate_tile<FORM_OF<MultiElement, Variant>>(
-        l, d, features, l.step - UPDATES_ITSELF<Variant>, deferred_move<Variant>{l, d, last});
+    final_integrate_tile<FORM_OF<MultiElement, Variant>>(l, d, features, halo,
+                                                         deferred_move<Variant>{l, d, last},
+                                                         UPDATES_ITSELF<Variant> && last.pending);
 }
 
 static __global__ void update_kernel(const __grid_constant__ launch l,
@@ -85,7 +86,7 @@ MD_STENCIL_KERNEL observe_kernel(const __grid_constant__ launch l,
     delay_if_asked(l, l.step);
     bool wanted = !cancelled(l, l.step + 1);
     tile t;
-    one_step_atom me = load_tile<Form, true>(l, t);
+    one_step_atom me = load_tile<Form, true>(l, t, load_halo_entry(l));
     copy_by_block(block_integrator().coefficients,
                   coefficients_of(d.batch_buffer->step_record[l.step]));
     force_result out;
@@ -144,17 +145,30 @@ static variant kernel_variant(const md_gpu_system &system, const coupling &d) {
                                 : variant_of(d.features, {BATH, BATH_AND_CELL, BATH_AND_HEAT});
 }
 
+// Deferred steps write their accelerations to two buffers in turn, since halos read the last ones.
+static md_real *deferred_acceleration(const md_gpu_system *system, uint32_t step, int c) {
+    return step % 2 == 0
+               ? static_cast<md_real *>(system->acceleration[c])
+               : static_cast<md_real *>(system->scratch) + c * md_gpu_padded_count(system->count);
+}
+
 static void final_integrate(const md_gpu_system *system, const launch &l, const coupling &d,
-                            const deferral &last = {}) {
+                            bool pending = false) {
+    deferral last = {pending, system->one_integration_group};
+    for (int c = 0; c < 3; c++)
+        last.acceleration[c] =
+            pending ? deferred_acceleration(system, l.step - 1, c) : l.from.velocity[c];
     launch_added_forces(*system, l, d, d.observed);
-    variant kind = last.pending ? kernel_variant(*system, d) : ANYTHING;
+    variant kind = kernel_variant(*system, d);
     auto kernel = system->multi_element   ? final_integrate_kernel<true, ANYTHING>
                   : kind == BATH          ? final_integrate_kernel<false, BATH>
                   : kind == BATH_AND_CELL ? final_integrate_kernel<false, BATH_AND_CELL>
                   : kind == BATH_AND_HEAT ? final_integrate_kernel<false, BATH_AND_HEAT>
                                           : final_integrate_kernel<false, ANYTHING>;
-    launch_chained(kernel, {l.tiles.count + (kind == BATH), l.tiles.threads, shared_bytes(system)},
-                   chain_of(*system), l, d, last);
+    launch_chained(
+        kernel,
+        {l.tiles.count + (kind == BATH && last.pending), l.tiles.threads, shared_bytes(system)},
+        chain_of(*system), l, d, last);
 }
 
 cudaError_t step(const md_gpu_system *system) {
@@ -166,22 +180,12 @@ cudaError_t step(const md_gpu_system *system) {
     return cudaGetLastError();
 }
 
-// Deferred steps write their accelerations to two buffers in turn, since halos read the last ones.
-static md_real *deferred_acceleration(const md_gpu_system *system, uint32_t step, int c) {
-    return step % 2 == 0
-               ? static_cast<md_real *>(system->acceleration[c])
-               : static_cast<md_real *>(system->scratch) + c * md_gpu_padded_count(system->count);
-}
-
 cudaError_t deferred_step(const md_gpu_system *system, bool pending) {
     launch l = launch_of(*system);
-    deferral last = {pending, system->one_integration_group};
-    for (int c = 0; c < 3; c++) {
+    for (int c = 0; c < 3; c++)
         l.acceleration[c] = deferred_acceleration(system, l.step, c);
-        last.acceleration[c] = deferred_acceleration(system, l.step - 1, c);
-    }
     coupling d = coupling_of(*system);
-    final_integrate(system, l, d, last);
+    final_integrate(system, l, d, pending);
     if (kernel_variant(*system, d) != BATH)
         launch_update(*system, l, d);
     return cudaGetLastError();

@@ -281,6 +281,7 @@ typedef struct {
         centre_velocity[3]; /* of the centre of mass since the lists were built */
     int64_t batch_start;    /* the step of the run at which the batch began */
     uint32_t step;          /* of `state`, counted from the start of the batch */
+    uint32_t first_step;    /* that the batch queues: 0, or 1 after an initial integrate */
     uint32_t stamp;         /* the first that no halo message has had */
 
     bool delay_warps, fail_cooperative_launch, fail_child_launch;
@@ -312,6 +313,7 @@ enum { MD_GPU_BY_LAYER = -1 };
 typedef struct {
     int axis;   /* or MD_GPU_BY_LAYER, which needs none of the rest */
     int groups; /* of whole tiles, that earlier passes have set apart */
+    int edge;   /* if not 0, each tile is three groups: this many atoms at each end, and the rest */
     int coordinate_bits;
     double low, width; /* of the coordinate; outliers go to the ends */
 } md_gpu_sort_pass;
@@ -385,6 +387,7 @@ typedef struct {
     cudaError_t (*export_field)(const md_gpu_system *system, md_field field, size_t first,
                                 size_t count, double *out); /* numbers [first, first + count) */
     cudaError_t (*export_pairs)(const md_gpu_system *system, md_pair *pairs, unsigned *count);
+    cudaError_t (*transpose_samples)(const md_gpu_system *system, float *out); /* row comes last */
 
     /* Building lists, in this order. `order` is NULL in the first pass of the sort. */
     cudaError_t (*sample)(const md_gpu_system *system, double *samples);

@@ -10,9 +10,8 @@
 #include "forces/force_sums.h"
 #include "integrate/atom_groups.h"
 #include "launch.cuh"
+#include "warp.cuh"
 
-#include <cooperative_groups.h>
-#include <cooperative_groups/reduce.h>
 #include <type_traits>
 
 namespace MD_PRECISION {
@@ -140,13 +139,10 @@ struct md_accumulator {
 MD_INLINE void md_sum_add(md_accumulator *accumulator, int sum, md_real value) {
 #ifdef __CUDA_ARCH__
     using namespace MD_PRECISION;
-    namespace cg = cooperative_groups;
-    auto warp = cg::tiled_partition<32>(cg::this_thread_block());
     accumulator->in_range &= fabs(value) < md_real(MD_CUDA_MAX_STEP_ADDEND);
     md_real scaled = value * md_real(HIGH_UNITS), high = rint(scaled);
-    int2 halves = {
-        cg::reduce(warp, int(high), cg::plus<int>()),
-        cg::reduce(warp, int(rint((scaled - high) * md_real(LOW_UNITS))), cg::plus<int>())};
+    int2 halves = {sum_lanes(int(high)),
+                   sum_lanes(int(rint((scaled - high) * md_real(LOW_UNITS))))};
     if (threadIdx.x % 32 == sum)
         accumulator->halves = halves;
 #endif
@@ -160,10 +156,6 @@ enum warp_task { SUM_AND_BATHS, MOVE_CELL, PREPARE_CELL, CHECK_STRETCH, FETCH_SC
 
 __device__ inline bool warp_has(warp_task job) {
     return threadIdx.x / 32 == max(int(blockDim.x / 32) - 1 - job, 0);
-}
-
-__device__ inline int lane() {
-    return threadIdx.x % 32;
 }
 
 __device__ inline void store_warp_sums(const md_accumulator &accumulator, md_features features) {

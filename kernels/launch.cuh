@@ -119,6 +119,22 @@ inline launch launch_of(const md_gpu_system &system) {
     return l;
 }
 
+// An md_gpu_atom_info as it was loaded. The compiler would take that struct apart at once, and so
+// wait for it before it issues the loads that follow.
+struct packed_info {
+    uint2 words;
+};
+
+__device__ inline packed_info load_info(const launch &l, int atom) {
+    return {reinterpret_cast<const uint2 *>(l.info)[atom]};
+}
+
+__device__ inline md_gpu_atom_info unpacked(packed_info packed) {
+    md_gpu_atom_info info;
+    memcpy(&info, &packed, sizeof info);
+    return info;
+}
+
 __device__ inline void raise_stop_flag(const launch &l, uint32_t step, md_gpu_stop_reason reason) {
     atomicMin(&l.status->stop_flag, step * MD_GPU_STOP_REASONS + reason);
 }

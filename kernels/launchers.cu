@@ -19,7 +19,7 @@ static void fill_pair_table(void *table, const md_pair_terms *terms) {
 static const md_gpu_kernels KERNELS = {
     MAX_SLOTS,
     sizeof(md_real),
-    sizeof(halo_message),
+    sizeof(halo_message<2>),
     sizeof(md_tersoff_table),
     sizeof(md_pair_table),
     fill_table,
@@ -31,6 +31,7 @@ static const md_gpu_kernels KERNELS = {
     export_array,
     export_field,
     export_pairs,
+    transpose_samples,
     sample,
     make_keys,
     reorder,

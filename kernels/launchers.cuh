@@ -20,6 +20,7 @@ cudaError_t export_array(const md_gpu_system *system, md_state_array array, doub
 cudaError_t export_field(const md_gpu_system *system, md_field field, size_t first, size_t count,
                          double *out);
 cudaError_t export_pairs(const md_gpu_system *system, md_pair *pairs, unsigned *count);
+cudaError_t transpose_samples(const md_gpu_system *system, float *out);
 
 // arrange.cu
 cudaError_t sample(const md_gpu_system *system, double *samples);

@@ -125,9 +125,7 @@ __device__ inline int screen_row(const launch &l, const interlayer_launch &f, co
 // Only about a third of a row is near any one atom, so the row is screened first.
 template <int Values, bool OneSpecies>
 __device__ inline void sum_near_pairs(const launch &l, const interlayer_launch &f, int cluster) {
-    namespace cg = cooperative_groups;
     constexpr int SUMS = MD_NEAR_ADDED + Values;
-    auto lanes = cg::tiled_partition<LANES_PER_MEMBER>(cg::this_thread_block());
     int place = cluster * MD_GPU_CLUSTER + member_of_lane();
     int atom = member_at(f.near_list, min(place, l.count - 1));
     const layer_atom me = f.atoms[atom];
@@ -143,7 +141,7 @@ __device__ inline void sum_near_pairs(const launch &l, const interlayer_launch &
         const md_gpu_pair_entry *screened = row + first;
         int count = screen_row(l, f, strain, row, length, first, me, found);
         __syncwarp(); // the places are in shared memory
-        for (int k = lanes.thread_rank(); k < count; k += LANES_PER_MEMBER) {
+        for (int k = lane() % LANES_PER_MEMBER; k < count; k += LANES_PER_MEMBER) {
             md_gpu_pair_entry entry = screened[found.place[member_of_lane()][k]];
             const layer_atom other = load_image(l, f, entry);
             const layer_normal other_normal = f.normals[entry.atom];
@@ -160,16 +158,16 @@ __device__ inline void sum_near_pairs(const launch &l, const interlayer_launch &
         }
         __syncwarp(); // they are read before the next are stored
     }
-    if (!(cg::reduce(lanes, magnitude, cg::plus<md_real>()) < md_real(MD_CUDA_MAX_PAIR_SUM)))
+    if (!(sum_lanes<LANES_PER_MEMBER>(magnitude) < md_real(MD_CUDA_MAX_PAIR_SUM)))
         raise_stop_flag(l, l.step, MD_GPU_BLEW_UP);
 
     md_real by_normal[3];
 #pragma unroll
     for (int s = 0; s < SUMS; s++) {
-        long long total = cg::reduce(lanes, sum[s], cg::plus<long long>());
+        long long total = sum_lanes<LANES_PER_MEMBER>(sum[s]);
         if (s < MD_NEAR_ADDED)
             by_normal[s] = md_real(total) * MD_REAL(1 / MD_SCATTERED_UNITS);
-        else if (lanes.thread_rank() == LANES_PER_MEMBER - 1 && place < l.count)
+        else if (lane() % LANES_PER_MEMBER == LANES_PER_MEMBER - 1 && place < l.count)
             atomicAdd(reinterpret_cast<unsigned long long *>(
                           md_force_sums_scattered(&f.sums, s - MD_NEAR_ADDED, atom)),
                       static_cast<unsigned long long>(total));
@@ -178,7 +176,7 @@ __device__ inline void sum_near_pairs(const launch &l, const interlayer_launch &
     sums.values = Values;
 
     if (place < l.count)
-        scatter_normal(l, f, sums, atom, lanes.thread_rank(), by_normal);
+        scatter_normal(l, f, sums, atom, lane() % LANES_PER_MEMBER, by_normal);
 }
 
 } // namespace MD_PRECISION

@@ -1,9 +1,7 @@
 // Builds an md_gpu_list. A row that is too long for its list is counted but not
 // stored, and the statistics tell the host to widen the list.
 #include "list_entry.cuh"
-
-#include <cooperative_groups.h>
-#include <cooperative_groups/reduce.h>
+#include "warp.cuh"
 
 namespace MD_PRECISION {
 
@@ -37,12 +35,9 @@ struct pair_counts {
 
 // The whole warp calls this.
 static __device__ void report(md_gpu_list_stats *stats, int width, pair_counts counts) {
-    namespace cg = cooperative_groups;
-    auto warp = cg::tiled_partition<32>(cg::this_thread_block());
-    width = cg::reduce(warp, width, cg::greater<int>());
-    unsigned long long listed = cg::reduce(warp, counts.listed, cg::plus<int>()),
-                       near = cg::reduce(warp, counts.near, cg::plus<int>());
-    if (warp.thread_rank() == 0) {
+    width = greatest_of_warp(width);
+    unsigned long long listed = sum_lanes(counts.listed), near = sum_lanes(counts.near);
+    if (lane() == 0) {
         atomicMax(&stats->width, width);
         atomicAdd(&stats->listed, listed);
         atomicAdd(&stats->near, near);
@@ -69,12 +64,15 @@ static __device__ void insert_sorted(const list_job &job, int atom, int length,
     *place = added;
 }
 
-// The lanes of a warp go from bin to bin together.
+// The lanes of a warp go from bin to bin together. A `Plain` list is unsorted, and takes in every
+// species and layer, so it needs to know nothing about a neighbour but its position.
+template <bool Plain>
 static __global__ void atom_list_kernel(const __grid_constant__ list_job job) {
     int atom = min(thread_atom(), job.system.count - 1);
     bool idle = atom != thread_atom() || !job.lists(atom);
     int layer = job.layer(atom);
     pair_counts counts = {};
+    md_gpu_pair_entry *end = job.list.entry + atom;
     md_search found = md_search_begin(&job.bins, atom);
     while (md_search_next_bin(&job.bins, &found))
         for (int following = idle ? -1 : found.atom; __any_sync(~0U, following >= 0);) {
@@ -82,13 +80,18 @@ static __global__ void atom_list_kernel(const __grid_constant__ list_job job) {
                 continue;
             found.atom = following;
             following = job.bins.next[following];
-            if (!md_search_in_range(&job.bins, &found) || !job.lists(found.atom) ||
-                !job.pairs(layer, job.layer(found.atom)))
+            if (!md_search_in_range(&job.bins, &found))
                 continue;
-            if (counts.listed < job.list.width)
+            if (!Plain && !(job.lists(found.atom) && job.pairs(layer, job.layer(found.atom))))
+                continue;
+            if (Plain && counts.listed < job.list.width) {
+                *end = list_entry(found.atom, found.image, 0);
+                end += job.system.count;
+            } else if (counts.listed < job.list.width) {
                 insert_sorted(
                     job, atom, counts.listed,
                     list_entry(found.atom, found.image, job.system.info[found.atom].species));
+            }
             counts.add(job.bins.criterion, found.d);
         }
     if (atom == thread_atom())
@@ -238,10 +241,13 @@ cudaError_t build_list(const md_gpu_system *system, const md_bins *bins, const m
                        md_gpu_list_stats *stats) {
     const list_job job = {*system, *bins, *list, stats};
     int blocks = (cluster_count(system->count) - 1) / CLUSTERS_PER_BLOCK + 1;
+    bool plain = list->unsorted && list->species == ~0U && list->layers == MD_GPU_ANY_LAYER;
     if (list->by_cluster)
         cluster_list_kernel<<<blocks, BLOCK, 0, system->stream>>>(job);
     else
-        atom_list_kernel<<<blocks_for(system->count), BLOCK, 0, system->stream>>>(job);
+        (plain ? atom_list_kernel<true>
+               : atom_list_kernel<false>)<<<blocks_for(system->count), BLOCK, 0, system->stream>>>(
+            job);
     return cudaGetLastError();
 }
 

@@ -36,8 +36,6 @@ __device__ inline void check_pair_skin(const launch &l, int atom, const fixed x[
 // Computes the first `Values` of MD_ADDED_*.
 template <int Values>
 __device__ inline void sum_pair_forces(const launch &l, const coupling &d, int atom) {
-    namespace cg = cooperative_groups;
-    auto lanes = cg::tiled_partition<PAIR_LANES>(cg::this_thread_block());
     const auto *table = static_cast<const md_pair_table *>(d.pairs.table);
     const md_real *strain = &coefficients_of(d.batch_buffer->step_record[l.step]).strain[0][0];
     const md_gpu_pair_row row = d.pairs.row[atom];
@@ -50,8 +48,8 @@ __device__ inline void sum_pair_forces(const launch &l, const coupling &d, int a
     auto entry_at = [&](int k) {
         return k < row.count ? d.pairs.entry[row.first + k] : md_gpu_pair_entry{};
     };
-    md_gpu_pair_entry next = entry_at(lanes.thread_rank());
-    for (int k = lanes.thread_rank(); k < row.count; k += PAIR_LANES) {
+    md_gpu_pair_entry next = entry_at(lane() % PAIR_LANES);
+    for (int k = lane() % PAIR_LANES; k < row.count; k += PAIR_LANES) {
         md_gpu_pair_entry entry = next;
         next = entry_at(k + PAIR_LANES); // it arrives while this one is computed
         fixed shift[3];
@@ -70,15 +68,15 @@ __device__ inline void sum_pair_forces(const launch &l, const coupling &d, int a
             sum[v] += MD_LIBM(llrint)(value[v] * md_real(SUM_UNITS));
         }
     }
-    if (!(cg::reduce(lanes, magnitude, cg::plus<md_real>()) < md_real(MD_CUDA_MAX_PAIR_SUM)))
+    if (!(sum_lanes<PAIR_LANES>(magnitude) < md_real(MD_CUDA_MAX_PAIR_SUM)))
         raise_stop_flag(l, l.step, MD_GPU_BLEW_UP);
 #pragma unroll
     for (int v = 0; v < Values; v++) {
-        long long total = cg::reduce(lanes, sum[v], cg::plus<long long>());
-        if (lanes.thread_rank() == 0)
+        long long total = sum_lanes<PAIR_LANES>(sum[v]);
+        if (lane() % PAIR_LANES == 0)
             added_value(l, d, v, atom) = md_real(total) * md_real(1 / SUM_UNITS);
     }
-    if (lanes.thread_rank() == 0)
+    if (lane() % PAIR_LANES == 0)
         check_pair_skin(l, atom, x);
 }
 

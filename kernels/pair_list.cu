@@ -1,9 +1,7 @@
 // Builds the neighbour list of the pair forces. A warp takes one atom, and its lanes share the bins
 // around that atom. They count their neighbours, claim a row together, and search again to fill it.
 #include "tile_tables.cuh"
-
-#include <cooperative_groups.h>
-#include <cooperative_groups/scan.h>
+#include "warp.cuh"
 
 namespace MD_PRECISION {
 
@@ -42,8 +40,6 @@ constexpr int ATOMS_PER_BLOCK = BLOCK / 32;
 
 static __global__ void pair_list_kernel(const __grid_constant__ pair_search job,
                                         unsigned long long *entries) {
-    namespace cg = cooperative_groups;
-    auto warp = cg::tiled_partition<32>(cg::this_thread_block());
     const md_gpu_pairs &pairs = job.system.pairs;
     int atom = blockIdx.x * ATOMS_PER_BLOCK + threadIdx.x / 32;
     if (atom >= job.system.count)
@@ -51,13 +47,13 @@ static __global__ void pair_list_kernel(const __grid_constant__ pair_search job,
 
     int found = 0;
     visit_neighbors(job, atom, [&](md_gpu_pair_entry) { found++; });
-    int before = cg::exclusive_scan(warp, found), count = warp.shfl(before + found, 31);
+    int before = running_sum(found) - found, count = sum_lanes(found);
     unsigned long long first = 0;
-    if (warp.thread_rank() == 0) {
+    if (lane() == 0) {
         first = atomicAdd(entries, static_cast<unsigned long long>(count));
         pairs.row[atom] = {first, count};
     }
-    first = warp.shfl(first, 0);
+    first = __shfl_sync(~0U, first, 0);
     if (first + count > pairs.capacity)
         return;
     md_gpu_pair_entry *next = pairs.entry + first + before;

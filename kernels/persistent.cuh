@@ -15,65 +15,53 @@
 namespace MD_PRECISION {
 
 struct exchange {
-    halo_message *halo_buffer;
+    void *halo_buffer;
     uint32_t first_stamp;
     int steps, poll_limit;
 };
 
 struct persistent_atom : local_atom {
-    int sender;     // whether this thread's local atom is in some halo
-    int source;     // the halo atom that it receives, or -1
-    fixed shift[3]; // and that atom's periodic shift
+    int sender; // whether this thread's local atom is in some halo
+    int source; // the halo atom that it receives, or -1
 };
 
-__device__ inline halo_message *message_of(const launch &l, const exchange &e, int atom,
-                                           uint32_t stamp) {
-    return &e.halo_buffer[(stamp & 1) * l.count + atom];
+template <int Vectors>
+__device__ inline halo_message<Vectors> *message_of(const launch &l, const exchange &e, int atom,
+                                                    uint32_t stamp) {
+    return static_cast<halo_message<Vectors> *>(e.halo_buffer) + ((stamp & 1) * l.count + atom);
 }
 
-// Sends the position of this thread's local atom, `elapsed` steps into the launch.
+// Sends the vectors from which other tiles get the position of this thread's local atom, `elapsed`
+// steps into the launch.
+template <int Vectors>
 __device__ inline void publish(const launch &l, const exchange &e, const persistent_atom &me,
-                               int elapsed) {
+                               const fixed (*x)[3], int elapsed) {
     uint32_t stamp = e.first_stamp + elapsed;
     if (me.sender && elapsed < e.steps)
-        send(message_of(l, e, first_atom(l.tiles) + threadIdx.x, stamp), me.m.x, stamp);
+        send(message_of<Vectors>(l, e, first_atom(l.tiles) + threadIdx.x, stamp), x, stamp);
 }
 
-// Needs a thread for each halo atom.
+// Returns false if the vectors of this thread's halo atom did not arrive.
+template <int Vectors>
+__device__ inline bool await_source(const launch &l, const exchange &e, const persistent_atom &me,
+                                    fixed (*x)[3], int elapsed) {
+    uint32_t stamp = e.first_stamp + elapsed;
+    return receive(message_of<Vectors>(l, e, me.source, stamp), x, stamp, e.poll_limit);
+}
+
+// Needs a thread for each halo atom. This thread's is number `h`, with the entry `halo`.
 template <bool MultiElement>
-__device__ inline persistent_atom load_persistent_atoms(const launch &l, const exchange &e,
-                                                        const tile &t) {
+__device__ inline persistent_atom load_persistent_atoms(const launch &l, const tile &t, int h,
+                                                        md_gpu_halo halo) {
     bool is_local = threadIdx.x < t.locals;
     persistent_atom me = {load_local_atom(l, atom_or_first(l, t))};
     me.sender = is_local && l.tiles.exported[atom_or_first(l, t)];
     if (MultiElement && is_local)
-        shared().species[threadIdx.x] = me.info.species;
-
-    md_gpu_halo halo = load_halo_entry(l, reverse_rank());
+        shared().species[threadIdx.x] = unpacked(me.info).species;
     if (MultiElement && halo.atom >= 0)
-        shared().species[t.locals + reverse_rank()] = uint8_t(halo.code >> SPECIES_SHIFT);
+        shared().species[t.locals + h] = uint8_t(halo.code >> SPECIES_SHIFT);
     me.source = halo.atom;
-    halo_shift(l, halo.code, me.shift);
-    publish(l, e, me, 0);
     return me;
-}
-
-// Puts this thread's local and halo atoms in shared memory. Returns false if the halo atom's
-// message did not arrive.
-__device__ inline bool place_persistent_atoms(const launch &l, const exchange &e, const tile &t,
-                                              const persistent_atom &me, int elapsed) {
-    delay_if_asked(l, l.step + elapsed);
-    if (threadIdx.x < t.locals)
-        place_atom(threadIdx.x, me.m.x);
-    if (me.source < 0)
-        return true;
-    fixed x[3];
-    uint32_t stamp = e.first_stamp + elapsed;
-    bool arrived = receive(message_of(l, e, me.source, stamp), x, stamp, e.poll_limit);
-    for (int c = 0; c < 3; c++)
-        x[c] += me.shift[c];
-    place_atom(t.locals + reverse_rank(), x);
-    return arrived;
 }
 
 // A block that has a multiprocessor to itself gets more registers, and with them a shorter step.
@@ -91,8 +79,7 @@ cudaError_t persistent_blocks(Kernel kernel, const md_gpu_system *system, int *p
 template <typename Kernel, typename... More>
 cudaError_t launch_persistent(Kernel kernel, const md_gpu_system *system, int steps, More... more) {
     launch l = launch_of(*system);
-    exchange e = {static_cast<halo_message *>(system->halo_buffer), system->stamp, steps,
-                  system->poll_limit};
+    exchange e = {system->halo_buffer, system->stamp, steps, system->poll_limit};
     void *arguments[] = {&l, &e, &more...};
     // A test makes the launch fail by asking for more blocks than fit on the GPU.
     int blocks = system->fail_cooperative_launch ? 1 << 20 : system->tiles.count;

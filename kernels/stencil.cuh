@@ -25,7 +25,7 @@ namespace MD_PRECISION {
 struct local_atom {
     motion m;
     md_real inverse_mass;
-    md_gpu_atom_info info;
+    packed_info info;
     central_atom central;
 };
 
@@ -49,7 +49,7 @@ template <typename Kept> struct spilled {
 };
 
 __device__ inline local_atom load_local_atom(const launch &l, int atom) {
-    return {load_motion(l, atom), l.inverse_mass[atom], l.info[atom],
+    return {load_motion(l, atom), l.inverse_mass[atom], load_info(l, atom),
             central_atoms_of_tile(l.tiles)[threadIdx.x]};
 }
 
@@ -127,25 +127,28 @@ struct one_step_atom : local_atom {
 };
 
 // Reads the tile's header, and puts its positions in shared memory. Velocities are loaded only if
-// `Moving`. `move` brings each local and halo atom up to date first. Put no branch
-// between the caller's loads and these, because one there costs 8% of a large sheet's step.
+// `Moving`. `halo` is the entry of this thread's first halo atom, and `move` brings each local and
+// halo atom up to date first. Put no branch between the caller's loads and these, because one there
+// costs 8% of a large sheet's step.
 template <unsigned Form, bool Moving, typename Move = up_to_date>
-__device__ inline one_step_atom load_tile(const launch &l, tile &t, Move move = {}) {
-    // The loads that depend on no other load are issued first, so that their latencies overlap.
-    md_gpu_halo halo = load_halo_entry(l, reverse_rank());
+__device__ inline one_step_atom load_tile(const launch &l, tile &t, md_gpu_halo halo,
+                                          Move move = {}) {
+    // Every load is issued before the first is used, so that their latencies overlap. The halo's
+    // come first, which is 4% faster on a large sheet.
+    halo_atom<Move> first = load_halo_atom(l, halo, move);
     t = read_tile_header(l);
-    one_step_atom me = {load_local_atom(l, atom_or_first(l, t)),
-                        load_outer_pairs(l, t, threadIdx.x)};
+    one_step_atom me = {load_local_atom(l, atom_or_first(l, t))};
     for (int c = 0; c < 3 && !Moving; c++)
         me.m.v[c] = 0;
     auto own_move = move.load(atom_or_first(l, t));
     move.prepare();
-    load_halo<bool(Form & MULTI_ELEMENT)>(l, t, halo, move);
+    place_halo<bool(Form & MULTI_ELEMENT)>(l, t, first, move);
+    me.outer_pairs = load_outer_pairs(l, t, threadIdx.x);
     if (threadIdx.x < t.locals) {
         move.apply(own_move, me.m, true);
         place_atom(threadIdx.x, me.m.x);
         if (Form & MULTI_ELEMENT)
-            shared().species[threadIdx.x] = me.info.species;
+            shared().species[threadIdx.x] = unpacked(me.info).species;
     }
     return me;
 }
@@ -173,12 +176,13 @@ __device__ inline void integrate_nve(const launch &l, int atom, motion &m,
 }
 
 // One tile's share of an NVE step: the forces, the integration, and the neighbour list checks.
-template <bool MultiElement, task Task> __device__ inline void run_tile(const launch &l) {
+template <bool MultiElement, task Task>
+__device__ inline void run_tile(const launch &l, md_gpu_halo halo) {
     constexpr unsigned Form = MultiElement ? MULTI_ELEMENT : SINGLE_ELEMENT;
     delay_if_asked(l, l.step);
     bool wanted = !cancelled(l, l.step);
     tile t;
-    one_step_atom me = load_tile<Form, Task != FORCE>(l, t);
+    one_step_atom me = load_tile<Form, Task != FORCE>(l, t, halo);
     force_result out;
     if (!stencil<Form>(l, t, me, l.step, wanted, out))
         return;
@@ -193,7 +197,7 @@ template <bool MultiElement, task Task> __device__ inline void run_tile(const la
             part = observe(l, me, atom, out.energy, virial);
         }
     }
-    check_lists(l, t, me.outer_pairs, me.info, 0);
+    check_lists(l, t, me.outer_pairs, unpacked(me.info), 0);
     if (Task == FINISH)
         sum_totals(l, part);
 }

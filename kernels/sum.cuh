@@ -5,30 +5,34 @@
 #include "base/cuda_limits.h"
 #include "integrate/totals.h"
 #include "launch.cuh"
-
-#include <cooperative_groups.h>
-#include <cooperative_groups/reduce.h>
+#include "warp.cuh"
 
 namespace MD_PRECISION {
 
 constexpr double SUM_UNITS = double(1LL << 36); // in one eV
 
+// A warp adds 32-bit integers in one instruction, so the addend goes in three pieces.
+__device__ inline long long sum_over_warp(long long addend) {
+    constexpr int BITS = 26, MASK = (1 << BITS) - 1;
+    auto sum = [](long long piece) -> long long { return sum_lanes(int(piece)); };
+    return sum(addend >> 2 * BITS) * (1LL << 2 * BITS) + (sum(addend >> BITS & MASK) << BITS) +
+           sum(addend & MASK);
+}
+
 // Every thread of the grid calls this once, with zeros if it has no atom.
 __device__ inline void sum_totals(const launch &l, const md_totals &part) {
-    namespace cg = cooperative_groups;
     __shared__ long long by_warp[MD_GPU_MAX_THREADS / 32][MD_TOTALS_LENGTH];
     __shared__ bool last;
     md_gpu_status *status = l.status;
 
     double values[MD_TOTALS_LENGTH];
     memcpy(values, &part, sizeof values);
-    auto warp = cg::tiled_partition<32>(cg::this_thread_block());
     bool in_range = true;
 #pragma unroll
     for (int k = 0; k < MD_TOTALS_LENGTH; k++) {
         in_range &= fabs(values[k]) < MD_CUDA_MAX_ADDEND;
-        long long sum = cg::reduce(warp, llrint(values[k] * SUM_UNITS), cg::plus<long long>());
-        if (warp.thread_rank() == 0)
+        long long sum = sum_over_warp(llrint(values[k] * SUM_UNITS));
+        if (lane() == 0)
             by_warp[threadIdx.x / 32][k] = sum;
     }
     if (!in_range)

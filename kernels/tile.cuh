@@ -65,7 +65,7 @@ __device__ inline int reverse_rank() {
     return blockDim.x - 1 - threadIdx.x;
 }
 
-__device__ inline md_gpu_halo load_halo_entry(const launch &l, int h) {
+__device__ inline md_gpu_halo load_halo_entry(const launch &l, int h = reverse_rank()) {
     return h < l.tiles.halo_count ? halo_of_tile(l.tiles)[h] : md_gpu_halo{-1, 0};
 }
 
@@ -81,30 +81,50 @@ __device__ inline void halo_shift(const launch &l, uint32_t code, fixed shift[3]
 // `load` reads what an atom needs for that, `prepare` what all atoms need, and `apply` makes the
 // move. This is for atoms that lack nothing.
 struct up_to_date {
-    __device__ int load(int) const {
-        return 0;
+    struct inputs {};
+
+    __device__ inputs load(int) const {
+        return {};
     }
     __device__ void prepare() {
     }
-    __device__ void apply(int, motion &, bool) const {
+    __device__ void apply(inputs, motion &, bool) const {
     }
 };
 
-// Puts the halo atoms in shared memory. `halo` is this thread's first entry, loaded in advance.
-template <bool MultiElement, typename Move = up_to_date>
-__device__ inline void load_halo(const launch &l, const tile &t, md_gpu_halo halo, Move move = {}) {
+template <typename Move> struct halo_atom {
+    md_gpu_halo entry;
+    motion m;
+    typename Move::inputs for_move;
+};
+
+template <typename Move>
+__device__ inline halo_atom<Move> load_halo_atom(const launch &l, md_gpu_halo entry,
+                                                 const Move &move) {
+    halo_atom<Move> atom;
+    atom.entry = entry;
+    if (entry.atom >= 0) {
+        atom.m = load_motion(l, entry.atom);
+        atom.for_move = move.load(entry.atom);
+    }
+    return atom;
+}
+
+// Puts the halo atoms in shared memory. `atom` is this thread's first, loaded in advance.
+template <bool MultiElement, typename Move>
+__device__ inline void place_halo(const launch &l, const tile &t, halo_atom<Move> atom,
+                                  const Move &move) {
 #pragma unroll 1
-    for (int h = reverse_rank(); halo.atom >= 0; halo = load_halo_entry(l, h += blockDim.x)) {
-        motion m = load_motion(l, halo.atom);
-        auto loaded = move.load(halo.atom);
+    for (int h = reverse_rank(); atom.entry.atom >= 0;
+         atom = load_halo_atom(l, load_halo_entry(l, h += blockDim.x), move)) {
         fixed x[3];
-        halo_shift(l, halo.code, x);
-        move.apply(loaded, m, false);
+        halo_shift(l, atom.entry.code, x);
+        move.apply(atom.for_move, atom.m, false);
         for (int c = 0; c < 3; c++)
-            x[c] += m.x[c];
+            x[c] += atom.m.x[c];
         place_atom(t.locals + h, x);
         if (MultiElement)
-            shared().species[t.locals + h] = uint8_t(halo.code >> SPECIES_SHIFT);
+            shared().species[t.locals + h] = uint8_t(atom.entry.code >> SPECIES_SHIFT);
     }
 }
 

@@ -133,7 +133,7 @@ static __global__ void export_pairs_kernel(const __grid_constant__ launch l, md_
                                            unsigned *count) {
     tile t = read_tile_header(l);
     int me = threadIdx.x;
-    load_halo<false>(l, t, load_halo_entry(l, reverse_rank()));
+    place_halo<false>(l, t, load_halo_atom(l, load_halo_entry(l), up_to_date{}), {});
     if (me < t.locals) {
         fixed x[3];
         for (int c = 0; c < 3; c++)
@@ -186,6 +186,21 @@ cudaError_t export_pairs(const md_gpu_system *system, md_pair *pairs, unsigned *
     const md_gpu_tiles &tiles = system->tiles;
     export_pairs_kernel<<<tiles.count, tiles.threads, shared_bytes(system), system->stream>>>(
         launch_of(*system), pairs, count);
+    return cudaGetLastError();
+}
+
+static __global__ void transpose_kernel(const float *in, int rows, int columns, float *out) {
+    int k = thread_atom();
+    if (k < rows * columns)
+        out[k] = in[k % rows * columns + k / rows];
+}
+
+// There are at most 1e9 numbers.
+cudaError_t transpose_samples(const md_gpu_system *system, float *out) {
+    const md_samples &samples = system->integrator->samples;
+    int columns = samples.count * MD_SAMPLE_WIDTH;
+    transpose_kernel<<<blocks_for(samples.rows * columns), BLOCK, 0, system->stream>>>(
+        samples.value, samples.rows, columns, out);
     return cudaGetLastError();
 }
 

@@ -2,7 +2,7 @@
 // step is the same as in flat.cu and flat_coupled.cu.
 //
 // The force leaves its results in some `Sums`, for which force_of, virial_of and energy_of must be
-// declared. So must check_motion, through which the force may check lists of its own.
+// declared.
 #pragma once
 
 #include "chained_launch.cuh"
@@ -26,9 +26,6 @@ __device__ inline md_real energy_of(const md_force_sums &sums, int atom) {
     return md_force_sums_total(&sums, MD_ADDED_ENERGY, atom);
 }
 
-__device__ inline void check_motion(const launch &, const md_force_sums &, int, const motion &) {
-}
-
 struct unfused_atom : local_atom {
     bool exists; // a thread past the last atom reads that atom, and writes nothing
     int index;
@@ -37,8 +34,9 @@ struct unfused_atom : local_atom {
 
 template <typename Sums> __device__ unfused_atom load_atom(const launch &l, const Sums &sums) {
     int atom = min(thread_atom(), l.count - 1);
-    unfused_atom me = {
-        {load_motion(l, atom), l.inverse_mass[atom], l.info[atom]}, atom == thread_atom(), atom};
+    unfused_atom me = {{load_motion(l, atom), l.inverse_mass[atom], load_info(l, atom)},
+                       atom == thread_atom(),
+                       atom};
     force_of(l, sums, atom, me.acceleration);
     for (md_real &component : me.acceleration)
         component *= me.inverse_mass;
@@ -46,8 +44,8 @@ template <typename Sums> __device__ unfused_atom load_atom(const launch &l, cons
 }
 
 template <task Task, typename Sums>
-__global__ void unfused_nve_kernel(const __grid_constant__ launch l,
-                                   const __grid_constant__ Sums sums) {
+__global__ void __launch_bounds__(BLOCK, Task == STEP ? 4 : 2)
+    unfused_nve_kernel(const __grid_constant__ launch l, const __grid_constant__ Sums sums) {
     wait_for_last_kernel(l);
     delay_if_asked(l, l.step);
     bool wanted = !cancelled(l, l.step);
@@ -56,8 +54,7 @@ __global__ void unfused_nve_kernel(const __grid_constant__ launch l,
         return;
     md_totals part = {};
     if (me.exists) {
-        check_displacement(l, me.m.x, me.info, 0);
-        check_motion(l, sums, me.index, me.m);
+        check_displacement(l, me.m.x, unpacked(me.info), 0);
         integrate_nve<Task>(l, me.index, me.m, me.acceleration);
         if (Task == FINISH) {
             md_real virial[9];
@@ -77,16 +74,14 @@ __global__ void unfused_final_integrate_kernel(const __grid_constant__ launch l,
     delay_if_asked(l, l.step);
     bool wanted = !cancelled(l, l.step);
     unfused_atom me = load_atom(l, sums);
-    load_coefficients_and_schedule(l, d, l.step);
+    load_coefficients_and_schedule(l, d);
     if (!wanted)
         return;
     __syncthreads(); // the coefficients and the schedule are in shared memory
 
     int locals = min(BLOCK, l.count - int(blockIdx.x) * BLOCK);
-    if (me.exists) {
-        check_displacement(l, me.m.x, me.info, 0);
-        check_motion(l, sums, me.index, me.m);
-    }
+    if (me.exists)
+        check_displacement(l, me.m.x, unpacked(me.info), 0);
     final_integrate_and_store(l, d, d.features, locals, me, me.acceleration, me.index,
                               [&](md_real virial[9]) { virial_of(l, sums, me.index, virial); });
     __syncthreads(); // every warp's sums are in shared memory

@@ -6,11 +6,10 @@
 namespace MD_PRECISION {
 
 static __device__ int place_among(int4 partners, int atom) {
-    return partners.x == atom   ? 0
-           : partners.y == atom ? 1
-           : partners.z == atom ? 2
-           : partners.w == atom ? 3
-                                : -1;
+    int place = partners.w == atom ? 3 : -1;
+    place = partners.z == atom ? 2 : place;
+    place = partners.y == atom ? 1 : place;
+    return partners.x == atom ? 0 : place;
 }
 
 // Sets dU_j/dr_ji for four of an atom's bonds, from bond `first` on, and zeros where it has no
@@ -20,12 +19,19 @@ static __device__ void load_partial_forces(const launch &l, const untiled_bonds 
                                            int first, tagged_vector partial[4]) {
     int4 mine = u.partners[size_t(first / 4) * l.count + atom];
     const int other[4] = {mine.x, mine.y, mine.z, mine.w};
+    int4 theirs[4];
+#pragma unroll
+    for (int j = 0; j < 4; j++)
+        theirs[j] = u.partners[other[j] < 0 ? atom : other[j]];
     int bond[4];
+    bool missing = false;
 #pragma unroll
-    for (int j = 0; j < 4; j++)
-        bond[j] = place_among(u.partners[other[j] < 0 ? atom : other[j]], atom);
+    for (int j = 0; j < 4; j++) {
+        bond[j] = place_among(theirs[j], atom);
+        missing |= (other[j] >= 0) & (bond[j] < 0);
+    }
 #pragma unroll
-    for (int j = 0; j < 4; j++)
+    for (int j = 0; j < 4 && missing; j++)
 #pragma unroll 1
         for (int later = 4; other[j] >= 0 && bond[j] < 0 && later < u.capacity; later += 4) {
             int place = place_among(u.partners[size_t(later / 4) * l.count + other[j]], atom);
@@ -40,13 +46,16 @@ static __device__ void load_partial_forces(const launch &l, const untiled_bonds 
 static __device__ void force_of(const launch &l, const untiled_bonds &u, int atom,
                                 md_real force[3]) {
     tagged_vector sum = u.own[atom], partial[4];
-    int first = 0;
-    do {
+    auto subtract_from = [&](int first) {
         load_partial_forces(l, u, atom, first, partial);
 #pragma unroll
         for (int k = 0; k < 12; k++)
             sum.of[k % 3] -= partial[k / 3].of[k % 3];
-    } while ((first += 4) < sum.tag);
+    };
+    subtract_from(0); // outside the loop, so that its loads go out with the caller's
+#pragma unroll 1
+    for (int first = 4; first < sum.tag; first += 4)
+        subtract_from(first);
     for (int c = 0; c < 3; c++)
         force[c] = sum.of[c];
 }
@@ -72,32 +81,14 @@ static __device__ md_real energy_of(const untiled_bonds &u, int atom) {
     return u.energy[atom];
 }
 
-// The pruned list is complete until some atom has moved by half of the margin. An atom asks for a
-// new one if two more steps at its speed could take it that far, so the stop flag is rarely needed.
-static __device__ void check_motion(const launch &l, const untiled_bonds &u, int atom,
-                                    const motion &m) {
-    constexpr float LIMIT = PRUNING_MARGIN / 2 - 1e-3F; // less a margin for fp32 rounding
-    float moved2 = 0, speed2 = 0;
-    for (int c = 0; c < 3; c++) {
-        float moved = float(separation(u.pruned_position[c][atom], m.x[c]));
-        moved2 = fmaf(moved, moved, moved2);
-        speed2 = fmaf(float(m.v[c]), float(m.v[c]), speed2);
-    }
-    float room = LIMIT - sqrtf(moved2), two_steps = 4 * float(l.half_step);
-    if (room < 0)
-        raise_stop_flag(l, l.step, MD_GPU_PAIR_CLOSED);
-    if (room < 0.02F || room * room < two_steps * two_steps * speed2)
-        atomicExch(u.pruning_step, l.step + 1);
-}
-
 // Points at the arrays, and returns the bytes that they take.
 static size_t divide_workspace(const md_gpu_system &system, untiled_bonds &u) {
     workspace space = {system.unfused.workspace};
     size_t atoms = system.count;
     u.list = u.pruned = system.list[MD_GPU_BOND_LIST];
     u.capacity = MD_GPU_UNTILED_BONDS * int(system.unfused.queue_capacity / atoms);
-    space.take(u.pruning_step, 1);
-    space.take(u.pruned.entry, min(u.list.width, LONGEST_PRUNED_ROW) * atoms);
+    space.take(u.pruning_step, 2);
+    space.take(u.pruned.entry, max(min(u.list.width, LONGEST_PRUNED_ROW), LOADED_AT_ONCE) * atoms);
     space.take(u.pruned.length, atoms);
     for (fixed *&coordinate : u.pruned_position)
         space.take(coordinate, atoms);
@@ -114,10 +105,18 @@ size_t untiled::workspace_bytes(const md_gpu_system *system) {
     return divide_workspace(*system, u);
 }
 
+// In angstrom. The skin has grown if the atoms move fast, and then a wider margin pays too.
+static double pruning_margin(double skin) {
+    return 0.5 + 0.1 * (skin - MD_SKIN);
+}
+
 static untiled_bonds compute_forces(const md_gpu_system *system, const launch &l, bool observed) {
     untiled_bonds u = {};
     divide_workspace(*system, u);
-    u.pruned_range2 = md_real(pow(system->criterion.cutoff + PRUNING_MARGIN, 2));
+    double margin = pruning_margin(system->criterion.skin);
+    u.is_new = system->step == system->first_step;
+    u.pruned_range2 = md_real(pow(system->criterion.cutoff + margin, 2));
+    u.longest_move = float(margin / 2 - 1e-3); // less a margin for fp32 rounding
     u.strain = strain_of_step(*system);
     u.keeps_vectors = values_of_step(*system, observed) == MD_ADDED_VALUES;
     launch_untiled_bonds(*system, l, u);

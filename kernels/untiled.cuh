@@ -6,15 +6,14 @@
 // 2. untiled.cu gathers those from the other ends, and integrates.
 //
 // The first launch searches a pruned list, of the pairs that were within the cutoff and a margin at
-// a recent step. It prunes the Verlet list again whenever the second launch asks for that.
+// a recent step. It prunes the Verlet list again when an atom has moved nearly half the margin.
 #pragma once
 
 #include "list_entry.cuh"
 
 namespace MD_PRECISION {
 
-constexpr float PRUNING_MARGIN = 0.5; // angstrom
-constexpr int LONGEST_PRUNED_ROW = MD_MAX_BONDS;
+constexpr int LONGEST_PRUNED_ROW = MD_MAX_BONDS, LOADED_AT_ONCE = 4;
 
 struct __align__(16) tagged_vector {
     md_real of[3];
@@ -25,8 +24,10 @@ struct __align__(16) tagged_vector {
 struct untiled_bonds {
     md_gpu_list list, pruned;
     fixed *pruned_position[3];
-    uint32_t *pruning_step; // the next at which to prune
+    uint32_t *pruning_step; // [parity] the next such step at which to prune
+    bool is_new;            // whether this step must prune in any case
     md_real pruned_range2;
+    float longest_move; // for which the pruned list stays complete
 
     const md_real *strain;
     int capacity;            // the bonds that an atom has room for, a multiple of four

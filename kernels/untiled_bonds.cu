@@ -3,6 +3,7 @@
 #include "forces/tersoff/general.h"
 #include "forces/tersoff/unrolled.h"
 #include "untiled.cuh"
+#include "verlet.cuh"
 
 struct md_general_source {
     const MD_PRECISION::tagged_vector *vector;
@@ -19,91 +20,194 @@ MD_INLINE int md_general_bond(const md_general_source *source, int j, md_real d[
 
 namespace MD_PRECISION {
 
-constexpr int BONDS_BLOCK = 128, LOADED_AT_ONCE = 4;
+constexpr int BONDS_BLOCK = 128;
 
-// A thread's first four bonds. They are in shared memory, since their index is not a constant.
+// A thread has a few of these in shared memory, since their index is not a constant. They hold its
+// first bonds, and before that the first entries that pruning keeps. Every candidate is stored
+// after those that were kept, which spares a branch, so the last place is only ever overwritten.
+union scratch {
+    tagged_vector bond;
+    md_gpu_pair_entry entry[sizeof(tagged_vector) / sizeof(md_gpu_pair_entry)];
+};
+
+constexpr int SCRATCH = MD_UNROLLED_BONDS + 1;
+
+static __device__ scratch &scratch_at(int j) {
+    __shared__ scratch memory[SCRATCH][BONDS_BLOCK];
+    return memory[j][threadIdx.x];
+}
+
 static __device__ tagged_vector &first_bond(int j) {
-    __shared__ tagged_vector bonds[MD_UNROLLED_BONDS][BONDS_BLOCK];
-    return bonds[j][threadIdx.x];
+    return scratch_at(j).bond;
 }
 
-static __device__ void keep_bond(const launch &l, const untiled_bonds &u, int atom, int j,
-                                 const tagged_vector &bond) {
-    if (j < MD_UNROLLED_BONDS)
-        first_bond(j) = bond;
-    else if (j < u.capacity)
-        u.vector[size_t(j) * l.count + atom] = bond;
+struct row_part {
+    md_gpu_pair_entry entry[LOADED_AT_ONCE];
+};
+
+// The last entry of a row is repeated to fill the part.
+static __device__ row_part load_part(const launch &l, const md_gpu_list &list, int atom, int first,
+                                     int length) {
+    row_part part;
+#pragma unroll
+    for (int k = 0; k < LOADED_AT_ONCE; k++)
+        part.entry[k] = list.entry[size_t(min(first + k, length - 1)) * l.count + atom];
+    return part;
 }
 
-// Calls visit(entry, vector) for each entry of the atom's row, with its vector in the reference
-// cell.
+// Calls visit(entry, vector, in_range) for each entry of the atom's row, and with `in_range` false
+// for a few more. Each part of the row is loaded in advance, and `next` is the first.
 template <typename Visit>
 static __device__ void scan_row(const launch &l, const md_gpu_list &list, int atom, int length,
-                                const fixed x[3], Visit visit) {
+                                row_part next, const fixed x[3], const md_real *strain,
+                                md_real range2, Visit visit) {
+#pragma unroll 1
     for (int first = 0; first < length; first += LOADED_AT_ONCE) {
-        md_gpu_pair_entry entry[LOADED_AT_ONCE];
+        const row_part part = next;
         fixed exact[LOADED_AT_ONCE][3];
 #pragma unroll
         for (int k = 0; k < LOADED_AT_ONCE; k++)
-            entry[k] = list.entry[size_t(min(first + k, length - 1)) * l.count + atom];
+            load_position(l, first + k < length ? part.entry[k].atom : atom, exact[k]);
+        if (first + LOADED_AT_ONCE < length)
+            next = load_part(l, list, atom, first + LOADED_AT_ONCE, length);
+        uint32_t images = 0;
+#pragma unroll
+        for (md_gpu_pair_entry entry : part.entry)
+            images |= entry.code % (1 << TAG_SHIFT);
+#pragma unroll
+        for (int k = 0; k < LOADED_AT_ONCE && images; k++)
+            shift_to_image(l, part.entry[k], exact[k]);
+        md_real d[LOADED_AT_ONCE][3];
 #pragma unroll
         for (int k = 0; k < LOADED_AT_ONCE; k++)
-            load_position(l, entry[k].atom, exact[k]);
-#pragma unroll
-        for (int k = 0; k < LOADED_AT_ONCE && first + k < length; k++) {
-            shift_to_image(l, entry[k], exact[k]);
-            tagged_vector vector = {{}, entry[k].atom};
             for (int c = 0; c < 3; c++)
-                vector.of[c] = separation(x[c], exact[k][c]);
-            visit(entry[k], vector);
-        }
+                d[k][c] = separation(x[c], exact[k][c]);
+#pragma unroll
+        for (int k = 0; k < LOADED_AT_ONCE && strain; k++)
+            md_deform(strain, d[k]);
+#pragma unroll
+        for (int k = 0; k < LOADED_AT_ONCE; k++)
+            visit(part.entry[k], d[k], (first + k < length) & (md_real_dot(d[k], d[k]) < range2));
     }
 }
 
-// Writes the atom's row of the pruned list, in order of id, and returns its length. Two images of
-// one atom may come in either order, since at most one of them is bonded.
-static __device__ int prune(const launch &l, const untiled_bonds &u, int atom, const fixed x[3]) {
-    md_gpu_pair_entry kept[LONGEST_PRUNED_ROW];
-    int id[LONGEST_PRUNED_ROW], length = 0;
-    scan_row(l, u.list, atom, u.list.length[atom], x,
-             [&](md_gpu_pair_entry entry, tagged_vector d) {
-                 if (md_real_dot(d.of, d.of) < u.pruned_range2 && length++ < LONGEST_PRUNED_ROW)
-                     kept[length - 1] = entry;
-             });
-    if (length > LONGEST_PRUNED_ROW) {
-        raise_stop_flag(l, l.step, MD_GPU_QUEUE_FULL);
-        length = LONGEST_PRUNED_ROW;
+// The entries that pruning keeps. Those past LONGEST_PRUNED_ROW are only counted.
+struct kept_row {
+    static constexpr int EACH = sizeof(scratch) / sizeof(md_gpu_pair_entry),
+                         SHARED = SCRATCH * EACH - 1;
+    md_gpu_pair_entry *rest;
+    int length;
+
+    __device__ static md_gpu_pair_entry &in_shared(unsigned k) {
+        return scratch_at(k / EACH).entry[k % EACH];
     }
-#pragma unroll 4
-    for (int k = 0; k < length; k++)
-        id[k] = l.identity[kept[k].atom].id;
+    __device__ void offer(md_gpu_pair_entry entry, bool keep) {
+        in_shared(min(length, SHARED)) = entry;
+        if (keep && length >= SHARED)
+            rest[min(length, LONGEST_PRUNED_ROW)] = entry;
+        length += keep;
+    }
+    __device__ md_gpu_pair_entry operator[](int k) const {
+        md_gpu_pair_entry entry = in_shared(min(k, SHARED));
+        if (k >= SHARED)
+            entry = rest[k];
+        return entry;
+    }
+};
+
+// Two images of one atom may come in either order, since at most one of them is bonded.
+static __device__ void store_in_order_of_id(const launch &l, const untiled_bonds &u, int atom,
+                                            const kept_row &kept) {
+    int length = kept.length;
+    constexpr int SOME = 12; // whose ids are in registers at once; few rows are longer
 #pragma unroll 1
-    for (int k = 0; k < length; k++) {
-        int place = 0, mine = id[k];
-#pragma unroll 4
-        for (int other = 0; other < length; other++)
-            place += id[other] < mine + (other < k);
-        u.pruned.entry[size_t(place) * l.count + atom] = kept[k];
+    for (int first = 0; first < length; first += SOME) {
+        int id[SOME], place[SOME] = {};
+#pragma unroll
+        for (int k = 0; k < SOME; k++)
+            id[k] = first + k < length ? l.identity[kept[first + k].atom].id : INT_MAX;
+#pragma unroll
+        for (int k = 0; k < SOME; k++)
+#pragma unroll
+            for (int other = 0; other < k; other++) {
+                place[k] += id[other] <= id[k];
+                place[other] += id[other] > id[k];
+            }
+#pragma unroll 1
+        for (int other = first == 0 ? SOME : 0; other < length;
+             other += other + 1 == first ? SOME + 1 : 1) {
+            int outside = l.identity[kept[other].atom].id;
+#pragma unroll
+            for (int k = 0; k < SOME; k++)
+                place[k] += outside < id[k] + (other < first && id[k] < INT_MAX);
+        }
+#pragma unroll
+        for (int k = 0; k < SOME; k++)
+            if (first + k < length)
+                u.pruned.entry[size_t(place[k]) * l.count + atom] = kept[first + k];
     }
+}
+
+// Writes the atom's row of the pruned list, and returns its length.
+static __device__ int prune(const launch &l, const untiled_bonds &u, int atom, const fixed x[3]) {
+    md_gpu_pair_entry rest[LONGEST_PRUNED_ROW + 1];
+    kept_row kept = {rest, 0};
+    int listed = u.list.length[atom];
+    if (listed > 0)
+        scan_row(l, u.list, atom, listed, load_part(l, u.list, atom, 0, listed), x, nullptr,
+                 u.pruned_range2, [&](md_gpu_pair_entry entry, const md_real *, bool near) {
+                     kept.offer(entry, near);
+                 });
+    if (kept.length > LONGEST_PRUNED_ROW) {
+        raise_stop_flag(l, l.step, MD_GPU_QUEUE_FULL);
+        kept.length = LONGEST_PRUNED_ROW;
+    }
+    store_in_order_of_id(l, u, atom, kept);
     for (int c = 0; c < 3; c++)
         u.pruned_position[c][atom] = x[c];
-    return u.pruned.length[atom] = length;
+    return u.pruned.length[atom] = kept.length;
 }
 
-// Returns the number of bonds. The lists may be new at the first step of a batch, which is 0 or 1.
-static __device__ int find_bonds(const launch &l, const untiled_bonds &u, int atom) {
-    bool prunes = (l.step <= 1) | (*u.pruning_step == l.step);
-    int length = u.pruned.length[atom], count = 0;
-    fixed x[3];
-    load_position(l, atom, x);
-    if (prunes)
-        length = prune(l, u, atom, x);
-    scan_row(l, u.pruned, atom, length, x, [&](md_gpu_pair_entry, tagged_vector bond) {
-        if (u.strain)
-            md_deform(u.strain, bond.of);
-        if (md_real_dot(bond.of, bond.of) < l.cutoff2)
-            keep_bond(l, u, atom, count++, bond);
-    });
+// The pruned list is complete until some atom has moved by half of the margin. An atom asks for a
+// new one if its next step at a quarter more speed could take it that far, so the stop flag is
+// rarely needed.
+static __device__ void check_motion(const launch &l, const untiled_bonds &u, int atom,
+                                    const motion &m, bool prunes) {
+    float moved2 = 0, speed2 = 0;
+    for (int c = 0; c < 3; c++) {
+        float moved = float(separation(u.pruned_position[c][atom], m.x[c]));
+        moved2 = fmaf(moved, moved, moved2);
+        speed2 = fmaf(float(m.v[c]), float(m.v[c]), speed2);
+    }
+    float room = u.longest_move - float(!prunes) * sqrtf(moved2),
+          next_step = 2.5F * float(l.half_step);
+    if (room < 0)
+        raise_stop_flag(l, l.step, MD_GPU_PAIR_CLOSED);
+    if (room < 0.02F || room * room < next_step * next_step * speed2)
+        atomicExch(&u.pruning_step[(l.step + 1) % 2], l.step + 1);
+}
+
+// Returns the number of bonds, or 0 if they are not `wanted`. A branch on that would hold up
+// the first loads.
+static __device__ int find_bonds(const launch &l, const untiled_bonds &u, int atom, bool wanted) {
+    motion m = load_motion(l, atom);
+    int length = u.pruned.length[atom];
+    row_part part = load_part(l, u.pruned, atom, 0, LOADED_AT_ONCE);
+    bool prunes = u.is_new | (u.pruning_step[l.step % 2] == l.step);
+    check_motion(l, u, atom, m, prunes);
+    if (wanted && prunes) {
+        length = prune(l, u, atom, m.x);
+        part = load_part(l, u.pruned, atom, 0, LOADED_AT_ONCE);
+    }
+    int count = 0;
+    scan_row(l, u.pruned, atom, wanted ? length : 0, part, m.x, u.strain, l.cutoff2,
+             [&](md_gpu_pair_entry entry, const md_real d[3], bool bonded) {
+                 const tagged_vector bond = {{d[0], d[1], d[2]}, entry.atom};
+                 first_bond(min(count, MD_UNROLLED_BONDS)) = bond;
+                 if (bonded && count >= MD_UNROLLED_BONDS && count < u.capacity)
+                     u.vector[size_t(count) * l.count + atom] = bond;
+                 count += bonded;
+             });
     return count;
 }
 
@@ -166,10 +270,11 @@ static __global__ void __launch_bounds__(BONDS_BLOCK, MD_DOUBLE ? 3 : 7)
     bonds_kernel(const __grid_constant__ launch l, const __grid_constant__ untiled_bonds u) {
     wait_for_last_kernel(l);
     delay_if_asked(l, l.step);
-    int atom = blockIdx.x * BONDS_BLOCK + threadIdx.x;
-    if (cancelled(l, l.step) || atom >= l.count)
+    int thread = blockIdx.x * BONDS_BLOCK + threadIdx.x, atom = min(thread, l.count - 1);
+    bool wanted = (thread == atom) & !cancelled(l, l.step);
+    int count = find_bonds(l, u, atom, wanted);
+    if (!wanted)
         return;
-    int count = find_bonds(l, u, atom);
     if (count > u.capacity) {
         raise_stop_flag(l, l.step, MD_GPU_QUEUE_FULL);
         count = u.capacity;
@@ -181,16 +286,19 @@ static __global__ void __launch_bounds__(BONDS_BLOCK, MD_DOUBLE ? 3 : 7)
     for (int j = 0; j < min(count, MD_UNROLLED_BONDS) && (u.keeps_vectors || !unrolls); j++)
         u.vector[size_t(j) * l.count + atom] = first_bond(j);
     tagged_vector own = {{}, count};
+    md_real energy;
     if (unrolls) {
         md_real gradient[MD_UNROLLED_BONDS][3];
-        u.energy[atom] = md_unrolled_energy(&unrolled, MD_UNROLLED_BONDS, true, gradient);
+        energy = md_unrolled_energy(&unrolled, MD_UNROLLED_BONDS, true, gradient);
 #pragma unroll
         for (int j = 0; j < MD_UNROLLED_BONDS && j < count; j++)
             store_gradient(l, u, atom, j, gradient[j], own);
     } else {
-        u.energy[atom] = evaluate_any_bonds(l, u, atom, own);
+        energy = evaluate_any_bonds(l, u, atom, own);
     }
     u.own[atom] = own;
+    if (u.keeps_vectors)
+        u.energy[atom] = energy;
 }
 
 void launch_untiled_bonds(const md_gpu_system &system, const launch &l, const untiled_bonds &u) {

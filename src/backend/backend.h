@@ -52,6 +52,12 @@ typedef struct {
     /* Optional: for a backend that does not write its samples straight into the integrator's. */
     md_status (*read_samples)(md_backend *backend, float *to, md_error *error);
 
+    /* Optional: the same in two parts. keep_samples copies them within the device, which is quick,
+     * and puts them in the order [slot][MD_SAMPLE_WIDTH][row]. Another thread may then call
+     * read_kept_samples, while the run goes on. */
+    md_status (*keep_samples)(md_backend *backend, md_error *error);
+    md_status (*read_kept_samples)(const md_backend *backend, float *to, md_error *error);
+
     /* Optional: see md_backend_pin. A size of 0 unpins. */
     void (*pin)(md_backend *backend, void *memory, size_t bytes);
 } md_backend_ops;

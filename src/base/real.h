@@ -141,12 +141,24 @@ MD_INLINE md_real md_real_of(md_real_bits bits) {
 /* The GPU has fp32 exp2 and log2 in hardware. Elsewhere they are series with no branch or table:
  * they vectorise, and unlike a vector math library they give the same bits in every lane. */
 
+/* Raises x to the least exponent of a normal number. A GPU compares only the high words, which
+ * takes one instruction in place of six. */
+MD_INLINE md_real md_limit_exponent(md_real x) {
+#if defined(__CUDA_ARCH__) && MD_DOUBLE
+    unsigned high =
+        min(unsigned(__double2hiint(x)), unsigned(__double2hiint(1 - MD_EXPONENT_BIAS)));
+    return __hiloint2double(int(high), __double2loint(x));
+#else
+    return md_max(x, 1 - MD_EXPONENT_BIAS);
+#endif
+}
+
 /* For x under the exponent bias. */
 MD_INLINE md_real md_exp2(md_real x) {
 #if defined(__CUDA_ARCH__) && !MD_DOUBLE
     MD_RETURN_APPROXIMATION("ex2", x);
 #else
-    x = md_max(x, 1 - MD_EXPONENT_BIAS);
+    x = md_limit_exponent(x);
     md_real rounded = x + MD_ROUNDER;
     md_real fraction = x - (rounded - MD_ROUNDER);
 
@@ -179,7 +191,7 @@ MD_INLINE md_real md_log2(md_real x) {
     MD_UNROLL
     for (int k = MD_LOG_TERMS - 2; k >= 0; k--)
         sum = md_fma(sum, s * s, MD_REAL(2 * M_LOG2E / (2 * k + 1)));
-    return biased > 0 ? md_fma(sum, s, e) : -MD_REAL(INFINITY);
+    return md_fma(sum, s, biased > 0 ? e : -MD_REAL(INFINITY));
 #endif
 }
 

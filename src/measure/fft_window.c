@@ -4,8 +4,10 @@
 #include "base/memory.h"
 #include "base/signals.h"
 
+#include <errno.h>
 #include <fftw3.h>
 #include <omp.h>
+#include <semaphore.h>
 #include <string.h>
 
 enum {
@@ -23,18 +25,21 @@ typedef struct {
     int atoms, threads;
     size_t times, frequencies;
     double normal[3];
-    const float *value;     /* the samples */
-    float *copy;            /* of those, if they are transformed in the background */
-    double *mass;           /* [slot] */
-    float *signal;          /* [thread][GATHERED][MD_SAMPLE_WIDTH][time] */
+    const float *value; /* the samples */
+    float *copy;        /* of those in order of time, if they are transformed in the background */
+    double *mass;       /* [slot] */
+    float *signal;      /* [thread][GATHERED][MD_SAMPLE_WIDTH][time] */
     fftwf_complex *fourier; /* [thread][MD_SAMPLE_WIDTH][frequency] */
     double *sum;            /* [chunk][MD_WINDOW_SUMS][frequency] */
     fftwf_plan plan;
 
     md_table *table;
     size_t column;
-    bool running;
+    bool has_thread, running;
     pthread_t thread;
+    sem_t begun, ended; /* the thread leaves if it is woken while it is not `running` */
+    md_status status;   /* of that thread's download */
+    md_error error;
 } window;
 
 /* A thread that drives a GPU keeps a core busy. */
@@ -48,7 +53,6 @@ static int threads_for(const md_measure_context *context, bool in_background) {
 static md_status allocate_copy(window *s, size_t length, md_error *error) {
     MD_TRY(MD_ALLOCATE(s->copy, length, error));
     md_backend_pin(s->backend, s->copy, length * sizeof *s->copy);
-    s->value = s->copy;
     return MD_OK;
 }
 
@@ -57,7 +61,7 @@ static md_status create(window *s, const md_measure_context *context, md_error *
     const md_samples *samples = &context->integrator->samples;
     int times = samples->rows, frequencies = times / 2 + 1;
     bool in_background =
-        context->backend->kind != MD_BACKEND_CPU && md_samples_length(samples) <= MOST_COPIED;
+        context->backend->ops->keep_samples && md_samples_length(samples) <= MOST_COPIED;
     *s = (window){context->backend, samples->count,      threads_for(context, in_background),
                   (size_t)times,    (size_t)frequencies, .value = samples->value};
     memcpy(s->normal, context->integrator->normal, sizeof s->normal);
@@ -82,16 +86,30 @@ static md_status create(window *s, const md_measure_context *context, md_error *
     return s->plan ? MD_OK : MD_FAIL(error, "FFTW cannot plan a transform of %d samples", times);
 }
 
-void md_fft_window_wait(void *work) {
+static void wait_for(sem_t *semaphore) {
+    while (sem_wait(semaphore) != 0 && errno == EINTR)
+        continue;
+}
+
+md_status md_fft_window_wait(void *work, md_error *error) {
     window *s = work;
     if (s->running)
-        pthread_join(s->thread, NULL);
+        wait_for(&s->ended);
     s->running = false;
+    if (s->status != MD_OK)
+        *error = s->error;
+    return s->status;
 }
 
 void md_fft_window_destroy(void *work) {
     window *s = work;
-    md_fft_window_wait(s);
+    (void)md_fft_window_wait(s, &(md_error){0});
+    if (s->has_thread) {
+        sem_post(&s->begun);
+        pthread_join(s->thread, NULL);
+        sem_destroy(&s->begun);
+        sem_destroy(&s->ended);
+    }
     md_backend_unpin(s->backend, s->copy);
     fftwf_destroy_plan(s->plan);
     free(s->copy);
@@ -149,19 +167,20 @@ static int first_slot(const window *s, int chunk) {
 
 static void sum_chunk(const window *s, int chunk) {
     size_t atom_length = MD_SAMPLE_WIDTH * s->times;
-    float *signal = &s->signal[(size_t)omp_get_thread_num() * GATHERED * atom_length];
+    float *gathered = &s->signal[(size_t)omp_get_thread_num() * GATHERED * atom_length];
     memset(sums_of(s, chunk), 0, MD_WINDOW_SUMS * s->frequencies * sizeof *s->sum);
     for (int first = first_slot(s, chunk), end = first_slot(s, chunk + 1); first < end;
          first += GATHERED) {
         int count = md_clamp_count(end - first, GATHERED);
-        gather(s, first, count, signal);
+        float *signal = s->copy ? s->copy + (size_t)first * atom_length : gathered;
+        if (!s->copy)
+            gather(s, first, count, signal);
         for (int k = 0; k < count; k++)
             add_atom(s, first + k, signal + (size_t)k * atom_length, sums_of(s, chunk));
     }
 }
 
-static void *add_chunks(void *work) {
-    const window *s = work;
+static void add_chunks(const window *s) {
 #pragma omp parallel for schedule(dynamic) num_threads(s->threads)
     for (int chunk = 0; chunk < CHUNKS; chunk++)
         sum_chunk(s, chunk);
@@ -171,7 +190,33 @@ static void *add_chunks(void *work) {
             for (size_t c = 0; c < MD_WINDOW_SUMS; c++)
                 md_table_row(s->table, k)[s->column + c] +=
                     sums_of(s, chunk)[c * s->frequencies + k];
+}
+
+/* The thread lasts from window to window, since the GPU would wait while a new one starts. */
+static void *transform_windows(void *work) {
+    window *s = work;
+    for (wait_for(&s->begun); s->running; wait_for(&s->begun)) {
+        s->status = s->backend->ops->read_kept_samples(s->backend, s->copy, &s->error);
+        if (s->status == MD_OK)
+            add_chunks(s);
+        sem_post(&s->ended);
+    }
     return NULL;
+}
+
+static md_status add_in_background(window *s, md_error *error) {
+    if (!s->has_thread) {
+        sem_init(&s->begun, 0, 0);
+        sem_init(&s->ended, 0, 0);
+        int failure = md_thread_create_without_signals(&s->thread, transform_windows, s);
+        if (failure)
+            return MD_FAIL(error, "cannot start the spectrum's thread: %s", strerror(failure));
+        s->has_thread = true;
+    }
+    MD_TRY(s->backend->ops->keep_samples(s->backend, error));
+    s->running = true;
+    sem_post(&s->begun);
+    return MD_OK;
 }
 
 md_status md_fft_window_add(void **work, const md_measure_context *context, md_table *table,
@@ -182,13 +227,12 @@ md_status md_fft_window_add(void **work, const md_measure_context *context, md_t
         *work = s;
         MD_TRY(create(s, context, error));
     }
-    md_fft_window_wait(s);
+    MD_TRY(md_fft_window_wait(s, error));
     s->table = table;
     s->column = column;
-    MD_TRY(md_backend_read_samples(s->backend,
-                                   s->copy ? s->copy : context->integrator->samples.value, error));
-    s->running = s->copy && md_thread_create_without_signals(&s->thread, add_chunks, s) == 0;
-    if (!s->running)
-        add_chunks(s);
+    if (s->copy)
+        return add_in_background(s, error);
+    MD_TRY(md_backend_read_samples(s->backend, context->integrator->samples.value, error));
+    add_chunks(s);
     return MD_OK;
 }

@@ -20,11 +20,11 @@ enum {
  * does not depend on the number of threads, nor, on the cpu backend, on the processor's vector
  * instructions.
  *
- * *work starts as NULL, and is kept for the next window. Where the steps leave the processor free,
- * a thread does the transforms while the run goes on: wait for it before reading the table. */
+ * *work starts as NULL, and is kept for the next window. On a GPU, a thread downloads the samples
+ * and does the transforms while the run goes on: wait for it before reading the table. */
 md_status md_fft_window_add(void **work, const md_measure_context *context, md_table *table,
                             size_t column, md_error *error);
-void md_fft_window_wait(void *work);
+md_status md_fft_window_wait(void *work, md_error *error);
 void md_fft_window_destroy(void *work);
 
 #endif

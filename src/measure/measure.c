@@ -139,17 +139,19 @@ md_status md_measurements_finish(md_measurements *all, const md_measure_context 
                                  md_error *error) {
     md_results *results = context->results;
     results->stage = context->stage->name;
-    md_measurements_wait(all);
+    MD_TRY(md_measurements_wait(all, error));
     for (md_measurement *one = all->item; one < all->item + all->count; one++)
         if (one->kind->finish)
             MD_TRY(one->kind->finish(one, context, error));
     return md_results_status(results, error);
 }
 
-void md_measurements_wait(md_measurements *all) {
+md_status md_measurements_wait(md_measurements *all, md_error *error) {
+    md_status status = MD_OK;
     for (md_measurement *one = all->item; one < all->item + all->count; one++)
-        if (one->work && one->kind->wait)
-            one->kind->wait(one->work);
+        if (one->work && one->kind->wait && one->kind->wait(one->work, error) != MD_OK)
+            status = MD_FAILED;
+    return status;
 }
 
 void md_measurements_destroy(md_measurements *all) {

@@ -58,7 +58,7 @@ typedef struct {
     md_measure_hook *finish;
 
     /* For a measurement that keeps `work`: waits for what `sample` left running, and frees it. */
-    void (*wait)(void *work);
+    md_status (*wait)(void *work, md_error *error);
     void (*release)(void *work);
 } md_measure_kind;
 
@@ -124,7 +124,7 @@ md_status md_measurements_finish(md_measurements *all, const md_measure_context 
                                  md_error *error);
 
 /* Returns once no thread of a measurement is running. */
-void md_measurements_wait(md_measurements *all);
+md_status md_measurements_wait(md_measurements *all, md_error *error);
 void md_measurements_destroy(md_measurements *all);
 
 #endif

@@ -198,7 +198,7 @@ md_status md_record_checkpoint(md_simulation *self, md_error *error) {
     double began = md_clock_seconds();
     MD_TRY(md_output_thread_flush(self->output_thread, true, error));
     MD_TRY(md_stage_run_save(run, error));
-    md_measurements_wait(&run->measurements);
+    MD_TRY(md_measurements_wait(&run->measurements, error));
     md_checkpoint borrowed = {.inputs = self->setup.inputs,
                               .run = self->at,
                               .stage = run->at,

@@ -107,7 +107,8 @@ md_status md_simulation_advance(md_simulation *simulation, int64_t steps, md_err
     MD_TRY(md_simulation_check_usable(simulation, error));
     md_status status = advance(simulation, steps, error);
     md_output_thread_wait(simulation->output_thread);
-    md_measurements_wait(&simulation->run.measurements);
+    /* A measurement that has failed says so again, before its results are used or stored. */
+    (void)md_measurements_wait(&simulation->run.measurements, &(md_error){0});
     return status;
 }
 

@@ -5,8 +5,9 @@ from pathlib import Path
 
 import h5py
 import pytest
-from conftest import DATA, SHEET, from_file
+from conftest import DATA, SHEET, from_file, sheet
 from resuming import (
+    NVT,
     RAMPS,
     STAGES,
     assert_close,
@@ -235,3 +236,16 @@ def test_an_output_that_is_not_the_checkpoints_is_refused():
     assert "lacks some of what was written" in go(SHEET, "--resume", status=2).stderr
     Path("run.h5md").unlink()
     assert "cannot resume with run.h5md: No such file" in go(SHEET, "--resume", status=2).stderr
+
+
+def test_a_sheet_rebounds_alike_with_one_launch_for_each_step():
+    """In the persistent kernel, each tile reflects the atoms of its halo by itself."""
+    config = sheet([8, 6], f"{{ {NVT} steps = 150; }}") + (
+        'potential = { walls = ( { axis = "z"; position = -0.03; reflect = true; },\n'
+        '                        { axis = "z"; position = 0.03; reflect = true; } ); };\n'
+        'output = { trajectory_every = 150; precision = "double"; };'
+    )
+    expected = unbroken(config)
+    assert 0.029 < abs(expected["particles/trajectory/position/value"][-1, :, 2]).max() <= 0.03
+    go(config, "--set", "engine.diagnostics.many_steps=false")
+    assert_same(contents(), expected)

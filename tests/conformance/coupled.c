@@ -234,6 +234,17 @@ static void coupled_samples(void **state) {
         ASSERT_NEAR(value[3][k / 3][b], r->frame.field[MD_FIELD_VELOCITY][3 * atom + b], 1e-8);
         ASSERT_NEAR(value[3][k / 3][3 + b], 0.6 * virial[b] + 0.8 * virial[3 + b], 1e-5);
     }
+    const md_backend_ops *ops = r->backend->ops;
+    if (ops->keep_samples) { /* the kept samples are in order of time, and outlast later steps */
+        static float kept[SAMPLED][MD_SAMPLE_WIDTH][ROWS];
+        ASSERT_OK(ops->keep_samples(r->backend, &error));
+        fixture_continue(r, 4);
+        ASSERT_OK(ops->read_kept_samples(r->backend, &kept[0][0][0], &error));
+        for (int k = 0; k < SAMPLED * MD_SAMPLE_WIDTH * ROWS; k++) {
+            int row = k % ROWS, c = k / ROWS % MD_SAMPLE_WIDTH, atom = k / ROWS / MD_SAMPLE_WIDTH;
+            ASSERT_NEAR(kept[atom][c][row], value[row][atom][c], 0);
+        }
+    }
     fixture_destroy(r);
     md_system_destroy(&t.system);
 }

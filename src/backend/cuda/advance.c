@@ -131,6 +131,7 @@ static md_status fetch_integrator_state(md_cuda *self, uint32_t step_record, md_
 /* Runs the batch and downloads the device's status. A refused cooperative launch shortens `b`. */
 static md_status run_batch(md_cuda *self, batch *b, md_error *error) {
     self->system.scratch = self->scratch_identity;
+    self->system.first_step = self->system.step;
     md_gpu_system ahead = self->system;
     if (is_coupled(self))
         MD_CUDA_TRY(self->kernels->schedule(&ahead, self->base.step, b->steps + 1));
@@ -214,6 +215,8 @@ static batch choose_batch(const md_cuda *self, int64_t end, bool last) {
     double likely = self->base.many_steps
                         ? lasting
                         : SHORTEST_BATCH + fmax((double)(self->lifetime - age), (double)age / 2);
+    if (isfinite(md_cuda_steps_until_planned(self)))
+        likely = md_cuda_steps_until_planned(self);
     int64_t steps =
         md_min64(end - self->base.step, (int64_t)fmin(fmin(likely, until_limit), LONGEST_BATCH));
 
@@ -266,6 +269,7 @@ static md_status run_until(md_cuda *self, int64_t target, md_error *error) {
                 MD_TRY(md_cuda_rebuild(self, false, error));
             next.rebuild = NEVER;
         }
+        MD_TRY(md_cuda_rebuild_if_planned(self, error));
 
         int64_t first = self->system.step;
         batch b =

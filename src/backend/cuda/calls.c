@@ -48,6 +48,21 @@ static md_status read_samples(md_backend *backend, float *to, md_error *error) {
     return MD_CUDA_ON_DEVICE(backend, error, md_cuda_inner_ops.read_samples(backend, to, error));
 }
 
+static md_status keep_samples(md_backend *backend, md_error *error) {
+    return MD_CUDA_ON_DEVICE(backend, error, md_cuda_inner_ops.keep_samples(backend, error));
+}
+
+/* Another call may be under way, so this one saves the caller's context by itself. */
+static md_status read_kept_samples(const md_backend *backend, float *to, md_error *error) {
+    md_cuda_saved_context saved = {0};
+    md_status status = md_cuda_status(
+        md_cuda_enter(&saved, ((const md_cuda *)backend)->engine.device), "cudaSetDevice", error);
+    if (status == MD_OK)
+        status = md_cuda_inner_ops.read_kept_samples(backend, to, error);
+    md_cuda_leave(&saved);
+    return status;
+}
+
 static void pin(md_backend *backend, void *memory, size_t bytes) {
     if (md_cuda_begin_call(backend, &(md_error){0}) == MD_OK)
         md_cuda_inner_ops.pin(backend, memory, bytes);
@@ -73,5 +88,7 @@ const md_backend_ops md_cuda_ops = {.load = load,
                                     .restore = restore,
                                     .list_pairs = list_pairs,
                                     .read_samples = read_samples,
+                                    .keep_samples = keep_samples,
+                                    .read_kept_samples = read_kept_samples,
                                     .pin = pin,
                                     .destroy = destroy};

@@ -36,6 +36,7 @@ typedef enum {
     MD_BUFFER_BATCH,
     MD_BUFFER_SAMPLE_SLOTS,
     MD_BUFFER_SAMPLES,
+    MD_BUFFER_KEPT_SAMPLES,
     MD_BUFFER_EXTERNAL,
     MD_BUFFER_MEMBERSHIPS,
     MD_BUFFER_CORNERS,
@@ -83,6 +84,12 @@ typedef struct {
     bool too_dense;       /* for the untiled kernels */
 } md_cuda_trial;
 
+/* Untiled lists are rebuilt a little before their stop flag is to be expected. */
+typedef struct {
+    double lifetime; /* in steps, or infinite while there is no plan */
+    int successes;   /* lists that have lasted that long since the last stop flag */
+} md_cuda_list_plan;
+
 typedef struct {
     md_backend base;
     md_engine_settings engine;
@@ -95,10 +102,13 @@ typedef struct {
     bool fused; /* whether the bonded force can run on tiles, as part of the step */
     bool tiled; /* whether it does so at present */
     md_cuda_trial trial;
+    md_cuda_list_plan plan;
     bool may_persist; /* cooperative launches are possible, wanted, and have not failed */
 
     md_buffer buffers[MD_BUFFER_COUNT];
     md_cuda_exchange *device, *host;
+    cudaStream_t sample_stream; /* downloads the kept samples beside the steps */
+    size_t kept_sample_bytes;
     void *host_table;
     char *interlayer_table;
     double near_distance; /* of the interlayer force */
@@ -173,6 +183,8 @@ md_status md_cuda_lengthen_queue(md_cuda *self, md_error *error);
 md_status md_cuda_first_lists(md_cuda *self, md_error *error);
 void md_cuda_widen_lists(md_cuda *self, md_gpu_stop_reason reason, int64_t lifetime);
 md_status md_cuda_rebuild_if_due(md_cuda *self, md_error *error);
+md_status md_cuda_rebuild_if_planned(md_cuda *self, md_error *error);
+double md_cuda_steps_until_planned(const md_cuda *self); /* infinite if there is no plan */
 
 /* untiled.c. The first two switch, and the caller must then rebuild the lists with new tiles. */
 void md_cuda_use_tiles(md_cuda *self, bool tiled);

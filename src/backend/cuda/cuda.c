@@ -54,6 +54,26 @@ static md_status read_samples(md_backend *backend, float *to, md_error *error) {
                             error);
 }
 
+static md_status keep_samples(md_backend *backend, md_error *error) {
+    md_cuda *self = (md_cuda *)backend;
+    const md_samples *samples = &self->integrator.samples;
+    size_t bytes = self->kept_sample_bytes = md_samples_length(samples) * sizeof *samples->value;
+    MD_TRY(md_cuda_reserve(self, MD_BUFFER_KEPT_SAMPLES, bytes, error));
+    MD_CUDA_TRY(self->kernels->transpose_samples(&self->system,
+                                                 self->buffers[MD_BUFFER_KEPT_SAMPLES].data));
+    MD_CUDA_TRY(cudaStreamSynchronize(self->system.stream));
+    return MD_OK;
+}
+
+static md_status read_kept_samples(const md_backend *backend, float *to, md_error *error) {
+    const md_cuda *self = (const md_cuda *)backend;
+    MD_CUDA_TRY(cudaMemcpyAsync(to, self->buffers[MD_BUFFER_KEPT_SAMPLES].data,
+                                self->kept_sample_bytes, cudaMemcpyDeviceToHost,
+                                self->sample_stream));
+    MD_CUDA_TRY(cudaStreamSynchronize(self->sample_stream));
+    return MD_OK;
+}
+
 /* Pinning only makes the transfers faster, and some systems do not support it or limit it. */
 static void pin(md_backend *backend, void *memory, size_t bytes) {
     (void)backend;
@@ -89,6 +109,8 @@ static void destroy(md_backend *backend) {
     md_cuda_release(self);
     if (self->system.stream)
         (void)cudaStreamDestroy(self->system.stream);
+    if (self->sample_stream)
+        (void)cudaStreamDestroy(self->sample_stream);
 }
 
 static md_status open_device(md_cuda *self, md_error *error) {
@@ -96,6 +118,7 @@ static md_status open_device(md_cuda *self, md_error *error) {
     struct cudaDeviceProp device;
     MD_CUDA_TRY(cudaGetDeviceProperties(&device, engine->device));
     MD_CUDA_TRY(cudaStreamCreateWithFlags(&self->system.stream, cudaStreamNonBlocking));
+    MD_CUDA_TRY(cudaStreamCreateWithFlags(&self->sample_stream, cudaStreamNonBlocking));
     snprintf(self->base.hardware, sizeof self->base.hardware, "%s", device.name);
     self->system.multiprocessors = device.multiProcessorCount;
 
@@ -190,6 +213,8 @@ const md_backend_ops md_cuda_inner_ops = {.load = load,
                                           .list_pairs = list_pairs,
                                           .destroy = destroy,
                                           .read_samples = read_samples,
+                                          .keep_samples = keep_samples,
+                                          .read_kept_samples = read_kept_samples,
                                           .pin = pin};
 
 /* The pair forces and the interlayer force. Either needs launches of its own, so the persistent

@@ -16,6 +16,10 @@ static const double WIDE_MARGIN = 0.55;
  * atom. */
 static const double SKIN_GROWTH = 1, WIDEST_SKIN = 6, BRIEF_LIFETIME = 200, MANY_ENTRIES = 24;
 
+/* The fastest atoms fly freely, so one list lasts about as long as the next. A list is planned to
+ * last this share of the last one that a stop flag ended. The plan then grows, faster each time. */
+static const double PLANNED_SHARE = 0.85, PLAN_GROWTH = 0.005;
+
 static double untiled_skin(const md_cuda *self, int64_t lifetime) {
     double skin = self->system.criterion.skin;
     double entries = (double)self->host->list_stats.listed / self->system.count;
@@ -48,10 +52,14 @@ md_status md_cuda_first_lists(md_cuda *self, md_error *error) {
 void md_cuda_widen_lists(md_cuda *self, md_gpu_stop_reason reason, int64_t lifetime) {
     bool roomy = self->wide_margin == WIDE_MARGIN; /* no build has had to shorten the lists */
     double *skin = &self->system.criterion.skin;
-    if (reason == MD_GPU_SKIN_EXCEEDED && self->fused && !self->tiled)
-        *skin = untiled_skin(self, lifetime);
-    else if (reason == MD_GPU_SKIN_EXCEEDED && lifetime < SHORT_LIFETIME && roomy)
+    if (reason == MD_GPU_SKIN_EXCEEDED && self->fused && !self->tiled) {
+        double wider = untiled_skin(self, lifetime);
+        self->plan =
+            (md_cuda_list_plan){wider == *skin ? PLANNED_SHARE * (double)lifetime : INFINITY, 0};
+        *skin = wider;
+    } else if (reason == MD_GPU_SKIN_EXCEEDED && lifetime < SHORT_LIFETIME && roomy) {
         *skin = MD_CUDA_WIDE_SKIN;
+    }
     self->trial.mean_lifetime += ((double)lifetime - self->trial.mean_lifetime) / 8;
     self->widened |= reason == MD_GPU_PAIR_CLOSED || *skin > MD_SKIN;
 }
@@ -72,4 +80,18 @@ md_status md_cuda_rebuild_if_due(md_cuda *self, md_error *error) {
         return md_cuda_rebuild(self, true, error);
     bool due = self->time_left < self->system.timestep && self->base.step > self->built_at;
     return due ? md_cuda_rebuild(self, false, error) : MD_OK;
+}
+
+double md_cuda_steps_until_planned(const md_cuda *self) {
+    return self->fused && !self->tiled
+               ? fmax(1, ceil(self->plan.lifetime)) - (double)(self->base.step - self->built_at)
+               : INFINITY;
+}
+
+/* This spares the launches that would be queued behind a stop flag. */
+md_status md_cuda_rebuild_if_planned(md_cuda *self, md_error *error) {
+    if (md_cuda_steps_until_planned(self) > 0)
+        return MD_OK;
+    self->plan.lifetime *= 1 + PLAN_GROWTH * ++self->plan.successes;
+    return md_cuda_rebuild(self, false, error);
 }

@@ -9,7 +9,8 @@
 enum {
     ONE_STEP_THREADS = 256, /* a tile's size when each launch takes one step */
     UNTILED_BUILDS_PER_SORT = 8,
-    FEWEST_LOCALS = 48, /* under this, spreading over more multiprocessors gains nothing */
+    UNTILED_BLOCK = 256, /* atoms, which the sort keeps compact so that they share cache lines */
+    FEWEST_LOCALS = 48,  /* under this, spreading over more multiprocessors gains nothing */
     LARGEST_DISPLACEMENT_LIMIT = 100, /* angstrom: one more move must not reach 128 */
 };
 
@@ -85,10 +86,12 @@ md_bins md_cuda_bins(const md_cuda *self, const md_extent *extent,
 md_status md_cuda_sort(md_cuda *self, const md_gpu_system *system, const md_extent *extent,
                        bool by_layer, md_error *error) {
     md_bins bins = md_cuda_bins(self, extent, &system->criterion);
-    md_gpu_sort_pass passes[4];
+    md_gpu_sort_pass passes[MD_TILING_PASSES];
     int count = md_tiling_passes(extent, system->tiles.count, passes);
     if (by_layer)
         passes[count++] = (md_gpu_sort_pass){.axis = MD_GPU_BY_LAYER, .coordinate_bits = 32};
+    else if (self->tiled && !self->may_persist)
+        count = md_tiling_edge_passes(extent, &system->tiles, passes, count);
     for (int p = 0; p < count; p++) {
         md_buffer workspace = self->buffers[MD_BUFFER_SORT_WORKSPACE];
         MD_CUDA_TRY(self->kernels->make_keys(system, &bins, passes[p], p ? self->values[0] : NULL,
@@ -268,7 +271,8 @@ static md_status build_tiles(md_cuda *self, const md_extent *extent, bool resize
 static md_status build_clusters(md_cuda *self, const md_extent *extent, bool sorts,
                                 md_error *error) {
     self->time_left = INFINITY;
-    size_tiles(&self->system.tiles, MD_GPU_CLUSTER, self->system.count);
+    size_tiles(&self->system.tiles, self->fused ? UNTILED_BLOCK : MD_GPU_CLUSTER,
+               self->system.count);
     MD_TRY(sorts ? sort_into_tiles(self, extent, error) : reorder(self, extent, NULL, error));
     return md_cuda_build_unfused_lists(self, extent, error);
 }

@@ -58,3 +58,13 @@ int md_tiling_passes(const md_extent *extent, int tiles, md_gpu_sort_pass passes
     }
     return count;
 }
+
+int md_tiling_edge_passes(const md_extent *extent, const md_gpu_tiles *tiles,
+                          md_gpu_sort_pass passes[MD_TILING_PASSES], int count) {
+    if (count != 2)
+        return count;
+    passes[2] = pass_along(extent, passes[0].axis, tiles->count);
+    passes[3] = pass_along(extent, passes[1].axis, 3 * tiles->count);
+    passes[3].edge = (int)ceil(FIRST_SHELL / 2 * sqrt(tiles->locals));
+    return 4;
+}

@@ -14,4 +14,11 @@ int md_tiling_passes(const md_extent *extent, int tiles, md_gpu_sort_pass passes
 
 int md_tiling_key_bits(const md_gpu_sort_pass *pass);
 
+enum { MD_TILING_PASSES = 4 };
+
+/* Adds to the `count` passes for a sheet two more, which put the atoms along each edge of a tile
+ * next to each other in memory. A halo then lies in few cache lines. Returns the new count. */
+int md_tiling_edge_passes(const md_extent *extent, const md_gpu_tiles *tiles,
+                          md_gpu_sort_pass passes[MD_TILING_PASSES], int count);
+
 #endif

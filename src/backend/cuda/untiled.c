@@ -35,6 +35,7 @@ void md_cuda_use_tiles(md_cuda *self, bool tiled) {
     self->tiled = tiled;
     self->trial.untiled_at = self->base.step;
     self->builds_until_sort = 0;
+    self->plan = (md_cuda_list_plan){INFINITY, 0};
     system->criterion.skin = fmin(system->criterion.skin, MD_CUDA_WIDE_SKIN);
     md_cuda_choose_stepper(self);
     if (tiled || system->unfused.queue_capacity > 0)
