@@ -34,6 +34,8 @@ static value_derivative g(const md_tersoff_entry *p, double cos_theta) {
 
 /* exp[(lambda3 x)^m], which LAMMPS caps at 1e30. */
 static value_derivative length_factor(const md_tersoff_entry *p, double x) {
+    if (p->lambda3 == 0)
+        return (value_derivative){1, 0};
     double value = fmin(exp(pow(p->lambda3 * x, p->m)), 1e30);
     return (value_derivative){value, value * p->m * p->lambda3 * pow(p->lambda3 * x, p->m - 1)};
 }
