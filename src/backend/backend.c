@@ -153,13 +153,8 @@ md_status md_backend_advance(md_backend *backend, int64_t steps, md_error *error
                      : check_totals(backend, error);
 }
 
-md_status md_backend_read_samples(md_backend *backend, float *to, md_error *error) {
-    const md_samples *samples = &backend->integrator.samples;
-    if (backend->ops->read_samples)
-        return backend->ops->read_samples(backend, to, error);
-    if (to != samples->value)
-        memcpy(to, samples->value, md_samples_length(samples) * sizeof *to);
-    return MD_OK;
+md_status md_backend_read_samples(md_backend *backend, md_error *error) {
+    return backend->ops->read_samples ? backend->ops->read_samples(backend, error) : MD_OK;
 }
 
 md_status md_backend_fetch(md_backend *backend, md_frame *frame, md_error *error) {

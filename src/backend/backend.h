@@ -50,10 +50,10 @@ typedef struct {
     void (*destroy)(md_backend *backend);
 
     /* Optional: for a backend that does not write its samples straight into the integrator's. */
-    md_status (*read_samples)(md_backend *backend, float *to, md_error *error);
+    md_status (*read_samples)(md_backend *backend, md_error *error);
 
-    /* Optional: the same in two parts. keep_samples copies them within the device, which is quick,
-     * and puts them in the order [slot][MD_SAMPLE_WIDTH][row]. Another thread may then call
+    /* Optional: a download in two parts. keep_samples copies them within the device, which is
+     * quick, and puts them in the order [slot][MD_SAMPLE_WIDTH][row]. Another thread may then call
      * read_kept_samples, while the run goes on. */
     md_status (*keep_samples)(md_backend *backend, md_error *error);
     md_status (*read_kept_samples)(const md_backend *backend, float *to, md_error *error);
@@ -117,8 +117,8 @@ md_status md_backend_fetch(md_backend *backend, md_frame *frame, md_error *error
  * velocities. */
 md_status md_backend_fetch_system(md_backend *backend, md_system *system, md_error *error);
 
-/* Copies the present samples to `to`, which may be the integrator's own array. */
-md_status md_backend_read_samples(md_backend *backend, float *to, md_error *error);
+/* Brings the integrator's samples up to date. */
+md_status md_backend_read_samples(md_backend *backend, md_error *error);
 
 /* Prepares host memory for fast transfers. Unpin it before it is freed. It may be NULL. */
 static inline void md_backend_pin(md_backend *backend, void *memory, size_t bytes) {

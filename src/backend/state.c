@@ -50,7 +50,7 @@ md_status md_backend_save(md_backend *backend, md_backend_state *state, md_error
     state->integrator_state = backend->integrator_state;
     state->in_reference_cell = keeps_reference_cell(backend);
     if (backend->integrator.samples.count > 0)
-        MD_TRY(md_backend_read_samples(backend, backend->integrator.samples.value, error));
+        MD_TRY(md_backend_read_samples(backend, error));
     return backend->ops->save(backend, state, error);
 }
 

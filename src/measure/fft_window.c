@@ -232,7 +232,7 @@ md_status md_fft_window_add(void **work, const md_measure_context *context, md_t
     s->column = column;
     if (s->copy)
         return add_in_background(s, error);
-    MD_TRY(md_backend_read_samples(s->backend, context->integrator->samples.value, error));
+    MD_TRY(md_backend_read_samples(s->backend, error));
     add_chunks(s);
     return MD_OK;
 }

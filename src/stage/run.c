@@ -350,8 +350,7 @@ static md_status load_under_way(md_stage_run *run, md_error *error) {
 md_status md_stage_run_load(md_stage_run *run, md_error *error) {
     bool under_way = is_under_way(run);
     if (under_way && run->backend->integrator.samples.count > 0)
-        MD_TRY(
-            md_backend_read_samples(run->backend, run->backend->integrator.samples.value, error));
+        MD_TRY(md_backend_read_samples(run->backend, error));
     MD_TRY(under_way ? load_under_way(run, error)
                      : md_backend_begin(run->backend, &(md_integrator){0}, &run->setup->system,
                                         NULL, error));

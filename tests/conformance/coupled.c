@@ -227,7 +227,7 @@ static void coupled_samples(void **state) {
     t.integrator.samples = (md_samples){SAMPLED, 2, ROWS, {0.6, 0.8, 0}, slot, &value[0][0][0]};
     fixture *r = start(&t, &engine);
     fixture_continue(r, STEPS);
-    ASSERT_OK(md_backend_read_samples(r->backend, r->backend->integrator.samples.value, &error));
+    ASSERT_OK(md_backend_read_samples(r->backend, &error));
     for (size_t k = 0; k < 3 * (size_t)SAMPLED; k++) {
         size_t atom = 5 * (k / 3), b = k % 3;
         const double *virial = &r->frame.field[MD_FIELD_VIRIAL][9 * atom];

@@ -44,8 +44,8 @@ static md_status list_pairs(md_backend *backend, md_pairs *pairs, md_error *erro
     return MD_CUDA_ON_DEVICE(backend, error, md_cuda_inner_ops.list_pairs(backend, pairs, error));
 }
 
-static md_status read_samples(md_backend *backend, float *to, md_error *error) {
-    return MD_CUDA_ON_DEVICE(backend, error, md_cuda_inner_ops.read_samples(backend, to, error));
+static md_status read_samples(md_backend *backend, md_error *error) {
+    return MD_CUDA_ON_DEVICE(backend, error, md_cuda_inner_ops.read_samples(backend, error));
 }
 
 static md_status keep_samples(md_backend *backend, md_error *error) {

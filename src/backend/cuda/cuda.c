@@ -47,11 +47,11 @@ static md_status fetch(md_backend *backend, md_frame *frame, md_error *error) {
     return MD_OK;
 }
 
-static md_status read_samples(md_backend *backend, float *to, md_error *error) {
+static md_status read_samples(md_backend *backend, md_error *error) {
     md_cuda *self = (md_cuda *)backend;
     const md_samples *samples = &self->integrator.samples;
-    return md_cuda_download(self, to, samples->value, md_samples_length(samples) * sizeof *to,
-                            error);
+    return md_cuda_download(self, backend->integrator.samples.value, samples->value,
+                            md_samples_length(samples) * sizeof *samples->value, error);
 }
 
 static md_status keep_samples(md_backend *backend, md_error *error) {
