@@ -129,6 +129,11 @@ typedef struct {
     double time_left;     /* fs until an escaped atom will reach its displacement limit */
 } md_cuda;
 
+/* Whether a force that has tiles runs on the kernels of untiled.cuh at present. */
+static inline bool md_cuda_is_untiled(const md_cuda *self) {
+    return self->fused && !self->tiled;
+}
+
 /* memory.c */
 md_status md_cuda_status(cudaError_t status, const char *call, md_error *error);
 md_status md_cuda_allocate(md_cuda *self, const md_backend_input *input, md_error *error);

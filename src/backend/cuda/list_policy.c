@@ -52,7 +52,7 @@ md_status md_cuda_first_lists(md_cuda *self, md_error *error) {
 void md_cuda_widen_lists(md_cuda *self, md_gpu_stop_reason reason, int64_t lifetime) {
     bool roomy = self->wide_margin == WIDE_MARGIN; /* no build has had to shorten the lists */
     double *skin = &self->system.criterion.skin;
-    if (reason == MD_GPU_SKIN_EXCEEDED && self->fused && !self->tiled) {
+    if (reason == MD_GPU_SKIN_EXCEEDED && md_cuda_is_untiled(self)) {
         double wider = untiled_skin(self, lifetime);
         self->plan =
             (md_cuda_list_plan){wider == *skin ? PLANNED_SHARE * (double)lifetime : INFINITY, 0};
@@ -69,7 +69,7 @@ void md_cuda_widen_lists(md_cuda *self, md_gpu_stop_reason reason, int64_t lifet
  * Tiles may be given up or taken up again. Or an escaped atom may be about to reach its
  * displacement limit, where a stop flag would cost a launch and its replay. */
 md_status md_cuda_rebuild_if_due(md_cuda *self, md_error *error) {
-    bool untiled = self->fused && !self->tiled;
+    bool untiled = md_cuda_is_untiled(self);
     int64_t since = untiled ? self->trial.untiled_at : self->built_at;
     bool still_hot = untiled && self->base.step - self->built_at < SHORT_LIFETIME;
     if (self->widened && !still_hot && self->base.step - since >= self->narrow_after) {
@@ -83,7 +83,7 @@ md_status md_cuda_rebuild_if_due(md_cuda *self, md_error *error) {
 }
 
 double md_cuda_steps_until_planned(const md_cuda *self) {
-    return self->fused && !self->tiled
+    return md_cuda_is_untiled(self)
                ? fmax(1, ceil(self->plan.lifetime)) - (double)(self->base.step - self->built_at)
                : INFINITY;
 }

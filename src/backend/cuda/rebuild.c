@@ -298,14 +298,14 @@ md_status md_cuda_rebuild(md_cuda *self, bool resize_tiles, md_error *error) {
     MD_TRY(md_backend_check_stretch(&self->base, error));
     self->system.minimum_stretch = md_backend_minimum_stretch(&self->base);
     self->system.criterion.cutoff = self->system.cutoff / self->system.minimum_stretch;
-    if (self->fused && !self->tiled && !md_cuda_can_leave_tiles(self)) {
+    if (md_cuda_is_untiled(self) && !md_cuda_can_leave_tiles(self)) {
         md_cuda_use_tiles(self, true);
         resize_tiles = true;
     }
     bool sorts = self->builds_until_sort-- == 0;
     md_extent *extent = &self->extent;
     if (sorts) {
-        self->builds_until_sort = self->fused && !self->tiled ? UNTILED_BUILDS_PER_SORT - 1 : 0;
+        self->builds_until_sort = md_cuda_is_untiled(self) ? UNTILED_BUILDS_PER_SORT - 1 : 0;
         MD_TRY(measure_extent(self, extent, error));
     }
     md_list_criterion_fit(&self->system.criterion, extent, self->base.list_builds);
