@@ -16,7 +16,7 @@ struct cluster_row {
 __device__ inline cluster_row load_cluster_row(const rebo_launch &r, int cluster) {
     cluster_row row = {cluster, r.cluster_list.length[cluster]};
     const md_gpu_pair_entry *entries = row_of_cluster(r.cluster_list, cluster);
-    if (int k = threadIdx.x % 32; k < row.length) {
+    if (int k = lane(); k < row.length) {
         row.first = entries[k];
         row.second = entries[min(k + 32, row.length - 1)];
     }
@@ -61,7 +61,7 @@ template <bool Morse, int Values>
 __device__ inline void sweep_row(const launch &l, const rebo_launch &r, const cluster_row &start,
                                  int first, int element, unsigned members,
                                  cluster_sweep<Values> &sweep) {
-    int cluster = start.cluster, length = start.length, k = threadIdx.x % 32;
+    int cluster = start.cluster, length = start.length, k = lane();
     if (k >= length)
         return;
     const md_gpu_pair_entry *row = row_of_cluster(r.cluster_list, cluster);
@@ -99,11 +99,11 @@ __device__ inline void sum_distant_pairs(const launch &l, const rebo_launch &r,
 #pragma unroll 1
     for (int first = 0; first < MD_GPU_CLUSTER; first += cluster_sweep<Values>::ATOMS) {
         cluster_sweep<Values> sweep(r.atoms.strain);
-        int lane = threadIdx.x % 32, atom = row.cluster * MD_GPU_CLUSTER + first + lane;
+        int atom = row.cluster * MD_GPU_CLUSTER + first + lane();
 #pragma unroll
         for (int m = 0; m < sweep.ATOMS; m++)
-            load_position(l, min(atom - lane + m, l.count - 1), sweep.x[m]);
-        bool member = lane < sweep.ATOMS && atom < l.count;
+            load_position(l, min(atom - lane() + m, l.count - 1), sweep.x[m]);
+        bool member = lane() < sweep.ATOMS && atom < l.count;
         int species = member && r.multi_element ? l.info[atom].species : 0;
 #pragma unroll 1
         for (int element = MD_REBO_CARBON; element <= MD_REBO_HYDROGEN; element++) {

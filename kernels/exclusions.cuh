@@ -67,17 +67,16 @@ __device__ inline void mark_entries(const launch &l, const md_rebo_atoms &atoms,
                                     const md_gpu_pair_entry *row, int length, uint16_t *marks) {
     extern __shared__ row_table tables[];
     row_table &table = tables[threadIdx.x / 32];
-    int lane = threadIdx.x % 32;
-    for (int k = lane; k < table.ENTRIES; k += 32) {
+    for (int k = lane(); k < table.ENTRIES; k += 32) {
         table.head[k] = -1;
         table.mark[k] = 0;
     }
     __syncwarp(); // the table is empty
-    for (int k = lane; k < length; k += 32)
+    for (int k = lane(); k < length; k += 32)
         table.next[k] = int16_t(atomicExch(&table.bucket(row[k].atom), k));
     __syncwarp(); // the table is full
 
-    for (int a = lane % LANES_PER_MEMBER; atom >= 0 && a < atoms.site[atom].bonds;
+    for (int a = lane() % LANES_PER_MEMBER; atom >= 0 && a < atoms.site[atom].bonds;
          a += LANES_PER_MEMBER) {
         md_rebo_neighbor start = {{}, uint32_t(atoms.site[atom].element)};
         load_position(l, atom, start.d);
@@ -85,7 +84,7 @@ __device__ inline void mark_entries(const launch &l, const md_rebo_atoms &atoms,
                   1U << member_of_lane());
     }
     __syncwarp(); // every path is marked
-    for (int k = lane; k < length; k += 32)
+    for (int k = lane(); k < length; k += 32)
         marks[k] = uint16_t(table.mark[k] & ~(table.mark[k] << PARTLY_JOINED));
     __syncwarp(); // the marks are stored, and the table is free
 }

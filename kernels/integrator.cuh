@@ -19,7 +19,7 @@ namespace MD_PRECISION {
 // There are HIGH_UNITS high units in 1, and LOW_UNITS low units in one high unit.
 constexpr double HIGH_UNITS = 1 << 10, LOW_UNITS = 1 << 26;
 constexpr int COUNT_BITS = 16;
-static_assert(MD_SUM_COUNT <= 32, "a lane of one warp takes each sum");
+static_assert(MD_SUM_COUNT <= 32, "a lane() of one warp takes each sum");
 
 // The argument that every coupled kernel takes besides its launch.
 struct coupling {
@@ -143,7 +143,7 @@ MD_INLINE void md_sum_add(md_accumulator *accumulator, int sum, md_real value) {
     md_real scaled = value * md_real(HIGH_UNITS), high = rint(scaled);
     int2 halves = {sum_lanes(int(high)),
                    sum_lanes(int(rint((scaled - high) * md_real(LOW_UNITS))))};
-    if (threadIdx.x % 32 == sum)
+    if (lane() == sum)
         accumulator->halves = halves;
 #endif
 }

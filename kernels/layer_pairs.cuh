@@ -25,7 +25,7 @@ template <int Values, bool OneSpecies>
 __device__ inline void sweep_far_row(const launch &l, const interlayer_launch &f, int cluster,
                                      int first) {
     cluster_sweep<Values> sweep(f.strain);
-    int species[sweep.ATOMS], lane = threadIdx.x % 32, place = cluster * MD_GPU_CLUSTER + first;
+    int species[sweep.ATOMS], place = cluster * MD_GPU_CLUSTER + first;
 #pragma unroll
     for (int m = 0; m < sweep.ATOMS; m++) {
         layer_atom member = f.atoms[member_at(f.far_list, min(place + m, l.count - 1))];
@@ -34,8 +34,8 @@ __device__ inline void sweep_far_row(const launch &l, const interlayer_launch &f
     }
     const md_gpu_pair_entry *row = row_of_cluster(f.far_list, cluster);
     int length = f.far_list.length[cluster];
-    md_gpu_pair_entry next = lane < length ? row[lane] : md_gpu_pair_entry{};
-    for (int k = lane; k < length; k += 32) {
+    md_gpu_pair_entry next = lane() < length ? row[lane()] : md_gpu_pair_entry{};
+    for (int k = lane(); k < length; k += 32) {
         md_gpu_pair_entry entry = next;
         next = row[min(k + 32, length - 1)]; // it arrives while this one is computed
         layer_atom other = load_image(l, f, entry);
@@ -48,8 +48,8 @@ __device__ inline void sweep_far_row(const launch &l, const interlayer_launch &f
                                   md_rsqrt(r2), sweep.sum[m]);
         }
     }
-    bool stores = lane < sweep.ATOMS && place + lane < l.count;
-    sweep.store(f.sums, 0, f.common.units, stores ? member_at(f.far_list, place + lane) : -1);
+    bool stores = lane() < sweep.ATOMS && place + lane() < l.count;
+    sweep.store(f.sums, 0, f.common.units, stores ? member_at(f.far_list, place + lane()) : -1);
 }
 
 template <int Values, bool OneSpecies>
@@ -95,14 +95,15 @@ __device__ inline int screen_row(const launch &l, const interlayer_launch &f, co
                                  const md_gpu_pair_entry *row, int length, int &first,
                                  const layer_atom &me, near_places &found) {
     layer_atom member[MD_GPU_CLUSTER];
-    int count[MD_GPU_CLUSTER] = {}, lane = threadIdx.x % 32, most = 0, mine = 0;
+    int count[MD_GPU_CLUSTER] = {}, most = 0, mine = 0;
 #pragma unroll
     for (int m = 0; m < MD_GPU_CLUSTER; m++)
         for (int c = 0; c < 3; c++)
             member[m].x[c] = __shfl_sync(~0U, me.x[c], m * LANES_PER_MEMBER);
-    for (int place = lane; first < length && most <= found.MOST - 32 && place < UINT16_MAX - 31;
+    for (int place = lane(); first < length && most <= found.MOST - 32 && place < UINT16_MAX - 31;
          first += 32, place += 32) {
-        md_gpu_pair_entry entry = first + lane < length ? row[first + lane] : md_gpu_pair_entry{};
+        md_gpu_pair_entry entry =
+            first + lane() < length ? row[first + lane()] : md_gpu_pair_entry{};
         const layer_atom other = load_image(l, f, entry);
 #pragma unroll
         for (int m = 0; m < MD_GPU_CLUSTER; m++) {
@@ -111,7 +112,7 @@ __device__ inline int screen_row(const launch &l, const interlayer_launch &f, co
                         bool(tag_of(entry) & 1U << m);
             unsigned lanes = __ballot_sync(~0U, near);
             if (near)
-                found.place[m][count[m] + __popc(lanes & ((1U << lane) - 1))] = uint16_t(place);
+                found.place[m][count[m] + __popc(lanes & ((1U << lane()) - 1))] = uint16_t(place);
             count[m] += __popc(lanes);
             most = max(most, count[m]);
         }

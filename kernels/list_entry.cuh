@@ -3,6 +3,7 @@
 #pragma once
 
 #include "launch.cuh"
+#include "warp.cuh"
 
 namespace MD_PRECISION {
 
@@ -53,7 +54,7 @@ __device__ inline int member_at(const md_gpu_list &list, int place) {
 constexpr int LANES_PER_MEMBER = 32 / MD_GPU_CLUSTER;
 
 __device__ inline int member_of_lane() {
-    return threadIdx.x % 32 / LANES_PER_MEMBER;
+    return lane() / LANES_PER_MEMBER;
 }
 
 __host__ __device__ inline int cluster_count(int atoms) {

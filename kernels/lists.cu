@@ -173,8 +173,7 @@ static __device__ int enter_bin(const md_bins &bins, md_search &found, int index
 static __device__ void search_bins(const list_job &job, cluster_search &cluster, unsigned searching,
                                    pair_counts &counts) {
     const int *reach = job.bins.reach;
-    int lane = threadIdx.x % 32,
-        bins = (2 * reach[0] + 1) * (2 * reach[1] + 1) * (2 * reach[2] + 1);
+    int bins = (2 * reach[0] + 1) * (2 * reach[1] + 1) * (2 * reach[2] + 1);
     md_search found = md_search_begin(&job.bins, cluster.atom[__ffs(searching) - 1]);
     for (int next_bin = 0, atom = -1, count = 0;
          next_bin < bins || count > 0 || __any_sync(~0U, atom >= 0);) {
@@ -183,18 +182,18 @@ static __device__ void search_bins(const list_job &job, cluster_search &cluster,
             if (!walking && next_bin >= bins)
                 break;
             if (!walking) {
-                atom = enter_bin(job.bins, found, next_bin + lane);
+                atom = enter_bin(job.bins, found, next_bin + lane());
                 next_bin += 32;
             } else if (atom >= 0) {
-                cluster.collected[count + __popc(walking & ((1U << lane) - 1))] =
+                cluster.collected[count + __popc(walking & ((1U << lane()) - 1))] =
                     list_entry(atom, found.image, 0);
                 atom = job.bins.next[atom];
             }
             count += __popc(walking);
         }
         __syncwarp(); // the collected atoms are in shared memory
-        if (lane < count)
-            offer(job, cluster, searching, cluster.collected[count - 1 - lane], counts);
+        if (lane() < count)
+            offer(job, cluster, searching, cluster.collected[count - 1 - lane()], counts);
         count = max(count - 32, 0);
         __syncwarp(); // they are read before the next are collected, and their entries are counted
     }
@@ -205,21 +204,21 @@ constexpr int CLUSTERS_PER_BLOCK = BLOCK / 32;
 static __global__ void cluster_list_kernel(const __grid_constant__ list_job job) {
     __shared__ cluster_search clusters[CLUSTERS_PER_BLOCK];
     cluster_search &cluster = clusters[threadIdx.x / 32];
-    int index = blockIdx.x * CLUSTERS_PER_BLOCK + threadIdx.x / 32, lane = threadIdx.x % 32;
+    int index = blockIdx.x * CLUSTERS_PER_BLOCK + threadIdx.x / 32;
     if (index >= cluster_count(job.system.count))
         return; // the whole warp returns together
 
-    int place = index * MD_GPU_CLUSTER + lane,
+    int place = index * MD_GPU_CLUSTER + lane(),
         atom = member_at(job.list, min(place, job.system.count - 1));
     unsigned members =
-        __ballot_sync(~0U, lane < MD_GPU_CLUSTER && place < job.system.count && job.lists(atom));
-    if (lane < MD_GPU_CLUSTER) {
-        cluster.atom[lane] = atom;
-        cluster.layer[lane] = job.layer(atom);
-        md_gather(job.bins.position, atom, cluster.origin[lane]);
-        md_bins_locate(&job.bins, atom, cluster.home[lane]);
+        __ballot_sync(~0U, lane() < MD_GPU_CLUSTER && place < job.system.count && job.lists(atom));
+    if (lane() < MD_GPU_CLUSTER) {
+        cluster.atom[lane()] = atom;
+        cluster.layer[lane()] = job.layer(atom);
+        md_gather(job.bins.position, atom, cluster.origin[lane()]);
+        md_bins_locate(&job.bins, atom, cluster.home[lane()]);
     }
-    if (lane == 0) {
+    if (lane() == 0) {
         cluster.index = index;
         cluster.length = 0;
         cluster.members = members;
@@ -232,7 +231,7 @@ static __global__ void cluster_list_kernel(const __grid_constant__ list_job job)
         search_bins(job, cluster, searching, counts);
         members &= ~searching;
     }
-    if (lane == 0)
+    if (lane() == 0)
         job.list.length[index] = cluster.length;
     report(job.stats, cluster.length, counts);
 }

@@ -149,7 +149,7 @@ static __device__ void store_radial_values(const nep_launch &n, int atom, bool e
     __syncthreads(); // every warp's values are in shared memory
     for (int v = threadIdx.x / 32; v < n.sums.values && exists; v += blockDim.x / 32) {
         md_real *stored = md_force_sums_part(&n.sums, 0, v, atom), total = 0;
-        for (int k = threadIdx.x % 32; k < blockDim.x; k += 32)
+        for (int k = lane(); k < blockDim.x; k += 32)
             total += parts[v * blockDim.x + k];
         if (v == MD_ADDED_FORCE) // onto 0, or onto the NaN by which a scatter stops the run
             atomicAdd(stored, total);
@@ -214,7 +214,7 @@ template <int L> MD_NEP_ANGULAR_KERNEL(moments_kernel) {
     constexpr int MOMENTS = L * (L + 2);
     wait_for_last_kernel(l);
     int warp = blockIdx.x * (NEP_BLOCK / 32) + threadIdx.x / 32, group = warp % n.shape.groups;
-    int atom = warp / n.shape.groups * 32 + threadIdx.x % 32;
+    int atom = warp / n.shape.groups * 32 + lane();
     if (cancelled(l, l.step) || atom >= l.count)
         return;
     int species = l.info[atom].species, count = n.angular_count[atom];
@@ -275,10 +275,10 @@ static __device__ void angular_gradient(const nep_launch &n, int species, int gr
 template <int L>
 static __device__ void add_angular_forces(const launch &l, const nep_launch &n, int atom,
                                           bool exists) {
-    int lane = threadIdx.x % 32, warp = threadIdx.x / 32, warps = blockDim.x / 32;
+    int warp = threadIdx.x / 32, warps = blockDim.x / 32;
     int species = l.info[atom].species, count = exists ? n.angular_count[atom] : 0;
     auto part = [&](int half, int turn, int from_warp) {
-        return shared_reals() + ((half * warps + turn) * warps + from_warp) * 3 * 32 + lane;
+        return shared_reals() + ((half * warps + turn) * warps + from_warp) * 3 * 32 + lane();
     };
     md_real own[3] = {};
     for (int first = 0, half = 0; first < n.shape.groups; first += warps) {
@@ -325,7 +325,7 @@ template <int L> MD_NEP_ANGULAR_KERNEL(forces_kernel) {
     if (cancelled(l, l.step))
         return;
     bool radial = blockIdx.x >= gridDim.x / 2;
-    int atom = (blockIdx.x - radial * (gridDim.x / 2)) * 32 + threadIdx.x % 32;
+    int atom = (blockIdx.x - radial * (gridDim.x / 2)) * 32 + lane();
     if (radial)
         add_radial_forces(l, n, min(atom, l.count - 1), atom < l.count);
     else

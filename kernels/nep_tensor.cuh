@@ -44,7 +44,7 @@ struct results {
 };
 
 __device__ inline int row_of_lane() {
-    return threadIdx.x % 32 / 4;
+    return lane() / 4;
 }
 
 __device__ inline int first_atom_of_run(int run) {

@@ -18,7 +18,7 @@ static __device__ void visit_neighbors(const pair_search &job, int centre, Visit
 
     int species = system.info[centre].species, layer = layer_of(system, centre);
     md_search found = md_search_begin(&job.bins, centre);
-    for (int stride = threadIdx.x % 32 + 1;; stride = 32) {
+    for (int stride = lane() + 1;; stride = 32) {
         while (stride-- > 0)
             if (!md_search_next_bin(&job.bins, &found))
                 return;

@@ -16,19 +16,6 @@ static __device__ int halo_rank() {
     return rank < 0 ? rank + blockDim.x : rank;
 }
 
-static __device__ void place_first_positions(const launch &l, const tile &t,
-                                             const persistent_atom &me, md_gpu_halo halo) {
-    if (threadIdx.x < t.locals)
-        place_atom(threadIdx.x, me.m.x);
-    if (halo.atom < 0)
-        return;
-    fixed x[3];
-    halo_shift(l, halo.code, x);
-    for (int c = 0; c < 3; c++)
-        x[c] += l.from.position[c][halo.atom];
-    place_atom(t.locals + halo_rank(), x);
-}
-
 static __device__ void publish_atom(const launch &l, const exchange &e, const persistent_atom &me,
                                     const md_atom &one, int elapsed) {
     fixed vectors[2][3];
@@ -96,9 +83,11 @@ __global__ void __launch_bounds__(MD_GPU_MAX_THREADS, Blocks)
     if (cancelled(l, l.step))
         return;
     tile t = read_tile_header(l);
-    md_gpu_halo entry = load_halo_entry(l, halo_rank());
-    persistent_atom me = load_persistent_atoms<MultiElement>(l, t, halo_rank(), entry);
-    place_first_positions(l, t, me, entry);
+    persistent_atom me =
+        load_persistent_atoms<MultiElement>(l, t, halo_rank(), load_halo_entry(l, halo_rank()));
+    if (threadIdx.x < t.locals)
+        place_atom(threadIdx.x, me.m.x);
+    place_halo<false>(l, t, load_halo_atom(l, load_halo_entry(l), up_to_date{}), {});
     const atom_label label = label_of(l, d, features, atom_or_first(l, t));
     load_integrator(d, l.step);
 

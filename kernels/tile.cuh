@@ -3,6 +3,7 @@
 
 #include "tile_tables.cuh"
 #include "verlet.cuh"
+#include "warp.cuh"
 
 namespace MD_PRECISION {
 
@@ -30,7 +31,7 @@ __device__ inline md_real *partial_force(int index) {
 }
 
 __device__ inline void clear_general_path_flags() {
-    if (threadIdx.x % 32 == 0)
+    if (lane() == 0)
         shared().general_path[threadIdx.x / 32] = 0;
 }
 

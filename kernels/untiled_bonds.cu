@@ -115,7 +115,8 @@ struct kept_row {
     }
 };
 
-// Two images of one atom may come in either order, since at most one of them is bonded.
+// An entry's place is the number of entries with a lower id, within its part of the row and outside
+// it. Two images of one atom may come in either order, since at most one of them is bonded.
 static __device__ void store_in_order_of_id(const launch &l, const untiled_bonds &u, int atom,
                                             const kept_row &kept) {
     int length = kept.length;
@@ -134,12 +135,12 @@ static __device__ void store_in_order_of_id(const launch &l, const untiled_bonds
                 place[other] += id[other] > id[k];
             }
 #pragma unroll 1
-        for (int other = first == 0 ? SOME : 0; other < length;
-             other += other + 1 == first ? SOME + 1 : 1) {
-            int outside = l.identity[kept[other].atom].id;
+        for (int outside = 0; outside < length - min(SOME, length - first); outside++) {
+            bool earlier = outside < first;
+            int other = l.identity[kept[earlier ? outside : outside + SOME].atom].id;
 #pragma unroll
             for (int k = 0; k < SOME; k++)
-                place[k] += outside < id[k] + (other < first && id[k] < INT_MAX);
+                place[k] += earlier ? other <= id[k] : other < id[k];
         }
 #pragma unroll
         for (int k = 0; k < SOME; k++)

@@ -5,6 +5,8 @@
 #include "base/memory.h"
 #include "model/elements.h"
 
+enum { SILICON = 14 };
+
 typedef struct {
     const char *potential;
     double timestep;
@@ -69,8 +71,29 @@ static void untiled_hot_alloy_in_npt(void **state) {
 static void untiled_general_path_outgrows_its_room(void **state) {
     (void)state;
     md_system system = make_sheet(8, 5, 300);
-    system.elements.number[0] = 14; /* silicon */
+    system.elements.number[0] = SILICON;
     assert_same_as_tiles(system, (comparison){"tersoff-1988", 0.01, .steps = 20});
+}
+
+/* A row of the pruned list is sorted twelve entries at a time. In this bcc crystal it has 26. */
+static void untiled_long_rows_are_in_order(void **state) {
+    (void)state;
+    const int cells = 6;
+    const double side = 2.55;
+    uint32_t counter = 0;
+    md_system system;
+    ASSERT_OK(md_system_create(&system, 2L * cells * cells * cells, &error));
+    for (int i = 0; i < system.count; i++) {
+        ASSERT_OK(md_system_set_element(&system, i, SILICON, &error));
+        for (int c = 0, cell = i / 2; c < 3; c++, cell /= cells)
+            system.position[c][i] =
+                side * (cell % cells + 0.5 * (i % 2)) + draw(&counter, -0.02, 0.02);
+    }
+    for (int c = 0; c < 3; c++) {
+        system.cell.vector[c][c] = cells * side;
+        system.cell.periodic[c] = true;
+    }
+    assert_same_as_tiles(system, (comparison){"tersoff-1988", 0.1, .steps = 6});
 }
 
 /* An atom at rest is pushed further in one step than its speed foretold. */
@@ -94,6 +117,7 @@ int run_untiled_suite(void) {
         cmocka_unit_test(untiled_hot_sheet),
         cmocka_unit_test(untiled_hot_alloy_in_npt),
         cmocka_unit_test(untiled_general_path_outgrows_its_room),
+        cmocka_unit_test(untiled_long_rows_are_in_order),
         cmocka_unit_test(untiled_atom_outruns_the_pruned_list),
         cmocka_unit_test(a_large_hot_sheet_may_leave_its_tiles),
     };
