@@ -147,6 +147,9 @@ function(md_add_suite_on_engine suite engine)
   if(workers)
     string(REPLACE " " "-" name "${suite} ${engine}")
     set_tests_properties(${name} PROPERTIES PROCESSORS ${workers})
+    if(suite STREQUAL resume) # the longest, so it starts first
+      set_tests_properties(${name} PROPERTIES COST 60)
+    endif()
   endif()
 endfunction()
 
