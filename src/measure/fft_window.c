@@ -17,9 +17,6 @@ enum {
 
 static const size_t VALUES_PER_THREAD = 40000; /* fewer do not repay starting one */
 
-/* A larger window is transformed in place, and the run waits for that. */
-static const size_t MOST_COPIED = 1 << 27;
-
 typedef struct {
     md_backend *backend;
     int atoms, threads;
@@ -61,7 +58,7 @@ static md_status create(window *s, const md_measure_context *context, md_error *
     const md_samples *samples = &context->integrator->samples;
     int times = samples->rows, frequencies = times / 2 + 1;
     bool in_background =
-        context->backend->ops->keep_samples && md_samples_length(samples) <= MOST_COPIED;
+        context->backend->ops->keep_samples && md_samples_length(samples) <= MD_MOST_COPIED_SAMPLES;
     *s = (window){context->backend, samples->count,      threads_for(context, in_background),
                   (size_t)times,    (size_t)frequencies, .value = samples->value};
     memcpy(s->normal, context->integrator->normal, sizeof s->normal);

@@ -7,6 +7,9 @@
 
 #include "measure/measure.h"
 
+/* On a GPU, a window of more numbers is transformed in place, and the run waits for that. */
+enum { MD_MOST_COPIED_SAMPLES = 1 << 27 };
+
 /* Sums over the sampled atoms, of m |v|^2 and of Re(w* . v), each with its out-of-plane part. */
 enum {
     MD_WINDOW_KINETIC,

@@ -1,4 +1,6 @@
 /* The heat current and the kinetic energy by frequency, from velocity and virial samples. */
+#include "measure/spectrum.h"
+
 #include "base/memory.h"
 #include "measure/fft_window.h"
 #include "measure/free_paths.h"
@@ -97,6 +99,14 @@ static void choose_atoms(const md_measure_context *context, md_samples *samples)
 static md_samples empty_samples(const md_stage *stage) {
     return (md_samples){.stride = stride_of(stage),
                         .rows = 2 * (int)stage->measure.spectrum.points};
+}
+
+size_t md_spectrum_window_length(const md_measure_context *context) {
+    if (!applies(context->stage))
+        return 0;
+    md_samples samples = empty_samples(context->stage);
+    choose_atoms(context, &samples);
+    return md_samples_length(&samples);
 }
 
 static md_status check(const md_measure_context *context, md_error *error) {

@@ -4,6 +4,7 @@
 #include "base/memory_limit.h"
 #include "forces/nep/model.h"
 #include "formats/h5md_writer.h"
+#include "measure/fft_window.h"
 
 /* Bytes for each atom, by backend and precision, as measured on a pristine sheet. Defects add to
  * them. With cuda, the host holds the system, the rollback state and one fetched frame. */
@@ -50,6 +51,16 @@ static double nep_bytes(const md_setup *setup, int kind, int precision) {
     return (20 + 4 * real / 3) * entries + real * (moments + inputs) + MD_ADDED_VALUES * (8 + real);
 }
 
+static double window_bytes(const md_setup *setup) {
+    return (double)setup->longest_window * sizeof(float);
+}
+
+/* With cuda, the host and the device each hold this much. */
+static double spectrum_bytes(const md_setup *setup, int kind) {
+    bool copied = kind == MD_BACKEND_CUDA && setup->longest_window <= MD_MOST_COPIED_SAMPLES;
+    return (1 + copied) * window_bytes(setup);
+}
+
 /* Bytes that a run takes whatever its number of atoms. */
 static const double HOST_BASE = 3e7, DEVICE_BASE = 1e7, DISK_BASE = 3e5;
 
@@ -69,6 +80,7 @@ md_needs md_needs_of(const md_setup *setup) {
         added += INTERLAYER_BYTES[kind].atom[precision] +
                  INTERLAYER_BYTES[kind].neighbor * setup->interlayer_list_length;
     bool on_device = kind == MD_BACKEND_CUDA;
+    double spectrum = spectrum_bytes(setup, kind);
     md_h5md_header header = md_setup_header(setup);
 
     /* The output thread buffers two frames, and a new checkpoint is written beside the old one. */
@@ -76,14 +88,19 @@ md_needs md_needs_of(const md_setup *setup) {
         .backend = md_backend_names[kind],
         .atoms = setup->atoms,
         .steps = setup->total_steps,
-        .host_bytes =
-            HOST_BASE + atoms * (HOST_BYTES[kind][precision] + 2 * frame + (on_device ? 0 : added)),
-        .device_bytes = on_device ? DEVICE_BASE + atoms * (DEVICE_BYTES[precision] + added) : 0,
-        .disk_bytes = DISK_BASE + md_h5md_series_bytes(&header) +
+        .host_bytes = HOST_BASE + spectrum +
+                      atoms * (HOST_BYTES[kind][precision] + 2 * frame + (on_device ? 0 : added)),
+        .device_bytes =
+            on_device ? DEVICE_BASE + spectrum + atoms * (DEVICE_BYTES[precision] + added) : 0,
+        .disk_bytes = DISK_BASE + md_h5md_series_bytes(&header) + 2 * window_bytes(setup) +
                       atoms * (CONSTANT_BYTES + 2 * CHECKPOINT_BYTES),
     };
 }
 
 md_status md_needs_check_memory(const md_setup *setup, md_error *error) {
-    return md_memory_check(setup->atoms, md_needs_of(setup).host_bytes, error);
+    md_status status = md_memory_check(setup->atoms, md_needs_of(setup).host_bytes, error);
+    if (status != MD_OK && setup->longest_window > 0)
+        md_error_prefix(error, "with a spectrum whose window takes %.3g GB",
+                        1e-9 * window_bytes(setup));
+    return status;
 }

@@ -5,6 +5,7 @@
 #include "base/memory.h"
 #include "base/units.h"
 #include "measure/buckling.h"
+#include "measure/spectrum.h"
 
 #include <string.h>
 
@@ -46,8 +47,11 @@ md_status md_stage_check(md_setup *setup, const md_stage *stage, const md_option
     md_measure_context context = context_of(setup, stage, &stage_setup, options);
     if (status == MD_OK)
         status = md_measurements_check(&context, error);
-    if (status == MD_OK)
+    if (status == MD_OK) {
         md_stage_setup_warn_of_launches(&stage_setup, setup, stage, options);
+        size_t window = md_spectrum_window_length(&context);
+        setup->longest_window = window > setup->longest_window ? window : setup->longest_window;
+    }
     md_stage_setup_destroy(&stage_setup);
     return status;
 }

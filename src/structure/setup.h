@@ -40,6 +40,7 @@ typedef struct {
     double pair_list_length; /* the estimated mean length of an atom's list for pair forces */
     double interlayer_list_length; /* and for the interlayer force */
     double nep_list_length;        /* and for NEP */
+    size_t longest_window;         /* the most numbers in an FFT window of any stage's spectrum */
     int64_t total_steps;
     bool *in_first_fragment; /* [atom] of the largest one at step 0, if a stage measures defects */
     md_results *ballistic;   /* [stage] from its spectrum.ballistic */

@@ -5,9 +5,13 @@ import resource
 from pathlib import Path
 
 import pytest
-from conftest import SHEET, from_file, long_run, md_run, refusal, series
+from conftest import SHEET, from_file, long_run, md_run, refusal, series, sheet
 
 GIGABYTE = 1 << 30
+
+
+def megabytes(printed, what):
+    return float(re.search(rf"# {what} +about ([\d.]+) MB", printed)[1])
 
 
 def test_check_prints_a_config_and_the_disk_that_it_needs():
@@ -20,9 +24,25 @@ def test_check_prints_a_config_and_the_disk_that_it_needs():
     md_run(printed)
     assert len(series("temperature")) == 6
     written = Path("run.h5md").stat().st_size + 2 * Path("run.h5md.ckpt").stat().st_size
-    disk = float(re.search(r"# disk +about ([\d.]+) MB", printed)[1])
-    assert 1e6 * disk == pytest.approx(written, rel=0.05)
+    assert 1e6 * megabytes(printed, "disk") == pytest.approx(written, rel=0.05)
     assert "must be positive" in md_run(SHEET, "--check", "--set", "timestep=0", status=2).stderr
+
+
+def with_spectrum(points):
+    spectrum = f'spectrum = {{ group = "g"; points = {points}; max_frequency = 400; }};'
+    return sheet([25, 25], f"{{ steps = 5; measure = {{ {spectrum} }}; }}") + (
+        'groups = ( { name = "g"; y = [-1000, 1000]; } ); output = { trajectory_every = 0; };'
+    )
+
+
+def test_check_counts_the_window_of_a_spectrum():
+    small, large = (md_run(with_spectrum(points), "--check").stdout for points in (128, 256))
+    added = megabytes(large, "host memory") - megabytes(small, "host memory")
+    assert added == pytest.approx(48e-6 * 2500 * 128, abs=0.1)
+
+    md_run(with_spectrum(128))
+    written = Path("run.h5md").stat().st_size + 2 * Path("run.h5md.ckpt").stat().st_size
+    assert 1e6 * megabytes(small, "disk") == pytest.approx(written, rel=0.05)
 
 
 def capped():
@@ -34,6 +54,7 @@ OVERSIZED = {
     "cells": (SHEET.replace("[5, 3]", "[10000, 10000]"), "", MEMORY),
     "a few too many": (SHEET.replace("[5, 3]", "[1000, 1000]"), "", MEMORY),
     "repeat": (SHEET.replace("cells", "repeat = [9000, 900, 1]; cells"), "", MEMORY),
+    "spectrum": (with_spectrum(16384), "", "window takes 1.97 GB: 2500 atoms need 2 GB"),
     "xyz header": (from_file("in"), "1000000000\n\nC 0 0 0\n", MEMORY),
     "lammps header": (from_file("in"), "\n1000000000 atoms\n", MEMORY),
     "line": (from_file("in"), "1\n" + 5000000 * "x", "line is over the limit of 4000000 bytes"),
