@@ -101,18 +101,22 @@ static md_samples empty_samples(const md_stage *stage) {
                         .rows = 2 * (int)stage->measure.spectrum.points};
 }
 
+static md_samples counted_samples(const md_measure_context *context) {
+    md_samples samples = empty_samples(context->stage);
+    choose_atoms(context, &samples);
+    return samples;
+}
+
 size_t md_spectrum_window_length(const md_measure_context *context) {
     if (!applies(context->stage))
         return 0;
-    md_samples samples = empty_samples(context->stage);
-    choose_atoms(context, &samples);
+    md_samples samples = counted_samples(context);
     return md_samples_length(&samples);
 }
 
 static md_status check(const md_measure_context *context, md_error *error) {
     const md_stage *stage = context->stage;
-    md_samples samples = empty_samples(stage);
-    choose_atoms(context, &samples);
+    md_samples samples = counted_samples(context);
     if (samples.count == 0)
         return MD_REFUSE(error, "no free atom is left for the spectrum: give it a 'group'");
     if ((double)md_samples_length(&samples) > MOST_SAMPLED)

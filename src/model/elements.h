@@ -5,7 +5,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-enum { MD_HYDROGEN = 1, MD_BORON = 5, MD_CARBON = 6, MD_NITROGEN = 7 };
+enum { MD_HYDROGEN = 1, MD_BORON = 5, MD_CARBON = 6, MD_NITROGEN = 7, MD_SILICON = 14 };
 
 /* The atomic number of a symbol in any case, or 0. */
 int md_element_find(const char *symbol);

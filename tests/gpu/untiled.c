@@ -5,8 +5,6 @@
 #include "base/memory.h"
 #include "model/elements.h"
 
-enum { SILICON = 14 };
-
 typedef struct {
     const char *potential;
     double timestep;
@@ -71,7 +69,7 @@ static void untiled_hot_alloy_in_npt(void **state) {
 static void untiled_general_path_outgrows_its_room(void **state) {
     (void)state;
     md_system system = make_sheet(8, 5, 300);
-    system.elements.number[0] = SILICON;
+    system.elements.number[0] = MD_SILICON;
     assert_same_as_tiles(system, (comparison){"tersoff-1988", 0.01, .steps = 20});
 }
 
@@ -84,7 +82,7 @@ static void untiled_long_rows_are_in_order(void **state) {
     md_system system;
     ASSERT_OK(md_system_create(&system, 2L * cells * cells * cells, &error));
     for (int i = 0; i < system.count; i++) {
-        ASSERT_OK(md_system_set_element(&system, i, SILICON, &error));
+        ASSERT_OK(md_system_set_element(&system, i, MD_SILICON, &error));
         for (int c = 0, cell = i / 2; c < 3; c++, cell /= cells)
             system.position[c][i] =
                 side * (cell % cells + 0.5 * (i % 2)) + draw(&counter, -0.02, 0.02);

@@ -19,7 +19,6 @@
 static const char SILICON_PARAMETERS[] = "Si Si Si 3 1 0 100390 16.217 -0.59825 0.78734 1.1e-6 "
                                          "1.7322 471.18 2.85 0.15 2.4799 1830.8\n";
 static const double SILICON_LATTICE = 5.432;
-enum { SILICON_NUMBER = 14 };
 
 static const bench_potential POTENTIALS[] = {
     [TERSOFF] = {"tersoff", "lindsay-broido-2010", 1.44, "tersoff", NULL, 1},
@@ -233,7 +232,7 @@ static md_status build_silicon(md_system *system, int64_t cells, md_error *error
     MD_TRY(md_system_create(system, 8, error));
     system->cell = (md_cell){.periodic = {true, true, true}};
     for (int i = 0; i < 8; i++) {
-        MD_TRY(md_system_set_element(system, i, SILICON_NUMBER, error));
+        MD_TRY(md_system_set_element(system, i, MD_SILICON, error));
         for (int c = 0; c < 3; c++) {
             bool on_face = i % 4 != 3 && i % 4 != c;
             system->position[c][i] = SILICON_LATTICE * (0.5 * on_face + 0.25 * (i >= 4));
